@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(warptrace VERSION 0.1.0 LANGUAGES CXX)
+
+option(WARPTRACE_TESTS "Build the tests and their stand-in libraries" OFF)
+option(WARPTRACE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WARPTRACE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+option(WARPTRACE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(src)
+if(NOT WIN32)
+  add_subdirectory(bench)
+endif()
+if(WARPTRACE_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
+if(WARPTRACE_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,66 @@
+#include "base/json_writer.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include "base/unicode.h"
+
+namespace warptrace {
+
+JsonWriter& JsonWriter::key(std::string_view name) {
+  value(name);
+  out_ += ": ";
+  after_key_ = true;
+  return *this;
+}
+
+void JsonWriter::value(std::string_view text) {
+  literal("\"");
+  while (!text.empty()) {
+    const char32_t c = pop_code_point(text).value_or(kReplacementCharacter);
+    if (c < 0x20 || (c >= 0x7F && c <= 0x9F)) {
+      constexpr std::string_view kHex = "0123456789abcdef";
+      out_.append("\\u00").append(1, kHex[c >> 4]).append(1, kHex[c & 0xF]);
+      continue;
+    }
+    if (c == '"' || c == '\\') out_ += '\\';
+    append_utf8(out_, c);
+  }
+  out_ += '"';
+}
+
+void JsonWriter::value(double number) {
+  if (!std::isfinite(number)) {
+    value(std::nullopt);
+    return;
+  }
+  std::array<char, 32> buffer{};
+  literal({buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), number).ptr});
+}
+
+void JsonWriter::open(char bracket) {
+  literal({&bracket, 1});
+  ++depth_;
+  first_in_scope_ = true;
+}
+
+void JsonWriter::close(char bracket) {
+  --depth_;
+  if (!std::exchange(first_in_scope_, false)) out_.append("\n").append(2 * depth_, ' ');
+  out_ += bracket;
+  if (depth_ == 0) out_ += '\n';
+}
+
+void JsonWriter::literal(std::string_view text) {
+  start_value();
+  out_ += text;
+}
+
+void JsonWriter::start_value() {
+  if (std::exchange(after_key_, false) || depth_ == 0) return;
+  out_.append(std::exchange(first_in_scope_, false) ? "\n" : ",\n").append(2 * depth_, ' ');
+}
+
+}  // namespace warptrace

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace warptrace {
+
+// Writes indented JSON. Strings come out as valid UTF-8 with no control characters, whatever
+// went in.
+//
+//   json.object([&] { json.field("name", name); json.key("rows").array([&] { ... }); });
+class JsonWriter {
+ public:
+  template <std::invocable Body>
+  void object(const Body& body) {
+    open('{');
+    body();
+    close('}');
+  }
+
+  template <std::invocable Body>
+  void array(const Body& body) {
+    open('[');
+    body();
+    close(']');
+  }
+
+  // An array with one object per item; `fields` writes that object's members.
+  template <class Items, class Fields>
+  void objects(const Items& items, const Fields& fields) {
+    array([&] {
+      for (const auto& item : items) object([&] { fields(item); });
+    });
+  }
+
+  JsonWriter& key(std::string_view name);
+
+  template <class Value>
+  void field(std::string_view name, const Value& content) {
+    key(name).value(content);
+  }
+
+  void value(std::string_view text);
+  void value(double number);
+  void value(std::nullopt_t /*unknown*/) { literal("null"); }
+
+  template <std::integral Integer>
+  void value(Integer number) {
+    if constexpr (std::same_as<Integer, bool>) {
+      literal(number ? "true" : "false");
+    } else {
+      literal(std::to_string(number));
+    }
+  }
+
+  template <class Value>
+  void value(const std::optional<Value>& content) {
+    content ? value(*content) : value(std::nullopt);
+  }
+
+  const std::string& text() const { return out_; }
+
+ private:
+  void open(char bracket);
+  void close(char bracket);
+  void literal(std::string_view text);
+  void start_value();
+
+  std::string out_;
+  std::size_t depth_ = 0;
+  bool first_in_scope_ = true;
+  bool after_key_ = false;
+};
+
+}  // namespace warptrace

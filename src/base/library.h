@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warptrace {
+
+// A shared library loaded at run time. It stays loaded unless unload() is called, because GPU
+// libraries leave threads and exit handlers behind.
+class Library {
+ public:
+  // Takes a path, or a bare name for the system's search. Throws Error with the loader's reason.
+  explicit Library(const std::string& name);
+
+  // Null if the library has no such export.
+  void* symbol(const char* name) const;
+
+  template <class Function>
+  bool bind(Function*& function, const char* name) const {
+    function = reinterpret_cast<Function*>(symbol(name));
+    return function != nullptr;
+  }
+
+  void unload();
+
+ private:
+  void* handle_;
+};
+
+// The paths of the libraries in this process, in load order.
+std::vector<std::string> loaded_libraries();
+
+// The file name of the program or library that holds `address`, or "".
+std::string library_containing(const void* address);
+
+// Sends the calls that already loaded code makes to an imported function to a replacement.
+// Calls from the library that holds the replacement, and calls through dlsym, stay as they are.
+struct ImportHook {
+  std::string_view name;
+  void* replacement;
+};
+void hook_imports(const std::vector<ImportHook>& hooks);
+
+}  // namespace warptrace

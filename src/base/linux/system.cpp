@@ -1,0 +1,141 @@
+#include "base/system.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <ctime>
+#include <thread>
+
+#include "base/file.h"
+#include "base/library.h"
+#include "base/linux/errors.h"
+#include "base/paths.h"
+#include "base/text.h"
+
+namespace warptrace {
+namespace {
+
+std::string read_or_empty(const std::string& path) {
+  try {
+    return read_file(path);
+  } catch (const FileError&) {
+    return {};
+  }
+}
+
+timespec to_timespec(Time duration) {
+  return {.tv_sec = duration / kSecond, .tv_nsec = duration % kSecond};
+}
+
+utsname system_names() {
+  utsname names{};
+  uname(&names);
+  return names;
+}
+
+void (*exit_handler)() = nullptr;
+
+[[noreturn]] void exit_after_handler(int status) {
+  exit_handler();
+  _exit(status);
+}
+
+}  // namespace
+
+std::uint32_t process_id() { return static_cast<std::uint32_t>(getpid()); }
+
+std::uint32_t thread_id() { return static_cast<std::uint32_t>(syscall(SYS_gettid)); }
+
+std::uint32_t thread_handle() { return static_cast<std::uint32_t>(pthread_self()); }
+
+std::string command_line() {
+  const std::string raw = read_or_empty("/proc/self/cmdline");
+  const std::vector<std::string_view> words = split(raw, '\0');
+  return shell_join({words.begin(), words.end()});
+}
+
+std::string executable_path() { return real_path("/proc/self/exe"); }
+
+bool process_is_alive(std::uint32_t pid) {
+  const std::string status = read_or_empty(concat("/proc/", pid, "/status"));
+  return !status.empty() && !contains(status, "\nState:\tZ");
+}
+
+std::string thread_name(std::uint32_t tid) {
+  return std::string(trim(read_or_empty(concat("/proc/self/task/", tid, "/comm"))));
+}
+
+std::string host_name() { return system_names().nodename; }
+
+std::string os_description() {
+  const utsname names = system_names();
+  return concat(names.sysname, " ", names.release, " ", names.machine);
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+Time monotonic_time() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * kSecond + now.tv_nsec;
+}
+
+bool cycle_counter_is_reliable() {
+  return read_or_empty("/sys/devices/system/clocksource/clocksource0/current_clocksource") ==
+         "tsc\n";
+}
+
+void sleep_for(Time duration) {
+  if (duration <= 0) return;
+  timespec left = to_timespec(duration);
+  retry([&] { return nanosleep(&left, &left); });
+}
+
+void start_background_thread(const char* name, std::function<void()> body) {
+  // A thread inherits its creator's mask, so there is no moment in which it could take a signal.
+  struct AllSignalsBlocked {
+    sigset_t previous{};
+    AllSignalsBlocked() {
+      sigset_t all;
+      sigfillset(&all);
+      pthread_sigmask(SIG_SETMASK, &all, &previous);
+    }
+    ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
+  } const blocked;
+  std::thread thread(std::move(body));
+  pthread_setname_np(thread.native_handle(), name);
+  thread.detach();
+}
+
+void on_fork_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
+
+void on_process_exit(void (*handler)()) {
+  exit_handler = handler;
+  if (std::atexit(handler) != 0) throw Error("cannot register an exit handler");
+  // Python ends every forked multiprocessing worker with _exit.
+  auto* replacement = reinterpret_cast<void*>(&exit_after_handler);
+  hook_imports({{"_exit", replacement}, {"_Exit", replacement}});
+}
+
+void Wakeup::notify() {
+  pending_ = 1;
+  syscall(SYS_futex, &pending_, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
+}
+
+void Wakeup::wait(Time timeout) {
+  if (timeout > 0) {
+    const timespec limit = to_timespec(timeout);
+    syscall(SYS_futex, &pending_, FUTEX_WAIT_PRIVATE, 0, &limit, nullptr, 0);
+  }
+  pending_ = 0;
+}
+
+}  // namespace warptrace

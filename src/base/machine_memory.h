@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace warptrace {
+
+// The memory that this process can hope to use: the machine's, or its container's if that is less.
+std::uint64_t machine_memory();
+
+}  // namespace warptrace

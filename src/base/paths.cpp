@@ -1,0 +1,77 @@
+#include "base/paths.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/text.h"
+
+namespace warptrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path native(const std::string& path) { return {std::u8string(path.begin(), path.end())}; }
+
+std::string utf8(const fs::path& path) {
+  const std::u8string text = path.generic_u8string();
+  return {text.begin(), text.end()};
+}
+
+}  // namespace
+
+std::string parent_path(const std::string& path) { return utf8(native(path).parent_path()); }
+
+std::string file_name(const std::string& path) { return utf8(native(path).filename()); }
+
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  const fs::path real = fs::weakly_canonical(fs::absolute(native(path), error), error);
+  return error ? path : utf8(real);
+}
+
+bool path_exists(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(native(path), ignored);
+}
+
+bool is_directory(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(native(path), ignored);
+}
+
+std::vector<std::string> list_directory(const std::string& path) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(native(path), error); !error && entry != fs::end(entry);
+       entry.increment(error)) {
+    names.push_back(utf8(entry->path().filename()));
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::vector<std::string> find_paths(const std::string& root, std::string_view pattern) {
+  std::vector<std::string> paths = {root};
+  for (const std::string_view part : split(pattern, '/')) {
+    std::vector<std::string> deeper;
+    for (const std::string& folder : paths) {
+      if (!contains(part, "*")) {
+        deeper.push_back(concat(folder, "/", part));
+        continue;
+      }
+      for (const std::string& name : list_directory(folder + "/")) {
+        if (matches_wildcard(name, part)) deeper.push_back(concat(folder, "/", name));
+      }
+    }
+    paths = std::move(deeper);
+  }
+  std::erase_if(paths, [](const std::string& path) { return !path_exists(path); });
+  return paths;
+}
+
+bool remove_path(const std::string& path) {
+  std::error_code error;
+  return fs::remove_all(native(path), error) > 0 && !error;
+}
+
+}  // namespace warptrace

@@ -1,0 +1,121 @@
+#include "base/system.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/library.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "base/windows/win32.h"
+
+namespace warptrace {
+namespace {
+
+DWORD milliseconds(Time duration) {
+  return static_cast<DWORD>(std::max<Time>(0, duration + kMillisecond - 1) / kMillisecond);
+}
+
+void (*exit_handler)() = nullptr;
+
+[[noreturn]] void WINAPI exit_after_handler(UINT status) {
+  exit_handler();
+  ExitProcess(status);
+}
+
+}  // namespace
+
+std::uint32_t process_id() { return GetCurrentProcessId(); }
+
+std::uint32_t thread_id() { return GetCurrentThreadId(); }
+
+std::uint32_t thread_handle() { return GetCurrentThreadId(); }
+
+std::string command_line() { return to_utf8(GetCommandLineW()); }
+
+std::string executable_path() {
+  const std::wstring path = read_wide(
+      [](wchar_t* buffer, DWORD size) { return GetModuleFileNameW(nullptr, buffer, size); });
+  return replace_all(to_utf8(path), "\\", "/");
+}
+
+bool process_is_alive(std::uint32_t pid) {
+  HANDLE process = OpenProcess(SYNCHRONIZE, FALSE, pid);
+  if (process == nullptr) return false;
+  const bool alive = WaitForSingleObject(process, 0) == WAIT_TIMEOUT;
+  CloseHandle(process);
+  return alive;
+}
+
+std::string thread_name(std::uint32_t tid) {
+  HRESULT(WINAPI * describe)(HANDLE, PWSTR*) = nullptr;  // new in Windows 10
+  if (!Library("kernel32.dll").bind(describe, "GetThreadDescription")) return {};
+  HANDLE thread = OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, tid);
+  if (thread == nullptr) return {};
+  PWSTR text = nullptr;
+  std::string name = SUCCEEDED(describe(thread, &text)) ? to_utf8(text) : "";
+  LocalFree(text);
+  CloseHandle(thread);
+  return name;
+}
+
+std::string host_name() {
+  return to_utf8(read_wide([](wchar_t* buffer, DWORD size) {
+    return GetComputerNameExW(ComputerNameDnsHostname, buffer, &size) != 0 ? size : 0;
+  }));
+}
+
+std::string os_description() {
+  // GetVersionEx answers by the program's manifest; ntdll tells the truth.
+  LONG(WINAPI * get_version)(OSVERSIONINFOW*) = nullptr;
+  OSVERSIONINFOW version{};
+  version.dwOSVersionInfoSize = sizeof version;
+  if (!Library("ntdll.dll").bind(get_version, "RtlGetVersion")) return "Windows";
+  get_version(&version);
+  return concat("Windows ", version.dwMajorVersion, ".", version.dwMinorVersion, ".",
+                version.dwBuildNumber);
+}
+
+std::string environment(const char* name) {
+  return to_utf8(read_wide([name](wchar_t* buffer, DWORD size) {
+    return GetEnvironmentVariableW(to_wide(name).c_str(), buffer, size);
+  }));
+}
+
+Time monotonic_time() {
+  LARGE_INTEGER ticks{};
+  LARGE_INTEGER rate{};
+  QueryPerformanceCounter(&ticks);
+  QueryPerformanceFrequency(&rate);
+  return ticks.QuadPart / rate.QuadPart * kSecond +
+         ticks.QuadPart % rate.QuadPart * kSecond / rate.QuadPart;
+}
+
+// Windows does not say, and its performance counter is the cycle counter wherever that is safe.
+bool cycle_counter_is_reliable() { return false; }
+
+void sleep_for(Time duration) { Sleep(milliseconds(duration)); }
+
+void start_background_thread(const char* /*name*/, std::function<void()> body) {
+  std::thread(std::move(body)).detach();
+}
+
+void on_fork_child(void (* /*handler*/)()) {}
+
+// By the time a DLL's own exit handlers run, the process's other threads are dead.
+void on_process_exit(void (*handler)()) {
+  exit_handler = handler;
+  hook_imports({{"ExitProcess", reinterpret_cast<void*>(&exit_after_handler)}});
+}
+
+void Wakeup::notify() {
+  pending_ = 1;
+  WakeByAddressSingle(&pending_);
+}
+
+void Wakeup::wait(Time timeout) {
+  std::uint32_t idle = 0;
+  WaitOnAddress(&pending_, &idle, sizeof idle, milliseconds(timeout));
+  pending_ = 0;
+}
+
+}  // namespace warptrace

@@ -1,0 +1,44 @@
+#include "base/terminal.h"
+
+#include "base/system.h"
+#include "base/windows/win32.h"
+
+namespace warptrace {
+namespace {
+
+HANDLE handle_of(Output output) {
+  return GetStdHandle(output == Output::kStdout ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+}
+
+}  // namespace
+
+TerminalStyle terminal_style(Output output) {
+  TerminalStyle style;
+  DWORD mode = 0;
+  style.is_terminal = GetConsoleMode(handle_of(output), &mode) != 0;
+  if (!style.is_terminal) return style;
+  style.colour = environment("NO_COLOR").empty() &&
+                 SetConsoleMode(handle_of(output), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) != 0;
+  style.unicode = true;
+  CONSOLE_SCREEN_BUFFER_INFO screen{};
+  if (GetConsoleScreenBufferInfo(handle_of(output), &screen) != 0) {
+    style.width = static_cast<std::size_t>(screen.dwSize.X);
+  }
+  return style;
+}
+
+std::string output_identity(Output output) { return identity_of(handle_of(output)); }
+
+bool write_output(Output output, std::string_view text) {
+  DWORD count = 0;
+  if (GetConsoleMode(handle_of(output), &count) != 0) {
+    const std::wstring wide = to_wide(text);
+    return WriteConsoleW(handle_of(output), wide.data(), static_cast<DWORD>(wide.size()), &count,
+                         nullptr) != 0;
+  }
+  return WriteFile(handle_of(output), text.data(), static_cast<DWORD>(text.size()), &count,
+                   nullptr) != 0 &&
+         count == text.size();
+}
+
+}  // namespace warptrace

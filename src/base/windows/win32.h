@@ -1,0 +1,44 @@
+#pragma once
+
+#define WIN32_LEAN_AND_MEAN
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#include <windows.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace warptrace {
+
+inline std::error_code last_error() {
+  return {static_cast<int>(GetLastError()), std::system_category()};
+}
+
+inline std::wstring to_wide(std::string_view text) {
+  std::wstring wide(text.size(), L'\0');
+  const int size = static_cast<int>(text.size());
+  wide.resize(static_cast<std::size_t>(
+      MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size)));
+  return wide;
+}
+
+inline std::string identity_of(HANDLE file) {
+  BY_HANDLE_FILE_INFORMATION info{};
+  if (GetFileInformationByHandle(file, &info) == 0) return {};
+  return std::to_string(info.dwVolumeSerialNumber) + ":" +
+         std::to_string(std::uint64_t{info.nFileIndexHigh} << 32 | info.nFileIndexLow);
+}
+
+// Calls a function that fills a buffer and returns the length written.
+template <class Fill>
+std::wstring read_wide(const Fill& fill) {
+  constexpr DWORD kLongest = 32768;  // of a path and of a variable
+  std::wstring text(kLongest, L'\0');
+  text.resize(fill(text.data(), kLongest));
+  return text;
+}
+
+}  // namespace warptrace
