@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warptrace {
+
+// What a runtime or driver call is for.
+enum class CallKind : unsigned char {
+  kOther,
+  kKernelLaunch,
+  kGraphLaunch,
+  kHostFunction,
+  kCopy,
+  kMemset,
+  kWait,        // the host waits for the GPU
+  kPoll,        // the host asks whether the GPU is done
+  kStreamWait,  // a stream waits for an event or a value
+  kEventRecord,
+  kAllocate,
+  kFree,
+  kModuleLoad,
+  kBeginCapture,
+  kEndCapture,
+  kGraphSetup,
+};
+
+// For a trace that says that a call launched a kernel, but not which call it was.
+constexpr std::string_view kUnnamedLaunch = "kernel launch";
+
+// Takes CUDA runtime, CUDA driver and HIP names, with or without their suffixes.
+CallKind classify_call(std::string_view name);
+
+// The kind of each of a trace's strings, were it the name of a call.
+std::vector<CallKind> classify_calls(const std::vector<std::string>& strings);
+
+// "cudaMemcpyAsync" for "cudaMemcpyAsync_ptsz_v7000".
+std::string_view plain_call_name(std::string_view name);
+
+}  // namespace warptrace

@@ -1,0 +1,92 @@
+#include <zstd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/merge_sort.h"
+#include "base/text.h"
+#include "trace/chunk.h"
+#include "trace/payload.h"
+
+namespace warptrace {
+namespace {
+
+// Most of the bytes are timing noise, on which higher levels gain little.
+constexpr int kCompressionLevel = 1;
+// A shorter stretch does not pay for an entropy table of its own.
+constexpr std::size_t kShortestBlock = 512;
+
+// One lane after the other, each in time order, makes the gaps and the id steps small.
+template <class Row>
+void group_by_lane(std::vector<Row>& rows, Index Row::* lane) {
+  sort_nearly_sorted(rows, [lane](const Row& row) { return std::pair(row.*lane, row.start); });
+}
+
+void cover(ChunkHeader& header, const auto& rows) {
+  for (const auto& row : rows) {
+    header.first_time = std::min(header.first_time, row.start);
+    header.last_time = std::max(header.last_time, row.end);
+  }
+}
+
+ChunkHeader header_for(const Batch& batch) {
+  ChunkHeader header{};
+  header.source = batch.source;
+  header.sequence = batch.sequence;
+  header.flags =
+      (batch.last ? ChunkHeader::kLast : 0) | (batch.describes() ? ChunkHeader::kDescribes : 0);
+  header.first_time = kForever;
+  header.last_time = -kForever;
+  cover(header, batch.operations);
+  cover(header, batch.calls);
+  cover(header, batch.ranges);
+  cover(header, batch.waits);
+  cover(header, batch.overheads);
+  return header;
+}
+
+}  // namespace
+
+struct ChunkEncoder::State {
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> zstd{ZSTD_createCCtx(), ZSTD_freeCCtx};
+  Encoded payload;
+  std::string stored;
+
+  std::string_view compress() {
+    if (!zstd) throw std::bad_alloc();
+    ZSTD_CCtx_reset(zstd.get(), ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(zstd.get(), ZSTD_c_compressionLevel, kCompressionLevel);
+    ZSTD_CCtx_setPledgedSrcSize(zstd.get(), payload.bytes.size());
+    stored.resize(ZSTD_compressBound(payload.bytes.size()) + 8 * payload.breaks.size());
+    ZSTD_outBuffer out{stored.data(), stored.size(), 0};
+    ZSTD_inBuffer in{payload.bytes.data(), 0, 0};
+    const auto compress_up_to = [&](std::size_t end, ZSTD_EndDirective directive) {
+      in.size = end;
+      const std::size_t left = ZSTD_compressStream2(zstd.get(), &out, &in, directive);
+      if (left != 0) throw Error(concat("cannot compress a chunk: ", ZSTD_getErrorName(left)));
+    };
+    for (const std::size_t at : payload.breaks) {
+      if (at - in.pos >= kShortestBlock) compress_up_to(at, ZSTD_e_flush);
+    }
+    compress_up_to(payload.bytes.size(), ZSTD_e_end);
+    return {stored.data(), out.pos};
+  }
+};
+
+ChunkEncoder::ChunkEncoder() : state_(std::make_unique<State>()) {}
+ChunkEncoder::~ChunkEncoder() = default;
+
+std::string ChunkEncoder::encode(Batch& batch) {
+  group_by_lane(batch.operations, &Operation::stream);
+  group_by_lane(batch.calls, &Call::thread);
+  state_->payload.clear();
+  encode_payload(batch, state_->payload);
+  if (state_->payload.bytes.size() > ChunkHeader::kLargestPayload / 2) {
+    throw Error("a batch is too large for one chunk");
+  }
+  ChunkHeader header = header_for(batch);
+  header.payload_size = static_cast<std::uint32_t>(state_->payload.bytes.size());
+  return frame_chunk(header, state_->compress());
+}
+
+}  // namespace warptrace

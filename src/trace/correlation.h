@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/table.h"
+#include "trace/trace.h"
+
+namespace warptrace {
+
+// Finds the call behind a correlation id. It takes 8 bytes a call, and nearly constant time when
+// the ids asked for lie close together.
+class CallFinder {
+ public:
+  explicit CallFinder(const Trace& trace);
+
+  // The index of the call, or kNone. Ids wrap around in very long runs, so of several calls it
+  // takes the last that began by `time`, or the one around that.
+  Index find(Index process, std::uint32_t correlation, Time time);
+
+ private:
+  struct Calls {
+    Table<std::uint64_t> entries;  // the id in the upper half, the call's index in the lower
+    std::size_t last_found = 0;
+  };
+
+  const Trace& trace_;
+  std::vector<Calls> by_process_;
+};
+
+// Sets Operation::call throughout.
+void link_operations_to_calls(Trace& trace);
+
+}  // namespace warptrace

@@ -1,0 +1,147 @@
+#include "trace/payload.h"
+
+#include <algorithm>
+
+#include "trace/bytes.h"
+#include "trace/schema.h"
+
+namespace warptrace {
+namespace {
+
+// Scratch memory is kept, here and below: freeing a large block interrupts every thread of the
+// traced program to flush its address translations.
+std::span<std::uint64_t> scratch_values(std::size_t count) {
+  thread_local std::vector<std::uint64_t> values;
+  values.resize(std::max(values.size(), count));
+  return {values.data(), count};
+}
+
+std::uint64_t bits(auto value) { return static_cast<std::uint64_t>(value); }
+
+template <class Row>
+void encode_table(const std::vector<Row>& rows, Encoded& out) {
+  const std::span<std::uint64_t> values = scratch_values(rows.size());
+  thread_local Encoded column;
+  const auto add_column = [&](ColumnId id, bool as_differences) {
+    column.clear();
+    encode_column(values, as_differences, column);
+    append_varint(out.bytes, id);
+    out.append_sized(column);
+  };
+
+  if constexpr (HasSpan<Row>) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      values[i] = bits(rows[i].start) - (i == 0 ? 0 : bits(rows[i - 1].end));
+    }
+    add_column(kGapColumn, false);
+    std::ranges::transform(rows, values.begin(),
+                           [](const Row& row) { return bits(row.end) - bits(row.start); });
+    add_column(kDurationColumn, false);
+  }
+  const Row blank;
+  for_each_column<Row>([&](ColumnId id, auto member, auto content) {
+    if (std::ranges::all_of(rows, [&](const Row& row) { return row.*member == blank.*member; })) {
+      return;
+    }
+    std::ranges::transform(rows, values.begin(), [&](const Row& row) { return bits(row.*member); });
+    add_column(id, content() == Holds::kRising);
+  });
+}
+
+template <class Row>
+void decode_table(ByteReader columns, std::size_t count, std::vector<Row>& rows) {
+  if (!rows.empty()) throw MalformedChunk("a table appears twice");
+  if (count > kMostRowsPerTable) throw MalformedChunk("a table has too many rows");
+  rows.resize(count);
+  const std::span<std::uint64_t> values = scratch_values(count);
+
+  while (!columns.empty()) {
+    const ColumnId id = columns.varint();
+    const std::string_view bytes = columns.sized_bytes();
+    const auto fill = [&]<class Field>(ColumnId wanted, Field Row::* member, auto /*content*/) {
+      if (id != wanted) return;
+      decode_column(bytes, values);
+      for (std::size_t i = 0; i < count; ++i) rows[i].*member = static_cast<Field>(values[i]);
+    };
+    if constexpr (HasSpan<Row>) {
+      fill(kGapColumn, &Row::start, schema::kNumber);
+      fill(kDurationColumn, &Row::end, schema::kNumber);
+    }
+    for_each_column<Row>(fill);
+  }
+  if constexpr (HasSpan<Row>) {
+    std::uint64_t time = 0;
+    for (Row& row : rows) {
+      row.start = static_cast<Time>(time += bits(row.start));
+      row.end = static_cast<Time>(time += bits(row.end));
+    }
+  }
+}
+
+void decode_strings(ByteReader reader, std::size_t count, std::vector<std::string>& strings) {
+  if (count > kMostRowsPerTable || strings.size() > 1) throw MalformedChunk("too many strings");
+  for (std::size_t i = 0; i < count; ++i) strings.emplace_back(reader.sized_bytes());
+}
+
+std::size_t rows_in(const Batch& batch, Holds target) {
+  if (target == Holds::kString) return batch.strings.size();
+  if (target == Holds::kStream) return batch.streams.size();
+  return target == Holds::kThread ? batch.threads.size() : batch.works.size();
+}
+
+template <class Row>
+void check_indices(const Batch& batch, const std::vector<Row>& rows) {
+  for_each_column<Row>([&](ColumnId /*id*/, auto member, auto content) {
+    if constexpr (content() != Holds::kNumber && content() != Holds::kRising) {
+      const std::size_t limit = rows_in(batch, content());
+      if (std::ranges::any_of(rows, [&](const Row& row) { return row.*member >= limit; })) {
+        throw MalformedChunk("an index points outside its table");
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void encode_payload(const Batch& batch, Encoded& out) {
+  thread_local Encoded table;
+  table.clear();
+  const auto add_table = [&](TableKind kind, std::size_t rows) {
+    if (rows > kMostRowsPerTable) throw Error("a batch has too many rows for one chunk");
+    append_varint(out.bytes, kind);
+    append_varint(out.bytes, rows);
+    out.append_sized(table);
+    out.breaks.push_back(out.bytes.size());
+    table.clear();
+  };
+
+  for (const std::string& text : std::span(batch.strings).subspan(1)) {
+    append_varint(table.bytes, text.size());
+    table.bytes += text;
+  }
+  add_table(kStringsKind, batch.strings.size() - 1);
+  for_each_table([&](TableKind kind, auto member) {
+    if ((batch.*member).empty()) return;
+    encode_table(batch.*member, table);
+    add_table(kind, (batch.*member).size());
+  });
+}
+
+void decode_payload(std::string_view bytes, Batch& batch) {
+  for (ByteReader reader(bytes); !reader.empty();) {
+    const TableKind kind = reader.varint();
+    const std::uint64_t count = reader.varint();
+    const ByteReader content(reader.sized_bytes());
+    bool known = kind == kStringsKind;
+    if (known) decode_strings(content, count, batch.strings);
+    for_each_table([&](TableKind wanted, auto member) {
+      if (kind != wanted) return;
+      decode_table(content, count, batch.*member);
+      known = true;
+    });
+    if (!known) accumulate(batch.unknown_records, count);
+  }
+  for_each_table([&](TableKind /*kind*/, auto member) { check_indices(batch, batch.*member); });
+}
+
+}  // namespace warptrace

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+// Keys of Property rows. They are stored in files: never rename them.
+namespace warptrace::property {
+
+// Of the recorder.
+constexpr std::string_view kVersion = "warptrace_version";
+constexpr std::string_view kOs = "os";
+constexpr std::string_view kDriver = "driver_version";
+constexpr std::string_view kCalls = "calls";    // as --calls
+constexpr std::string_view kGraphs = "graphs";  // as --graphs
+constexpr std::string_view kWindow = "window";  // the options that limited recording, as typed
+constexpr std::string_view kExitStatus = "exit_status";
+constexpr std::string_view kExitSignal = "exit_signal";
+
+// Of a traced process.
+constexpr std::string_view kCuptiPath = "cupti_path";
+constexpr std::string_view kCuptiVersion = "cupti_version";
+constexpr std::string_view kDriverCuda = "driver_cuda_version";
+// "off" if records queued beside a running kernel could not be saved before that kernel ended.
+constexpr std::string_view kEarlyReading = "early_reading";
+
+// Of a process in another tool's file: which format that was.
+constexpr std::string_view kImportedFrom = "imported_from";
+
+}  // namespace warptrace::property

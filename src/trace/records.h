@@ -1,0 +1,240 @@
+// The rows that a trace is made of. They refer to each other by index, into the tables of the
+// Batch or the Trace that holds them. Enum values are stored in files: never renumber them, and
+// expect values from newer versions.
+#pragma once
+
+#include <cstdint>
+
+#include "base/nanoseconds.h"
+
+namespace warptrace {
+
+using Index = std::uint32_t;
+using StringId = std::uint32_t;  // 0 is the empty string, which stands for unknown
+
+constexpr Index kNone = UINT32_MAX;
+constexpr std::int32_t kUnknown = -1;
+
+enum class Role : std::uint32_t { kProgram = 0, kRecorder = 1 };
+
+// Who wrote a source's chunks.
+struct Identity {
+  Time wall_origin = 0;  // wall-clock time at the source's time 0; 0 if unknown
+  Time start = 0;        // when the capture began, on the source's clock
+  Role role = Role::kProgram;
+  std::uint32_t pid = 0;
+  std::int32_t rank = kUnknown;
+  StringId host = 0;
+  StringId command = 0;
+};
+
+// A fact about a source; properties.h lists the keys.
+struct Property {
+  StringId key = 0;
+  StringId value = 0;
+};
+
+// Something that a source wants the user to know. Counts of equal notices add up, and their total
+// replaces "{count}" in the message.
+struct Notice {
+  std::uint64_t count = 1;
+  StringId id = 0;
+  StringId message = 0;
+};
+
+// A limit of 0 is unknown.
+struct DeviceProperties {
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t memory_bytes_per_second = 0;
+  std::int32_t ordinal = 0;  // as the source numbers it
+  StringId name = 0;
+  StringId uuid = 0;
+  std::uint32_t compute_major = 0;
+  std::uint32_t compute_minor = 0;
+  std::uint32_t multiprocessors = 0;
+  std::uint32_t copy_engines = 0;
+  std::uint32_t clock_khz = 0;
+  std::uint32_t warp_size = 0;
+  std::uint32_t threads_per_multiprocessor = 0;
+  std::uint32_t blocks_per_multiprocessor = 0;
+  std::uint32_t registers_per_multiprocessor = 0;
+  std::uint32_t shared_bytes_per_multiprocessor = 0;
+};
+
+enum class StreamKind : std::uint32_t {
+  kUnspecified = 0,
+  kBlocking = 1,  // waits for the legacy default stream, and holds it up
+  kNonBlocking = 2,
+  kLegacyDefault = 3,
+  kMigration = 4,  // no real stream: the row that unified-memory traffic is shown on
+};
+
+constexpr std::uint32_t kMigrationStream = kNone - 1;  // the id of that row
+
+// Identified by process, context and id.
+struct Stream {
+  Index process = 0;               // set in a Trace only
+  std::int32_t device = kUnknown;  // an ordinal in a Batch, an index in a Trace
+  std::uint32_t context = 0;
+  std::uint32_t id = 0;
+  StreamKind kind = StreamKind::kUnspecified;
+  std::int32_t priority = 0;
+};
+
+// Identified by process and id.
+struct Thread {
+  std::uint64_t id = 0;
+  Index process = 0;  // set in a Trace only
+  StringId name = 0;
+};
+
+enum class WorkKind : std::uint8_t {
+  kKernel = 0,
+  kCopy = 1,
+  kMemset = 2,
+  kGraph = 3,      // a whole graph launch, whose nodes were not recorded
+  kMigration = 4,  // unified memory moving pages; counted among the copies
+};
+
+constexpr bool is_copy(WorkKind kind) {
+  return kind == WorkKind::kCopy || kind == WorkKind::kMigration;
+}
+
+enum class CopyDirection : std::uint8_t {
+  kUnspecified = 0,
+  kHostToDevice = 1,
+  kDeviceToHost = 2,
+  kDeviceToDevice = 3,
+  kHostToHost = 4,
+  kPeer = 5,
+};
+
+enum class MemoryKind : std::uint8_t {
+  kUnspecified = 0,
+  kPageable = 1,
+  kPinned = 2,
+  kDevice = 3,
+  kManaged = 4,
+};
+
+// What an operation does. Programs repeat themselves, so operations share these rows.
+struct Work {
+  std::uint64_t bytes = 0;       // of a copy or a memset
+  std::uint64_t graph_node = 0;  // 0 outside graphs
+  StringId name = 0;             // as the source gives it, perhaps mangled
+  std::uint32_t graph = 0;
+  std::uint32_t grid_x = 0;  // 0 if the launch shape is unknown
+  std::uint32_t grid_y = 0;
+  std::uint32_t grid_z = 0;
+  std::uint32_t block_x = 0;
+  std::uint32_t block_y = 0;
+  std::uint32_t block_z = 0;
+  std::uint32_t cluster_blocks = 0;
+  std::uint32_t registers = 0;  // per thread
+  std::uint32_t static_shared_bytes = 0;
+  std::uint32_t dynamic_shared_bytes = 0;
+  std::uint32_t local_bytes = 0;      // per thread
+  std::int32_t peer_from = kUnknown;  // ordinals, for a peer copy
+  std::int32_t peer_to = kUnknown;
+  WorkKind kind = WorkKind::kKernel;
+  CopyDirection direction = CopyDirection::kUnspecified;
+  MemoryKind from = MemoryKind::kUnspecified;
+  MemoryKind to = MemoryKind::kUnspecified;
+};
+
+// A kernel, copy, memset or whole graph on a GPU.
+struct Operation {
+  Time start = 0;
+  Time end = 0;
+  std::uint32_t correlation = 0;  // shared with the call that caused it; 0 if none
+  Index stream = 0;
+  Index work = 0;
+  Index call = kNone;  // set in a Trace only
+};
+
+// A runtime or driver call on the host.
+struct Call {
+  Time start = 0;
+  Time end = 0;
+  std::uint32_t correlation = 0;
+  Index thread = 0;
+  StringId name = 0;
+  std::uint32_t result = 0;  // 0 is success
+};
+
+enum class RangeKind : std::uint32_t {
+  kNested = 0,    // NVTX push and pop, on one thread
+  kProcess = 1,   // NVTX start and end, on any threads
+  kMark = 2,      // an instant
+  kOperator = 3,  // a framework's operator; nested
+};
+
+struct Range {
+  Time start = 0;
+  Time end = 0;
+  Index thread = 0;
+  StringId name = 0;
+  StringId domain = 0;
+  RangeKind kind = RangeKind::kNested;
+};
+
+enum class WaitKind : std::uint32_t {
+  kUnspecified = 0,
+  kHostForEvent = 1,
+  kStreamForEvent = 2,
+  kHostForStream = 3,
+  kHostForDevice = 4,
+};
+
+// What a synchronising call waited for. A wait for an event or a device has no stream, and refers
+// to a row with id kNone.
+struct Wait {
+  Time start = 0;
+  Time end = 0;
+  std::uint32_t correlation = 0;
+  Index stream = 0;
+  std::uint32_t event = 0;  // the wait is for this event's latest earlier EventRecord
+  WaitKind kind = WaitKind::kUnspecified;
+};
+
+struct EventRecord {
+  std::uint32_t correlation = 0;
+  Index stream = 0;
+  std::uint32_t event = 0;
+};
+
+struct Allocation {
+  Time time = 0;
+  std::uint64_t address = 0;
+  std::int64_t bytes = 0;  // negative for a release
+  std::uint32_t correlation = 0;
+  Index stream = 0;  // names the device; its id is kNone unless the allocation is stream-ordered
+  MemoryKind kind = MemoryKind::kUnspecified;
+};
+
+enum class OverheadKind : std::uint32_t {
+  kProfiler = 0,
+  kModuleLoading = 1,
+  kCompiling = 2,
+  kCommandBufferFull = 3,
+};
+
+// Host time that the profiler or the driver took inside the program's calls.
+struct Overhead {
+  Time start = 0;
+  Time end = 0;
+  Index thread = 0;
+  OverheadKind kind = OverheadKind::kProfiler;
+};
+
+// A graph node coming into being. It ties replayed work to the ranges open when it was captured.
+struct GraphNode {
+  Time time = 0;
+  std::uint64_t id = 0;
+  std::uint64_t copy_of = 0;  // the node that it was cloned or instantiated from, or 0
+  Index thread = 0;
+};
+
+inline Time duration(const auto& span) { return span.end - span.start; }
+
+}  // namespace warptrace

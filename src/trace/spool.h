@@ -1,0 +1,58 @@
+// How the recorder and the collectors in its program meet: a private folder on local disk.
+//
+//   settings         what to record. The recorder holds a lock on it for as long as it lives.
+//   PID-ID.chunks    one process's chunks. It appends; the recorder moves them to the output.
+//   PID-ID.errorN    empty: that process could not append, with OS error N.
+//
+// A collector that finds the folder gone stops without a word.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/clock.h"
+
+namespace warptrace {
+
+constexpr const char* kSpoolVariable = "WARPTRACE_SPOOL";
+constexpr std::string_view kSettingsFile = "settings";
+constexpr std::string_view kChunksSuffix = ".chunks";
+constexpr std::string_view kErrorSuffix = ".error";
+
+enum class CallDetail : std::uint8_t { kLaunches, kAll, kNoCalls };
+enum class GraphDetail : std::uint8_t { kNodes, kWhole };
+
+// As they are typed.
+constexpr std::string_view name_of(CallDetail detail) {
+  if (detail == CallDetail::kLaunches) return "launches";
+  return detail == CallDetail::kAll ? "all" : "none";
+}
+constexpr std::string_view name_of(GraphDetail detail) {
+  return detail == GraphDetail::kNodes ? "nodes" : "whole";
+}
+
+// The `range` that means "between cudaProfilerStart and cudaProfilerStop".
+constexpr std::string_view kProfilerRange = "profiler";
+
+struct CaptureSettings {
+  TraceClock clock;
+  Time delay = 0;
+  Time duration = kForever;
+  std::string range;
+  CallDetail calls = CallDetail::kLaunches;
+  GraphDetail graphs = GraphDetail::kNodes;
+  std::string cupti_path;
+  std::uint32_t buffer_mib = 256;  // the most that CUPTI may borrow at once
+  // Compute capabilities, as 10 * major + minor, of the GPUs that the program can see. 0: unknown.
+  std::uint32_t oldest_gpu = 0;
+  std::uint32_t newest_gpu = 0;
+
+  bool is_limited() const { return delay > 0 || duration < kForever || !range.empty(); }
+
+  std::string serialize() const;
+  // Throws Error if the text is not from this very version.
+  static CaptureSettings parse(std::string_view text);
+};
+
+}  // namespace warptrace
