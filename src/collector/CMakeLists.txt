@@ -1,0 +1,14 @@
+warptrace_library(wt_collector USES wt_nvidia wt_trace EXCLUDE entry.cpp)
+
+add_library(warptrace-collector MODULE entry.cpp)
+target_link_libraries(warptrace-collector PRIVATE wt_collector)
+warptrace_part(warptrace-collector)
+if(WIN32)
+  set_target_properties(warptrace-collector PROPERTIES PREFIX "")
+else()
+  # Nothing of ours may stand in for the program's own zstd or C++ runtime, and our thread must
+  # outlive any dlclose.
+  target_link_options(warptrace-collector PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:-z,now
+    $<$<NOT:$<BOOL:${WARPTRACE_SANITIZE}>>:LINKER:-z,defs>)
+endif()

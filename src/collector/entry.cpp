@@ -1,0 +1,27 @@
+// The library's two exports. Either may be called first, and the second many times.
+#include "collector/collector.h"
+#include "collector/guard.h"
+#include "collector/nvtx_hooks.h"
+
+#ifdef _WIN32
+#define WARPTRACE_EXPORT extern "C" __declspec(dllexport)
+#else
+#define WARPTRACE_EXPORT extern "C" __attribute__((visibility("default")))
+#endif
+
+// NOLINTBEGIN(readability-identifier-naming): NVIDIA chose these names
+
+// The driver calls this while it initialises. Whatever happens to us, the program must go on.
+WARPTRACE_EXPORT int InitializeInjection() {
+  warptrace::guarded([] {
+    if (warptrace::Collector* collector = warptrace::Collector::instance())
+      collector->start_tracing();
+  });
+  return 1;
+}
+
+WARPTRACE_EXPORT int InitializeInjectionNvtx2(warptrace::nvtx::GetExportTable get_table) {
+  return warptrace::attach_to_nvtx(get_table) ? 1 : 0;
+}
+
+// NOLINTEND(readability-identifier-naming)

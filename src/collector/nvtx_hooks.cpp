@@ -1,0 +1,176 @@
+#include "collector/nvtx_hooks.h"
+
+#include <string>
+#include <string_view>
+
+#include "base/unicode.h"
+#include "collector/collector.h"
+#include "collector/guard.h"
+
+namespace warptrace {
+namespace {
+
+// Domains and registered strings are both handles to a string that RangeLog keeps.
+using Handle = const std::string*;
+using Attributes = const nvtx::EventAttributes*;
+
+constexpr int kNotTracked = -2;  // what push and pop return when no tool is attached
+
+// The text of an NVTX argument, for the length of the call.
+class Text {
+ public:
+  explicit Text(const char* text) : view_(text == nullptr ? "" : text) {}
+  explicit Text(const wchar_t* text) { convert(text); }
+  explicit Text(Attributes event) {
+    if (event == nullptr || event->size < sizeof *event || event->message == nullptr) return;
+    if (event->message_type == nvtx::MessageType::kAscii) {
+      view_ = static_cast<const char*>(event->message);
+    } else if (event->message_type == nvtx::MessageType::kUnicode) {
+      convert(static_cast<const wchar_t*>(event->message));
+    } else if (event->message_type == nvtx::MessageType::kRegistered) {
+      view_ = *static_cast<Handle>(event->message);
+    }
+  }
+  Text(const Text&) = delete;
+  Text& operator=(const Text&) = delete;
+  ~Text() = default;
+
+  std::string_view view() const { return view_; }
+
+ private:
+  void convert(const wchar_t* text) {
+    if (text != nullptr) view_ = converted_ = to_utf8(text);
+  }
+
+  std::string converted_;
+  std::string_view view_;
+};
+
+std::string_view domain_name(Handle domain) {
+  return domain == nullptr ? std::string_view() : *domain;
+}
+
+// Asking the OS costs more than the rest of a push. After a fork there is a new log, and a new id.
+std::uint32_t this_thread(const RangeLog& log) {
+  thread_local std::pair<const RangeLog*, std::uint32_t> cached;
+  if (cached.first != &log) cached = {&log, thread_id()};
+  return cached.second;
+}
+
+template <class Result, class Body>
+Result with_log(Result result, const Body& body) {
+  guarded([&] {
+    if (Collector* collector = Collector::instance()) result = body(collector->ranges());
+  });
+  return result;
+}
+
+template <class Name>
+void mark_in(Handle domain, Name name) {
+  with_log(false, [&](RangeLog& log) {
+    log.mark(this_thread(log), {domain_name(domain), Text(name).view()});
+    return true;
+  });
+}
+
+template <class Name>
+std::uint64_t start_in(Handle domain, Name name) {
+  return with_log(std::uint64_t{0}, [&](RangeLog& log) {
+    return log.start(this_thread(log), {domain_name(domain), Text(name).view()});
+  });
+}
+
+void end_in(Handle /*domain*/, std::uint64_t id) {
+  with_log(false, [&](RangeLog& log) {
+    log.end(id);
+    return true;
+  });
+}
+
+template <class Name>
+int push_in(Handle domain, Name name) {
+  return with_log(kNotTracked, [&](RangeLog& log) {
+    return log.push(this_thread(log), {domain_name(domain), Text(name).view()});
+  });
+}
+
+int pop_in(Handle domain) {
+  return with_log(kNotTracked,
+                  [&](RangeLog& log) { return log.pop(this_thread(log), domain_name(domain)); });
+}
+
+template <class Name>
+Handle keep_in(Handle /*domain*/, Name name) {
+  return with_log(Handle{}, [&](RangeLog& log) { return &log.keep(Text(name).view()); });
+}
+
+template <class Name>
+void name_thread(std::uint32_t tid, Name name) {
+  with_log(false, [&](RangeLog& log) {
+    log.name_thread(tid, Text(name).view());
+    return true;
+  });
+}
+
+class Slots {
+ public:
+  Slots(const nvtx::Callbacks& callbacks, nvtx::Module module) {
+    if (callbacks.get_slots(module, &slots_, &count_) == 0) count_ = 0;
+  }
+
+  template <class Id, class Function>
+  void set(Id id, Function* function) const {
+    const auto index = static_cast<unsigned>(id);
+    if (index < count_ && slots_[index] != nullptr) {
+      *slots_[index] = reinterpret_cast<nvtx::Function>(function);
+    }
+  }
+
+ private:
+  nvtx::Function** slots_ = nullptr;
+  unsigned count_ = 0;
+};
+
+// The functions of the default domain, for one way of passing a name.
+template <class Name>
+void attach_named(const Slots& slots, nvtx::Core mark, nvtx::Core start, nvtx::Core push) {
+  slots.set(mark, +[](Name name) { mark_in(nullptr, name); });
+  slots.set(start, +[](Name name) { return start_in(nullptr, name); });
+  slots.set(push, +[](Name name) { return push_in(nullptr, name); });
+}
+
+void attach_core(const Slots& slots) {
+  using enum nvtx::Core;
+  attach_named<Attributes>(slots, kMarkEx, kRangeStartEx, kRangePushEx);
+  attach_named<const char*>(slots, kMarkA, kRangeStartA, kRangePushA);
+  attach_named<const wchar_t*>(slots, kMarkW, kRangeStartW, kRangePushW);
+  slots.set(kRangeEnd, +[](std::uint64_t id) { end_in(nullptr, id); });
+  slots.set(kRangePop, +[] { return pop_in(nullptr); });
+  slots.set(kNameThreadA, &name_thread<const char*>);
+  slots.set(kNameThreadW, &name_thread<const wchar_t*>);
+}
+
+void attach_domains(const Slots& slots) {
+  using enum nvtx::Core2;
+  slots.set(kMarkEx, &mark_in<Attributes>);
+  slots.set(kRangeStartEx, &start_in<Attributes>);
+  slots.set(kRangeEnd, &end_in);
+  slots.set(kRangePushEx, &push_in<Attributes>);
+  slots.set(kRangePop, &pop_in);
+  slots.set(kRegisterStringA, &keep_in<const char*>);
+  slots.set(kRegisterStringW, &keep_in<const wchar_t*>);
+  slots.set(kDomainCreateA, +[](const char* name) { return keep_in(nullptr, name); });
+  slots.set(kDomainCreateW, +[](const wchar_t* name) { return keep_in(nullptr, name); });
+}
+
+}  // namespace
+
+bool attach_to_nvtx(nvtx::GetExportTable get_table) {
+  const auto* callbacks = static_cast<const nvtx::Callbacks*>(get_table(nvtx::kCallbacksTable));
+  if (callbacks == nullptr || callbacks->size < sizeof *callbacks) return false;
+  attach_core(Slots(*callbacks, nvtx::Module::kCore));
+  attach_domains(Slots(*callbacks, nvtx::Module::kCore2));
+  return true;
+}
+
+}  // namespace warptrace

@@ -1,0 +1,123 @@
+#include "collector/switches.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace warptrace {
+namespace {
+
+using cupti::Kind;
+using cupti::Result;
+using Extra = Switches::Extra;
+
+unsigned bit_of(Extra extra) { return 1U << static_cast<unsigned>(extra); }
+
+}  // namespace
+
+Extra Switches::extra_for(std::string_view call) {
+  constexpr std::pair<std::string_view, Extra> kTriggers[] = {
+      // A wait for the whole device needs no record: its call says all there is to say.
+      {"cuEventCreate*", Extra::kWaits},
+      {"cuIpcOpenEventHandle", Extra::kWaits},
+      {"cuStreamSynchronize", Extra::kWaits},
+      // The ways to reach another GPU's memory, apart from having a second context.
+      {"cu*Peer*", Extra::kPeerCopies},
+      {"cuIpcOpenMemHandle", Extra::kPeerCopies},
+      {"cuMem*Import*", Extra::kPeerCopies},
+      {"cuMem*SetAccess", Extra::kPeerCopies},
+      {"cuMemAllocManaged", Extra::kMigration},
+  };
+  for (const auto& [pattern, extra] : kTriggers) {
+    if (!call.starts_with("cuda") && matches_wildcard(call, pattern)) return extra;
+  }
+  return Extra::kNothing;
+}
+
+void Switches::start_descriptions() {
+  switch_kind(Kind::kDevice, true, "devices");
+  switch_kind(Kind::kContext, true, "contexts");
+  switch_kind(Kind::kStream, true, "stream flags");
+  switch_kind(Kind::kMemory, true, "allocations");
+}
+
+void Switches::start_events() {
+  if (!stopped_) std::call_once(started_, [this] { switch_events(true); });
+}
+
+void Switches::stop_events() {
+  if (stopped_.exchange(true)) return;
+  // 13.0 before its first update can deadlock when kernel tracing is switched off.
+  if (on_ && cupti_.version != CudaVersion{.major = 13}) switch_events(false);
+}
+
+// If this races with start_events(), at least one of them sees the other; both do no harm.
+void Switches::want(Extra extra) {
+  if (extra == Extra::kNothing || (wanted_.fetch_or(bit_of(extra)) & bit_of(extra)) != 0) return;
+  if (extra == Extra::kMigration) {
+    if (!stopped_) start_migration();
+  } else if (on_) {
+    switch_extra(extra, true);
+  }
+}
+
+void Switches::switch_kind(Kind kind, bool on, const char* what) {
+  const Result result = on ? cupti_.enable(kind) : cupti_.disable(kind);
+  if (!on || result == Result::kSuccess) return;
+  report_("cupti-error", concat("CUPTI ", cupti_.version.text(), " refused to record ", what, " (",
+                                cupti_.describe(result), "). Try another CUPTI with --cupti."));
+}
+
+void Switches::switch_events(bool on) {
+  on_ = on;
+  if (settings_.calls != CallDetail::kNoCalls) switch_calls(on);
+  if (settings_.graphs == GraphDetail::kWhole) switch_kind(Kind::kGraphTrace, on, "graphs");
+  switch_kind(Kind::kConcurrentKernel, on, "kernels");
+  switch_kind(Kind::kMemcpy, on, "copies");
+  switch_kind(Kind::kMemset, on, "memsets");
+  switch_kind(Kind::kOverhead, on, "its own overhead");
+  for (const Extra extra : {Extra::kWaits, Extra::kPeerCopies}) {
+    if ((wanted_ & bit_of(extra)) != 0) switch_extra(extra, on);
+  }
+}
+
+void Switches::switch_calls(bool on) {
+  // Tracing only the calls that matter saves about 0.6 us a launch. Before 12.5 it is all or none.
+  if (settings_.calls == CallDetail::kAll || cupti_.enable_runtime_call == nullptr ||
+      cupti_.enable_driver_call == nullptr) {
+    switch_kind(Kind::kRuntime, on, "runtime calls");
+    switch_kind(Kind::kDriver, on, "driver calls");
+    return;
+  }
+  for (const CallCatalog::Entry& call : calls_.entries()) {
+    if (!call.is_essential()) continue;
+    (call.domain == cupti::Domain::kDriver ? cupti_.enable_driver_call
+                                           : cupti_.enable_runtime_call)(call.id, on ? 1 : 0);
+  }
+}
+
+void Switches::switch_extra(Extra extra, bool on) {
+  if (extra == Extra::kPeerCopies) {
+    switch_kind(Kind::kPeerMemcpy, on, "peer copies");
+  } else if (settings_.calls != CallDetail::kNoCalls) {
+    switch_kind(Kind::kSynchronization, on, "waits");
+    // Up to 12.8 event records come with the waits, and asking for them is an error.
+    (on ? cupti_.enable : cupti_.disable)(Kind::kCudaEvent);
+  }
+}
+
+void Switches::start_migration() {
+  using enum cupti::CounterKind;
+  std::array<cupti::CounterConfig, 3> counters = {
+      {{cupti::kScopeAllDevices, kHostToDevice, 0, 1},
+       {cupti::kScopeAllDevices, kDeviceToHost, 0, 1},
+       {cupti::kScopeAllDevices, kDeviceToDevice, 0, 1}}};
+  Result result = cupti_.configure_counters(counters.data(), counters.size());
+  if (result == Result::kSuccess) result = cupti_.enable(Kind::kUnifiedMemoryCounter);
+  if (result == Result::kSuccess) return;
+  report_("no-migrations",
+          concat("The program uses managed memory, but this system cannot trace page migration (",
+                 cupti_.describe(result), "). Its cost is inside the kernels' times."));
+}
+
+}  // namespace warptrace

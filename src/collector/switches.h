@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "collector/call_catalog.h"
+#include "nvidia/cupti.h"
+
+namespace warptrace {
+
+// Which kinds of record CUPTI is asked for, and when. Any thread may call it; it holds no lock
+// that a CUPTI callback could be waiting for.
+class Switches {
+ public:
+  using Report = std::function<void(std::string id, std::string message)>;
+
+  // Kinds that slow every launch or flush merely by being on, and so wait until the program can
+  // produce them.
+  enum class Extra : std::uint8_t {
+    kNothing,
+    kWaits,       // 0.2 us for each launch
+    kPeerCopies,  // 0.17 us for each graph node
+    kMigration,   // 20 ms once, and 15 ms for each flush
+  };
+
+  // What a driver call of this name makes necessary.
+  static Extra extra_for(std::string_view call);
+
+  Switches(const cupti::Functions& cupti, const CallCatalog& calls, const CaptureSettings& settings,
+           Report report)
+      : cupti_(cupti), calls_(calls), settings_(settings), report_(std::move(report)) {}
+
+  // What is needed to make sense of events, whenever they start.
+  void start_descriptions();
+
+  // Events start once and stop once: restarting has broken graph tracing in several CUPTI versions.
+  void start_events();
+  void stop_events();
+  bool has_stopped() const { return stopped_; }
+
+  void want(Extra extra);
+
+ private:
+  void switch_kind(cupti::Kind kind, bool on, const char* what);
+  void switch_events(bool on);
+  void switch_calls(bool on);
+  void switch_extra(Extra extra, bool on);
+  void start_migration();
+
+  const cupti::Functions& cupti_;
+  const CallCatalog& calls_;
+  const CaptureSettings& settings_;
+  Report report_;
+
+  std::once_flag started_;
+  std::atomic<bool> on_ = false;
+  std::atomic<bool> stopped_ = false;
+  std::atomic<unsigned> wanted_ = 0;  // a bit for each Extra
+};
+
+}  // namespace warptrace

@@ -1,0 +1,1 @@
+warptrace_library(wt_nvidia USES wt_base)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "nvidia/cupti.h"
+
+namespace warptrace {
+
+// Offers the CUPTI files that this process could use to `accept`, best first, until it takes one:
+// the copy that is loaded, the copy that the program would load, then toolkits, pip wheels and
+// conda. The order matters beyond taste: the first copy of a major version to be loaded serves the
+// whole process, and frameworks check that it is as new as they expect.
+bool search_cupti_files(const std::function<bool(const std::string& path)>& accept);
+
+// The CUPTI files in a folder of libraries, a toolkit or a Python environment, newest first. A
+// file stands for itself.
+std::vector<std::string> cupti_files_at(const std::string& path);
+
+// Loads the first CUPTI that fits and for which `start` succeeds; `chosen` overrides the search.
+// Throws Error, saying what was wrong with each copy and how to get a good one.
+cupti::Functions load_cupti(const std::string& chosen, const CuptiNeeds& needs,
+                            const std::function<cupti::Result(const cupti::Functions&)>& start);
+
+// Thrown by load_cupti when some other tool has CUPTI already.
+class CuptiInUse : public std::exception {};
+
+}  // namespace warptrace

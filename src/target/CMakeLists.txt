@@ -1,0 +1,7 @@
+warptrace_library(wt_target USES wt_nvidia wt_trace EXCLUDE agent_main.cpp)
+set_source_files_properties(installation.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPTRACE_VERSION="${PROJECT_VERSION}")
+
+add_executable(warptrace-agent agent_main.cpp)
+target_link_libraries(warptrace-agent PRIVATE wt_target)
+warptrace_part(warptrace-agent)

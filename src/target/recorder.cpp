@@ -1,0 +1,220 @@
+#include "target/recorder.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "base/system.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "nvidia/driver.h"
+#include "nvidia/nvml.h"
+#include "target/installation.h"
+#include "target/spool_folder.h"
+#include "trace/batch_builder.h"
+#include "trace/properties.h"
+#include "trace/rank.h"
+
+namespace warptrace {
+namespace {
+
+constexpr Time kMovePeriod = 20 * kMillisecond;
+// How long background jobs that outlive the program get to start CUDA, and so to be waited for.
+constexpr Time kPatienceWithJobs = 10 * kSecond;
+constexpr Time kSilentWait = 500 * kMillisecond;
+
+constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
+constexpr const char* kNvtxInjection = "NVTX_INJECTION64_PATH";
+
+std::string window_options(const CaptureSettings& settings) {
+  std::vector<std::string> options;
+  if (settings.delay > 0) options.push_back("--delay " + format_duration(settings.delay));
+  if (settings.duration < kForever)
+    options.push_back("--duration " + format_duration(settings.duration));
+  if (!settings.range.empty()) options.push_back("--range " + shell_join({settings.range}));
+  return join(options, " ");
+}
+
+class Recorder {
+ public:
+  Recorder(RecordRequest request, ChunkSink& sink, const Announce& announce)
+      : request_(std::move(request)), sink_(sink), announce_(announce) {}
+
+  ExitStatus run() {
+    survey_machine();
+    spool_ = std::make_unique<SpoolFolder>(request_.settings);
+    const std::string collector = collector_path();
+    ChildProcess program({.words = request_.command,
+                          .environment = {{kCudaInjection, collector},
+                                          {kNvtxInjection, collector},
+                                          {kSpoolVariable, spool_->path()},
+                                          {kStderrVariable, output_identity(Output::kStderr)}}});
+    ChildProcess::leave_streams_to_it();
+    while_recording([&] { write_own_chunk(false); });
+    std::optional<ExitStatus> status;
+    while (!(status = program.status())) move_chunks_for_a_moment(program);
+    wait_for_descendants(program);
+    while_recording([&] { conclude(*status); });
+    return *status;
+  }
+
+ private:
+  void survey_machine() {
+    CaptureSettings& settings = request_.settings;
+    settings.clock = TraceClock::start();
+    if (const auto inventory = nvml::take_inventory()) {
+      driver_version_ = inventory->driver_version;
+      if (!inventory->compute_capabilities.empty()) {
+        settings.oldest_gpu = std::ranges::min(inventory->compute_capabilities);
+        settings.newest_gpu = std::ranges::max(inventory->compute_capabilities);
+      }
+    }
+    settings.clock.calibrate();
+    if (const std::string other = environment(kCudaInjection); !other.empty()) {
+      own_.add_notice(
+          "other-injector",
+          concat(kCudaInjection, " already named another tool (", other,
+                 "), and CUDA loads only one. warptrace recorded, and that tool did not."));
+    }
+  }
+
+  // After a failure, removing the spool is what tells the collectors to stop.
+  template <class Step>
+  void while_recording(const Step& step) {
+    if (!spool_) return;
+    try {
+      step();
+    } catch (const Error& error) {
+      spool_.reset();
+      announce_(concat(error.what(),
+                       ". Recording stops here, the program runs on, and what was "
+                       "saved stays readable. ",
+                       error.fix()));
+    }
+  }
+
+  void move_chunks_for_a_moment(ChildProcess& program) {
+    program.wait(kMovePeriod);
+    while_recording([this] { move_chunks(); });
+  }
+
+  void move_chunks() {
+    spool_->drain([this](const Chunk& chunk) {
+      sink_.write(chunk.bytes);
+      if (chunk.header.sequence == 0) announce_problems(chunk);
+    });
+  }
+
+  // A process that cannot be traced says so in its first chunk. Hours later is too late to hear it.
+  void announce_problems(const Chunk& chunk) {
+    Batch batch;
+    if (!decoder_.decode(chunk, batch)) return;
+    for (const Notice& notice : batch.notices) {
+      const std::string& message = batch.strings[notice.message];
+      if (!contains(message, "{count}") && announced_.insert(message).second) announce_(message);
+    }
+  }
+
+  void wait_for_descendants(ChildProcess& program) {
+    const Time ended = monotonic_time();
+    bool said_so = false;
+    while (spool_ && !program.interrupted()) {
+      const Time waited = monotonic_time() - ended;
+      if (spool_->live_processes().empty()) {
+        if (!program.has_background_jobs()) return;
+        if (waited > kPatienceWithJobs) {
+          announce_(
+              "no longer waiting: if those jobs use CUDA later, that is not recorded. End "
+              "the script with `wait` to include them.");
+          return;
+        }
+      }
+      if (waited > kSilentWait && !std::exchange(said_so, true)) {
+        announce_("the program has ended; waiting for its background jobs (Ctrl+C stops waiting)");
+      }
+      move_chunks_for_a_moment(program);
+    }
+  }
+
+  void conclude(const ExitStatus& status) {
+    move_chunks();
+    own_.add_property(property::kExitStatus, concat(status.code));
+    if (!status.signal_name.empty()) own_.add_property(property::kExitSignal, status.signal_name);
+    if (const auto failure = spool_->write_failure()) {
+      own_.add_notice("spool-failed",
+                      concat("Events are missing because the program could not write to ",
+                             TemporaryDirectory::root(), " (", failure->message(),
+                             "). Free some space there, or point TMPDIR at another disk."));
+    }
+    if (spool_->was_removed()) {
+      own_.add_notice(
+          "spool-failed",
+          concat("Events are missing because something removed ", spool_->path(),
+                 " during the run. Point TMPDIR at a folder that the program leaves alone."));
+    } else if (!spool_->any_process_came()) {
+      explain_silence();
+    }
+    if (const std::size_t running = spool_->live_processes().size(); running > 0) {
+      own_.add_notice("left-running",
+                      "Recording was stopped while {count} process(es) still ran, so their later "
+                      "work is missing.",
+                      running);
+    }
+    write_own_chunk(true);
+  }
+
+  void explain_silence() {
+    try {
+      cuda::driver_version();
+      own_.add_notice(
+          "no-cuda",
+          "The program never started CUDA, or failed to (try warptrace selftest). Check that it is "
+          "meant to use the GPU here. If it starts the real work through sudo, ssh, a "
+          "container or a cleared environment, run warptrace on the far side of that.");
+    } catch (const Error& error) {
+      own_.add_notice("no-driver", "No GPU work could be recorded: " + error.with_fix());
+    }
+  }
+
+  // The first and the last chunk of the file both describe the run, in case one is lost.
+  void write_own_chunk(bool last) {
+    const CaptureSettings& settings = request_.settings;
+    own_.rows().identities.push_back(
+        {.wall_origin = settings.clock.wall_origin,
+         .role = Role::kRecorder,
+         .pid = process_id(),
+         .rank = launcher_rank(),
+         .host = own_.string(host_name()),
+         .command =
+             own_.string(request_.title.empty() ? shell_join(request_.command) : request_.title)});
+    own_.add_property(property::kVersion, version());
+    own_.add_property(property::kOs, os_description());
+    own_.add_property(property::kDriver, driver_version_);
+    own_.add_property(property::kCalls, name_of(settings.calls));
+    own_.add_property(property::kGraphs, name_of(settings.graphs));
+    own_.add_property(property::kWindow, window_options(settings));
+    Batch batch;
+    own_.take(batch);
+    batch.last = last;
+    sink_.write(ChunkEncoder().encode(batch));
+  }
+
+  RecordRequest request_;
+  ChunkSink& sink_;
+  const Announce& announce_;
+  std::unique_ptr<SpoolFolder> spool_;
+  BatchBuilder own_{new_source_id()};
+  ChunkDecoder decoder_;
+  std::string driver_version_;
+  std::set<std::string> announced_;
+};
+
+}  // namespace
+
+ExitStatus record_program(RecordRequest request, ChunkSink& sink, const Announce& announce) {
+  return Recorder(std::move(request), sink, announce).run();
+}
+
+}  // namespace warptrace

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "base/file.h"
+#include "base/temporary_directory.h"
+#include "trace/chunk_scanner.h"
+#include "trace/spool.h"
+
+namespace warptrace {
+
+// The recorder's side of the folder that trace/spool.h describes.
+class SpoolFolder {
+ public:
+  // Also clears away folders that killed recorders have left. Throws Error.
+  explicit SpoolFolder(const CaptureSettings& settings);
+
+  const std::string& path() const { return folder_.path(); }
+
+  // Passes on the chunks that have arrived, and frees their space.
+  void drain(const std::function<void(const Chunk&)>& take);
+
+  bool was_removed() const;
+  bool any_process_came() const { return any_process_came_; }
+
+  // The traced processes that are still running and have more to write.
+  std::vector<std::uint32_t> live_processes() const;
+
+  // Why some process could not write to the folder, if one could not.
+  std::optional<std::error_code> write_failure() const { return write_failure_; }
+
+ private:
+  struct Spool {
+    std::uint64_t offset = 0;
+    std::uint64_t discarded = 0;
+    ChunkScanner scanner;
+  };
+
+  // Returns whether the process has written its last chunk.
+  bool drain_one(const std::string& name, const std::function<void(const Chunk&)>& take);
+
+  std::optional<File> lock_;  // first, so that the folder goes before the lock does
+  TemporaryDirectory folder_;
+  std::map<std::string, Spool> spools_;
+  std::string buffer_;
+  bool any_process_came_ = false;
+  std::optional<std::error_code> write_failure_;
+};
+
+}  // namespace warptrace
