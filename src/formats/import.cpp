@@ -1,0 +1,53 @@
+#include "formats/import.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "formats/chrome/chrome_importer.h"
+#include "formats/foreign_files.h"
+#include "formats/nsys/nsys_report.h"
+#include "formats/sqlite/sqlite_importer.h"
+#include "trace/wtr_reader.h"
+
+namespace warptrace {
+namespace {
+
+void import_wtr(Input& input, BatchSink& sink) {
+  std::string block(input.start().size(), '\0');
+  read_wtr([&] { return std::string_view(block.data(), input.bytes().read(block)); }, sink);
+  sink.damage().cut |= input.bytes().is_damaged();
+}
+
+// Exact signatures come first; a recording is recognised even if its start is damaged.
+constexpr Importer kImporters[] = {{looks_like_sqlite, import_sqlite},
+                                   {looks_like_nsys_report, import_nsys_report},
+                                   {looks_like_wtr, import_wtr},
+                                   {looks_like_json, import_chrome_json}};
+
+const Importer* importer_for(Input& input) {
+  const auto* found = std::ranges::find_if(
+      kImporters, [&](const Importer& importer) { return importer.recognizes(input.start()); });
+  return found == std::end(kImporters) ? nullptr : found;
+}
+
+}  // namespace
+
+bool may_be_trace(Input& input) { return importer_for(input) != nullptr; }
+
+void import_trace(Input& input, BatchSink& sink, TimeWindow window) {
+  try {
+    const Importer* importer = importer_for(input);
+    if (importer == nullptr) refuse_foreign_file(input);
+    if (importer->read == import_wtr && input.is_plain_file() && !window.is_everything()) {
+      File file(input.name(), File::Mode::kRead);
+      if (read_wtr_excerpt(file, window, sink)) return;
+    }
+    importer->read(input, sink);
+  } catch (const FileError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(concat("cannot read ", input.name(), ": ", error.what()), error.fix());
+  }
+}
+
+}  // namespace warptrace

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+
+#include "formats/input.h"
+#include "trace/batch_sink.h"
+#include "trace/wtr_excerpt.h"
+
+namespace warptrace {
+
+// A format that can be read. Each folder of src/formats offers one, and import.cpp lists them.
+struct Importer {
+  bool (*recognizes)(std::string_view start);
+  // Throws Error with a cause that reads well after "cannot read FILE: ".
+  void (*read)(Input& input, BatchSink& sink);
+};
+
+// Reads a trace of any format, told by its content. What lies outside `window` may be left out.
+// Throws Error, saying what the input seems to be, if it is none.
+void import_trace(Input& input, BatchSink& sink, TimeWindow window = {});
+
+// Whether the input starts as some format that import_trace() reads does.
+bool may_be_trace(Input& input);
+
+}  // namespace warptrace

@@ -1,0 +1,381 @@
+#include "formats/kineto/kineto_events.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/text.h"
+#include "base/unicode.h"
+#include "formats/cupti_values.h"
+#include "trace/call_kind.h"
+
+namespace warptrace {
+namespace {
+
+enum class Category {
+  kKernel,
+  kCopy,
+  kMemset,
+  kCall,
+  kOperator,
+  kAnnotation,
+  kPython,
+  kWait,
+  kRecord,
+  kOverhead,
+  kInstant,
+  kRedundant,
+  kUnknownToUs,
+};
+
+Category category_of(std::string_view name) {
+  using enum Category;
+  constexpr std::pair<std::string_view, Category> kCategories[] = {
+      {"cpu_op", kOperator},
+      {"cuda_runtime", kCall},
+      {"kernel", kKernel},
+      {"python_function", kPython},
+      {"cuda_driver", kCall},
+      {"gpu_memcpy", kCopy},
+      {"gpu_memset", kMemset},
+      {"user_annotation", kAnnotation},
+      {"cuda_sync", kWait},
+      {"cuda_event", kRecord},
+      {"cpu_instant_event", kInstant},
+      {"overhead", kOverhead},
+      {"Operator", kOperator},
+      {"Runtime", kCall},
+      {"Kernel", kKernel},
+      {"Memcpy", kCopy},
+      {"Memset", kMemset},
+      {"operator", kOperator},
+      {"runtime", kCall},
+      {"memcpy", kCopy},
+      {"memset", kMemset},
+      {"gpu_user_annotation", kRedundant},
+      {"Trace", kRedundant},
+      {"external_correlation", kRedundant}};
+  for (const auto& [spelling, category] : kCategories) {
+    if (spelling == name) return category;
+  }
+  return kUnknownToUs;
+}
+
+// From "7" or "stream 7".
+std::optional<std::int64_t> trailing_number(std::string_view text) {
+  return parse_integer(text.substr(text.rfind(' ') + 1));
+}
+
+std::uint64_t thread_id_of(std::string_view tid) {
+  const std::optional<std::int64_t> number = parse_integer(tid);
+  if (!number) return static_cast<std::uint32_t>(std::hash<std::string_view>{}(tid));
+  // A pthread id that was cut to 32 bits is often negative.
+  return *number < 0 ? static_cast<std::uint32_t>(*number) : static_cast<std::uint64_t>(*number);
+}
+
+Stream stream_as_written(const ChromeEvent& event) {
+  const auto arg_or = [&event](Arg arg, std::string_view row) {
+    const std::optional<std::int64_t> given = parse_integer(event.text(arg));
+    return given ? *given : trailing_number(row).value_or(kUnknown);
+  };
+  return {.device = static_cast<std::int32_t>(arg_or(Arg::kDevice, event.pid)),
+          .context = event.u32(Arg::kContext),
+          .id = static_cast<std::uint32_t>(arg_or(Arg::kStream, event.tid))};
+}
+
+MemoryKind memory_named(std::string_view text) {
+  if (contains(text, "Pageable")) return MemoryKind::kPageable;
+  if (contains(text, "Pinned")) return MemoryKind::kPinned;
+  if (contains(text, "Managed")) return MemoryKind::kManaged;
+  const bool is_device = contains(text, "Device") || contains(text, "Array");
+  return is_device ? MemoryKind::kDevice : MemoryKind::kUnspecified;
+}
+
+CopyDirection direction_named(std::string_view name) {
+  constexpr std::string_view kCopyKinds[] = {"HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
+                                             "AtoD", "DtoA", "DtoD", "HtoH", "PtoP"};
+  const auto* found = std::ranges::find_if(
+      kCopyKinds, [name](std::string_view kind) { return contains(name, kind); });
+  return found == std::end(kCopyKinds) ? CopyDirection::kUnspecified
+                                       : cupti_values::copy_direction(found - kCopyKinds + 1);
+}
+
+WaitKind wait_named(std::string_view name) {
+  if (name == "Event Sync") return WaitKind::kHostForEvent;
+  if (name == "Stream Wait Event") return WaitKind::kStreamForEvent;
+  if (name == "Stream Sync") return WaitKind::kHostForStream;
+  return name == "Context Sync" ? WaitKind::kHostForDevice : WaitKind::kUnspecified;
+}
+
+template <class Read>
+void read_json(std::string_view text, const Read& read) {
+  const std::string padded = concat(text, std::string(JsonCursor::kPadding, '\0'));
+  JsonStrings strings;
+  JsonCursor json(std::string_view(padded).substr(0, text.size()), strings);
+  read(json);
+}
+
+void set_property(DeviceProperties& device, std::string_view key, std::int64_t value) {
+  using Properties = DeviceProperties;
+  constexpr std::pair<std::string_view, std::uint32_t Properties::*> kFields[] = {
+      {"computeMajor", &Properties::compute_major},
+      {"major", &Properties::compute_major},
+      {"computeMinor", &Properties::compute_minor},
+      {"minor", &Properties::compute_minor},
+      {"numSms", &Properties::multiprocessors},
+      {"multiProcessorCount", &Properties::multiprocessors},
+      {"warpSize", &Properties::warp_size},
+      {"maxThreadsPerMultiprocessor", &Properties::threads_per_multiprocessor},
+      {"maxThreadsPerMultiProcessor", &Properties::threads_per_multiprocessor},
+      {"regsPerMultiprocessor", &Properties::registers_per_multiprocessor},
+      {"sharedMemPerMultiprocessor", &Properties::shared_bytes_per_multiprocessor},
+      {"maxSharedMemoryPerMultiProcessor", &Properties::shared_bytes_per_multiprocessor}};
+  if (key == "id") device.ordinal = static_cast<std::int32_t>(value);
+  if (key == "totalGlobalMem") device.memory_bytes = static_cast<std::uint64_t>(value);
+  for (const auto& [name, field] : kFields) {
+    if (name == key) device.*field = static_cast<std::uint32_t>(value);
+  }
+}
+
+}  // namespace
+
+void KinetoEvents::add(const ChromeEvent& event) {
+  if (event.phase == 'M') return add_name(event);
+  if (event.name == "[memory]") return add_memory(event);
+  const Category category = category_of(event.category);
+  if (event.phase != 'X' && category != Category::kInstant && category != Category::kRecord) {
+    if (event.phase != 'B') return;
+    ++unknown_categories_["begin and end pairs"];
+    return;
+  }
+  switch (category) {
+    case Category::kKernel:
+      return add_kernel(event);
+    case Category::kCopy:
+      return add_transfer(event, WorkKind::kCopy);
+    case Category::kMemset:
+      return add_transfer(event, WorkKind::kMemset);
+    case Category::kCall:
+      return add_call(event);
+    case Category::kOperator:
+      // Until 2022, steps had no category of their own.
+      return add_range(event, event.name.starts_with("ProfilerStep#") ? RangeKind::kNested
+                                                                      : RangeKind::kOperator);
+    case Category::kAnnotation:
+      return add_range(event, RangeKind::kNested);
+    case Category::kPython:
+      return add_range(event, RangeKind::kOperator, "python");
+    case Category::kInstant:
+      return add_range(event, RangeKind::kMark);
+    case Category::kWait:
+      return add_wait(event);
+    case Category::kRecord:
+      return add_record(event.u32(Arg::kCorrelation), event.u32(Arg::kEvent), stream_of(event));
+    case Category::kOverhead:
+      return add_overhead(event);
+    case Category::kRedundant:
+      return;
+    case Category::kUnknownToUs:
+      constexpr std::size_t kMostNamed = 8;
+      const bool has_room =
+          unknown_categories_.size() < kMostNamed || unknown_categories_.contains(event.category);
+      ++unknown_categories_[std::string(has_room ? event.category : "others")];
+  }
+}
+
+// A context belongs to one GPU, but in files that were merged, several GPUs have a context 1.
+Stream KinetoEvents::stream_of(const ChromeEvent& event) {
+  Stream stream = stream_as_written(event);
+  if (device_by_context_.try_emplace(stream.context, stream.device).first->second !=
+      stream.device) {
+    stream.context = 0;
+  }
+  return stream;
+}
+
+void KinetoEvents::add_operation(const ChromeEvent& event, Work work) {
+  work.graph = event.u32(Arg::kGraph);
+  work.graph_node = static_cast<std::uint64_t>(event.number(Arg::kGraphNode));
+  process_.add(Operation{.start = event.start,
+                         .end = event.end,
+                         .correlation = event.u32(Arg::kCorrelation),
+                         .stream = process_.stream(stream_of(event)),
+                         .work = process_.work(work)});
+}
+
+void KinetoEvents::add_kernel(const ChromeEvent& event) {
+  std::array<std::uint32_t, 3> grid{};
+  std::array<std::uint32_t, 3> block{};
+  parse_integers(event.text(Arg::kGrid), grid);
+  parse_integers(event.text(Arg::kBlock), block);
+  add_operation(event, {.name = process_.string(event.name),
+                        .grid_x = grid[0],
+                        .grid_y = grid[1],
+                        .grid_z = grid[2],
+                        .block_x = block[0],
+                        .block_y = block[1],
+                        .block_z = block[2],
+                        .registers = event.u32(Arg::kRegisters),
+                        .static_shared_bytes = event.u32(Arg::kSharedMemory)});  // both kinds
+}
+
+// Only the name says more: "Memcpy HtoD (Pageable -> Device)", "Memset (Device)".
+void KinetoEvents::add_transfer(const ChromeEvent& event, WorkKind kind) {
+  Work work{.bytes = static_cast<std::uint64_t>(event.number(Arg::kBytes)), .kind = kind};
+  const std::string_view route =
+      event.name.substr(std::min(event.name.find('('), event.name.size()));
+  const std::size_t arrow = route.find("->");
+  work.to = memory_named(arrow == std::string_view::npos ? route : route.substr(arrow));
+  if (kind == WorkKind::kCopy) {
+    work.from = memory_named(route.substr(0, arrow));
+    work.direction = direction_named(event.name);
+  }
+  add_operation(event, work);
+}
+
+Index KinetoEvents::host_thread(const ChromeEvent& event) {
+  if (pid_.empty()) pid_ = event.pid;
+  return process_.thread(thread_id_of(event.tid));
+}
+
+void KinetoEvents::add_call(const ChromeEvent& event) {
+  process_.add(Call{.start = event.start,
+                    .end = event.end,
+                    .correlation = event.u32(Arg::kCorrelation),
+                    .thread = host_thread(event),
+                    .name = process_.string(plain_call_name(event.name))});
+  if (!std::exchange(has_calls_, true)) pid_ = event.pid;  // operators may sit on other rows
+  has_other_pids_ |= event.pid != pid_;
+}
+
+void KinetoEvents::add_range(const ChromeEvent& event, RangeKind kind, std::string_view domain) {
+  process_.add(Range{.start = event.start,
+                     .end = event.end,
+                     .thread = host_thread(event),
+                     .name = process_.string(event.name),
+                     .domain = domain.empty() ? 0 : process_.string(domain),
+                     .kind = kind});
+}
+
+// Most files tell of an event's recording only when something waits for it.
+void KinetoEvents::add_wait(const ChromeEvent& event) {
+  const Stream stream = stream_of(event);
+  const std::int64_t record = event.number(Arg::kWaitRecord, kUnknown);
+  const auto id =
+      static_cast<std::uint32_t>(std::max<std::int64_t>(event.number(Arg::kEvent, record), 0));
+  if (const std::int64_t source = event.number(Arg::kWaitStream, kUnknown);
+      source >= 0 && record > 0) {
+    Stream recorded_on = stream;
+    recorded_on.id = static_cast<std::uint32_t>(source);
+    add_record(static_cast<std::uint32_t>(record), id, recorded_on);
+  }
+  process_.add(Wait{.start = event.start,
+                    .end = event.end,
+                    .correlation = event.u32(Arg::kCorrelation),
+                    .stream = process_.stream(stream),
+                    .event = id,
+                    .kind = wait_named(event.name)});
+}
+
+void KinetoEvents::add_record(std::uint32_t correlation, std::uint32_t event,
+                              const Stream& stream) {
+  if (!recorded_.insert(correlation).second) return;
+  process_.add(EventRecord{.correlation = correlation, .event = event}, stream);
+}
+
+std::uint32_t KinetoEvents::pid() const {
+  return static_cast<std::uint32_t>(parse_integer(pid_).value_or(0));
+}
+
+// Kineto seldom says which thread it held up; the main one is likeliest.
+void KinetoEvents::add_overhead(const ChromeEvent& event) {
+  const std::uint64_t thread = thread_id_of(event.tid);
+  process_.add(Overhead{.start = event.start,
+                        .end = event.end,
+                        .thread = process_.thread(thread == 0 ? pid() : thread),
+                        .kind = cupti_values::overhead_kind(event.name)});
+}
+
+// These are tensors within PyTorch's cache, not what it asked CUDA for.
+void KinetoEvents::add_memory(const ChromeEvent& event) {
+  constexpr std::int64_t kCuda = 1;
+  const std::int64_t total = event.number(Arg::kTotalAllocated, kUnknown);
+  if (event.number(Arg::kDeviceType) != kCuda || total < 0) return;
+  const auto device = static_cast<std::int32_t>(event.number(Arg::kDevice));
+  // The running total also covers tensors from before the capture, whose release matches no
+  // address. So each event replaces one block of that size.
+  process_.add(Allocation{.time = event.start,
+                          .address = static_cast<std::uint64_t>(device),
+                          .bytes = total,
+                          .kind = MemoryKind::kDevice},
+               {.device = device, .id = kNone});
+}
+
+void KinetoEvents::add_name(const ChromeEvent& event) {
+  constexpr std::size_t kMostNames = 100'000;
+  constexpr std::size_t kLongestName = 1000;
+  if (process_names_.size() + thread_names_.size() >= kMostNames ||
+      event.pid.size() + event.tid.size() > kLongestName) {
+    return;
+  }
+  const std::string_view name = event.text(Arg::kName).substr(0, kLongestName);
+  if (event.name == "process_name") process_names_[std::string(event.pid)] = name;
+  if (event.name == "thread_name")
+    thread_names_[{std::string(event.pid), std::string(event.tid)}] = name;
+}
+
+void KinetoEvents::add_metadata(std::string_view key, std::string_view text) {
+  has_metadata_ |= key == "schemaVersion";
+  if (key == "baseTimeNanoseconds") identity_.wall_origin = parse_integer(text).value_or(0);
+  if (key == "host_name") host_ = text;
+  if (key == "deviceProperties" || key == "computeProperties") devices_ = text;
+  if (key != "distributedInfo") return;
+  read_json(text, [this](JsonCursor& json) {
+    json.members([&](std::string_view name) {
+      const std::optional<std::int64_t> number = parse_integer(json.value());
+      if (name == "rank") identity_.rank = static_cast<std::int32_t>(number.value_or(kUnknown));
+    });
+  });
+}
+
+void KinetoEvents::describe_devices() {
+  constexpr std::size_t kMostDevices = 4096;
+  read_json(devices_, [this](JsonCursor& json) {
+    json.elements([&] {
+      DeviceProperties device{.ordinal = kUnknown};
+      json.members([&](std::string_view key) {
+        const std::string_view text = json.value();
+        if (key == "name") device.name = process_.string(text);
+        set_property(device, key, parse_integer(text).value_or(0));
+      });
+      std::vector<DeviceProperties>& devices = process_.rows().devices;
+      if (device.ordinal != kUnknown && devices.size() < kMostDevices) devices.push_back(device);
+    });
+  });
+}
+
+Identity KinetoEvents::finish() {
+  identity_.pid = pid();
+  process_.close_events();
+
+  describe_devices();
+  for (const auto& [ids, name] : thread_names_) {
+    if (ids.first == pid_) process_.thread(thread_id_of(ids.second), name);
+  }
+  for (const auto& [category, count] : unknown_categories_) {
+    process_.add_notice("unknown-records",
+                        concat("Skipped {count} event(s) of a kind that warptrace does not use: ",
+                               elide(printable(category), 60), "."),
+                        count);
+  }
+  if (has_other_pids_) {
+    process_.add_notice("merged-processes",
+                        "The file has calls of several processes, and does not say whose each GPU "
+                        "operation is. They are treated as one; give the original files instead.");
+  }
+  identity_.host = process_.string(host_);
+  identity_.command = process_.string(process_names_[pid_]);
+  return identity_;
+}
+
+}  // namespace warptrace

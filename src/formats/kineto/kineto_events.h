@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "formats/chrome/events.h"
+#include "formats/imported_process.h"
+
+namespace warptrace {
+
+// What the events of PyTorch's profiler mean, in the spellings of every year since 2020.
+class KinetoEvents {
+ public:
+  explicit KinetoEvents(ImportedProcess& process) : process_(process) {}
+
+  void add(const ChromeEvent& event);
+  void add_metadata(std::string_view key, std::string_view text);
+  bool has_metadata() const { return has_metadata_; }
+
+  // Closes the process's events and describes it.
+  Identity finish();
+
+ private:
+  void add_operation(const ChromeEvent& event, Work work);
+  void add_kernel(const ChromeEvent& event);
+  void add_transfer(const ChromeEvent& event, WorkKind kind);
+  void add_call(const ChromeEvent& event);
+  void add_range(const ChromeEvent& event, RangeKind kind, std::string_view domain = {});
+  void add_wait(const ChromeEvent& event);
+  void add_record(std::uint32_t correlation, std::uint32_t event, const Stream& stream);
+  void add_overhead(const ChromeEvent& event);
+  void add_memory(const ChromeEvent& event);
+  void add_name(const ChromeEvent& event);
+  std::uint32_t pid() const;
+  Stream stream_of(const ChromeEvent& event);
+  Index host_thread(const ChromeEvent& event);
+  void describe_devices();
+
+  ImportedProcess& process_;
+  Identity identity_;
+  std::string pid_;  // as the file spells it
+  bool has_calls_ = false;
+  bool has_other_pids_ = false;
+  bool has_metadata_ = false;
+  std::string host_;
+  std::string devices_;  // their JSON
+  std::map<std::string, std::string, std::less<>> process_names_;
+  std::map<std::pair<std::string, std::string>, std::string> thread_names_;  // by pid and tid
+  std::map<std::uint32_t, std::int32_t> device_by_context_;
+  std::set<std::uint32_t> recorded_;  // the correlation ids of the event records so far
+  std::map<std::string, std::uint64_t, std::less<>> unknown_categories_;
+};
+
+}  // namespace warptrace

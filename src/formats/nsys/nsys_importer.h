@@ -1,0 +1,10 @@
+#pragma once
+
+#include "formats/sqlite/database.h"
+#include "trace/batch_sink.h"
+
+namespace warptrace {
+
+void import_nsys(SqliteReader& database, BatchSink& sink);
+
+}  // namespace warptrace

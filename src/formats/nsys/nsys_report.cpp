@@ -1,0 +1,67 @@
+#include "formats/nsys/nsys_report.h"
+
+#include <algorithm>
+
+#include "base/child_process.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "formats/nsys/nsys_importer.h"
+
+namespace warptrace {
+namespace {
+
+std::string find_nsys() {
+  for (const std::string& folder : environment_paths("PATH")) {
+    if (path_exists(folder + "/nsys")) return folder + "/nsys";
+  }
+  return {};
+}
+
+std::vector<std::string> export_command(const std::string& nsys, const std::string& report,
+                                        const std::string& output) {
+  return {nsys, "export", "--type", "sqlite", "--output", output, report};
+}
+
+// Its chatter goes to `log`, since our stdout is for results.
+int run_quietly(const std::vector<std::string>& words, const std::string& log) {
+  Command command{.words = {"/bin/sh", "-c", R"(exec "$@" </dev/null >"$0" 2>&1)", log}};
+  command.words.insert(command.words.end(), words.begin(), words.end());
+  ChildProcess child(command);
+  std::optional<ExitStatus> status;
+  while (!(status = child.status())) child.wait(kSecond);
+  return status->code;
+}
+
+}  // namespace
+
+bool looks_like_nsys_report(std::string_view start) {
+  return start.starts_with("NVIDIA ") && contains(start.substr(0, 64), " Report");
+}
+
+void import_nsys_report(Input& input, BatchSink& sink) {
+  const std::string advice =
+      concat("run this where Nsight Systems is, and open trace.sqlite: ",
+             shell_join(export_command(
+                 "nsys", input.is_plain_file() ? input.name() : "FILE.nsys-rep", "trace.sqlite")));
+  const std::string nsys = find_nsys();
+  if (nsys.empty()) {
+    throw Error(
+        "it is an Nsight Systems report, which only nsys can decode, and nsys is not in PATH",
+        "Add it, or " + advice);
+  }
+  const TemporaryDirectory folder;
+  const std::string output = folder.path() + "/trace.sqlite";
+  const std::string log = folder.path() + "/log";
+  const std::string report = real_path(input.path_on_disk(".nsys-rep"));
+  if (run_quietly(export_command(nsys, report, output), log) != 0 || !path_exists(output)) {
+    constexpr std::size_t kShown = 300;
+    const std::string said = replace_all(read_file(log), "\n", " ");
+    throw Error(concat("it is an Nsight Systems report, and nsys export failed on it: ",
+                       trim(said.substr(said.size() - std::min(said.size(), kShown)))),
+                "It takes an nsys at least as new as the report; " + advice);
+  }
+  SqliteReader database(output, input.progress());
+  import_nsys(database, sink);
+}
+
+}  // namespace warptrace

@@ -1,0 +1,248 @@
+#include "formats/perfetto/perfetto_exporter.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <queue>
+
+#include "base/merge_sort.h"
+#include "base/text.h"
+#include "formats/perfetto/packet_writer.h"
+
+namespace warptrace {
+namespace {
+
+// Slices on one track must nest, so those that overlap otherwise are spread over several.
+class Lanes {
+ public:
+  Lanes(TrackId parent, std::string name, std::int32_t order, bool may_nest)
+      : parent_(parent), name_(std::move(name)), order_(order), may_nest_(may_nest) {}
+
+  // In order of their start.
+  TrackId place(PacketWriter& out, Time start, Time end) {
+    for (auto& [track, open] : lanes_) {
+      while (!open.empty() && open.back() <= start) open.pop_back();
+      if (!open.empty() && (!may_nest_ || end > open.back())) continue;
+      open.push_back(end);
+      return track;
+    }
+    return lanes_.emplace_back(out.track(parent_, name_, order_), std::vector{end}).first;
+  }
+
+ private:
+  TrackId parent_;
+  std::string name_;
+  std::int32_t order_;
+  bool may_nest_;
+  std::vector<std::pair<TrackId, std::vector<Time>>> lanes_;  // with the ends of the open slices
+};
+
+std::string describe(const Trace& trace, const Identity& process) {
+  return concat(process.rank == kUnknown ? "" : concat(", rank ", process.rank),
+                process.host == 0 ? "" : concat(" on ", trace.text(process.host)));
+}
+
+class PerfettoExporter {
+ public:
+  PerfettoExporter(const ExportSource& source, OutputFile& out)
+      : source_(source),
+        trace_(source.trace),
+        out_(out),
+        counter_(source, trace_.operations.size() + trace_.calls.size() + trace_.ranges.size()),
+        zero_(trace_.origin),
+        gpus_(trace_.devices.size()),
+        processes_(trace_.processes.size()) {
+    // Perfetto drops what has a negative time.
+    if (!trace_.operations.empty()) zero_ = std::min(zero_, trace_.operations[0].start);
+    if (!trace_.calls.empty()) zero_ = std::min(zero_, trace_.calls[0].start);
+    if (!trace_.ranges.empty()) zero_ = std::min(zero_, trace_.ranges[0].start);
+    if (!trace_.allocations.empty()) zero_ = std::min(zero_, trace_.allocations[0].time);
+  }
+
+  void run() {
+    write_operations();
+    write_running_kernels();
+    write_memory();
+    write_ranges();
+    write_calls();
+    if (trace_.operations.empty()) out_.track(0, "No GPU work", 0);
+  }
+
+ private:
+  TrackId gpu_track(const Stream& stream) {
+    TrackId& track = gpus_[static_cast<Index>(stream.device)];
+    if (track != 0) return track;
+    const DeviceProperties& gpu = trace_.devices[static_cast<Index>(stream.device)].properties;
+    const std::string name =
+        concat("GPU ", gpu.ordinal, describe(trace_, trace_.processes[stream.process].identity),
+               gpu.name == 0 ? "" : ": ", trace_.text(gpu.name));
+    return track = out_.track(0, unique(name), 0);
+  }
+
+  // Perfetto would merge two groups of one name.
+  std::string unique(const std::string& name) {
+    const int uses = ++uses_of_name_[name];
+    return uses == 1 ? name : concat(name, " (", uses, ")");
+  }
+
+  Lanes& thread_lanes(Index index, bool of_calls) {
+    const auto known = threads_.find({index, of_calls});
+    if (known != threads_.end()) return known->second;
+    const Thread& thread = trace_.threads[index];
+    const Identity& process = trace_.processes[thread.process].identity;
+    TrackId& parent = processes_[thread.process];
+    if (parent == 0) {
+      parent = out_.track(0, unique(concat("Process ", process.pid, describe(trace_, process))), 0);
+    }
+    const std::string name = concat("thread ", thread.id, thread.name == 0 ? "" : " ",
+                                    trace_.text(thread.name), of_calls ? ": calls" : ": ranges");
+    const auto order = static_cast<std::int32_t>(2 * index + (of_calls ? 1 : 0));
+    return threads_.try_emplace({index, of_calls}, parent, name, order, true).first->second;
+  }
+
+  Lanes stream_lanes(const Stream& stream) {
+    const std::uint32_t pid = trace_.processes[stream.process].identity.pid;
+    const std::string name =
+        concat(stream.kind == StreamKind::kMigration ? "migration" : concat("stream ", stream.id),
+               trace_.processes.size() > 1 ? concat(" of pid ", pid) : "");
+    return {gpu_track(stream), name, static_cast<std::int32_t>(stream.id & INT32_MAX), false};
+  }
+
+  Slice slice_in(Lanes& lanes, const auto& row) {
+    counter_.count();
+    return {.track = lanes.place(out_, row.start, row.end),
+            .start = row.start - zero_,
+            .end = row.end - zero_};
+  }
+
+  // An operation's arrow has its index plus 1. Names of works follow those of the strings.
+  void write_operations() {
+    std::map<Index, Lanes> streams;
+    std::uint64_t number = 0;
+    for (const Operation& operation : trace_.operations) {
+      auto lanes = streams.find(operation.stream);
+      if (lanes == streams.end()) {
+        lanes =
+            streams.emplace(operation.stream, stream_lanes(trace_.streams[operation.stream])).first;
+      }
+      const Work& work = trace_.work_of(operation);
+      const std::pair<std::string_view, std::uint64_t> details[] = {
+          {"correlation", operation.correlation},
+          {"bytes", work.bytes},
+          {"blocks", std::uint64_t{work.grid_x} * work.grid_y * work.grid_z},
+          {"threads", std::uint64_t{work.block_x} * work.block_y * work.block_z},
+          {"registers", work.registers},
+          {"graph", work.graph}};
+      Slice slice = slice_in(lanes->second, operation);
+      slice.name_id = 1 + trace_.strings.size() + operation.work;
+      slice.name = source_.labels[operation.work];
+      slice.details = details;
+      ++number;
+      if (operation.call != kNone) {
+        slice.flow_in = number;
+        launches_.push_back(std::uint64_t{operation.call} << 32 | number);
+      }
+      out_.slice(slice);
+    }
+  }
+
+  void write_calls() {
+    sort_nearly_sorted(launches_, std::identity{});
+    const std::uint64_t* launch = launches_.begin();
+    std::vector<std::uint64_t> flows;
+    for (Index index = 0; index < trace_.calls.size(); ++index) {
+      const Call& call = trace_.calls[index];
+      flows.clear();
+      for (; launch != launches_.end() && *launch >> 32 == index; ++launch) {
+        flows.push_back(*launch & UINT32_MAX);
+      }
+      const std::pair<std::string_view, std::uint64_t> details[] = {
+          {"correlation", call.correlation}, {"result", call.result}};
+      Slice slice = slice_in(thread_lanes(call.thread, true), call);
+      slice.name_id = 1 + std::uint64_t{call.name};
+      slice.name = trace_.text(call.name);
+      slice.details = details;
+      slice.flows_out = flows;
+      out_.slice(slice);
+    }
+  }
+
+  void write_ranges() {
+    std::vector<Index> order(trace_.ranges.size());
+    std::iota(order.begin(), order.end(), 0);
+    sort_nearly_sorted(order, [this](Index index) {
+      return std::pair(trace_.ranges[index].start, -trace_.ranges[index].end);  // outer first
+    });
+    for (const Index index : order) {
+      const Range& range = trace_.ranges[index];
+      Slice slice = slice_in(thread_lanes(range.thread, false), range);
+      slice.is_instant = range.kind == RangeKind::kMark;
+      slice.name_id = 1 + std::uint64_t{range.name};
+      slice.name = trace_.text(range.name);
+      out_.slice(slice);
+    }
+  }
+
+  void write_running_kernels() {
+    struct Level {
+      TrackId track = 0;
+      std::priority_queue<Time, std::vector<Time>, std::greater<>> ends;
+    };
+    const auto end_until = [this](Level& level, Time now) {
+      while (!level.ends.empty() && level.ends.top() <= now) {
+        const Time end = level.ends.top();
+        level.ends.pop();
+        out_.counter(level.track, end - zero_, std::ssize(level.ends));
+      }
+    };
+    std::vector<Level> levels(trace_.devices.size());
+    for (const Operation& operation : trace_.operations) {
+      if (trace_.work_of(operation).kind != WorkKind::kKernel || duration(operation) == 0) continue;
+      Level& level = levels[trace_.device_of(operation)];
+      if (level.track == 0) {
+        level.track =
+            out_.track(gpu_track(trace_.streams[operation.stream]), "kernels running", -2, true);
+      }
+      end_until(level, operation.start);
+      level.ends.push(operation.end);
+      out_.counter(level.track, operation.start - zero_, std::ssize(level.ends));
+    }
+    for (Level& level : levels) end_until(level, kForever);
+  }
+
+  void write_memory() {
+    std::vector<std::pair<TrackId, std::uint64_t>> levels(trace_.devices.size());
+    std::map<std::tuple<std::int32_t, Index, std::uint64_t>, std::uint64_t> blocks;
+    for (const Allocation& allocation : trace_.allocations) {
+      if (allocation.kind != MemoryKind::kDevice && allocation.kind != MemoryKind::kManaged)
+        continue;
+      const Stream& stream = trace_.streams[allocation.stream];
+      auto& [track, level] = levels[static_cast<Index>(stream.device)];
+      if (track == 0) track = out_.track(gpu_track(stream), "bytes allocated", -1, true);
+      // A release whose allocation we never saw changes nothing.
+      std::uint64_t& block = blocks[{stream.device, stream.process, allocation.address}];
+      level -= std::exchange(block, std::max<std::int64_t>(allocation.bytes, 0));
+      level += block;
+      out_.counter(track, allocation.time - zero_, static_cast<std::int64_t>(level));
+    }
+  }
+
+  const ExportSource& source_;
+  const Trace& trace_;
+  PacketWriter out_;
+  RowCounter counter_;
+  Time zero_;
+  std::vector<TrackId> gpus_;
+  std::vector<TrackId> processes_;
+  std::map<std::string, int> uses_of_name_;
+  std::map<std::pair<Index, bool>, Lanes> threads_;
+  Table<std::uint64_t> launches_;  // a call's index in the upper half, an arrow in the lower
+};
+
+}  // namespace
+
+void export_perfetto(const ExportSource& source, OutputFile& out) {
+  PerfettoExporter(source, out).run();
+}
+
+}  // namespace warptrace

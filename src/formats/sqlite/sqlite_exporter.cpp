@@ -1,0 +1,102 @@
+#include "formats/sqlite/sqlite_exporter.h"
+
+#include <sqlite3.h>
+
+#include <memory>
+
+#include "base/text.h"
+#include "formats/flat_tables.h"
+#include "formats/sqlite/database.h"
+
+namespace warptrace {
+namespace {
+
+class SqliteWriter {
+ public:
+  explicit SqliteWriter(const std::string& path) {
+    sqlite3* opened = nullptr;
+    const int status = sqlite3_open_v2(
+        sqlite_uri(path).c_str(), &opened,
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
+        nullptr);
+    connection_.reset(opened);
+    check(status);
+  }
+
+  void run(const std::string& sql) {
+    check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+  }
+
+  // Only our own names become SQL; everything from the trace is bound.
+  void add(const FlatTable& table, RowCounter& counter) {
+    std::vector<std::string> columns;
+    for (const std::string_view column : split(table.columns, ' ')) {
+      columns.push_back(column.starts_with('$')
+                            ? concat(column.substr(1), " TEXT")
+                            : concat(column, column == "id" ? " INTEGER PRIMARY KEY" : " INTEGER"));
+    }
+    run(concat("CREATE TABLE ", table.name, "(", join(columns, ", "), ")"));
+    const std::string insert =
+        concat("INSERT INTO ", table.name, " VALUES(",
+               join(std::vector<std::string>(columns.size(), "?"), ","), ")");
+    sqlite3_stmt* prepared = nullptr;
+    check(sqlite3_prepare_v2(connection_.get(), insert.c_str(), -1, &prepared, nullptr));
+    const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> owner(prepared,
+                                                                           sqlite3_finalize);
+    table.for_each_row([&](std::span<const Cell> cells) {
+      int position = 0;
+      for (const Cell& cell : cells) check(bind(prepared, ++position, cell));
+      sqlite3_step(prepared);
+      check(sqlite3_reset(prepared));
+      counter.count();
+    });
+  }
+
+ private:
+  static int bind(sqlite3_stmt* statement, int position, const Cell& cell) {
+    if (const auto* number = std::get_if<std::int64_t>(&cell)) {
+      return sqlite3_bind_int64(statement, position, *number);
+    }
+    if (const auto* text = std::get_if<std::string_view>(&cell)) {
+      return sqlite3_bind_text64(statement, position, text->data(), text->size(), SQLITE_STATIC,
+                                 SQLITE_UTF8);
+    }
+    return sqlite3_bind_null(statement, position);
+  }
+
+  void check(int status) const {
+    if (status == SQLITE_OK) return;
+    throw Error(concat("cannot write the database: ", sqlite3_errmsg(connection_.get())),
+                "Free some space, or use another disk.");
+  }
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_{nullptr, sqlite3_close};
+};
+
+void write_database(const ExportSource& source, const std::string& path) {
+  const Trace& trace = source.trace;
+  RowCounter counter(source, trace.operations.size() + trace.calls.size() + trace.ranges.size());
+  const FlatTables tables(source);
+  SqliteWriter database(path);
+  // The file is a draft until it is whole, so it needs no journal.
+  database.run(
+      "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
+      "CREATE TABLE warptrace(schema INTEGER); INSERT INTO warptrace VALUES(1)");
+  for (const FlatTable& table : tables.all()) database.add(table, counter);
+  database.run("COMMIT");
+}
+
+}  // namespace
+
+void export_sqlite(const ExportSource& source, OutputFile& out) {
+  if (!out.draft_path().empty()) return write_database(source, out.draft_path());
+  const TemporaryDirectory folder;
+  const std::string path = folder.path() + "/export.sqlite";
+  write_database(source, path);
+  File file(path, File::Mode::kRead);
+  remove_path(folder.path());  // now, in case a closed pipe ends us
+  std::string block(std::size_t{1} << 20, '\0');
+  while (const std::size_t count = file.read(block)) out.write({block.data(), count});
+}
+
+}  // namespace warptrace
