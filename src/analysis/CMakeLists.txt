@@ -1,0 +1,1 @@
+warptrace_library(wt_analysis USES wt_trace)

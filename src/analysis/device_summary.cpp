@@ -1,0 +1,149 @@
+#include "analysis/device_summary.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "analysis/names.h"
+
+namespace warptrace {
+namespace {
+
+struct Lane {
+  Coverage coverage;
+  CellCoverage cells;
+  std::uint64_t operations = 0;
+
+  explicit Lane(Interval span) : cells(span, kTimelineCells) {}
+
+  void add(const Operation& operation) {
+    cells.add(coverage.add(operation.start, operation.end));
+    ++operations;
+  }
+};
+
+class DeviceSweep {
+ public:
+  explicit DeviceSweep(Interval span) : all_(span) { summary_.span = span; }
+
+  Interval span() const { return summary_.span; }
+
+  void add(const Operation& operation, WorkKind kind, bool communicates) {
+    all_.add(operation);
+    if (kind == WorkKind::kKernel) {
+      ++summary_.kernels;
+      accumulate(summary_.kernel_sum, duration(operation));
+      kernels_.add(operation.start, operation.end);
+      (communicates ? communication_ : compute_).add(operation.start, operation.end);
+      concurrency_.add(operation.start, operation.end);
+    } else if (is_copy(kind)) {
+      ++summary_.copies;
+      copies_.add(operation.start, operation.end);
+    } else {
+      summary_.memsets += kind == WorkKind::kMemset ? 1 : 0;
+      summary_.whole_graphs += kind == WorkKind::kGraph ? 1 : 0;
+      return;
+    }
+    kernels_or_copies_.add(operation.start, operation.end);
+  }
+
+  DeviceSummary finish() && {
+    summary_.busy = all_.coverage.total();
+    summary_.kernel_time = kernels_.total();
+    summary_.copy_time = copies_.total();
+    summary_.copy_kernel_overlap = kernels_.total() - kernels_or_copies_.total() + copies_.total();
+    summary_.communication = communication_.total();
+    summary_.hidden_communication = communication_.total() - kernels_.total() + compute_.total();
+    summary_.time_at_concurrency = std::move(concurrency_).finish();
+    summary_.idle[static_cast<std::size_t>(IdleCause::kUnexplained)] =
+        duration(summary_.span) - summary_.busy;
+    summary_.timeline = all_.cells.shares();
+    return std::move(summary_);
+  }
+
+ private:
+  DeviceSummary summary_;
+  Lane all_;
+  Coverage kernels_;
+  Coverage communication_;
+  Coverage compute_;
+  Coverage copies_;
+  Coverage kernels_or_copies_;
+  Concurrency concurrency_;
+};
+
+std::vector<std::optional<DeviceSweep>> start_sweeps(const Trace& trace) {
+  std::vector<Interval> spans(trace.devices.size(), {kForever, -kForever});
+  for (const Operation& operation : trace.operations) {
+    Interval& span = spans[trace.device_of(operation)];
+    span = {std::min(span.start, operation.start), std::max(span.end, operation.end)};
+  }
+  std::vector<std::optional<DeviceSweep>> sweeps(spans.size());
+  for (std::size_t device = 0; device < spans.size(); ++device) {
+    if (spans[device].start <= spans[device].end) sweeps[device].emplace(spans[device]);
+  }
+  return sweeps;
+}
+
+void add_streams(const Trace& trace, const std::vector<std::optional<Lane>>& lanes,
+                 DeviceSummary& summary) {
+  std::set<std::pair<Index, std::uint32_t>> real_streams;
+  std::set<std::int32_t> ranks;
+  for (std::size_t index = 0; index < lanes.size(); ++index) {
+    const Stream& stream = trace.streams[index];
+    const std::optional<Lane>& lane = lanes[index];
+    if (!lane || std::cmp_not_equal(stream.device, summary.device)) continue;
+    const Identity& process = trace.processes[stream.process].identity;
+    summary.streams.push_back({.id = stream.id,
+                               .pid = process.pid,
+                               .kind = stream.kind,
+                               .operations = lane->operations,
+                               .busy = lane->coverage.total(),
+                               .timeline = lane->cells.shares()});
+    if (stream.kind != StreamKind::kMigration) real_streams.emplace(stream.process, stream.id);
+    ranks.insert(process.rank);
+  }
+  std::ranges::sort(summary.streams, {},
+                    [](const StreamSummary& stream) { return std::pair(stream.pid, stream.id); });
+  summary.stream_count = real_streams.size();
+  if (ranks.size() == 1 && *ranks.begin() != kUnknown) summary.rank = *ranks.begin();
+}
+
+}  // namespace
+
+std::vector<DeviceSummary> summarize_devices(const Trace& trace) {
+  std::vector<std::optional<DeviceSweep>> sweeps = start_sweeps(trace);
+  std::vector<std::optional<Lane>> lanes(trace.streams.size());
+  std::vector<char> communicates(trace.strings.size());
+  std::ranges::transform(trace.strings, communicates.begin(), is_communication);
+  for (const Operation& operation : trace.operations) {
+    std::optional<DeviceSweep>& sweep = sweeps[trace.device_of(operation)];
+    if (!sweep) continue;
+    const Work& work = trace.work_of(operation);
+    sweep->add(operation, work.kind, communicates[work.name] != 0);
+    std::optional<Lane>& lane = lanes[operation.stream];
+    if (!lane) lane.emplace(sweep->span());
+    lane->add(operation);
+  }
+
+  std::vector<DeviceSummary> summaries;
+  for (Index index = 0; index < sweeps.size(); ++index) {
+    std::optional<DeviceSweep>& sweep = sweeps[index];
+    if (!sweep) continue;
+    DeviceSummary& summary = summaries.emplace_back(std::move(*sweep).finish());
+    const Device& device = trace.devices[index];
+    summary.device = index;
+    summary.properties = device.properties;
+    summary.name = trace.text(device.properties.name);
+    summary.uuid = trace.text(device.properties.uuid);
+    summary.host = trace.text(device.host);
+    add_streams(trace, lanes, summary);
+  }
+  std::ranges::sort(summaries, {}, [](const DeviceSummary& summary) {
+    return std::tie(summary.host, summary.properties.ordinal, summary.rank, summary.uuid);
+  });
+  return summaries;
+}
+
+}  // namespace warptrace

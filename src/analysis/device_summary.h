@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/intervals.h"
+#include "trace/trace.h"
+
+namespace warptrace {
+
+enum class IdleCause : std::uint8_t {
+  kHostBusy,
+  kLaunch,
+  kWaitRoundTrip,
+  kAllocation,
+  kStaging,
+  kModuleLoading,
+  kGpuScheduling,
+  kProfiler,
+  kUnexplained,
+};
+
+constexpr std::array<std::string_view, 9> kIdleCauseNames = {
+    "host-busy",      "launch",         "wait-round-trip", "allocation", "staging",
+    "module-loading", "gpu-scheduling", "profiler",        "unknown"};
+
+constexpr std::size_t kTimelineCells = 60;
+
+struct StreamSummary {
+  std::uint32_t id = 0;
+  std::uint32_t pid = 0;
+  StreamKind kind = StreamKind::kUnspecified;
+  std::uint64_t operations = 0;
+  Time busy = 0;
+  std::vector<float> timeline;  // the busy share of each of kTimelineCells parts of the span
+};
+
+// docs/report.md defines the figures.
+struct DeviceSummary {
+  Index device = 0;  // in the trace
+  DeviceProperties properties;
+  std::string name;
+  std::string host;
+  std::string uuid;
+  std::optional<std::int32_t> rank;
+  std::string file;  // if the report covers several
+
+  std::uint64_t kernels = 0;
+  std::uint64_t copies = 0;
+  std::uint64_t memsets = 0;
+  std::uint64_t whole_graphs = 0;
+  std::uint64_t stream_count = 0;
+
+  Interval span;
+  Time busy = 0;
+  Time kernel_time = 0;
+  Time kernel_sum = 0;
+  Time copy_time = 0;
+  Time copy_kernel_overlap = 0;
+  Time communication = 0;                 // an NCCL or RCCL kernel was running
+  Time hidden_communication = 0;          // and another kernel beside it
+  std::vector<Time> time_at_concurrency;  // element n - 1: exactly n kernels were running
+  std::array<Time, kIdleCauseNames.size()> idle{};
+  std::optional<std::uint64_t> peak_memory;
+
+  std::vector<StreamSummary> streams;  // by process and id
+  std::vector<float> timeline;
+
+  Time concurrent_kernel_time() const {
+    return time_at_concurrency.empty() ? 0 : kernel_time - time_at_concurrency.front();
+  }
+};
+
+// One for each device that has operations, ordered by host and number.
+std::vector<DeviceSummary> summarize_devices(const Trace& trace);
+
+}  // namespace warptrace

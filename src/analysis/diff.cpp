@@ -1,0 +1,171 @@
+#include "analysis/diff.h"
+
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "trace/properties.h"
+
+namespace warptrace {
+namespace {
+
+// From run to run, a kernel's time drifts with the clocks, and the host's with everything.
+constexpr double kKernelDrift = 0.01;
+constexpr double kHostDrift = 0.05;
+
+struct Part {
+  double time = 0;
+  double variance = 0;
+  Time rounded = 0;
+};
+
+struct Breakdown {
+  Time span = 0;
+  std::map<std::pair<std::string, std::string>, Part> parts;  // by kind and name
+};
+
+Time whole(double time) { return std::llround(std::clamp(time, -1e18, 1e18)); }
+
+Breakdown break_down(const Report& report, std::uint64_t iterations) {
+  const auto divisor = static_cast<double>(report.devices.size() * iterations);
+  const auto scaled = [divisor](Time time) { return static_cast<double>(time) / divisor; };
+  Breakdown result;
+  for (const KernelTotal& kernel : report.kernels) {
+    Part& part = result.parts[{"kernel", kernel.name}];
+    part.time += scaled(kernel.total);
+    constexpr double kDeviationsToP99 = 2.33;
+    const double deviation =
+        kernel.has_percentiles ? scaled(kernel.p99 - kernel.median) / kDeviationsToP99 : 0;
+    part.variance += static_cast<double>(kernel.count) * deviation * deviation;
+  }
+  for (const DeviceSummary& device : report.devices) {
+    result.parts[{"overlap", "kernels at once"}].time +=
+        scaled(device.kernel_time - device.kernel_sum);
+    result.parts[{"copies", "copies and other work outside kernels"}].time +=
+        scaled(device.busy - device.kernel_time);
+    for (std::size_t cause = 0; cause < kIdleCauseNames.size(); ++cause) {
+      result.parts[{"idle", std::string(kIdleCauseNames[cause])}].time +=
+          scaled(device.idle[cause]);
+    }
+  }
+
+  // Rounding the running total makes the parts add up.
+  double total = 0;
+  for (auto& [key, part] : result.parts) {
+    const Time so_far = whole(total += part.time);
+    part.rounded = so_far - std::exchange(result.span, so_far);
+  }
+  return result;
+}
+
+struct Repeats {
+  std::uint64_t count = 0;
+  Time gpu_time = 0;
+};
+
+// The ranges that repeat and hold most of the GPU's work. "ProfilerStep#7" counts as
+// "ProfilerStep#".
+std::map<std::string, std::uint64_t> loops_in(const Report& report) {
+  std::map<std::string, Repeats> by_stem;
+  for (const RangeTotal& range : report.ranges) {
+    Repeats& repeats = by_stem[range.name.substr(0, range.name.find_last_not_of("0123456789") + 1)];
+    repeats.count += range.count;
+    accumulate(repeats.gpu_time, range.gpu_time.value_or(0));
+  }
+  Time work = 0;
+  for (const DeviceSummary& device : report.devices) accumulate(work, device.busy);
+  std::map<std::string, std::uint64_t> loops;
+  for (const auto& [stem, repeats] : by_stem) {
+    if (repeats.count >= 2 * report.devices.size() && repeats.gpu_time > work / 2)
+      loops[stem] = repeats.count / report.devices.size();
+  }
+  return loops;
+}
+
+// The outermost loop that both have, if they went round it a different number of times.
+std::optional<Iterations> find_iterations(const Report& before, const Report& after) {
+  std::optional<Iterations> outermost;
+  const auto loops_after = loops_in(after);
+  for (const auto& [name, count] : loops_in(before)) {
+    const auto other = loops_after.find(name);
+    if (other != loops_after.end() && (!outermost || count < outermost->before))
+      outermost = Iterations{name, count, other->second};
+  }
+  return outermost && outermost->before != outermost->after ? outermost : std::nullopt;
+}
+
+std::vector<Change> changes_between(const Breakdown& before, const Breakdown& after) {
+  std::map<std::pair<std::string, std::string>, std::pair<const Part*, const Part*>> both;
+  for (const auto& [key, part] : before.parts) both[key].first = &part;
+  for (const auto& [key, part] : after.parts) both[key].second = &part;
+  std::vector<Change> changes;
+  for (const auto& [key, parts] : both) {
+    const auto [old_part, new_part] = parts;
+    Change change{.kind = key.first, .name = key.second};
+    if (old_part != nullptr) change.before = old_part->rounded;
+    if (new_part != nullptr) change.after = new_part->rounded;
+    if (old_part != nullptr && new_part != nullptr) {
+      if (change.delta() == 0) continue;
+      const double drift =
+          std::abs(old_part->time) * (change.kind == "kernel" ? kKernelDrift : kHostDrift);
+      change.within_noise = std::abs(new_part->time - old_part->time) <=
+                            drift + 2 * std::sqrt(old_part->variance + new_part->variance);
+    }
+    changes.push_back(std::move(change));
+  }
+  std::ranges::stable_sort(changes, std::greater{},
+                           [](const Change& change) { return std::abs(change.delta()); });
+  return changes;
+}
+
+std::vector<std::string> findings_only_in(const Report& one, const Report& other) {
+  std::vector<std::string> ids;
+  for (const Finding& finding : one.findings) {
+    if (std::ranges::count(other.findings, finding.id, &Finding::id) == 0)
+      ids.push_back(finding.id);
+  }
+  return ids;
+}
+
+std::map<std::string, std::string> setup_of(const Report& report) {
+  std::set<std::string> names;
+  for (const DeviceSummary& device : report.devices) names.insert(device.name);
+  std::map<std::string, std::string> setup = {{"gpu", join({names.begin(), names.end()}, ", ")},
+                                              {"gpus", concat(report.devices.size())}};
+  if (report.run) {
+    setup["driver"] = report.run->property(property::kDriver);
+    setup["os"] = report.run->property(property::kOs);
+    setup["command"] = report.run->command;
+  }
+  return setup;
+}
+
+}  // namespace
+
+Diff compare(const Report& before, const Report& after) {
+  Diff diff;
+  diff.iterations = find_iterations(before, after);
+  const Breakdown old_parts = break_down(before, diff.iterations ? diff.iterations->before : 1);
+  const Breakdown new_parts = break_down(after, diff.iterations ? diff.iterations->after : 1);
+  diff.span_before = old_parts.span;
+  diff.span_after = new_parts.span;
+  diff.changes = changes_between(old_parts, new_parts);
+  diff.findings_fixed = findings_only_in(before, after);
+  diff.findings_introduced = findings_only_in(after, before);
+
+  auto new_setup = setup_of(after);
+  for (const auto& [what, old_value] : setup_of(before)) {
+    const std::string& new_value = new_setup[what];
+    if (!old_value.empty() && !new_value.empty() && old_value != new_value)
+      diff.setup.push_back({what, old_value, new_value});
+  }
+  for (const Warning& warning : before.warnings)
+    diff.warnings.push_back({warning.id, "Before: " + warning.message});
+  for (const Warning& warning : after.warnings)
+    diff.warnings.push_back({warning.id, "After: " + warning.message});
+  return diff;
+}
+
+}  // namespace warptrace

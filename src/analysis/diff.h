@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/report.h"
+
+namespace warptrace {
+
+// One part of the span, in both runs.
+struct Change {
+  std::string kind;  // "kernel", "overlap", "copies" or "idle"
+  std::string name;
+  std::optional<Time> before;  // nothing for a kernel that this run does not have
+  std::optional<Time> after;
+  bool within_noise = false;
+
+  Time delta() const { return after.value_or(0) - before.value_or(0); }
+};
+
+struct Iterations {
+  std::string range;
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+};
+
+struct SetupDifference {
+  std::string what;
+  std::string before;
+  std::string after;
+};
+
+// Times are means over a run's GPUs, and per iteration if `iterations` is set. The changes add up
+// to the change in span exactly.
+struct Diff {
+  Time span_before = 0;
+  Time span_after = 0;
+  std::optional<Iterations> iterations;
+  std::vector<Change> changes;  // largest first
+  std::vector<std::string> findings_fixed;
+  std::vector<std::string> findings_introduced;
+  std::vector<SetupDifference> setup;
+  std::vector<Warning> warnings;
+};
+
+// Both must have GPU work.
+Diff compare(const Report& before, const Report& after);
+
+}  // namespace warptrace

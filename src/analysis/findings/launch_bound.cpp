@@ -1,0 +1,49 @@
+#include "analysis/findings/case.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warptrace {
+
+std::optional<Finding> launch_bound(const Case& facts) {
+  constexpr std::uint64_t kFewestKernels = 50;
+  constexpr Time kPauseInAGraph = 150;
+  const Trace& trace = facts.trace;
+  const auto is_launch = [&](Index call) {
+    return facts.kind_of(trace.calls[call]) == CallKind::kKernelLaunch;
+  };
+
+  // Kernels whose stream had run dry, shortly before.
+  Evidence late;
+  for (Index index = 0; index < trace.operations.size(); ++index) {
+    const Operation& kernel = trace.operations[index];
+    const Index previous = facts.dependencies.previous[index];
+    if (previous == kNone || kernel.call == kNone || !is_launch(kernel.call)) continue;
+    const Interval gap{trace.operations[previous].end, kernel.start};
+    if (submit_time(trace, kernel) > gap.start && duration(gap) < kLongHostWork)
+      late.add(gap, &kernel);
+  }
+  if (late.count < kFewestKernels || !facts.matters(late.total)) return std::nullopt;
+
+  // A launch that takes long is loading code or waiting for room, which a graph does not change.
+  const auto launch_time = [&](Index call) {
+    return is_launch(call) && duration(trace.calls[call]) < kLongHostWork ? std::optional<Time>(0)
+                                                                          : std::nullopt;
+  };
+  return facts.price(
+      {.gpu_pause = kPauseInAGraph,
+       .call_time = launch_time,
+       .host_time =
+           [&](Index call, Time recorded) {
+             return is_launch(call) && recorded < kLongHostWork ? 0 : recorded;
+           }},
+      late,
+      {.id = "launch-bound",
+       .message =
+           concat("The GPU finishes kernels faster than the host launches them: it ran dry before ",
+                  count_of(late.count, "kernel"), ", for ",
+                  format_duration(late.total / static_cast<Time>(late.count)), " on average"),
+       .fix = "Replay them as a CUDA graph, or fuse them (torch.compile). Tracing itself slows "
+              "launches, so an untraced run saves less."});
+}
+
+}  // namespace warptrace

@@ -1,0 +1,51 @@
+#include <map>
+
+#include "analysis/findings/case.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warptrace {
+
+std::optional<Finding> page_migration(const Case& facts) {
+  const Trace& trace = facts.trace;
+  // For each kernel, the stretch in which pages kept arriving, less what a prefetch would take.
+  struct Faults {
+    Interval span{kForever, -kForever};
+    double bytes = 0;
+  };
+  std::map<const Operation*, Faults> faults;
+  std::vector<const Operation*> last_kernel(trace.devices.size());
+  for (const Operation& operation : trace.operations) {
+    const Work& work = trace.work_of(operation);
+    const Operation*& kernel = last_kernel[trace.device_of(operation)];
+    if (work.kind == WorkKind::kKernel) kernel = &operation;
+    if (work.kind != WorkKind::kMigration || work.direction == CopyDirection::kDeviceToHost ||
+        kernel == nullptr || kernel->end <= operation.start)
+      continue;
+    Faults& own = faults[kernel];
+    own.span = {kernel->start, std::min(kernel->end, std::max(own.span.end, operation.end))};
+    own.bytes += static_cast<double>(work.bytes);
+  }
+  Evidence stalls;
+  for (const auto& [kernel, own] : faults) stalls.add(own.span, kernel);
+  if (stalls.operation == nullptr || !facts.matters(stalls.total)) return std::nullopt;
+
+  const auto prefetched = [&](const Operation& operation) {
+    const auto found = faults.find(&operation);
+    if (found == faults.end()) return duration(operation);
+    const Time stall = duration(found->second.span);
+    return duration(operation) - stall +
+           static_cast<Time>(
+               std::min(static_cast<double>(stall), found->second.bytes / kUsualPinnedRate));
+  };
+  return facts.price(
+      {.operation_time = prefetched}, stalls,
+      {.id = "page-migration",
+       .message = concat(count_of(stalls.count, "kernel"), " spent ", format_duration(stalls.total),
+                         " fetching managed memory page by page, longest ",
+                         facts.name_of(*stalls.operation)),
+       .fix = "Call cudaMemPrefetchAsync before the launch. This assumes that the kernel did "
+              "little else while pages arrived."});
+}
+
+}  // namespace warptrace

@@ -1,0 +1,51 @@
+#include "analysis/findings/case.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warptrace {
+
+std::optional<Finding> small_copies(const Case& facts) {
+  constexpr std::uint64_t kFewestForALoop = 8;
+  const Trace& trace = facts.trace;
+  const auto is_small = [&](const Operation& copy) {
+    const Work& work = trace.work_of(copy);
+    return facts.is_read_back(copy) ||
+           (work.kind == WorkKind::kCopy && work.direction == CopyDirection::kHostToDevice &&
+            work.bytes > 0 && work.bytes < kSmallCopyBytes);
+  };
+  Evidence copies;
+  std::uint64_t read_backs = 0;
+  std::vector<bool> is_their_call(trace.calls.size());
+  for (const Operation& copy : trace.operations) {
+    if (!is_small(copy) || copy.call == kNone || !facts.is_in_run(copy) ||
+        facts.kind_of(trace.calls[copy.call]) != CallKind::kCopy)
+      continue;
+    copies.add({std::min(trace.calls[copy.call].start, copy.start), copy.end}, &copy);
+    read_backs += facts.is_read_back(copy) ? 1U : 0U;
+    is_their_call[copy.call] = true;
+  }
+  if (copies.count < kFewestForALoop) return std::nullopt;
+
+  const bool mostly_read_back = 2 * read_backs > copies.count;
+  return facts.price(
+      {.operation_time =
+           [&](const Operation& operation) {
+             return is_small(operation) ? 0 : duration(operation);
+           },
+       .call_time =
+           [&](Index call) {
+             return is_their_call[call] || facts.serves_read_back(call) ? std::optional<Time>(0)
+                                                                        : std::nullopt;
+           }},
+      copies,
+      {.id = "small-copies",
+       .message = concat(count_of(copies.count, "copy", "copies"), " of under ",
+                         format_bytes(kSmallCopyBytes), " each cost a call and often a wait; ",
+                         format_count(read_backs), " of them read a result back"),
+       .fix = mostly_read_back
+                  ? "Keep such values on the GPU (no .item(); cuBLAS's device pointer mode), or "
+                    "read them less often. This assumes that the host can do without them."
+                  : "Gather them into one copy, or pass the values as kernel arguments."});
+}
+
+}  // namespace warptrace

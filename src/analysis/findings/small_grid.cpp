@@ -1,0 +1,33 @@
+#include "analysis/findings/case.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warptrace {
+
+// How far a kernel's work divides is not in a trace, so the saving is unknown.
+std::optional<Finding> small_grid(const Case& facts) {
+  constexpr Time kShortest = 50 * kMicrosecond;
+  const Trace& trace = facts.trace;
+  const auto shares_the_gpu = [](const DeviceSummary& device) {
+    return device.concurrent_kernel_time() > device.kernel_time / 10;
+  };
+  if (std::ranges::any_of(facts.devices, shares_the_gpu)) return std::nullopt;
+  const Evidence launches = dominant_launch(
+      facts, [&](const Operation& kernel) { return share_of_gpu(trace, kernel) <= 0.25; });
+  if (launches.count == 0 || launches.total / static_cast<Time>(launches.count) < kShortest)
+    return std::nullopt;
+
+  const Work& work = trace.work_of(*launches.operation);
+  return facts.locate(
+      launches,
+      {.id = "small-grid",
+       .message = concat(
+           facts.name_of(*launches.operation), " takes ", format_duration(launches.total), " with ",
+           count_of(std::uint64_t{work.grid_x} * work.grid_y * work.grid_z, "block"),
+           " on a GPU of ",
+           trace.devices[trace.device_of(*launches.operation)].properties.multiprocessors,
+           " SMs, and nothing runs beside it"),
+       .fix = "Split its work over more blocks, or batch several problems into one launch."});
+}
+
+}  // namespace warptrace

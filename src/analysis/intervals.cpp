@@ -1,0 +1,59 @@
+#include "analysis/intervals.h"
+
+namespace warptrace {
+
+void Concurrency::add(Time start, Time end) {
+  if (end <= start) return;
+  advance_to(start);
+  ends_.push(end);
+  if (ends_.size() > time_at_level_.size()) time_at_level_.push_back(0);
+}
+
+void Concurrency::advance_to(Time time) {
+  while (!ends_.empty()) {
+    const Time next = std::min(ends_.top(), time);
+    time_at_level_[ends_.size() - 1] += next - now_;
+    now_ = next;
+    if (ends_.top() > time) break;
+    ends_.pop();
+  }
+  now_ = time;
+}
+
+std::vector<Time> Concurrency::finish() && {
+  advance_to(kForever);
+  return std::move(time_at_level_);
+}
+
+void IntervalSet::add(Time start, Time end) {
+  if (!parts_.empty() && start <= parts_.back().end) {
+    parts_.back().end = std::max(parts_.back().end, end);
+  } else {
+    parts_.push_back({start, end});
+  }
+}
+
+bool IntervalSet::touches(Time start, Time end) const {
+  const auto part = std::ranges::lower_bound(parts_, start, {}, &Interval::end);
+  return part != parts_.end() && part->start <= end;
+}
+
+CellCoverage::CellCoverage(Interval span, std::size_t cells)
+    : span_(span),
+      covered_(cells),
+      cells_per_nanosecond_(static_cast<double>(cells) /
+                            static_cast<double>(std::max<Time>(span.end - span.start, 1))) {}
+
+void CellCoverage::add(Interval interval) {
+  const double from = static_cast<double>(interval.start - span_.start) * cells_per_nanosecond_;
+  const double to = static_cast<double>(interval.end - span_.start) * cells_per_nanosecond_;
+  for (auto cell = static_cast<std::size_t>(from);
+       cell < covered_.size() && static_cast<double>(cell) < to; ++cell) {
+    covered_[cell] +=
+        std::min(to, static_cast<double>(cell + 1)) - std::max(from, static_cast<double>(cell));
+  }
+}
+
+std::vector<float> CellCoverage::shares() const { return {covered_.begin(), covered_.end()}; }
+
+}  // namespace warptrace

@@ -1,0 +1,84 @@
+// Arithmetic on half-open intervals that are added in order of their start. An empty interval
+// covers nothing, and two that only touch do not overlap.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <queue>
+#include <vector>
+
+#include "base/nanoseconds.h"
+
+namespace warptrace {
+
+struct Interval {
+  Time start = 0;
+  Time end = 0;
+
+  bool operator==(const Interval&) const = default;
+};
+
+// The length of a union.
+class Coverage {
+ public:
+  // Returns the part that was not covered before, which may be empty.
+  Interval add(Time start, Time end) {
+    start = std::max(start, covered_until_);
+    covered_until_ = std::max(start, end);
+    total_ += covered_until_ - start;
+    return {start, covered_until_};
+  }
+
+  Time total() const { return total_; }
+
+ private:
+  Time covered_until_ = -kForever;
+  Time total_ = 0;
+};
+
+// For how long exactly n intervals were open at once.
+class Concurrency {
+ public:
+  void add(Time start, Time end);
+
+  // Element n - 1 is the time with n open, so the size is the peak.
+  std::vector<Time> finish() &&;
+
+ private:
+  void advance_to(Time time);
+
+  std::priority_queue<Time, std::vector<Time>, std::greater<>> ends_;
+  std::vector<Time> time_at_level_;
+  Time now_ = 0;
+};
+
+// A union, kept as disjoint intervals.
+class IntervalSet {
+ public:
+  void add(Time start, Time end);
+
+  // Whether it meets the closed interval from `start` to `end`.
+  bool touches(Time start, Time end) const;
+
+ private:
+  std::vector<Interval> parts_;
+};
+
+// How much of each of a span's equal cells is covered. The intervals must not overlap.
+class CellCoverage {
+ public:
+  CellCoverage(Interval span, std::size_t cells);
+
+  void add(Interval interval);
+
+  // From 0 to 1.
+  std::vector<float> shares() const;
+
+ private:
+  Interval span_;
+  std::vector<double> covered_;  // in cells
+  double cells_per_nanosecond_;
+};
+
+}  // namespace warptrace

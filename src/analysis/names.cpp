@@ -1,0 +1,118 @@
+#include "analysis/names.h"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "base/text.h"
+
+namespace warptrace {
+namespace {
+
+bool is_identifier_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+// Where the bracket that closes at `text[close]` was opened, or npos.
+std::size_t opening_of(std::string_view text, std::size_t close, char opening) {
+  int depth = 0;
+  for (std::size_t at = close + 1; at-- > 0;) {
+    depth += int{text[at] == text[close]} - int{text[at] == opening};
+    if (depth == 0) return at;
+  }
+  return std::string_view::npos;
+}
+
+std::string_view without_parameters(std::string_view name) {
+  if (!name.ends_with(')')) return name;
+  const std::size_t open = opening_of(name, name.size() - 1, '(');
+  // "Memcpy HtoD (Pinned)" has no parameters.
+  const bool has_parameters = open != std::string_view::npos && open > 0 && name[open - 1] != ' ';
+  return has_parameters ? name.substr(0, open) : name;
+}
+
+// A kernel returns void, but a template may spell that as enable_if<...>::type.
+std::string_view without_return_type(std::string_view name) {
+  if (name.starts_with("void ")) return name.substr(5);
+  const std::size_t type = name.find(">::type ");
+  const bool is_leading =
+      type != std::string_view::npos && opening_of(name, type, '<') == name.find('<');
+  return is_leading ? name.substr(type + 8) : name;
+}
+
+std::string without_namespaces(std::string_view name) {
+  std::string out;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (name.substr(at, 2) != "::" || out.empty() || !is_identifier_character(out.back())) {
+      out += name[at];
+      continue;
+    }
+    while (!out.empty() && is_identifier_character(out.back())) out.pop_back();
+    ++at;
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string demangle(std::string_view name) {
+  std::string mangled(name);
+  if (!name.starts_with("_Z")) return mangled;
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return plain ? plain.get() : mangled;
+}
+
+std::string shorten(std::string_view demangled) {
+  const std::string named = replace_all(std::string(demangled), "(anonymous namespace)::", "");
+  const std::string brief =
+      replace_all(without_namespaces(without_return_type(without_parameters(named))), "> >", ">>");
+  return brief.empty() ? std::string(demangled) : replace_all(brief, "> >", ">>");
+}
+
+bool is_communication(std::string_view kernel_name) {
+  return contains(kernel_name, "nccl") || contains(kernel_name, "rccl");
+}
+
+std::string_view name_of(CopyDirection direction) {
+  switch (direction) {
+    case CopyDirection::kHostToDevice:
+      return "host to device";
+    case CopyDirection::kDeviceToHost:
+      return "device to host";
+    case CopyDirection::kDeviceToDevice:
+      return "device to device";
+    case CopyDirection::kHostToHost:
+      return "host to host";
+    case CopyDirection::kPeer:
+      return "peer to peer";
+    default:
+      return "unknown";
+  }
+}
+
+std::string_view host_memory_of(const Work& copy) {
+  const auto either_is = [&copy](MemoryKind kind) { return copy.from == kind || copy.to == kind; };
+  if (copy.kind == WorkKind::kMigration) return "migration";
+  if (either_is(MemoryKind::kPageable)) return "pageable";
+  return either_is(MemoryKind::kPinned) ? "pinned" : "";
+}
+
+std::string label_of(const Trace& trace, const Work& work) {
+  switch (work.kind) {
+    case WorkKind::kKernel:
+      return work.name == 0 ? "unnamed kernel" : shorten(demangle(trace.text(work.name)));
+    case WorkKind::kCopy:
+      return concat("copy ", name_of(work.direction));
+    case WorkKind::kMigration:
+      return concat("migration ", name_of(work.direction));
+    case WorkKind::kMemset:
+      return "memset";
+    case WorkKind::kGraph:
+      return concat("graph ", work.graph);
+  }
+  return "unknown work";
+}
+
+}  // namespace warptrace

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "trace/trace.h"
+
+namespace warptrace {
+
+// The name itself if it is not a mangled C++ name.
+std::string demangle(std::string_view name);
+
+// A demangled name without its return type, parameters and namespaces:
+// "void at::native::fill<at::Half>(int, char**)" becomes "fill<Half>".
+std::string shorten(std::string_view demangled);
+
+// Whether it is a kernel of NCCL or RCCL, by its name, mangled or not.
+bool is_communication(std::string_view kernel_name);
+
+// "host to device".
+std::string_view name_of(CopyDirection direction);
+
+// What a copy does on the host's side: "pageable", "pinned", "migration", or "" if it has no such
+// side or that is unknown.
+std::string_view host_memory_of(const Work& copy);
+
+// A kernel's short name, or a few words for other work.
+std::string label_of(const Trace& trace, const Work& work);
+
+}  // namespace warptrace

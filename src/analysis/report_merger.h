@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/report.h"
+
+namespace warptrace {
+
+// Joins the reports on several files, such as the ranks of one job, keeping only their sums.
+class ReportMerger {
+ public:
+  explicit ReportMerger(Selection selection) { merged_.selection = std::move(selection); }
+
+  // `wall_start` is when the report's origin was, since 1970.
+  void add(const std::string& file, Report report, std::optional<Time> wall_start);
+  void add_without_range(const std::string& file, const UnknownRange& error);
+
+  // Throws UnknownRange if no file had the selected range.
+  Report finish() &&;
+
+ private:
+  void add_warning(const std::string& file, const Warning& warning);
+  void add_finding(const std::string& file, Finding finding, std::optional<Time> wall_start);
+  bool is_repeat(const std::string& file, const Report& report);
+  void list_warnings();
+  void check_clocks();
+
+  struct Occurrences {
+    std::string file;  // the first
+    Warning warning;
+    std::size_t files = 0;
+  };
+
+  Report merged_;
+  std::size_t file_count_ = 0;
+  std::optional<UnknownRange> unknown_range_;
+  std::optional<Time> first_start_;
+  std::optional<Time> last_start_;
+  std::size_t files_without_clock_ = 0;
+  std::vector<std::optional<Time>> start_by_device_;
+  std::vector<std::optional<Time>> start_by_finding_;
+  std::map<std::string, std::string> file_by_fingerprint_;
+  std::vector<Occurrences> warnings_;
+  std::map<std::string, KernelTotal> kernels_;
+  std::map<std::string, Time> time_of_shape_;
+  std::map<std::pair<std::string, std::string>, CopyTotal> copies_;
+  std::map<std::string, CallTotal> calls_;
+  std::map<std::string, RangeTotal> ranges_;
+};
+
+}  // namespace warptrace

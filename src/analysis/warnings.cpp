@@ -1,0 +1,286 @@
+#include "analysis/warnings.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/names.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "base/units.h"
+#include "trace/call_kind.h"
+#include "trace/properties.h"
+
+namespace warptrace {
+namespace {
+
+using Warnings = std::vector<Warning>;
+
+constexpr std::size_t kItemsNamed = 4;
+
+std::string brief_list(std::vector<std::string> items) {
+  if (items.size() <= kItemsNamed) return join(items, ", ");
+  const std::size_t more = items.size() - kItemsNamed;
+  items.resize(kItemsNamed);
+  return concat(join(items, ", "), " and ", format_count(more), " more");
+}
+
+std::string brief_label(const Trace& trace, const Operation& operation) {
+  return elide(label_of(trace, trace.work_of(operation)), 60);
+}
+
+const Process* recorder_of(const Trace& trace) {
+  const auto found = std::ranges::find(trace.processes, Role::kRecorder,
+                                       [](const Process& p) { return p.identity.role; });
+  return found == trace.processes.end() ? nullptr : &*found;
+}
+
+bool is_cut(const Trace& trace) {
+  return trace.damage.cut || std::ranges::any_of(trace.processes, [](const Process& process) {
+           return process.identity.role == Role::kRecorder && !process.ended;
+         });
+}
+
+void check_file(const Trace& trace, Warnings& warnings) {
+  const Damage& damage = trace.damage;
+  if (is_cut(trace)) {
+    Time last = trace.origin;
+    for (const Process& process : trace.processes) last = std::max(last, process.last_time);
+    warnings.push_back(
+        {"cut",
+         concat("The recording is cut off after ", format_duration(last - trace.origin),
+                ": it is still being written, the recorder was killed, its disk filled up, or "
+                "a copy is incomplete. Everything before the cut is shown.")});
+  }
+  if (const std::uint64_t lost = std::max(damage.damaged_chunks, damage.missing_chunks)) {
+    warnings.push_back({"damaged", concat("The file is damaged: ", count_of(lost, "chunk"),
+                                          " had to be skipped, so some stretches look idle that "
+                                          "were not. Copy it again in binary mode if you can.")});
+  }
+  if (damage.unknown_records > 0) {
+    warnings.push_back(
+        {"unknown-records", concat("Skipped ", count_of(damage.unknown_records, "record"),
+                                   " that only a newer warptrace understands.")});
+  }
+  if (damage.untimed_host_events > 0) {
+    warnings.push_back(
+        {"untimed", concat("Left out ", count_of(damage.untimed_host_events, "host event"),
+                           " with impossible times.")});
+  }
+}
+
+void check_processes(const Trace& trace, Warnings& warnings) {
+  std::vector<std::string> pids;
+  bool lost_more = false;
+  for (const Process& process : trace.processes) {
+    if (process.ended || process.identity.role == Role::kRecorder) continue;
+    pids.push_back(concat(process.identity.pid));
+    lost_more |= process.property(property::kEarlyReading) == "off";
+  }
+  if (lost_more) {
+    warnings.push_back({"held-back",
+                        "This CUPTI holds records back while any kernel beside them is running, so "
+                        "much of the work before the program's sudden end may be missing."});
+  }
+  // These say why the end is missing, and more of it may be.
+  const bool is_explained = std::ranges::any_of(warnings, [](const Warning& warning) {
+    return warning.id == "spool-failed" || warning.id == "cut" || warning.id == "damaged-input";
+  });
+  if (pids.empty() || is_explained) return;
+  const Process* recorder = recorder_of(trace);
+  const std::string_view signal =
+      recorder != nullptr ? recorder->property(property::kExitSignal) : "";
+  warnings.push_back(
+      {"unfinished-process",
+       concat(pids.size() == 1 ? "Process " : "Processes ", brief_list(pids),
+              " ended without a last flush",
+              signal.empty() ? concat(" (a kill, a crash or an exec)") : concat(" (", signal, ")"),
+              ", so up to the last 250 ms of work may be missing.")});
+}
+
+void check_running(const Trace& trace, Warnings& warnings) {
+  if (trace.running.empty()) return;
+  std::vector<std::string> items;
+  for (const Operation& operation : trace.running) {
+    std::string item =
+        concat(brief_label(trace, operation), " (stream ", trace.streams[operation.stream].id);
+    if (operation.call != kNone) {
+      const Time waited = trace.processes[trace.process_of(operation)].last_time -
+                          trace.calls[operation.call].start;
+      item += concat(", at least ", format_duration(waited), " after its launch");
+    }
+    items.push_back(item + ")");
+  }
+  warnings.push_back({"still-running", concat("Still running or queued at the last save, at most "
+                                              "250 ms before the end, and therefore in no figure: ",
+                                              brief_list(items), ".")});
+}
+
+std::string_view fault_name(std::uint32_t result) {
+  constexpr std::pair<std::uint32_t, std::string_view> kFaults[] = {
+      {700, "an illegal memory access"}, {702, "a kernel that timed out"},
+      {710, "a device-side assert"},     {714, "a stack error"},
+      {715, "an illegal instruction"},   {716, "a misaligned address"},
+      {717, "an invalid address space"}, {718, "an invalid program counter"},
+      {719, "a failed launch"}};
+  for (const auto& [code, name] : kFaults) {
+    if (code == result) return name;
+  }
+  return {};
+}
+
+void check_faults(const Trace& trace, Warnings& warnings) {
+  const auto* call = std::ranges::find_if(
+      trace.calls, [](const Call& c) { return c.result != 0 && !fault_name(c.result).empty(); });
+  if (call == trace.calls.end()) return;
+  warnings.push_back(
+      {"gpu-fault",
+       concat("The GPU reported ", fault_name(call->result), ", which ", trace.text(call->name),
+              " noticed at ", format_duration(call->end - trace.origin),
+              ". The cause is a kernel launched before that; compute-sanitizer finds it.")});
+}
+
+void check_untimed(const Trace& trace, Warnings& warnings) {
+  if (trace.untimed.empty()) return;
+  std::map<Index, std::uint64_t> by_work;
+  for (const Operation& operation : trace.untimed) ++by_work[operation.work];
+  std::map<std::string, std::uint64_t> by_label;
+  for (const auto& [work, count] : by_work) by_label[brief_label(trace, {.work = work})] += count;
+  std::vector<std::string> items;
+  items.reserve(by_label.size());
+  for (const auto& [label, count] : by_label) {
+    items.push_back(count == 1 ? label : concat(label, " (", format_count(count), ")"));
+  }
+  warnings.push_back(
+      {"untimed",
+       concat("In no figure, for lack of usable times: ",
+              count_of(trace.untimed.size(), "operation"), ", namely ", brief_list(items),
+              ". That happens to work that is unfinished at a GPU fault or at exit; wait for "
+              "the GPU before the program ends.")});
+}
+
+// Each process on its own, so that one silent rank does not hide among the others.
+void check_answers(const Trace& trace, const std::vector<bool>& has_work, Warnings& warnings) {
+  struct Launches {
+    int open_captures = 0;
+    std::uint64_t all = 0;
+    std::uint64_t unanswered = 0;
+  };
+  std::vector<Launches> by_process(trace.processes.size());
+  // Behind an unfinished operation, a dead process's launches are simply still queued.
+  std::vector<bool> has_queue(trace.processes.size());
+  for (const Operation& operation : trace.running) has_queue[trace.process_of(operation)] = true;
+  const std::vector<CallKind> kinds = classify_calls(trace.strings);
+  for (std::size_t index = 0; index < trace.calls.size(); ++index) {
+    const Call& call = trace.calls[index];
+    const CallKind kind = kinds[call.name];
+    Launches& launches = by_process[trace.process_of(call)];
+    if (kind == CallKind::kEndCapture)
+      launches.open_captures = std::max(launches.open_captures - 1, 0);
+    if (call.result != 0) continue;
+    if (kind == CallKind::kBeginCapture) ++launches.open_captures;
+    // A captured launch runs nothing.
+    if ((kind != CallKind::kKernelLaunch && kind != CallKind::kGraphLaunch) ||
+        launches.open_captures > 0)
+      continue;
+    ++launches.all;
+    launches.unanswered += has_work[index] ? 0U : 1U;
+  }
+
+  Launches lost;
+  bool is_imported = false;
+  for (std::size_t index = 0; index < by_process.size(); ++index) {
+    const Process& process = trace.processes[index];
+    const Launches& launches = by_process[index];
+    const bool is_foreign = !process.property(property::kImportedFrom).empty();
+    // A few are normal at the edges of a capture, and more at those of other tools'.
+    const std::uint64_t tolerated = std::max<std::uint64_t>(is_foreign ? launches.all / 4 : 0, 100);
+    const bool is_silent = launches.unanswered == launches.all && !has_queue[index];
+    if (launches.all == 0 || (!is_silent && (!process.ended || launches.unanswered < tolerated)))
+      continue;
+    if (is_foreign && !process.ended) continue;
+    lost.all += launches.all;
+    lost.unanswered += launches.unanswered;
+    is_imported = is_foreign;
+  }
+  const bool is_explained = std::ranges::count(warnings, "dropped-records", &Warning::id) > 0;
+  if (lost.unanswered == 0 || is_explained) return;
+  warnings.push_back(
+      {"no-kernel-records",
+       concat(format_count(lost.unanswered), " of ",
+              count_of(lost.all, "kernel launch", "kernel launches"),
+              " left no kernel record, so the GPU did more than is shown. ",
+              is_imported ? "Record it again with the tracing of kernels switched on."
+                          : "The usual cause is a CUPTI that does not know the GPU, or WSL2 with "
+                            "an old driver: update both, or choose with --cupti.")});
+}
+
+// Also looks for kernels that seem to start before their launch.
+void check_launches(const Trace& trace, Warnings& warnings) {
+  std::vector<bool> has_work(trace.calls.size());
+  Time skew = 0;
+  for (const Table<Operation>* table : {&trace.operations, &trace.untimed, &trace.running}) {
+    for (const Operation& operation : *table) {
+      if (operation.call == kNone) continue;
+      has_work[operation.call] = true;
+      if (table != &trace.operations) continue;
+      skew = std::max(skew, trace.calls[operation.call].start - operation.start);
+    }
+  }
+  if (skew > kMillisecond) {
+    warnings.push_back(
+        {"clock-skew", concat("GPU work seems to start up to ", format_duration(skew),
+                              " before its launch: the GPU's clock was matched to the "
+                              "host's no better than that. Durations are not affected.")});
+  }
+
+  if (!trace.is_excerpt) check_answers(trace, has_work, warnings);  // else they may be left out
+}
+
+// Joined files keep the doubt that their clocks came with.
+void check_hosts(const Trace& trace, Warnings& warnings) {
+  std::set<StringId> hosts;
+  for (const Process& process : trace.processes) {
+    if (process.identity.host != 0) hosts.insert(process.identity.host);
+  }
+  if (hosts.size() < 2) return;
+  warnings.push_back(
+      {"clocks", concat("Its ", hosts.size(),
+                        " hosts are lined up by wall clock, which agrees to about 1 ms with NTP "
+                        "and by chance without it. Durations do not depend on it.")});
+}
+
+void check_window(const Trace& trace, Warnings& warnings) {
+  const Process* recorder = recorder_of(trace);
+  if (recorder == nullptr || recorder->property(property::kWindow).empty() ||
+      !trace.operations.empty() || !warnings.empty()) {
+    return;
+  }
+  warnings.push_back({"empty-window", concat("No GPU work was launched within ",
+                                             recorder->property(property::kWindow),
+                                             ". Record once without that to see when the work "
+                                             "happens and what its ranges are called.")});
+}
+
+}  // namespace
+
+std::vector<Warning> find_warnings(const Trace& trace) {
+  Warnings warnings;
+  for (const Notice& notice : trace.notices) {
+    warnings.push_back(
+        {std::string(trace.text(notice.id)), replace_all(std::string(trace.text(notice.message)),
+                                                         "{count}", format_count(notice.count))});
+  }
+  for (const auto check : {check_file, check_processes, check_running, check_faults, check_untimed,
+                           check_launches, check_window, check_hosts}) {
+    check(trace, warnings);
+  }
+  return warnings;
+}
+
+bool is_complete(const Trace& trace) {
+  return !trace.damage.cut && trace.damage.damaged_chunks == 0 &&
+         trace.damage.missing_chunks == 0 && std::ranges::all_of(trace.processes, &Process::ended);
+}
+
+}  // namespace warptrace

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/options.h"
+
+// Each is defined in the file of its name.
+namespace warptrace {
+
+SubcommandEntry export_command();
+SubcommandEntry diff_command();
+SubcommandEntry record_command();
+SubcommandEntry report_command();
+SubcommandEntry selftest_command();
+
+}  // namespace warptrace

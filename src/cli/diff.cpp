@@ -1,0 +1,70 @@
+#include "analysis/diff.h"
+
+#include "base/error.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/load.h"
+#include "report/diff_report.h"
+
+namespace warptrace {
+namespace {
+
+class DiffCommand : public Subcommand {
+ public:
+  void declare(Options& options) override {
+    options.flag("--json", json_, "Print every change as JSON");
+    options.option(
+        "--fail-above", "PERCENT",
+        [this](const std::string& text) { limit_ = parse_percent(text); },
+        "Exit with 1 if the span grew by more, such as 5%");
+    options.text("--range", "NAME", selection_.range, "Only work launched in this NVTX range");
+    options.arguments("FILE", files_, "The trace before, then the one after", 2);
+  }
+
+  int run() override {
+    if (files_.size() != 2)
+      throw Error("diff needs two traces", "Write: warptrace diff BEFORE AFTER");
+    const Report before = load(files_[0]);
+    const Diff diff = compare(before, load(files_[1]));
+    if (!write_output(Output::kStdout,
+                      json_ ? json_diff(diff) : text_diff(diff, terminal_style(Output::kStdout)))) {
+      throw Error("cannot write to stdout", "Is the disk full?");
+    }
+    const auto growth = static_cast<double>(diff.span_after - diff.span_before);
+    if (!limit_ || 100 * growth <= *limit_ * static_cast<double>(diff.span_before)) return 0;
+    tell_user("the span grew by more than --fail-above allows");
+    return kExitCheckFailed;
+  }
+
+ private:
+  static double parse_percent(std::string_view text) {
+    const auto percent =
+        text.ends_with('%') ? parse_number<double>(text.substr(0, text.size() - 1)) : std::nullopt;
+    if (percent && *percent >= 0) return *percent;
+    throw Error(concat("'", text, "' is not a percentage"), "Write it with its sign, such as 5%.");
+  }
+
+  Report load(const std::string& file) const {
+    Report report = load_report({file}, selection_);
+    if (report.devices.empty())
+      throw Error(concat(file, " has no GPU work to compare"), "warptrace report says why.");
+    return report;
+  }
+
+  std::vector<std::string> files_;
+  Selection selection_;
+  std::optional<double> limit_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+SubcommandEntry diff_command() {
+  return {"diff", "Show what changed between two runs",
+          "  warptrace diff before.wtr after.wtr\n"
+          "  warptrace diff main.wtr branch.wtr --range step --fail-above 5%",
+          std::make_unique<DiffCommand>()};
+}
+
+}  // namespace warptrace

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <optional>
+
+#include "analysis/names.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "base/whole_files.h"
+#include "cli/commands.h"
+#include "cli/load.h"
+#include "formats/csv/csv_exporter.h"
+#include "formats/import.h"
+#include "formats/perfetto/perfetto_exporter.h"
+#include "formats/sqlite/sqlite_exporter.h"
+#include "formats/wtr/wtr_exporter.h"
+
+namespace warptrace {
+namespace {
+
+enum class Format { kWtr, kPerfetto, kSqlite, kCsv };
+
+Format format_by_extension(std::string path) {
+  constexpr std::pair<std::string_view, Format> kExtensions[] = {
+      {".wtr", Format::kWtr},
+      {".pftrace", Format::kPerfetto},
+      {".perfetto-trace", Format::kPerfetto},
+      {".perfetto", Format::kPerfetto},
+      {".pb", Format::kPerfetto},
+      {".sqlite", Format::kSqlite},
+      {".sqlite3", Format::kSqlite},
+      {".db", Format::kSqlite},
+      {".csv", Format::kCsv}};
+  const std::string typed = path;
+  for (char& letter : path)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const auto& [extension, format] : kExtensions) {
+    if (path.ends_with(extension)) return format;
+  }
+  throw Error(concat("the name ", typed, " does not tell the format"),
+              "End it in .wtr, .pftrace, .sqlite or .csv, or give --format.");
+}
+
+using Messages = std::vector<std::string>;
+
+Messages convert_to_wtr(const std::vector<std::string>& files, OutputFile& out) {
+  ProgressBar bar;
+  WtrExporter exporter(out);
+  const double share = 1 / static_cast<double>(files.size());
+  double done = 0;
+  bool is_whole = true;
+  for (const std::string& path : files) {
+    Input input(path, bar.step("converting " + path, done, done + share));
+    import_trace(input, exporter);
+    is_whole &= exporter.is_whole();
+    done += share;
+  }
+  if (is_whole) return {};
+  return {"Some of the input could not be read, so keep it. warptrace report on it says more."};
+}
+
+class ExportCommand : public Subcommand {
+ public:
+  void declare(Options& options) override {
+    options.text("-o,--output", "OUT", output_, "The file to write, or - for stdout");
+    options.choice(
+        "--format", {"wtr", "perfetto", "sqlite", "csv"},
+        [this](std::size_t index) { format_ = static_cast<Format>(index); },
+        "Default: by the output's extension");
+    const std::vector<std::string> tables = {"kernels", "copies", "calls", "ranges", "samples"};
+    options.choice(
+        "--table", tables, [this, tables](std::size_t index) { table_ = tables[index]; },
+        "What a CSV file holds (default kernels)");
+    options.arguments("FILE", arguments_,
+                      "Traces of any known format, folders of them, or - for stdin");
+  }
+
+  int run() override {
+    if (output_.empty())
+      throw Error("export needs an output", "Name a file with -o, or - for stdout.");
+    const Format format = format_ ? *format_ : format_by_extension(output_);
+    if (!table_.empty() && format != Format::kCsv) {
+      throw Error("--table is for CSV only", "Leave it out: the other formats hold every table.");
+    }
+    const std::vector<std::string> files = trace_files(arguments_);
+    for (const std::string& path : files) {
+      const std::string input = path == "-" ? "/dev/stdin" : path;
+      if (!is_regular_file(input) || !is_same_file(input, output_ == "-" ? "/dev/stdout" : output_))
+        continue;
+      throw Error(concat("the output ", output_, " is also an input"),
+                  "Choose another name for -o.");
+    }
+    OutputFile out(output_);
+    if (format != Format::kCsv && out.is_terminal()) {
+      throw Error("this format is binary, and stdout is a terminal", "Name a file with -o.");
+    }
+    const Messages warnings =
+        format == Format::kWtr ? convert_to_wtr(files, out) : write_trace(files, format, out);
+    out.commit();
+    for (const std::string& warning : warnings) tell_user("warning: " + warning);
+    return 0;
+  }
+
+ private:
+  Messages write_trace(const std::vector<std::string>& files, Format format,
+                       OutputFile& out) const {
+    constexpr double kReadingShare = 0.3;
+    std::optional<ProgressBar> bar(std::in_place);
+    const Trace trace = load_files(files, *bar, kReadingShare);
+    ExportSource source{.trace = trace,
+                        .progress = bar->step("writing " + output_, kReadingShare, 1)};
+    if (out.is_terminal()) {
+      source.progress = {};  // the bar would run through the rows
+      bar.reset();
+    }
+    for (const Work& work : trace.works) source.labels.push_back(label_of(trace, work));
+    for (const std::string& text : trace.strings) source.full_names.push_back(demangle(text));
+    if (format == Format::kPerfetto) export_perfetto(source, out);
+    if (format == Format::kSqlite) export_sqlite(source, out);
+    if (format == Format::kCsv) export_csv(source, table_.empty() ? "kernels" : table_, out);
+
+    Messages messages;
+    for (const Warning& warning : find_warnings(trace)) messages.push_back(warning.message);
+    return messages;
+  }
+
+  std::vector<std::string> arguments_;
+  std::string output_;
+  std::optional<Format> format_;
+  std::string table_;
+};
+
+}  // namespace
+
+SubcommandEntry export_command() {
+  return {"export", "Convert traces to .wtr, Perfetto, SQLite or CSV",
+          "  warptrace export step.pt.trace.json -o step.wtr\n"
+          "  warptrace export run-*.wtr -o run.pftrace\n"
+          "  warptrace export run.wtr --format csv --table copies -o -",
+          std::make_unique<ExportCommand>()};
+}
+
+}  // namespace warptrace

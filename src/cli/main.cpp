@@ -1,0 +1,24 @@
+#include <new>
+
+#include "base/error.h"
+#include "base/terminal.h"
+#include "cli/commands.h"
+#include "cli/parser.h"
+
+int main(int argc, char** argv) {
+  using namespace warptrace;
+  try {
+    std::vector<SubcommandEntry> commands;
+    for (const auto make :
+         {record_command, report_command, diff_command, export_command, selftest_command})
+      commands.push_back(make());
+    return run_command_line(commands, {argv + 1, argv + argc});
+  } catch (const Error& error) {
+    tell_user(error.with_fix());
+  } catch (const std::bad_alloc&) {
+    tell_user("out of memory. Use a machine with more, or record a shorter stretch.");
+  } catch (const std::exception& error) {
+    tell_user(error.what());
+  }
+  return kExitUsage;
+}

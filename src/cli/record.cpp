@@ -1,0 +1,102 @@
+#include "base/error.h"
+#include "base/paths.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/recording_file.h"
+#include "nvidia/cupti_search.h"
+#include "trace/rank.h"
+#include "trace/records.h"
+
+namespace warptrace {
+namespace {
+
+// So that one command line can serve every process that a cluster's launcher starts.
+std::string expand_placeholders(const std::string& pattern) {
+  std::string path;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const char letter = pattern[at] == '%' ? pattern[at + 1] : '\0';
+    if (letter == 'h') {
+      path += host_name();
+    } else if (letter == 'p') {
+      path += concat(process_id());
+    } else if (letter == 'r' && launcher_rank() == kUnknown) {
+      throw Error("-o has %r, but no launcher has given this process a rank",
+                  "Start warptrace itself with srun, mpirun or torchrun --no-python, or use %p.");
+    } else if (letter == 'r') {
+      path += concat(launcher_rank());
+    } else {
+      path += pattern[at];
+      if (letter != '%') continue;
+    }
+    ++at;
+  }
+  return path;
+}
+
+class Record : public Subcommand {
+ public:
+  void declare(Options& options) override {
+    CaptureSettings& settings = request_.settings;
+    options.text("-o,--output", "FILE", output_,
+                 "Default: a new warptrace-N.wtr; %h is the host, %p the pid and %r the rank");
+    options.time("--delay", settings.delay, "Start recording this long after the program");
+    options.time("--duration", settings.duration,
+                 "Stop recording after this long; the program runs on");
+    options.text("--range", "NAME", settings.range,
+                 "Only work launched in this NVTX range, or 'profiler'");
+    declare_choice(options, "--graphs", {GraphDetail::kNodes, GraphDetail::kWhole}, settings.graphs,
+                   "Each kernel of a graph (default), or each launch");
+    declare_choice(options, "--calls",
+                   {CallDetail::kLaunches, CallDetail::kAll, CallDetail::kNoCalls}, settings.calls,
+                   "Default: those that launch, copy, wait or allocate");
+    options.text("--cupti", "PATH", settings.cupti_path,
+                 "The CUPTI library to use, or a folder with one");
+    options.number("--buffer-mib", settings.buffer_mib, 1,
+                   "The most buffer memory per process (default 256)");
+    options.flag("-q,--quiet", quiet_, "Do not print the report at the end");
+    options.program(request_.command, "What to run");
+  }
+
+  int run() override {
+    if (request_.command.empty())
+      throw Error("record needs a program to run", "Write: warptrace record -- PROGRAM");
+    CaptureSettings& settings = request_.settings;
+    if (settings.duration == 0) throw Error("--duration is 0, which would record nothing");
+    if (!settings.cupti_path.empty()) {
+      if (cupti_files_at(settings.cupti_path).empty()) {
+        throw Error(concat("--cupti: there is no CUPTI at ", settings.cupti_path),
+                    "Name a libcupti.so or its folder, or leave the option out to have one found.");
+      }
+      settings.cupti_path = real_path(settings.cupti_path);  // the program may change directory
+    }
+    return record_to_file(std::move(request_), expand_placeholders(output_), !quiet_);
+  }
+
+ private:
+  template <class Enum>
+  static void declare_choice(Options& options, const std::string& name,
+                             const std::vector<Enum>& values, Enum& chosen,
+                             const std::string& help) {
+    std::vector<std::string> words;
+    words.reserve(values.size());
+    for (const Enum value : values) words.emplace_back(name_of(value));
+    options.choice(
+        name, words, [values, &chosen](std::size_t index) { chosen = values[index]; }, help);
+  }
+
+  RecordRequest request_;
+  std::string output_;
+  bool quiet_ = false;
+};
+
+}  // namespace
+
+SubcommandEntry record_command() {
+  return {"record", "Run a CUDA program, record what its GPUs do, and report on it",
+          "  warptrace record -- ./app\n"
+          "  warptrace record -o steps.wtr --range step -- python train.py",
+          std::make_unique<Record>()};
+}
+
+}  // namespace warptrace

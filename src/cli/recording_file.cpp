@@ -1,0 +1,118 @@
+#include "cli/recording_file.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/report.h"
+#include "base/paths.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/options.h"
+#include "report/text_report.h"
+#include "trace/wtr_reader.h"
+
+namespace warptrace {
+namespace {
+
+// warptrace-1.wtr, warptrace-2.wtr and so on, so that the newest has the highest number.
+File create_numbered_file() {
+  constexpr std::string_view kPrefix = "warptrace-";
+  constexpr std::string_view kSuffix = ".wtr";
+  std::uint64_t number = 0;
+  for (const std::string& name : list_directory(".")) {
+    if (!name.starts_with(kPrefix) || !name.ends_with(kSuffix)) continue;
+    const std::string digits =
+        name.substr(kPrefix.size(), name.size() - kPrefix.size() - kSuffix.size());
+    number = std::max<std::uint64_t>(number, parse_number<std::uint32_t>(digits).value_or(0));
+  }
+  for (;;) {
+    try {
+      return {concat(kPrefix, ++number, kSuffix), File::Mode::kCreateNew};
+    } catch (const FileError& error) {
+      if (error.code() == std::errc::file_exists) continue;
+      throw Error(error.what(), "Name a file in a writable folder with -o.");
+    }
+  }
+}
+
+// `-o train.py`, with the real name forgotten, must not cost the script.
+void refuse_foreign_file(const File& file) {
+  if (!file.is_regular() || file.size() == 0 || file.path().ends_with(".wtr")) return;
+  std::array<char, 8> start{};
+  const std::size_t count = File(file.path(), File::Mode::kRead).read(start);
+  if (looks_like_wtr({start.data(), count})) return;
+  throw Error(concat(file.path(), " exists and is not a recording"),
+              "Choose another name for -o, or remove the file first.");
+}
+
+File open_output(const std::string& output) {
+  if (output == "-") throw Error("stdout belongs to the program", "Name a file with -o.");
+  File file = output.empty() ? create_numbered_file() : File(output, File::Mode::kWrite);
+  if (output != "/dev/null" && file.identity() == output_identity(Output::kStdout)) {
+    throw Error(concat(output, " is the program's stdout"), "Name another file with -o.");
+  }
+  refuse_foreign_file(file);
+  if (file.is_regular() && !file.try_lock()) {
+    throw Error(concat("another warptrace is recording to ", file.path()),
+                "Choose another name for -o.");
+  }
+  return file;
+}
+
+void show_first_screen(const std::string& path, const std::vector<std::string>& announced) {
+  File file(path, File::Mode::kRead);
+  Trace trace = read_wtr(file);
+  Report report = make_report(trace, {});
+  std::erase_if(report.warnings, [&](const Warning& warning) {
+    return std::ranges::find(announced, warning.message) != announced.end();
+  });
+  write_output(Output::kStderr,
+               concat("\n", first_screen(report, terminal_style(Output::kStderr)), "\n"));
+}
+
+}  // namespace
+
+int record_to_file(RecordRequest request, const std::string& output, bool show_report) {
+  const bool existed = !output.empty() && path_exists(output);
+  std::string path;
+  bool is_regular = false;
+  std::optional<WtrWriter> writer;
+  std::vector<std::string> announced;
+  ExitStatus status;
+  try {
+    File file = open_output(output);
+    path = file.path();
+    is_regular = file.is_regular();
+    status = record_program(std::move(request), writer.emplace(std::move(file)),
+                            [&](std::string_view message) {
+                              announced.emplace_back(message);
+                              tell_user(message);
+                            });
+  } catch (const Error& error) {
+    if (!existed && !path.empty()) remove_path(path);
+    tell_user(error.with_fix());
+    return kExitNotStarted;
+  }
+
+  // From here on, whatever goes wrong, the status is the program's.
+  try {
+    writer->close();
+    if (!is_regular || writer->size() == 0) return pass_on(status);
+    if (!path_exists(path)) {
+      throw Error(concat(path, " was removed during the run"),
+                  "Save it outside the folders that the program clears.");
+    }
+    if (show_report && !writer->has_failed()) show_first_screen(path, announced);
+    tell_user(concat("saved ", format_bytes(writer->size()), "; read it with: warptrace report ",
+                     shell_join({path})));
+  } catch (const Error& error) {
+    tell_user(error.with_fix());
+  } catch (const std::bad_alloc&) {
+    tell_user(concat("saved ", path,
+                     ", which is too large to report on with the memory that is free here"));
+  }
+  return pass_on(status);
+}
+
+}  // namespace warptrace

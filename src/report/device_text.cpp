@@ -1,0 +1,222 @@
+#include "report/device_text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
+
+#include "base/paths.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warptrace {
+namespace {
+
+using Tone = Page::Tone;
+
+constexpr std::size_t kLabelWidth = 11;
+
+// Anything at all shows as a mark, and only a nearly full cell as a full one.
+std::string draw(const std::vector<float>& shares, bool unicode) {
+  static const std::vector<std::string_view> kAscii = {" ", ".", "-", "=", "#"};
+  static const std::vector<std::string_view> kBlocks = {" ", "▁", "▂", "▃", "▄",
+                                                        "▅", "▆", "▇", "█"};
+  const auto& levels = unicode ? kBlocks : kAscii;
+  const auto top = static_cast<long>(levels.size() - 1);
+  std::string line;
+  for (const float share : shares) {
+    const long level = std::clamp(std::lround(share * static_cast<float>(top)), 1L, top);
+    line += levels[share > 0 ? static_cast<std::size_t>(level) : 0];
+  }
+  return line;
+}
+
+// Halves the resolution where the page is too narrow for it.
+std::vector<float> fit(std::vector<float> shares, std::size_t room) {
+  if (shares.size() <= room) return shares;
+  for (std::size_t cell = 0; cell < shares.size() / 2; ++cell) {
+    shares[cell] = (shares[2 * cell] + shares[2 * cell + 1]) / 2;
+  }
+  shares.resize(shares.size() / 2);
+  return shares;
+}
+
+std::string title_of(const Report& report, const DeviceSummary& device) {
+  std::string title =
+      device.properties.ordinal == kUnknown ? "GPU ?" : concat("GPU ", device.properties.ordinal);
+  const auto differs_in_host = [&](const DeviceSummary& other) {
+    return other.host != device.host;
+  };
+  if (std::ranges::any_of(report.devices, differs_in_host) && !device.host.empty())
+    title += " on " + device.host;
+  if (device.rank) return concat(title, ", rank ", *device.rank);
+  // Under CUDA_VISIBLE_DEVICES every process calls its own GPU 0.
+  const auto has_same_number = [&](const DeviceSummary& other) {
+    return other.host == device.host && other.properties.ordinal == device.properties.ordinal;
+  };
+  const bool is_ambiguous = std::ranges::count_if(report.devices, has_same_number) > 1;
+  if (!is_ambiguous) return title;
+  return concat(title, " (",
+                device.file.empty() ? device.uuid.substr(0, 12) : file_name(device.file), ")");
+}
+
+std::string describe_work(const DeviceSummary& device) {
+  std::vector<std::string> parts = {count_of(device.kernels, "kernel")};
+  if (device.whole_graphs > 0) {
+    if (device.kernels == 0) parts.clear();
+    parts.push_back(count_of(device.whole_graphs, "whole graph"));
+  }
+  if (device.copies > 0) parts.push_back(count_of(device.copies, "copy", "copies"));
+  if (device.memsets > 0) parts.push_back(count_of(device.memsets, "memset"));
+  return concat(join(parts, ", "), " on ", count_of(device.stream_count, "stream"));
+}
+
+std::string describe_concurrency(const DeviceSummary& device) {
+  const std::size_t peak = device.time_at_concurrency.size();
+  if (peak < 2)
+    return "never ran concurrently: 1 at a time for " + format_duration(device.kernel_time);
+  const Time together = device.concurrent_kernel_time();
+  std::string text = concat("ran concurrently for ", format_duration(together), " (",
+                            format_share(together, device.kernel_time), " of kernel time), ");
+  return peak == 2 ? text + "2 at once"
+                   : concat(text, "up to ", peak, " at once for ",
+                            format_duration(device.time_at_concurrency.back()));
+}
+
+// The main causes, in a line.
+std::string describe_idle(const DeviceSummary& device) {
+  const Time idle = duration(device.span) - device.busy;
+  std::vector<std::size_t> causes(kIdleCauseNames.size());
+  std::iota(causes.begin(), causes.end(), 0);
+  std::ranges::stable_sort(causes, std::greater{},
+                           [&](std::size_t cause) { return device.idle[cause]; });
+  std::vector<std::string> parts;
+  for (const std::size_t cause : std::span(causes).first(4)) {
+    if (device.idle[cause] > idle / 50)
+      parts.push_back(concat(kIdleCauseNames[cause], " ", format_share(device.idle[cause], idle)));
+  }
+  return join(parts, ", ");
+}
+
+void write_fact(Page& page, std::string_view label, const std::string& text) {
+  page.put("  ").cell(label, kLabelWidth - 2, Tone::kFaint).wrap(text, kLabelWidth);
+}
+
+std::string label_of(const StreamSummary& stream, bool several_processes) {
+  const std::string owner = several_processes ? concat("pid ", stream.pid, " ") : "";
+  if (stream.kind == StreamKind::kMigration) return owner + "migration";
+  if (stream.kind == StreamKind::kLegacyDefault) return owner + "default stream";
+  return concat(owner, "stream ", stream.id);
+}
+
+void write_timeline(Page& page, const DeviceSummary& device, Time origin,
+                    std::size_t most_streams) {
+  std::vector<const StreamSummary*> shown;
+  for (const StreamSummary& stream : device.streams) shown.push_back(&stream);
+  std::ranges::stable_sort(shown, std::greater{}, &StreamSummary::busy);
+  shown.resize(std::min(shown.size(), most_streams));
+  std::ranges::sort(shown);
+  const bool several_processes = device.streams.front().pid != device.streams.back().pid;
+
+  std::size_t label_width = kLabelWidth - 2;
+  for (const StreamSummary* stream : shown) {
+    label_width = std::max(label_width, label_of(*stream, several_processes).size() + 1);
+  }
+  const std::size_t room = page.width() - label_width - 12;
+  std::size_t cells = 0;
+  for (const StreamSummary* stream : shown) {
+    const std::vector<float> shares = fit(stream->timeline, room);
+    cells = shares.size();
+    page.put("  ").cell(label_of(*stream, several_processes), label_width, Tone::kFaint);
+    page.put("|", Tone::kFaint)
+        .put(draw(shares, page.has_unicode()), Tone::kAccent)
+        .put("| ", Tone::kFaint);
+    page.put(format_share(stream->busy, duration(device.span))).end_line();
+  }
+  const std::size_t hidden = device.streams.size() - shown.size();
+  const std::string length = "+" + format_duration(duration(device.span));
+  page.put("  ").cell(hidden > 0 ? concat(hidden, " more") : "", label_width, Tone::kFaint);
+  page.cell("at " + format_duration(device.span.start - origin), cells + 2 - length.size(),
+            Tone::kFaint);
+  page.put(length, Tone::kFaint).end_line();
+}
+
+}  // namespace
+
+void write_device(Page& page, const Report& report, const DeviceSummary& device,
+                  std::size_t most_streams) {
+  page.put(title_of(report, device), Tone::kStrong).put("  " + device.name).end_line();
+  const Time span = duration(device.span);
+  write_fact(page, "work", describe_work(device));
+  const std::string busy =
+      concat(format_duration(device.busy), " of ", format_duration(span), " (",
+             format_share(device.busy, span), "), idle ", format_duration(span - device.busy));
+  write_fact(page, "busy", busy);
+  if (span - device.busy > span / 50) write_fact(page, "idle", describe_idle(device));
+  if (device.kernels > 0) write_fact(page, "kernels", describe_concurrency(device));
+  if (device.copies > 0) {
+    write_fact(page, "copies",
+               format_duration(device.copy_time) +
+                   (device.copy_kernel_overlap == 0
+                        ? ", never while a kernel ran"
+                        : concat(", of which ", format_duration(device.copy_kernel_overlap), " (",
+                                 format_share(device.copy_kernel_overlap, device.copy_time),
+                                 ") while a kernel ran")));
+  }
+  if (device.communication > 0) {
+    write_fact(page, "NCCL",
+               concat(format_duration(device.communication), ", of which ",
+                      format_duration(device.hidden_communication), " (",
+                      format_share(device.hidden_communication, device.communication),
+                      ") hidden behind other kernels"));
+  }
+  if (device.peak_memory) {
+    const std::uint64_t capacity = device.properties.memory_bytes;
+    write_fact(page, "memory",
+               concat("at most ", format_bytes(*device.peak_memory), " allocated",
+                      capacity == 0 ? "" : " of " + format_bytes(capacity)));
+  }
+  write_timeline(page, device, report.origin, most_streams);
+}
+
+void write_device_table(Page& page, const Report& report, std::size_t most_rows) {
+  std::vector<Page::Row> rows = {
+      {"GPUs", "kernels", "span", "busy", "at once", "concurrent", "copying", "beside kernels"}};
+  // Where GPUs talk to each other, that matters more than copies, and there is no room for both.
+  const bool communicates = std::ranges::any_of(
+      report.devices, [](const DeviceSummary& device) { return device.communication > 0; });
+  if (communicates) {
+    rows.front().resize(rows.front().size() - 2);
+    rows.front().insert(rows.front().end(), {"NCCL", "hidden"});
+  }
+  for (const DeviceSummary& device : report.devices) {
+    if (rows.size() > most_rows) {
+      rows.push_back({concat("and ", report.devices.size() - most_rows, " more")});
+      break;
+    }
+    const Time moving = communicates ? device.communication : device.copy_time;
+    const Time hidden = communicates ? device.hidden_communication : device.copy_kernel_overlap;
+    rows.push_back({title_of(report, device), format_count(device.kernels),
+                    format_duration(duration(device.span)),
+                    format_share(device.busy, duration(device.span)),
+                    format_count(device.time_at_concurrency.size()),
+                    format_share(device.concurrent_kernel_time(), device.kernel_time),
+                    format_duration(moving), format_share(hidden, moving)});
+  }
+  page.table(rows);
+}
+
+void write_slowest_rank(Page& page, const Report& report, const SlowestRank& slowest) {
+  const DeviceSummary& device = report.devices[slowest.device];
+  page.gap();
+  page.put("Slowest: ", Tone::kStrong)
+      .wrap(concat("rank ", device.rank.value_or(kUnknown),
+                   device.host.empty() ? "" : " on " + device.host, ", with ",
+                   format_duration(slowest.own_time),
+                   " of its own (its span less unhidden NCCL time), ",
+                   format_duration(slowest.own_time - slowest.median_own_time),
+                   " more than the median of the others."),
+            2);
+}
+
+}  // namespace warptrace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+#include "analysis/ranks.h"
+#include "analysis/report.h"
+#include "report/page.h"
+
+namespace warptrace {
+
+// A paragraph on one GPU, with a timeline for each of its `most_streams` busiest streams.
+void write_device(Page& page, const Report& report, const DeviceSummary& device,
+                  std::size_t most_streams);
+
+// A row for each of the first `most_rows` GPUs.
+void write_device_table(Page& page, const Report& report, std::size_t most_rows);
+
+void write_slowest_rank(Page& page, const Report& report, const SlowestRank& slowest);
+
+}  // namespace warptrace
