@@ -1,0 +1,76 @@
+// make-trace FILE EVENTS RANK: writes a recording like that of a training job. Half of its events
+// are kernels, of 200 names on four streams, and half their launches; each step is a range.
+#include <array>
+#include <random>
+
+#include "base/terminal.h"
+#include "base/text.h"
+#include "trace/batch_builder.h"
+#include "trace/chunk.h"
+#include "trace/wtr_writer.h"
+
+namespace warptrace {
+namespace {
+
+constexpr std::uint32_t kPid = 1000;
+constexpr std::uint32_t kKernelsPerStep = 1000;
+constexpr std::size_t kEventsPerChunk = 50'000;
+
+void make_trace(const std::string& path, std::uint32_t events, std::int32_t rank) {
+  WtrWriter writer(File(path, File::Mode::kWrite));
+  ChunkEncoder encoder;
+  BatchBuilder builder(new_source_id());
+  Batch batch;
+  const auto flush = [&] {
+    builder.take(batch);
+    writer.write(encoder.encode(batch));
+  };
+  builder.rows().identities.push_back({.wall_origin = 1'800'000'000 * kSecond,
+                                       .pid = kPid,
+                                       .rank = rank,
+                                       .host = builder.string(concat("node", rank / 8))});
+  std::mt19937 random(static_cast<unsigned>(rank));
+  const auto noise = [&random](unsigned most) { return static_cast<Time>(random() % most); };
+  std::array<Time, 4> free_at{};
+  Time now = 0;
+  Time step_start = 0;
+  for (std::uint32_t id = 1; id <= events / 2; ++id) {
+    const auto shape = static_cast<std::uint32_t>(noise(200));
+    const std::uint32_t lane = shape % 10 < 7 ? 0 : shape % 10 - 6;
+    const Time launched = now + 3000 + noise(2000);
+    const Time start = std::max(free_at[lane] + 1000, launched + 2000) + noise(500);
+    free_at[lane] = start + 1000 + Time{40} * shape + noise(1000);
+    builder.rows().calls.push_back(
+        {now, launched, id, builder.thread(kPid), builder.string("cudaLaunchKernel")});
+    const Work work{.name = builder.string(concat(lane == 3 ? "ncclDevKernel_" : "kernel_", shape)),
+                    .grid_x = 1 + shape,
+                    .block_x = 256};
+    builder.rows().operations.push_back({start, free_at[lane], id,
+                                         builder.stream({.device = rank % 8, .id = 7 + lane}),
+                                         builder.work(work)});
+    now = launched + noise(3000);
+    if (id % kKernelsPerStep == 0) {
+      builder.rows().ranges.push_back(
+          {step_start, now, builder.thread(kPid), builder.string("step")});
+      step_start = now;
+    }
+    if (builder.rows().event_count() >= kEventsPerChunk) flush();
+  }
+  builder.rows().last = true;
+  flush();
+  writer.close();
+}
+
+}  // namespace
+}  // namespace warptrace
+
+int main(int argc, char** argv) {
+  using namespace warptrace;
+  const auto events = parse_number<std::uint32_t>(argc == 4 ? argv[2] : "");
+  const auto rank = parse_number<std::int32_t>(argc == 4 ? argv[3] : "");
+  if (!events || !rank) {
+    tell_user("usage: make-trace FILE EVENTS RANK");
+    return 2;
+  }
+  make_trace(argv[1], *events, *rank);
+}

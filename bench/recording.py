@@ -1,0 +1,160 @@
+"""What recording costs on a real GPU, beside the peers. docs/performance.md has the method."""
+
+import statistics
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import tools
+from results import Results
+from support import cuda_programs
+from support.places import ROOT
+from tools import Tool
+
+MIB = 1 << 20
+
+
+def known(*arguments: object) -> list[str]:
+    return [str(cuda_programs.program("known")), *map(str, arguments)]
+
+
+def with_nsys(entrants: dict[str, Tool]) -> dict[str, Tool]:
+    if tools.find_nsys() is None:
+        print("Nsight Systems was not found, and is left out")
+        return entrants
+    return {**entrants, "nsys": tools.nsys}
+
+
+def race(
+    title: str, workload: list[str], entrants: dict[str, Tool], rounds: int, kernels: int | None
+) -> dict[str, float]:
+    """Each tool's median loop time over the bare one. The order rotates from round to round."""
+    names = list(entrants)
+    runs = []
+    for round_number in range(rounds):
+        shift = round_number % len(names)
+        for name in names[shift:] + names[:shift]:
+            launch = entrants[name](workload)
+            runs.append((name, launch.count_kernels, launch.run()))
+        latest = [f"{n} {tools.figure('loop_s', out):.4f}" for n, _, out in runs[-len(names) :]]
+        print(f"{title}, round {round_number + 1}:", *sorted(latest), sep="  ", file=sys.stderr)
+
+    with ThreadPoolExecutor() as pool:
+        captures = [(name, pool.submit(count, out)) for name, count, out in runs if count]
+    counts = [(name, future.result()) for name, future in captures]
+    # A profiler inside the script misses the warm-up steps, which are under a tenth.
+    expected = kernels or max(count for _, count in counts)
+    for name, count in counts:
+        if count != expected and (kernels or count < 0.9 * expected):
+            raise RuntimeError(f"{name} holds {count} of {expected} kernels")
+
+    times = {n: [tools.figure("loop_s", out) for m, _, out in runs if m == n] for n in names}
+    medians = {name: statistics.median(seconds) for name, seconds in times.items()}
+    print(f"{title}: {rounds} rounds, {expected:,} kernels")
+    for name, seconds in times.items():
+        print(
+            f"  {name:15} {medians[name]:.4f} s  {medians[name] / medians['bare']:.3f}x"
+            f"  (from {min(seconds):.4f} to {max(seconds):.4f})"
+        )
+    return {name: median / medians["bare"] for name, median in medians.items()}
+
+
+def launches(results: Results, rounds: int | None, mode: str) -> None:
+    entrants: dict[str, Tool] = {
+        "bare": tools.bare,
+        "floor": tools.floor,
+        "warptrace": tools.warptrace,
+    }
+    # Single runs differ by more than the margin that is asked for, so this takes many rounds.
+    slowdown = race(mode, known(mode), entrants, rounds or 21, kernels=200_000)
+    results.at_most(
+        f"{mode}: over the CUPTI floor", slowdown["warptrace"] / slowdown["floor"], 1.03
+    )
+    del entrants["floor"]
+    if mode == "storm" and "nsys" in (entrants := with_nsys(entrants)):
+        slowdown = race(mode, known(mode), entrants, rounds or 9, kernels=200_000)
+        results.at_most(f"{mode}: slowdown, beside nsys", slowdown["warptrace"], slowdown["nsys"])
+
+
+def training(results: Results, rounds: int | None, size: str) -> None:
+    entrants: dict[str, Tool] = {"bare": tools.bare, "warptrace": tools.warptrace}
+    workload = [sys.executable, str(ROOT / "bench" / "train.py"), size]
+    is_small = size == "small"
+    slowdown = race(f"train {size}", workload, entrants, rounds or (7 if is_small else 3), None)
+    results.at_most(f"train {size}: slowdown", slowdown["warptrace"], 1.17 if is_small else 1.02)
+    if not is_small:
+        return
+    entrants = with_nsys(entrants) | {n: tools.built_in(n) for n in ["proton", "torch.profiler"]}
+    slowdown = race("train small", workload, entrants, rounds or 3, None)
+    ours = slowdown.pop("warptrace")
+    for peer in sorted(slowdown.keys() - {"bare"}):
+        results.at_most(f"train small: slowdown, beside {peer}", ours, slowdown[peer])
+
+
+def answer(results: Results, rounds: int | None) -> None:
+    """File size, and the wait from the program's end to the kernel table."""
+    kernels = 1_000_000
+    workload = ["sh", "-c", '"$@" && echo ended $(date +%s.%N)', "sh", *known("storm", kernels)]
+    path = tools.new_path("storm.wtr")
+    waits = []
+    for _ in range(rounds or 3):
+        output = tools.warptrace(workload, path).run()
+        waits.append(time.time() - tools.figure("ended", output))
+        if (
+            f"{kernels:,} kernels" not in output
+            or tools.report_of(path)["calls"][0]["count"] != kernels
+        ):
+            raise RuntimeError(f"the report lacks kernels or launches:\n{output}")
+    results.at_most("storm 1000000: bytes per kernel", Path(path).stat().st_size / kernels, 6)
+    results.at_most("storm 1000000: seconds to the report", statistics.median(waits), 0.5)
+
+    if tools.find_nsys() is None:
+        return
+    stem = tools.new_path("storm")
+    ended = tools.figure("ended", tools.nsys(workload, stem).run())
+    held = tools.nsys_export(stem)
+    tools.Launch(
+        [str(tools.find_nsys()), "stats", "-r", "cuda_gpu_kern_sum", f"{stem}.sqlite"]
+    ).run()
+    size = Path(f"{stem}.nsys-rep").stat().st_size
+    seconds = time.time() - ended
+    print(f"nsys: {held:,} kernels, {size / held:.1f} bytes each, table after {seconds:.1f} s")
+
+
+def resident_memory(launch: tools.Launch, pid_file: Path) -> tuple[list[int], str]:
+    """The workload's resident bytes, every 250 ms from its third second on."""
+    process = launch.start()
+    time.sleep(2)
+    statm = Path("/proc", pid_file.read_text().strip(), "statm")
+    samples = []
+    try:
+        while resident := int(statm.read_text().split()[1]) * 4096:
+            samples.append(resident)
+            time.sleep(0.25)
+    except (FileNotFoundError, ProcessLookupError):
+        pass
+    return samples[:-2], launch.finish(process)  # the last ones may show it exiting
+
+
+def soak(results: Results, _rounds: int | None) -> None:
+    kernels = 30_000_000
+    floor_pool = 32 * MIB  # the floor's own buffers, which are not CUPTI's memory
+    pid_file = Path(tools.new_path("pid"))
+
+    def workload(count: int) -> list[str]:
+        return ["sh", "-c", 'echo $$ >"$0"; exec "$@"', str(pid_file), *known("graph", count)]
+
+    # CUPTI's own memory could only be larger after a longer run, so this errs against us.
+    cupti_alone = (
+        max(resident_memory(tools.floor(workload(kernels // 8)), pid_file)[0]) - floor_pool
+    )
+    path = tools.new_path("soak.wtr")
+    samples, _ = resident_memory(tools.warptrace(workload(kernels), path), pid_file)
+    held = tools.report_of(path)["devices"][0]["kernels"]
+    quarter = len(samples) // 4
+    growth = max(samples[-quarter:]) - max(samples[:quarter])
+    print(f"soak: {held:,} kernels, {Path(path).stat().st_size / held:.2f} bytes each")
+    results.at_most("soak: kernels missing or without times", abs(kernels - held), 0)
+    results.at_most("soak: MiB beyond CUPTI's own", (max(samples) - cupti_alone) / MIB, 100)
+    results.at_most("soak: MiB grown from the first quarter to the last", growth / MIB, 4)

@@ -1,0 +1,68 @@
+"""Several files at once."""
+
+import socket
+
+import pytest
+
+from support.foreign_traces import EPOCH, FIGURES, figures, on_gpu, write_kineto
+from support.standins import app
+
+
+@pytest.fixture
+def job(warptrace):
+    """Three ranks on three hosts, each begun 1 ms after the last. Rank 1 works 100 us longer."""
+    folder = warptrace.folder / "job"
+    folder.mkdir()
+    for rank in range(3):
+        more = [on_gpu("kernel", "late", 181, 100)] if rank == 1 else []
+        clock = {"baseTimeNanoseconds": EPOCH + rank * 10**6, "host_name": f"node{rank}"}
+        write_kineto(folder / f"{9 - rank}.json", rank=rank, more=more, **clock)
+    (folder / "settings.json").write_text('{"batch": 8}')
+    return folder
+
+
+def test_a_folder_gives_a_row_per_rank_and_the_slowest(warptrace, job):
+    report = warptrace.report(job)
+    rows = [(row["rank"], row["host"], row["start_ns"]) for row in report["devices"]]
+    assert rows == [(0, "node0", 10_000), (1, "node1", 1_010_000), (2, "node2", 2_010_000)]
+    assert figures(report)[::2] == [FIGURES, FIGURES]
+    assert report["slowest_rank"] == {"rank": 1, "own_ns": 161_000, "median_own_ns": 61_000}
+    spin = next(kernel for kernel in report["kernels"] if kernel["name"] == "spin")
+    assert (spin["count"], spin["total_ns"], spin["median_ns"]) == (3, 90_000, None)
+    assert [warning["id"] for warning in report["warnings"]] == ["clocks"]
+    text = warptrace.run("report", job)
+    assert ("Slowest: rank 1 on node1" in text.stdout, "settings" in text.stderr) == (True, True)
+
+
+def test_one_exported_file_lines_up_as_the_files_do(warptrace, job):
+    warptrace.run("export", job, "-o", "all.wtr")
+    for options in [[], ["--from", "1ms", "--to", "1050us"]]:
+        apart, together = (warptrace.report(name, *options)["devices"] for name in [job, "all.wtr"])
+        assert [device | {"file": None} for device in apart] == together
+    assert [(device["rank"], device["kernel_ns"]) for device in together] == [(1, 20_000)]
+
+
+def test_a_file_named_twice_counts_once(warptrace, job):
+    assert figures(warptrace.report(job / "9.json", "job/9.json")) == [FIGURES]
+
+
+def test_a_range_need_not_be_in_every_file(warptrace, job):
+    (job / "7.json").write_text((job / "7.json").read_text().replace('"step"', '"other"'))
+    report = warptrace.report(job, "--range", "step")
+    assert [device["rank"] for device in report["devices"]] == [0, 1]
+    assert "no-such-range" in [warning["id"] for warning in report["warnings"]]
+    assert warptrace.run("report", job, "--range", "nowhere").returncode == 2
+
+
+@pytest.mark.parametrize("variable", ["SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "RANK"])
+def test_placeholders_in_the_output_name(warptrace, variable):
+    warptrace.environment[variable] = "5"
+    process = warptrace.start("record", "-o", "%h-%p-%r-%%r.wtr", "--", *app("init launch:a:1:1ms"))
+    process.communicate()
+    (device,) = warptrace.report(f"{socket.gethostname()}-{process.pid}-5-%r.wtr")["devices"]
+    assert device["rank"] == 5
+
+
+def test_rank_placeholder_without_a_launcher(warptrace):
+    result = warptrace.run("record", "-o", "%r.wtr", "--", "true")
+    assert (result.returncode, "mpirun" in result.stderr) == (2, True)

@@ -1,0 +1,188 @@
+// A CUDA program for tests, scripted by its arguments: each is a step, with fields split by ":".
+//
+//   standin-app init launch:spin:1:20ms:3 sync exit:7
+//
+// "fork", "thread" and "repeat:N" apply to the steps up to the matching "done".
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <span>
+#include <thread>
+#include <utility>
+
+#include "base/library.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "nvidia/cupti_abi.h"
+#include "nvidia/driver.h"
+#include "standin/nvtx_client.h"
+
+// Imported as PyTorch imports it, and there only if a test has preloaded CUPTI.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" __attribute__((weak, visibility("default"))) int cuptiSubscribe(
+    void**, warptrace::cupti::Callback, void*);
+
+namespace {
+
+using namespace warptrace;
+using standin::call_nvtx;
+using Fields = std::vector<std::string>;
+using Steps = std::span<const Fields>;
+
+const cuda::Driver& driver() {
+  static const cuda::Driver instance;
+  return instance;
+}
+
+int number(const std::string& text) { return std::stoi(text); }
+
+void call(const char* name) { reinterpret_cast<int (*)()>(Library("libcuda.so.1").symbol(name))(); }
+
+std::array<cuda::Handle, 5> streams{};  // 0 is the default stream
+cuda::DevicePointer memory = 0;
+std::vector<std::thread> threads;
+std::uint64_t started_range = 0;
+
+void init(const Fields& /*step*/) {
+  driver().check(driver().init(0), "start");
+  for (cuda::Handle& stream : std::span(streams).subspan(1))
+    driver().create_stream(&stream, cuda::kStreamNonBlocking);
+  driver().set_context(nullptr);
+}
+
+// launch:NAME:STREAM:TIME[:COUNT]
+void launch(const Fields& step) {
+  cuda::Handle function = nullptr;
+  driver().get_function(&function, nullptr, step[1].c_str());
+  Time length = parse_duration(step[3]);
+  void* argument = &length;
+  for (int left = step.size() > 4 ? number(step[4]) : 1; left > 0; --left) {
+    driver().launch(function, 2, 1, 1, 32, 1, 1, 0,
+                    streams.at(static_cast<std::size_t>(number(step[2]))), &argument, nullptr);
+  }
+}
+
+void upload(const Fields& step) {
+  const std::vector<char> host(static_cast<std::size_t>(number(step[1])));
+  driver().copy_to_device(memory, host.data(), host.size());
+}
+
+// domain-push:DOMAIN:NAME, with a registered name.
+void push_in_domain(const Fields& step) {
+  auto* domain = call_nvtx<void*>(nvtx::Core2::kDomainCreateA, step[1].c_str());
+  const nvtx::EventAttributes event{
+      .size = sizeof event,
+      .message_type = nvtx::MessageType::kRegistered,
+      .message = call_nvtx<void*>(nvtx::Core2::kRegisterStringA, domain, step[2].c_str())};
+  call_nvtx<int>(nvtx::Core2::kRangePushEx, domain, &event);
+}
+
+void say(const std::string& text) {
+  std::puts(text.c_str());
+  std::fflush(stdout);
+}
+
+void subscribe(const Fields& /*step*/) {
+  void* subscriber = nullptr;
+  say(concat("subscribe gave ", cuptiSubscribe(&subscriber, [](auto...) {}, nullptr)));
+}
+
+void close_all_files(const Fields& /*step*/) {
+  for (int descriptor = 3; descriptor < 1024; ++descriptor) close(descriptor);
+}
+
+const std::map<std::string, void (*)(const Fields&)>& actions() {
+  using nvtx::Core;
+  static const std::map<std::string, void (*)(const Fields&)> table = {
+      {"init", init},
+      {"launch", launch},
+      {"upload", upload},
+      {"subscribe", subscribe},
+      {"close-files", close_all_files},
+      {"domain-push", push_in_domain},
+      {"domain-pop",
+       [](const Fields& s) {
+         call_nvtx<int>(nvtx::Core2::kRangePop,
+                        call_nvtx<void*>(nvtx::Core2::kDomainCreateA, s[1].c_str()));
+       }},
+      {"push", [](const Fields& s) { call_nvtx<int>(Core::kRangePushA, s[1].c_str()); }},
+      {"pop", [](const Fields&) { call_nvtx<int>(Core::kRangePop); }},
+      {"start",
+       [](const Fields& s) {
+         started_range = call_nvtx<std::uint64_t>(Core::kRangeStartA, s[1].c_str());
+       }},
+      {"end", [](const Fields&) { call_nvtx<void>(Core::kRangeEnd, started_range); }},
+      {"call", [](const Fields& s) { call(s[1].c_str()); }},
+      {"sync", [](const Fields&) { driver().synchronize(); }},
+      {"allocate",
+       [](const Fields& s) { driver().allocate(&memory, static_cast<std::size_t>(number(s[1]))); }},
+      {"free", [](const Fields&) { driver().free(memory); }},
+      {"sleep", [](const Fields& s) { sleep_for(parse_duration(s[1])); }},
+      {"say", [](const Fields& s) { say(s[1]); }},
+      {"say-time", [](const Fields&) { say(concat(wall_time())); }},
+      {"raise",
+       [](const Fields& s) { std::signal(number(s[1]), SIG_DFL), std::raise(number(s[1])); }},
+      {"exit", [](const Fields& s) { std::exit(number(s[1])); }},
+      {"_exit", [](const Fields& s) { _exit(number(s[1])); }},
+      {"wait",
+       [](const Fields&) {
+         while (wait(nullptr) > 0) continue;
+       }},
+      {"join",
+       [](const Fields&) {
+         for (std::thread& thread : std::exchange(threads, {})) thread.join();
+       }},
+  };
+  return table;
+}
+
+bool opens_block(const Fields& step) {
+  return step[0] == "fork" || step[0] == "thread" || step[0] == "repeat";
+}
+
+void run(Steps steps);
+
+void run_block(const Fields& head, Steps body) {
+  if (head[0] == "thread") {
+    threads.emplace_back(run, body);
+  } else if (head[0] == "repeat") {
+    for (int left = number(head[1]); left > 0; --left) run(body);
+  } else if (fork() == 0) {
+    run(body);
+    _exit(0);
+  }
+}
+
+void run(Steps steps) {
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    const Fields& step = steps[at];
+    if (!opens_block(step)) {
+      actions().at(step[0])(step);
+      continue;
+    }
+    const std::size_t first = at + 1;
+    for (int depth = 1; depth > 0;) {
+      ++at;
+      depth += int{opens_block(steps[at])} - int{steps[at][0] == "done"};
+    }
+    run_block(step, steps.subspan(first, at - first));
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  std::vector<Fields> steps;
+  for (const char* argument : std::span(argv + 1, argv + argc)) {
+    const std::vector<std::string_view> fields = split(argument, ':');
+    steps.emplace_back(fields.begin(), fields.end());
+  }
+  run(steps);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "standin-app: %s\n", error.what());
+  return 9;
+}

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <array>
+
+#include "base/system.h"
+#include "nvidia/nvtx_abi.h"
+
+namespace standin {
+
+namespace nvtx_client {
+
+namespace nvtx = warptrace::nvtx;
+
+constexpr unsigned kSlots = 16;
+inline std::array<std::array<nvtx::Function, kSlots>, 2> functions{};
+inline std::array<std::array<nvtx::Function*, kSlots>, 2> slots{};
+
+inline int get_slots(nvtx::Module module, nvtx::Function*** table, unsigned* count) {
+  const std::size_t which = module == nvtx::Module::kCore ? 0 : 1;
+  for (unsigned id = 1; id < kSlots; ++id) slots.at(which).at(id) = &functions.at(which).at(id);
+  *table = slots.at(which).data();
+  *count = kSlots;
+  return 1;
+}
+
+inline bool attach() {
+  static const nvtx::Callbacks callbacks{.size = sizeof callbacks, .get_slots = get_slots};
+  const std::string path = warptrace::environment("NVTX_INJECTION64_PATH");
+  void* tool = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_NOW);
+  return tool != nullptr &&
+         reinterpret_cast<int (*)(nvtx::GetExportTable)>(dlsym(tool, "InitializeInjectionNvtx2"))(
+             [](std::uint32_t) -> const void* { return &callbacks; }) != 0;
+}
+
+}  // namespace nvtx_client
+
+// The program's side of NVTX: it loads the tool on first use, and calls through its slots.
+template <class Result, class Id, class... Arguments>
+Result call_nvtx(Id id, Arguments... arguments) {
+  static const bool attached = nvtx_client::attach();
+  if (!attached) return Result();
+  const auto& functions =
+      nvtx_client::functions.at(std::is_same_v<Id, warptrace::nvtx::Core> ? 0 : 1);
+  return reinterpret_cast<Result (*)(Arguments...)>(functions.at(static_cast<std::size_t>(id)))(
+      arguments...);
+}
+
+}  // namespace standin

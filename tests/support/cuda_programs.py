@@ -1,0 +1,32 @@
+"""Compiles the programs that GPU tests and benchmarks run."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from support.places import ROOT
+
+PROGRAMS = ROOT / "tests" / "gpu" / "programs"
+
+
+def nvcc() -> Path:
+    return Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve()
+
+
+def compiled(source: Path, *flags: str) -> Path:
+    """Builds `source` unless it has been built from the same text before."""
+    inputs = [source, *sorted(source.parent.glob("*.h"))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()[:8]
+    output = ROOT / "build" / "gpu" / digest / source.stem
+    if not output.exists():
+        output.parent.mkdir(parents=True, exist_ok=True)
+        architecture = os.environ.get("CUDA_ARCH", "native")
+        command = [str(nvcc()), "-O2", "-std=c++20", f"-arch={architecture}", str(source)]
+        subprocess.run([*command, "-o", str(output), *flags], check=True)
+    return output
+
+
+def program(name: str) -> Path:
+    return compiled(PROGRAMS / f"{name}.cu")
