@@ -8,6 +8,7 @@ from functools import partial
 
 import reading
 import recording
+import savings
 from results import Results
 from support.places import WARPTRACE
 
@@ -21,6 +22,7 @@ NEED_A_GPU: dict[str, Benchmark] = {
     "train-large": partial(recording.training, size="large"),
     "answer": recording.answer,
     "soak": recording.soak,
+    "savings": savings.savings,
 }
 NEED_NO_GPU: dict[str, Benchmark] = {
     "kineto": reading.kineto,

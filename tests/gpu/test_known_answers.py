@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from support import cuda_programs
-from support.places import ROOT
 
 MS = 1_000_000
 
@@ -149,8 +148,6 @@ def test_other_cupti(warptrace, known, features, path):
 
 @pytest.mark.parametrize("arguments", [[], ["--graph"]])
 def test_example_solver(warptrace, arguments):
-    source = ROOT / "examples" / "conjugate_gradient" / "solver.cu"
-    solver = cuda_programs.compiled(source, "-lcublas", "-lcusparse")
-    run = warptrace.record(solver, *arguments, options=["--range", "solve"])
+    run = warptrace.record(cuda_programs.solver(), *arguments, options=["--range", "solve"])
     assert (run.status, run.warnings) == (0, {})
     assert run.rows("ranges")["ten steps"]["kernels"] == run.gpu["kernels"]

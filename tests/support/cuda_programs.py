@@ -30,3 +30,8 @@ def compiled(source: Path, *flags: str) -> Path:
 
 def program(name: str) -> Path:
     return compiled(PROGRAMS / f"{name}.cu")
+
+
+def solver() -> Path:
+    source = ROOT / "examples" / "conjugate_gradient" / "solver.cu"
+    return compiled(source, "-lcublas", "-lcusparse")
