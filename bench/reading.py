@@ -156,13 +156,21 @@ def wtr(results: Results, rounds: int | None) -> None:
         print(f".wtr: {small.stat().st_size / events:.1f} bytes an event")
         entrants = {
             "10 million events": report(small),
+            "10 million, --no-findings": report(small, "--no-findings"),
             "50 million events": report(large),
+            "50 million, --no-findings": report(large, "--no-findings"),
             "1 s of the 50 million": report(large, "--from", "100s", "--to", "101s"),
         }
-        ten, fifty, window = race(entrants, rounds or 5)
+        ten, plain_ten, fifty, plain_fifty, window = race(entrants, rounds or 5)
     results.at_most(".wtr, 10 million events: seconds", ten.seconds, 2.5)
     results.at_most(".wtr, 10 million events: bytes of memory each", ten.peak_bytes / events, 56)
     results.at_most(".wtr, 50 million: time over 10 million's", fifty.seconds / ten.seconds, 6)
+    results.at_most(".wtr, 10 million, --no-findings: seconds", plain_ten.seconds, 1.2)
+    results.at_most(
+        ".wtr, 50 million, --no-findings: over 10 million's",
+        plain_fifty.seconds / plain_ten.seconds,
+        6,
+    )
     results.at_most(".wtr, 1 s of 137: time over the whole's", window.seconds / fifty.seconds, 0.05)
 
 

@@ -6,11 +6,12 @@
 #include <utility>
 
 #include "analysis/names.h"
+#include "base/parallel.h"
 
 namespace warptrace {
 namespace {
 
-struct Lane {
+struct alignas(kCacheLine) Lane {
   Coverage coverage;
   CellCoverage cells;
   std::uint64_t operations = 0;

@@ -1,5 +1,7 @@
 #include "analysis/intervals.h"
 
+#include <utility>
+
 namespace warptrace {
 
 void Concurrency::add(Time start, Time end) {
@@ -44,7 +46,9 @@ CellCoverage::CellCoverage(Interval span, std::size_t cells)
       cells_per_nanosecond_(static_cast<double>(cells) /
                             static_cast<double>(std::max<Time>(span.end - span.start, 1))) {}
 
-void CellCoverage::add(Interval interval) {
+void CellCoverage::spread(Interval interval) {
+  covered_[current_cell_] +=
+      static_cast<double>(std::exchange(in_current_, 0)) * cells_per_nanosecond_;
   const double from = static_cast<double>(interval.start - span_.start) * cells_per_nanosecond_;
   const double to = static_cast<double>(interval.end - span_.start) * cells_per_nanosecond_;
   for (auto cell = static_cast<std::size_t>(from);
@@ -52,8 +56,17 @@ void CellCoverage::add(Interval interval) {
     covered_[cell] +=
         std::min(to, static_cast<double>(cell + 1)) - std::max(from, static_cast<double>(cell));
   }
+  current_cell_ = std::min(static_cast<std::size_t>(to), covered_.size() - 1);
+  const auto cell_end =
+      static_cast<Time>(static_cast<double>(current_cell_ + 1) / cells_per_nanosecond_);
+  current_ = {interval.end, span_.start + std::min(cell_end, span_.end - span_.start)};
 }
 
-std::vector<float> CellCoverage::shares() const { return {covered_.begin(), covered_.end()}; }
+std::vector<float> CellCoverage::shares() const {
+  std::vector<float> shares(covered_.begin(), covered_.end());
+  shares[current_cell_] +=
+      static_cast<float>(static_cast<double>(in_current_) * cells_per_nanosecond_);
+  return shares;
+}
 
 }  // namespace warptrace

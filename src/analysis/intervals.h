@@ -70,12 +70,25 @@ class CellCoverage {
  public:
   CellCoverage(Interval span, std::size_t cells);
 
-  void add(Interval interval);
+  void add(Interval interval) {
+    if (interval.start >= current_.start && interval.end <= current_.end) {
+      in_current_ += interval.end - interval.start;
+    } else {
+      spread(interval);
+    }
+  }
 
   // From 0 to 1.
   std::vector<float> shares() const;
 
  private:
+  void spread(Interval interval);
+
+  // Nearly every interval lies inside the same cell as the last one.
+  Interval current_{kForever, -kForever};
+  std::size_t current_cell_ = 0;
+  Time in_current_ = 0;
+
   Interval span_;
   std::vector<double> covered_;  // in cells
   double cells_per_nanosecond_;

@@ -31,7 +31,7 @@ class OpenRanges {
   std::uint64_t advance(Index thread, Time now) {
     for (; next_ < trace_.ranges.size() && trace_.ranges[next_].start <= now; ++next_) {
       const Range& range = trace_.ranges[next_];
-      if (range.kind == RangeKind::kMark || range.end <= now) continue;
+      if (!names_work(range.kind) || range.end <= now) continue;
       Lane& lane = range.kind == RangeKind::kProcess
                        ? by_process_[trace_.threads[range.thread].process]
                        : by_thread_[range.thread];

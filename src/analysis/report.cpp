@@ -1,9 +1,7 @@
 #include "analysis/report.h"
 
-#include <future>
-
 #include "analysis/memory_peaks.h"
-#include "analysis/timeline/idle_causes.h"
+#include "base/parallel.h"
 
 namespace warptrace {
 namespace {
@@ -21,21 +19,9 @@ ProcessSummary summarize(const Trace& trace, const Process& process) {
   return summary;
 }
 
-struct Timeline {
-  Dependencies dependencies;
-  std::vector<IdleTimes> idle;
-
-  explicit Timeline(const Trace& trace)
-      : dependencies(trace), idle(explain_idle_time(trace, dependencies)) {}
-};
-
-}  // namespace
-
-Report make_report(Trace& trace, const Selection& selection) {
-  Report report;
+void describe_run(const Trace& trace, Report& report) {
   report.complete = is_complete(trace);
-  auto warnings = std::async([&trace] { return find_warnings(trace); });
-  report.selection = selection;
+  report.warnings = find_warnings(trace);
   report.origin = trace.origin;
   for (const Process& process : trace.processes) {
     if (process.identity.role != Role::kRecorder) {
@@ -44,28 +30,84 @@ Report make_report(Trace& trace, const Selection& selection) {
       report.run = summarize(trace, process);
     }
   }
+}
 
+// Analyses one trace, with the parts that do not need each other side by side.
+class Analysis {
+ public:
+  Analysis(const Trace& trace, const HostScope& scope, Report& report)
+      : trace_(trace), scope_(scope), report_(report) {}
+
+  // The causes are found if there is a place to keep the timeline.
+  void run(std::optional<RangeAttribution>& attribution, std::optional<Timeline>* timeline,
+           const std::function<void()>& also) {
+    const bool finds_causes = timeline != nullptr && !trace_.operations.empty();
+    run_in_parallel({
+        [&] {
+          if (finds_causes) follow(timeline->emplace(trace_));
+        },
+        [&] { report_.devices = summarize_devices(trace_); },
+        [&] { report_.kernels = total_kernels(trace_); },
+        [&] {
+          if (!attribution) attribution.emplace(trace_);
+          report_.ranges = total_ranges(trace_, scope_, *attribution);
+          attribution.reset();
+        },
+        also,
+        [&] { report_.calls = total_calls(trace_, scope_); },
+        [&] { report_.copies = total_copies(trace_); },
+    });
+    const auto peaks = peak_memory(trace_, scope_.window());
+    for (DeviceSummary& device : report_.devices) device.peak_memory = peaks[device.device];
+    if (finds_causes) add_causes(**timeline);
+  }
+
+ private:
+  void follow(const Timeline& timeline) {
+    idle_ = timeline.idle.explain_all();
+    if (!trace_.calls.empty())
+      report_.critical_path = find_critical_path(trace_, timeline.dependencies, timeline.blockers);
+  }
+
+  void add_causes(const Timeline& timeline) {
+    report_.has_causes = true;
+    for (DeviceSummary& device : report_.devices) device.idle = idle_[device.device];
+    if (report_.critical_path) {
+      for (KernelTotal& kernel : report_.kernels)
+        kernel.critical = report_.critical_path->by_name[kernel.shape.name];
+    }
+    report_.findings = find_causes(trace_, timeline, report_.devices);
+    add_straggler(report_.devices, trace_.origin, report_.findings);
+  }
+
+  const Trace& trace_;
+  const HostScope& scope_;
+  Report& report_;
+  std::vector<IdleTimes> idle_;
+};
+
+}  // namespace
+
+Report report_on_whole(const Trace& trace, std::optional<Timeline>* timeline) {
+  Report report;
+  std::optional<RangeAttribution> attribution;
+  const HostScope scope(trace, {});
+  Analysis(trace, scope, report).run(attribution, timeline, [&] { describe_run(trace, report); });
+  return report;
+}
+
+Report make_report(Trace& trace, const Selection& selection, Depth depth) {
+  std::optional<Timeline> timeline;
+  std::optional<Timeline>* wanted = depth == Depth::kCauses ? &timeline : nullptr;
+  if (selection.is_everything()) return report_on_whole(trace, wanted);
+
+  Report report;
+  report.selection = selection;
+  describe_run(trace, report);  // before anything is removed
   const HostScope scope(trace, selection);
-  RangeAttribution attribution(trace);
-  report.warnings = warnings.get();  // before anything is removed
-  const bool is_unbroken =
-      selection.is_everything() || restrict_operations(trace, scope, attribution);
-
-  std::future<Timeline> rebuilding;
-  if (is_unbroken) rebuilding = std::async([&trace] { return Timeline(trace); });
-  report.devices = summarize_devices(trace);
-  const auto peaks = peak_memory(trace, scope.window());
-  for (DeviceSummary& device : report.devices) device.peak_memory = peaks[device.device];
-  report.kernels = total_kernels(trace);
-  report.copies = total_copies(trace);
-  report.calls = total_calls(trace, scope);
-  report.ranges = total_ranges(trace, scope, attribution);
-  if (!is_unbroken) return report;
-
-  const Timeline timeline = rebuilding.get();
-  for (DeviceSummary& device : report.devices) device.idle = timeline.idle[device.device];
-  report.findings = find_causes(trace, timeline.dependencies, report.devices, attribution);
-  add_straggler(report.devices, trace.origin, report.findings);
+  std::optional<RangeAttribution> attribution(trace);
+  const bool is_unbroken = restrict_operations(trace, scope, *attribution);
+  Analysis(trace, scope, report).run(attribution, is_unbroken ? wanted : nullptr, [] {});
   return report;
 }
 

@@ -8,6 +8,8 @@
 #include "analysis/device_summary.h"
 #include "analysis/findings/findings.h"
 #include "analysis/selection.h"
+#include "analysis/timeline/critical_path.h"
+#include "analysis/timeline/timeline.h"
 #include "analysis/totals.h"
 #include "analysis/warnings.h"
 
@@ -33,6 +35,8 @@ struct Report {
   std::optional<ProcessSummary> run;  // the recorder, if warptrace made the trace
   std::vector<ProcessSummary> processes;
   std::vector<DeviceSummary> devices;
+  bool has_causes = false;  // otherwise all idle time is unexplained, and there are no findings
+  std::optional<CriticalPath> critical_path;
   std::vector<Finding> findings;
   std::vector<KernelTotal> kernels;
   std::vector<CopyTotal> copies;
@@ -40,7 +44,12 @@ struct Report {
   std::vector<RangeTotal> ranges;
 };
 
+enum class Depth { kFigures, kCauses };
+
 // Restricts the trace's operations to the selection. Throws Error if it names an unknown range.
-Report make_report(Trace& trace, const Selection& selection);
+Report make_report(Trace& trace, const Selection& selection, Depth depth = Depth::kCauses);
+
+// Finds the causes only if it is given a place for the timeline, which it leaves there.
+Report report_on_whole(const Trace& trace, std::optional<Timeline>* timeline);
 
 }  // namespace warptrace

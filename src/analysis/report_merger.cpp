@@ -17,6 +17,8 @@ void combine(KernelTotal& sum, const KernelTotal& more) {
   sum.shortest = std::min(sum.shortest, more.shortest);
   sum.longest = std::max(sum.longest, more.longest);
   sum.has_percentiles = false;
+  if (!more.critical) sum.critical.reset();
+  if (sum.critical && more.critical) accumulate(*sum.critical, *more.critical);
 }
 
 void combine(CopyTotal& sum, const CopyTotal& more) {
@@ -63,6 +65,10 @@ void ReportMerger::add(const std::string& file, Report report, std::optional<Tim
   ++file_count_;
   merged_.files.push_back(file);
   merged_.complete &= report.complete;
+  merged_.has_causes |= report.has_causes;
+  if (std::optional<CriticalPath>& longest = merged_.critical_path;
+      report.critical_path && (!longest || report.critical_path->length > longest->length))
+    longest = std::move(report.critical_path);
   for (const Warning& warning : report.warnings) add_warning(file, warning);
   if (wall_start) {
     first_start_ = std::min(first_start_.value_or(*wall_start), *wall_start);
@@ -175,10 +181,7 @@ void ReportMerger::check_clocks() {
   merged_.warnings.push_back(
       {"clocks", concat("Files of ", hosts.contains("") ? "unnamed" : format_count(hosts.size()),
                         " hosts are lined up by wall clock, by which they began within ",
-                        format_duration(*last_start_ - *first_start_),
-                        ". Hosts agree to about 1 ms with NTP on a local network, and by chance "
-                        "without it, so trust start times no further. Durations, shares and the "
-                        "slowest rank do not depend on it.")});
+                        format_duration(*last_start_ - *first_start_), ". ", kWallClockCaveat)});
 }
 
 Report ReportMerger::finish() && {
@@ -196,7 +199,7 @@ Report ReportMerger::finish() && {
   std::ranges::stable_sort(merged_.devices, {}, [](const DeviceSummary& device) {
     return std::tie(device.rank, device.host, device.properties.ordinal);
   });
-  add_straggler(merged_.devices, 0, merged_.findings);
+  if (merged_.has_causes) add_straggler(merged_.devices, 0, merged_.findings);
   merged_.kernels = heaviest_first(kernels_, &KernelTotal::total);
   merged_.copies = heaviest_first(copies_, &CopyTotal::total);
   merged_.calls = heaviest_first(calls_, &CallTotal::total);

@@ -20,7 +20,7 @@ Time on_trace_clock(const Trace& trace, Time offset) {
   std::set<StringId> seen;
   std::vector<std::string> names;
   for (const Range& range : trace.ranges) {
-    if (range.kind == RangeKind::kMark || !seen.insert(range.name).second) continue;
+    if (!names_work(range.kind) || !seen.insert(range.name).second) continue;
     names.push_back(seen.size() > kNamesShown ? "..." : elide(trace.text(range.name), 40));
     if (seen.size() > kNamesShown) break;
   }
@@ -38,7 +38,7 @@ HostScope::HostScope(const Trace& trace, const Selection& selection)
                                           trace.strings.begin());
   by_process_.resize(trace.processes.size());
   for (const Range& range : trace.ranges) {
-    if (range.name != name || range.kind == RangeKind::kMark) continue;
+    if (range.name != name || !names_work(range.kind)) continue;
     by_process_[trace.threads[range.thread].process].add(range.start, range.end);
     range_name_ = name;
   }

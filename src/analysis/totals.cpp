@@ -123,6 +123,7 @@ std::optional<double> CopyTotal::bytes_per_second() const {
 }
 
 std::vector<CopyTotal> total_copies(const Trace& trace) {
+  if (std::ranges::none_of(trace.works, is_copy, &Work::kind)) return {};
   const std::vector<Tally> tallies = tally_by_work(trace);
   std::map<std::pair<std::string_view, std::string_view>, CopyTotal> by_route;
   for (std::size_t index = 0; index < tallies.size(); ++index) {
@@ -165,7 +166,7 @@ std::vector<RangeTotal> total_ranges(const Trace& trace, const HostScope& scope,
   const Interval window = scope.window();
   RowsByName<RangeTotal> ranges(trace);
   for (const Range& range : trace.ranges) {
-    if (range.kind == RangeKind::kMark ||
+    if (!names_work(range.kind) ||
         !scope.admits(trace.threads[range.thread].process, range.start, range.end)) {
       continue;
     }

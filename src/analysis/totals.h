@@ -22,8 +22,9 @@ struct KernelTotal {
   Time median = 0;  // percentiles are by nearest rank, so they are times that occurred
   Time p99 = 0;
   Time longest = 0;
-  bool has_percentiles = true;  // those of several files do not add up
-  Work shape;                   // of the launches that took the most time
+  std::optional<Time> critical;  // the part of the total that is on the critical path
+  bool has_percentiles = true;   // those of several files do not add up
+  Work shape;                    // of the launches that took the most time
 };
 
 struct CopyTotal {

@@ -240,14 +240,18 @@ void check_launches(const Trace& trace, Warnings& warnings) {
 // Joined files keep the doubt that their clocks came with.
 void check_hosts(const Trace& trace, Warnings& warnings) {
   std::set<StringId> hosts;
+  std::set<std::int32_t> ranks_without_host;
   for (const Process& process : trace.processes) {
-    if (process.identity.host != 0) hosts.insert(process.identity.host);
+    if (process.identity.host != 0) {
+      hosts.insert(process.identity.host);
+    } else if (process.identity.wall_origin != 0) {
+      ranks_without_host.insert(process.identity.rank);
+    }
   }
-  if (hosts.size() < 2) return;
+  if (hosts.size() + ranks_without_host.size() < 2) return;
   warnings.push_back(
-      {"clocks", concat("Its ", hosts.size(),
-                        " hosts are lined up by wall clock, which agrees to about 1 ms with NTP "
-                        "and by chance without it. Durations do not depend on it.")});
+      {"clocks", concat("Its ", ranks_without_host.empty() ? format_count(hosts.size()) : "unnamed",
+                        " hosts are lined up by wall clock. ", kWallClockCaveat)});
 }
 
 void check_window(const Trace& trace, Warnings& warnings) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "trace/trace.h"
@@ -12,6 +13,10 @@ struct Warning {
   std::string id;
   std::string message;
 };
+
+constexpr std::string_view kWallClockCaveat =
+    "Hosts agree to about 1 ms with NTP on a local network, and by chance without it, so trust "
+    "start times no further. Durations, shares and the slowest rank do not depend on it.";
 
 // Both need the whole trace, before any selection.
 std::vector<Warning> find_warnings(const Trace& trace);

@@ -125,7 +125,7 @@ Selection earlier_by(Selection selection, Time delay) {
   return selection;
 }
 
-Report report_on(const std::vector<std::string>& files, const Selection& selection) {
+Report report_on(const std::vector<std::string>& files, const Selection& selection, Depth depth) {
   constexpr double kReadingShare = 0.7;
   ProgressBar bar;
   const bool needs_delays =
@@ -143,9 +143,9 @@ Report report_on(const std::vector<std::string>& files, const Selection& selecti
     Trace trace = load_one(path, own.range.empty() ? TimeWindow{own.from, own.to} : TimeWindow{},
                            bar.step("reading " + path, begun, read));
     bar.step("analysing " + path, read, read);
-    if (files.size() == 1) return make_report(trace, own);
+    if (files.size() == 1) return make_report(trace, own, depth);
     try {
-      merger.add(path, make_report(trace, own), wall_start(trace));
+      merger.add(path, make_report(trace, own, depth), wall_start(trace));
     } catch (const UnknownRange& error) {
       merger.add_without_range(path, error);
     }
@@ -188,9 +188,10 @@ Trace load_trace(const std::vector<std::string>& arguments) {
   return load_files(files, bar, 0.9);
 }
 
-Report load_report(const std::vector<std::string>& arguments, const Selection& selection) {
+Report load_report(const std::vector<std::string>& arguments, const Selection& selection,
+                   Depth depth) {
   std::vector<std::string> unfinished;
-  Report report = report_on(trace_files(arguments, &unfinished), selection);
+  Report report = report_on(trace_files(arguments, &unfinished), selection, depth);
   if (!unfinished.empty()) {
     report.complete = false;
     report.warnings.push_back(

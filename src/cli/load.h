@@ -15,7 +15,8 @@ namespace warptrace {
 Trace load_trace(const std::vector<std::string>& arguments);
 
 // Analyses one file at a time, so that it needs only the memory of the largest.
-Report load_report(const std::vector<std::string>& arguments, const Selection& selection);
+Report load_report(const std::vector<std::string>& arguments, const Selection& selection,
+                   Depth depth = Depth::kCauses);
 
 // The steps of those, for commands that do more.
 

@@ -16,6 +16,7 @@ class ReportCommand : public Subcommand {
     options.time("--from", selection_.from, "Leave out what comes before this time");
     options.time("--to", selection_.to, "Leave out what comes after this time");
     options.text("--range", "NAME", selection_.range, "Only work launched in this NVTX range");
+    options.flag("--no-findings", figures_only_, "Only the figures, in about half the time");
     options.number("--top", top_, 1, "Rows in each table (default 10)");
     options.arguments("FILE", files_,
                       "Traces of any known format, folders of them, or - for stdin");
@@ -23,7 +24,8 @@ class ReportCommand : public Subcommand {
 
   int run() override {
     if (selection_.from >= selection_.to) throw Error("--from must come before --to");
-    const Report report = load_report(files_, selection_);
+    const Report report =
+        load_report(files_, selection_, figures_only_ ? Depth::kFigures : Depth::kCauses);
     const std::string text =
         json_ ? json_report(report) : text_report(report, terminal_style(Output::kStdout), top_);
     if (!write_output(Output::kStdout, text))
@@ -36,6 +38,7 @@ class ReportCommand : public Subcommand {
   Selection selection_;
   std::uint32_t top_ = 10;
   bool json_ = false;
+  bool figures_only_ = false;
 };
 
 }  // namespace

@@ -35,7 +35,7 @@ std::string_view word_for(MemoryKind kind) {
 }
 
 std::string_view word_for(RangeKind kind) {
-  return pick({"push-pop", "start-end", "mark", "operator"}, kind);
+  return pick({"push-pop", "start-end", "mark", "operator", "frame"}, kind);
 }
 
 std::string_view word_for(WaitKind kind) {

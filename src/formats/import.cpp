@@ -32,7 +32,10 @@ const Importer* importer_for(Input& input) {
 
 }  // namespace
 
-bool may_be_trace(Input& input) { return importer_for(input) != nullptr; }
+bool may_be_trace(Input& input) {
+  const Importer* importer = importer_for(input);
+  return importer != nullptr && (importer->read != import_sqlite || is_profiler_database(input));
+}
 
 void import_trace(Input& input, BatchSink& sink, TimeWindow window) {
   try {

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <span>
 
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/wording.h"
 
 namespace warptrace {
 namespace {
@@ -83,21 +82,6 @@ std::string describe_concurrency(const DeviceSummary& device) {
                             format_duration(device.time_at_concurrency.back()));
 }
 
-// The main causes, in a line.
-std::string describe_idle(const DeviceSummary& device) {
-  const Time idle = duration(device.span) - device.busy;
-  std::vector<std::size_t> causes(kIdleCauseNames.size());
-  std::iota(causes.begin(), causes.end(), 0);
-  std::ranges::stable_sort(causes, std::greater{},
-                           [&](std::size_t cause) { return device.idle[cause]; });
-  std::vector<std::string> parts;
-  for (const std::size_t cause : std::span(causes).first(4)) {
-    if (device.idle[cause] > idle / 50)
-      parts.push_back(concat(kIdleCauseNames[cause], " ", format_share(device.idle[cause], idle)));
-  }
-  return join(parts, ", ");
-}
-
 void write_fact(Page& page, std::string_view label, const std::string& text) {
   page.put("  ").cell(label, kLabelWidth - 2, Tone::kFaint).wrap(text, kLabelWidth);
 }
@@ -152,7 +136,8 @@ void write_device(Page& page, const Report& report, const DeviceSummary& device,
       concat(format_duration(device.busy), " of ", format_duration(span), " (",
              format_share(device.busy, span), "), idle ", format_duration(span - device.busy));
   write_fact(page, "busy", busy);
-  if (span - device.busy > span / 50) write_fact(page, "idle", describe_idle(device));
+  if (report.has_causes && span - device.busy > span / 50)
+    write_fact(page, "idle", describe_shares(kIdleCauseNames, device.idle));
   if (device.kernels > 0) write_fact(page, "kernels", describe_concurrency(device));
   if (device.copies > 0) {
     write_fact(page, "copies",

@@ -118,6 +118,18 @@ void write_slowest_rank(JsonWriter& json, const Report& report) {
   });
 }
 
+void write_critical_path(JsonWriter& json, const std::optional<CriticalPath>& path) {
+  json.key("critical_path");
+  if (!path) return json.value(std::nullopt);
+  json.object([&] {
+    json.field("length_ns", path->length);
+    json.key("parts").object([&] {
+      for (std::size_t part = 0; part < kPathPartNames.size(); ++part)
+        json.field(kPathPartNames[part], path->parts[part]);
+    });
+  });
+}
+
 void write_shape(JsonWriter& json, const Work& shape) {
   const auto write_size = [&](std::string_view key, std::initializer_list<std::uint32_t> size) {
     json.key(key);
@@ -148,6 +160,7 @@ void write_totals(JsonWriter& json, const Report& report) {
     json.field("median_ns", kernel.has_percentiles ? std::optional(kernel.median) : std::nullopt);
     json.field("p99_ns", kernel.has_percentiles ? std::optional(kernel.p99) : std::nullopt);
     json.field("max_ns", kernel.longest);
+    json.field("critical_ns", kernel.critical);
     write_shape(json, kernel.shape);
   });
   json.key("copies").objects(report.copies, [&](const CopyTotal& copies) {
@@ -194,6 +207,7 @@ std::string json_report(const Report& report) {
       write_device(json, device, report.origin);
     });
     write_slowest_rank(json, report);
+    write_critical_path(json, report.critical_path);
     write_totals(json, report);
     json.key("findings").objects(report.findings, [&](const Finding& finding) {
       json.field("id", finding.id);

@@ -142,6 +142,14 @@ struct Work {
   MemoryKind to = MemoryKind::kUnspecified;
 };
 
+// As real numbers, because a file's values may overflow any integer. 0 if unknown.
+inline double block_count(const Work& kernel) {
+  return static_cast<double>(kernel.grid_x) * kernel.grid_y * kernel.grid_z;
+}
+inline double threads_per_block(const Work& kernel) {
+  return static_cast<double>(kernel.block_x) * kernel.block_y * kernel.block_z;
+}
+
 // A kernel, copy, memset or whole graph on a GPU.
 struct Operation {
   Time start = 0;
@@ -167,7 +175,13 @@ enum class RangeKind : std::uint32_t {
   kProcess = 1,   // NVTX start and end, on any threads
   kMark = 2,      // an instant
   kOperator = 3,  // a framework's operator; nested
+  kFrame = 4,     // a function on the Python stack; nested
 };
+
+// Whether work launched inside such a range counts as part of it.
+constexpr bool names_work(RangeKind kind) {
+  return kind != RangeKind::kMark && kind != RangeKind::kFrame;
+}
 
 struct Range {
   Time start = 0;

@@ -1,6 +1,8 @@
 #include "trace/wtr_reader.h"
 
+#include <array>
 #include <functional>
+#include <future>
 
 #include "base/text.h"
 #include "trace/chunk_scanner.h"
@@ -10,6 +12,32 @@ namespace warptrace {
 namespace {
 
 constexpr std::size_t kReadSize = std::size_t{1} << 20;
+
+// Stores a large batch on another thread while the next one is decoded.
+class Conveyor {
+ public:
+  explicit Conveyor(BatchSink& sink) : sink_(sink) {}
+
+  Batch& next() { return batches_[turn_]; }
+
+  void send() {
+    constexpr std::size_t kWorthAThread = 10'000;
+    finish();
+    if (next().event_count() < kWorthAThread) return sink_.add(next());
+    storing_ = std::async([this, &batch = next()] { sink_.add(batch); });
+    turn_ = 1 - turn_;
+  }
+
+  void finish() {
+    if (storing_.valid()) storing_.get();
+  }
+
+ private:
+  BatchSink& sink_;
+  std::array<Batch, 2> batches_;
+  std::size_t turn_ = 0;
+  std::future<void> storing_;
+};
 
 Trace read_pieces(const std::function<std::string_view()>& next_piece) {
   TraceBuilder builder;
@@ -28,21 +56,23 @@ void read_wtr(const std::function<std::string_view()>& next_piece, BatchSink& si
 
   ChunkScanner scanner;
   ChunkDecoder decoder;
-  Batch batch;
+  Conveyor conveyor(sink);
+  std::uint64_t malformed = 0;
   bool any_chunk = false;
   for (;; piece = next_piece()) {
     piece.empty() ? scanner.finish() : scanner.append(piece);
     while (const std::optional<Chunk> chunk = scanner.next()) {
-      if (decoder.decode(*chunk, batch)) {
-        sink.add(batch);
+      if (decoder.decode(*chunk, conveyor.next())) {
+        conveyor.send();
         any_chunk = true;
       } else {
-        ++sink.damage().damaged_chunks;
+        ++malformed;
       }
     }
     if (piece.empty()) break;
   }
-  sink.damage().damaged_chunks += scanner.damaged_chunks();
+  conveyor.finish();
+  sink.damage().damaged_chunks += malformed + scanner.damaged_chunks();
   sink.damage().cut |= scanner.is_cut() || !any_chunk;
 }
 

@@ -229,6 +229,39 @@ TEST(Findings, LazyLoading) {
   });
 }
 
+TEST(Findings, SlowFirstUsesAreLoadingAndNoLoopOfAllocations) {
+  Program p;
+  p.run(p.kernel(5000), kMs).now += kMs;
+  for (int i = 0; i < 3; ++i) p.call("cudaFree", 500 * kMs).run(p.kernel(5000), kMs).now += kMs;
+  const Report report = p.sync().report();
+  ASSERT_EQ(report.findings.size(), 1);
+  EXPECT_EQ(report.findings[0].id, "lazy-loading");
+}
+
+TEST(Findings, UploadsBehindAnotherStreamsDownload) {
+  Program p;
+  p.sketch.rows().devices[0].copy_engines = 1;
+  const Work upload = Program::upload(1 << 24, MemoryKind::kPinned);
+  Work download = upload;
+  download.direction = CopyDirection::kDeviceToHost;
+  for (std::uint32_t stream = 1; stream <= 4; ++stream) {
+    p.free_at[stream] = p.free_at[stream - 1];
+    p.run(upload, 2 * kMs, stream).run(p.kernel(5000), kMs, stream).run(download, 2 * kMs, stream);
+  }
+  const Finding finding = p.sync().report().findings.at(0);
+  EXPECT_EQ(finding.id, "no-copy-overlap");
+  EXPECT_NEAR(static_cast<double>(finding.saving.value_or(0)), 4 * kMs, 100 * kUs);
+}
+
+TEST(Findings, NameTheInnermostRangeButNoPythonFrame) {
+  Program p;
+  p.run(p.kernel(5000), kMs);
+  p.sketch.range("step", 0, 20 * kMs).range("load", kMs, 9 * kMs);
+  p.sketch.range("io.py(3): read", 2 * kMs, 8 * kMs, Sketch::kMain, RangeKind::kFrame);
+  p.now += 10 * kMs;
+  EXPECT_TRUE(p.run(p.kernel(5000), kMs).report().findings.at(0).message.ends_with("in 'load'."));
+}
+
 TEST(Findings, PageMigration) {
   expect_priced("page-migration", [](Program& p, bool is_faulty) {
     const Work pages{.bytes = 1'000'000,
@@ -294,6 +327,19 @@ TEST(IdleCauses, FollowWhatTheLaunchingThreadDid) {
   EXPECT_EQ(p.report().devices.at(0).idle, expected);
 }
 
+TEST(CriticalPath, FollowsWaitsThroughStreamsAndTheHost) {
+  Program p;
+  p.run(p.kernel(10, "long"), 900 * kUs, 1).run(p.kernel(10, "beside"), 500 * kUs, 2);
+  p.order_by_event(1, 3).run(Program::upload(1 << 20, MemoryKind::kPinned), 200 * kUs, 3);
+  p.sync().now += 300 * kUs;
+  const Report report = p.run(p.kernel(10, "last"), 100 * kUs, 2).report();
+  // In the order of kPathPartNames.
+  const std::array<Time, 6> expected = {1000 * kUs, 200 * kUs, 300 * kUs, 11 * kUs, kUs, 0};
+  EXPECT_EQ(report.critical_path.value_or(CriticalPath{}).parts, expected);
+  for (const KernelTotal& kernel : report.kernels)
+    EXPECT_EQ(kernel.critical, kernel.name == "beside" ? 0 : kernel.total);
+}
+
 TEST(IdleCauses, AddUpWhateverTheCallsLookLike) {
   EXPECT_TRUE(rc::check([] {
     const auto pick = [](int count) { return *rc::gen::resize(100, rc::gen::inRange(0, count)); };
@@ -310,7 +356,11 @@ TEST(IdleCauses, AddUpWhateverTheCallsLookLike) {
         sketch.rows().overheads.push_back({call, call + pick(90), sketch.thread(tid)});
     }
     Trace trace = trace_of(sketch);
-    const DeviceSummary device = make_report(trace, {}).devices.at(0);
+    const Report report = make_report(trace, {});
+    const DeviceSummary& device = report.devices.at(0);
+    const auto path = report.critical_path.value_or(CriticalPath{}).parts;
+    RC_ASSERT(std::reduce(path.begin(), path.end()) == duration(device.span));
+    RC_ASSERT(std::ranges::min(path) >= 0);
     RC_ASSERT(std::reduce(device.idle.begin(), device.idle.end()) ==
               duration(device.span) - device.busy);
     RC_ASSERT(std::ranges::min(device.idle) >= 0);

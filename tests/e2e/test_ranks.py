@@ -42,6 +42,26 @@ def test_one_exported_file_lines_up_as_the_files_do(warptrace, job):
     assert [(device["rank"], device["kernel_ns"]) for device in together] == [(1, 20_000)]
 
 
+def test_other_databases_in_a_folder_are_skipped(warptrace, job):
+    assert warptrace.run("export", job / "9.json", "-o", job / "queries.sqlite").returncode == 0
+    assert [device["rank"] for device in warptrace.report(job)["devices"]] == [0, 1, 2]
+
+
+def test_joined_ranks_of_unnamed_hosts_keep_the_doubt_about_clocks(warptrace):
+    files = [write_kineto(warptrace.folder / f"{rank}.json", rank=rank) for rank in range(2)]
+    for file in files:
+        file.write_text(file.read_text().replace('"host_name"', '"other"'))
+    warptrace.run("export", *files, "-o", "all.wtr")
+    assert [warning["id"] for warning in warptrace.report("all.wtr")["warnings"]] == ["clocks"]
+
+
+def test_no_findings_leaves_the_figures_as_they_are(warptrace, job):
+    report = warptrace.report(job, "--no-findings")
+    assert figures(report) == figures(warptrace.report(job))
+    assert (report["findings"], report["critical_path"]) == ([], None)
+    assert "Healthy" not in warptrace.run("report", job, "--no-findings").stdout
+
+
 def test_a_file_named_twice_counts_once(warptrace, job):
     assert figures(warptrace.report(job / "9.json", "job/9.json")) == [FIGURES]
 

@@ -8,14 +8,17 @@ std::optional<Finding> alloc_in_loop(const Case& facts) {
   constexpr std::uint64_t kFewestFrees = 3;  // a cache that grows only allocates
   const Trace& trace = facts.trace;
   if (!facts.matters(facts.idle(IdleCause::kAllocation))) return std::nullopt;
-  const auto manages_memory = [&](const Call& call) {
+  const auto manages_memory = [&](Index index) {
+    const Call& call = trace.calls[index];
     const CallKind kind = facts.kind_of(call);
-    return (kind == CallKind::kAllocate || kind == CallKind::kFree) && facts.is_in_run(call);
+    return (kind == CallKind::kAllocate || kind == CallKind::kFree) && facts.is_in_run(call) &&
+           !facts.starts_library(index);
   };
   Evidence calls;
   std::uint64_t frees = 0;
-  for (const Call& call : trace.calls) {
-    if (!manages_memory(call)) continue;
+  for (Index index = 0; index < trace.calls.size(); ++index) {
+    if (!manages_memory(index)) continue;
+    const Call& call = trace.calls[index];
     calls.add({call.start, call.end}, nullptr, &call);
     frees += facts.kind_of(call) == CallKind::kFree ? 1U : 0U;
   }
@@ -23,7 +26,7 @@ std::optional<Finding> alloc_in_loop(const Case& facts) {
   return facts.price(
       {.call_time =
            [&](Index call) {
-             return manages_memory(trace.calls[call]) ? std::optional<Time>(0) : std::nullopt;
+             return manages_memory(call) ? std::optional<Time>(0) : std::nullopt;
            }},
       calls,
       {.id = "alloc-in-loop",

@@ -14,12 +14,13 @@ void Evidence::add(Interval span, const Operation* its_operation, const Call* it
   call = its_call;
 }
 
-Case::Case(const Trace& its_trace, const Dependencies& its_dependencies,
-           const std::vector<DeviceSummary>& its_devices, RangeAttribution& attribution)
+Case::Case(const Trace& its_trace, const Timeline& timeline,
+           const std::vector<DeviceSummary>& its_devices)
     : trace(its_trace),
-      dependencies(its_dependencies),
+      dependencies(timeline.dependencies),
+      blockers(timeline.blockers),
       devices(its_devices),
-      attribution_(attribution),
+
       reads_back_(trace.calls.size()) {
   for (const Work& work : trace.works)
     communicates_.push_back(work.kind == WorkKind::kKernel &&
@@ -55,38 +56,69 @@ bool Case::serves_read_back(Index call) const {
          (kind_of(trace.calls[call]) == CallKind::kWait && before != kNone && reads_back_[before]);
 }
 
+bool Case::starts_library(Index index) const {
+  constexpr Time kLongestFree = 100 * kMillisecond;
+  const Call& call = trace.calls[index];
+  if (kind_of(call) != CallKind::kFree || duration(call) < kLongestFree ||
+      contains(trace.text(call.name), "Host"))
+    return false;
+  return std::ranges::none_of(
+      std::ranges::equal_range(dependencies.host_waits, index, {}, &Dependencies::HostWait::call),
+      [&](const auto& wait) { return call.end - trace.operations[wait.on].end < kLongestFree; });
+}
+
 std::string Case::name_of(const Operation& operation) const {
   const std::string label = label_of(trace, trace.work_of(operation));
   return concat(elide(label.substr(0, label.find('<')), 48), " on stream ",
                 trace.streams[operation.stream].id);
 }
 
+// The innermost range that covers most of the worst instance, on the host's side.
+const Range* Case::range_around(const Evidence& evidence) const {
+  const Operation* operation = evidence.operation;
+  const Call* call = evidence.call != nullptr || operation == nullptr || operation->call == kNone
+                         ? evidence.call
+                         : &trace.calls[operation->call];
+  if (call == nullptr) return nullptr;
+  const Interval span =
+      evidence.call == nullptr ? Interval{call->start, call->end} : evidence.worst;
+  const Range* innermost = nullptr;
+  const auto rank = [&](const Range& range) {
+    return std::pair(range.thread != call->thread, duration(range));
+  };
+  for (const Range& range : trace.ranges) {
+    if (range.start > span.end) break;
+    const Time shared = std::min(range.end, span.end) - std::max(range.start, span.start);
+    if (shared >= 0 && shared >= duration(span) - shared && names_work(range.kind) &&
+        trace.threads[range.thread].process == trace.process_of(*call) &&
+        (innermost == nullptr || rank(range) < rank(*innermost)))
+      innermost = &range;
+  }
+  return innermost;
+}
+
 Finding Case::locate(const Evidence& evidence, Finding finding) const {
   finding.look_at = {evidence.worst.start - trace.origin, evidence.worst.end - trace.origin};
-  if (evidence.operation != nullptr) {
-    const std::vector<StringId>& names =
-        attribution_.names_in(attribution_.context_of(*evidence.operation));
-    if (!names.empty())
-      finding.message +=
-          concat("; the worst case is in '", elide(trace.text(names.back()), 40), "'");
-  }
+  if (const Range* range = range_around(evidence))
+    finding.message += concat("; the worst case is in '", elide(trace.text(range->name), 40), "'");
   finding.message += '.';
   return finding;
 }
 
 std::optional<Finding> Case::price(const Scenario& scenario, const Evidence& evidence,
                                    Finding finding) const {
-  if (!unchanged_end_.valid()) {
+  std::call_once(replays_unchanged_, [this] {
     unchanged_end_ = std::async([this] { return replay(trace, dependencies, {}, run_.start); });
-  }
+  });
   const Time changed_end = replay(trace, dependencies, scenario, run_.start);
   // A faster host can only close the GPU's gaps.
   Time most = scenario.host_time ? 0 : duration(run_);
   for (const DeviceSummary& device : devices)
     most = std::max(most, std::min(duration(device.span) - device.busy, duration(run_)));
-  const Time saving = std::min(unchanged_end_.get() - changed_end, most);
+  const Time unchanged_end = std::shared_future(unchanged_end_).get();  // a copy for each thread
+  const Time saving = std::min(unchanged_end - changed_end, most);
   // A saving smaller than the model's error on the unchanged run says nothing.
-  if (!matters(saving) || saving < std::abs(unchanged_end_.get() - run_.end)) return std::nullopt;
+  if (!matters(saving) || saving < std::abs(unchanged_end - run_.end)) return std::nullopt;
   finding.saving = saving;
   return locate(evidence, std::move(finding));
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <future>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,11 +26,12 @@ struct Evidence {
 
 class Case {
  public:
-  Case(const Trace& its_trace, const Dependencies& its_dependencies,
-       const std::vector<DeviceSummary>& its_devices, RangeAttribution& attribution);
+  Case(const Trace& its_trace, const Timeline& timeline,
+       const std::vector<DeviceSummary>& its_devices);
 
   const Trace& trace;
   const Dependencies& dependencies;
+  const Blockers& blockers;
   const std::vector<DeviceSummary>& devices;
 
   // From the first kernel's launch to the last operation's end. What lies outside is set-up or a
@@ -53,6 +55,15 @@ class Case {
   // Whether the call is such a copy, or the wait right behind one.
   bool serves_read_back(Index call) const;
 
+  // Whether any of the trace's operations may be of this kind, which spares a look at them all.
+  bool may_have(WorkKind kind) const {
+    return std::ranges::find(trace.works, kind, &Work::kind) != trace.works.end();
+  }
+
+  // Whether it is a cudaFree that took far too long for one and had no work to wait for. Libraries
+  // make such a call as they start, and their loading shows in it.
+  bool starts_library(Index call) const;
+
   std::string name_of(const Operation& operation) const;  // "spin on stream 13"
 
   // The finding, if the scenario saves enough. The worst instance's range is added to the message.
@@ -61,11 +72,13 @@ class Case {
   Finding locate(const Evidence& evidence, Finding finding) const;
 
  private:
-  RangeAttribution& attribution_;
+  const Range* range_around(const Evidence& evidence) const;
+
   Interval run_{kForever, -kForever};
   Time last_issue_ = -kForever;
   std::vector<bool> communicates_;  // by work
   std::vector<bool> reads_back_;    // by call
+  mutable std::once_flag replays_unchanged_;
   mutable std::shared_future<Time> unchanged_end_;
 };
 

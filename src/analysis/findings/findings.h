@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "analysis/device_summary.h"
-#include "analysis/range_attribution.h"
-#include "analysis/timeline/dependencies.h"
+#include "analysis/timeline/timeline.h"
 
 namespace warptrace {
 
@@ -19,11 +18,9 @@ struct Finding {
   Interval look_at;  // the worst instance, from the trace's origin
 };
 
-// What would save under 2% is left out, unless it is the answer to why
-// streams did not overlap.
-std::vector<Finding> find_causes(const Trace& trace, const Dependencies& dependencies,
-                                 const std::vector<DeviceSummary>& devices,
-                                 RangeAttribution& attribution);
+// What would save under 2% is left out, unless it is the answer to why streams did not overlap.
+std::vector<Finding> find_causes(const Trace& trace, const Timeline& timeline,
+                                 const std::vector<DeviceSummary>& devices);
 
 // The one finding that needs all ranks together.
 // It also puts the list in order.

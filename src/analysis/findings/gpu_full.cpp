@@ -12,17 +12,9 @@ std::optional<Finding> gpu_full(const Case& facts) {
   const auto fills_gpu = [&](const Operation& kernel) {
     const Work& work = trace.work_of(kernel);
     const DeviceProperties& gpu = trace.devices[trace.device_of(kernel)].properties;
-    const double threads = static_cast<double>(work.grid_x) * work.grid_y * work.grid_z *
-                           work.block_x * work.block_y * work.block_z;
     const double room = static_cast<double>(gpu.multiprocessors) * gpu.threads_per_multiprocessor;
-    return room > 0 && threads >= room;
+    return room > 0 && block_count(work) * threads_per_block(work) >= room;
   };
-  std::vector<Time> held_until(facts.dependencies.edges.empty() ? 0 : trace.operations.size(),
-                               -kForever);
-  for (const Dependencies::Edge& edge : facts.dependencies.edges) {
-    held_until[edge.operation] =
-        std::max(held_until[edge.operation], trace.operations[edge.on].end);
-  }
 
   Evidence crowded;
   std::vector<const Operation*> last_kernel(trace.devices.size());
@@ -31,12 +23,9 @@ std::optional<Finding> gpu_full(const Case& facts) {
     if (trace.work_of(kernel).kind != WorkKind::kKernel) continue;
     const Operation* other = std::exchange(last_kernel[trace.device_of(kernel)], &kernel);
     if (other == nullptr || other->stream == kernel.stream || other->call == kernel.call ||
-        !fills_gpu(*other))
+        kernel.call == kNone || !fills_gpu(*other))
       continue;
-    const Index previous = facts.dependencies.previous[index];
-    const Time ready = std::max({submit_time(trace, kernel), other->start,
-                                 previous == kNone ? -kForever : trace.operations[previous].end,
-                                 held_until.empty() ? -kForever : held_until[index]});
+    const Time ready = std::max(facts.blockers.in_the_program(index).until, other->start);
     const Interval wait{ready, std::min(kernel.start, other->end)};
     if (duration(wait) > duration(*other) / 2) crowded.add(wait, other);
   }

@@ -26,7 +26,8 @@ std::optional<Finding> host_gaps(const Case& facts) {
       {.id = "host-gaps",
        .message = concat(
            "The host was busy outside CUDA in ", count_of(gaps.count, "stretch", "stretches"), " (",
-           format_duration(gaps.total), "), the longest of ", format_duration(duration(gaps.worst)),
+           format_duration(gaps.total), ")",
+           gaps.count == 1 ? "" : ", the longest of " + format_duration(duration(gaps.worst)),
            " before a ", trace.text(gaps.call->name)),
        .fix = "Profile the CPU there, and move that work (loading data, logging) to another "
               "thread. The saving is that of hiding all of it."});

@@ -3,10 +3,36 @@
 #include "base/units.h"
 
 namespace warptrace {
+namespace {
+
+// For traces that do not record loading: a launch that is slow at a kernel's first use, and not
+// because the queue was full, for the kernel then starts at once.
+std::vector<Index> slow_first_launches(const Case& facts) {
+  constexpr Time kLongestLaunch = 2 * kMillisecond;
+  const Trace& trace = facts.trace;
+  std::vector<bool> is_used(trace.strings.size());
+  std::vector<Index> launches;
+  for (const Operation& kernel : trace.operations) {
+    const Work& work = trace.work_of(kernel);
+    auto used = is_used[work.name];
+    if (used || work.kind != WorkKind::kKernel || kernel.call == kNone) continue;
+    used = true;
+    const Call& call = trace.calls[kernel.call];
+    if (facts.kind_of(call) == CallKind::kKernelLaunch && duration(call) > kLongestLaunch &&
+        kernel.start - call.end < kLongHostWork && call.start > facts.run().start)
+      launches.push_back(kernel.call);
+  }
+  std::ranges::sort(launches);
+  return launches;
+}
+
+}  // namespace
 
 std::optional<Finding> lazy_loading(const Case& facts) {
   const Trace& trace = facts.trace;
-  if (!facts.matters(facts.idle(IdleCause::kModuleLoading))) return std::nullopt;
+  if (!facts.matters(facts.idle(IdleCause::kModuleLoading) + facts.idle(IdleCause::kAllocation) +
+                     facts.idle(IdleCause::kLaunch)))
+    return std::nullopt;
 
   std::vector<std::vector<Interval>> loads(trace.threads.size());
   Evidence evidence;
@@ -17,16 +43,22 @@ std::optional<Finding> lazy_loading(const Case& facts) {
     loads[overhead.thread].push_back({overhead.start, overhead.end});
     evidence.add({overhead.start, overhead.end}, nullptr);
   }
-  const auto is_load = [&](const Call& call) {
-    return facts.kind_of(call) == CallKind::kModuleLoad;
+  const std::vector<Index> first_launches =
+      evidence.count == 0 ? slow_first_launches(facts) : std::vector<Index>();
+  const auto is_load = [&](Index index) {
+    return facts.kind_of(trace.calls[index]) == CallKind::kModuleLoad ||
+           facts.starts_library(index) || std::ranges::binary_search(first_launches, index);
   };
-  for (const Call& call : trace.calls) {
-    if (is_load(call) && facts.is_in_run(call)) evidence.add({call.start, call.end}, nullptr);
+  for (Index index = 0; index < trace.calls.size(); ++index) {
+    const Call& call = trace.calls[index];
+    if (is_load(index) && call.start >= facts.run().start && call.start < facts.run().end)
+      evidence.add({call.start, call.end}, nullptr, &call);
   }
+  if (!facts.matters(evidence.total)) return std::nullopt;
 
   const auto without_loading = [&](Index index) -> std::optional<Time> {
+    if (is_load(index)) return 0;
     const Call& call = trace.calls[index];
-    if (is_load(call)) return 0;
     const std::vector<Interval>& own = loads[call.thread];
     Coverage loading;
     for (auto load = std::ranges::lower_bound(own, call.start, {}, &Interval::start);
@@ -35,13 +67,19 @@ std::optional<Finding> lazy_loading(const Case& facts) {
     }
     return loading.total() == 0 ? std::nullopt : std::optional(duration(call) - loading.total());
   };
-  if (evidence.count == 0) return std::nullopt;
+  const bool is_inferred =
+      evidence.call != nullptr && facts.kind_of(*evidence.call) != CallKind::kModuleLoad;
   return facts.price(
       {.call_time = without_loading}, evidence,
       {.id = "lazy-loading",
-       .message = concat(
-           "The GPU waited while kernels were loaded or compiled at their first use, for up to ",
-           format_duration(duration(evidence.worst))),
+       .message = is_inferred
+                      ? concat("The GPU waited for first uses that look like code being loaded, "
+                               "such as a ",
+                               trace.text(evidence.call->name), " of ",
+                               format_duration(duration(evidence.worst)))
+                      : concat("The GPU waited while kernels were loaded or compiled at their "
+                               "first use, for up to ",
+                               format_duration(duration(evidence.worst))),
        .fix = "It happens once: warm up before the part that matters, or set "
               "CUDA_MODULE_LOADING=EAGER to move it to start-up."});
 }

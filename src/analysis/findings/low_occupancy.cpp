@@ -53,9 +53,10 @@ std::optional<Finding> low_occupancy(const Case& facts) {
   const Evidence launches = dominant_launch(facts, [&](const Operation& kernel) {
     const Work& work = trace.work_of(kernel);
     const Occupancy occupancy = occupancy_of(work, gpu_of(kernel));
-    const double blocks = static_cast<double>(work.grid_x) * work.grid_y * work.grid_z;
+
     return occupancy.blocks > 0 && occupancy.share <= 0.25 && !is_tuned(trace.text(work.name)) &&
-           blocks > static_cast<double>(occupancy.blocks * gpu_of(kernel).multiprocessors);
+           block_count(work) >
+               static_cast<double>(occupancy.blocks * gpu_of(kernel).multiprocessors);
   });
   if (launches.count == 0) return std::nullopt;
   const Occupancy occupancy =

@@ -8,6 +8,7 @@ namespace warptrace {
 
 std::optional<Finding> page_migration(const Case& facts) {
   const Trace& trace = facts.trace;
+  if (!facts.may_have(WorkKind::kMigration)) return std::nullopt;
   // For each kernel, the stretch in which pages kept arriving, less what a prefetch would take.
   struct Faults {
     Interval span{kForever, -kForever};

@@ -11,6 +11,7 @@ constexpr std::uint64_t kLargeCopyBytes = 1 << 20;
 
 std::optional<Finding> pageable_copy(const Case& facts) {
   const Trace& trace = facts.trace;
+  if (!facts.may_have(WorkKind::kCopy)) return std::nullopt;
   const auto touches = [&](const Operation& copy, MemoryKind kind, std::uint64_t least_bytes) {
     const Work& work = trace.work_of(copy);
     return work.kind == WorkKind::kCopy && (work.from == kind || work.to == kind) &&

@@ -7,6 +7,7 @@ namespace warptrace {
 std::optional<Finding> small_copies(const Case& facts) {
   constexpr std::uint64_t kFewestForALoop = 8;
   const Trace& trace = facts.trace;
+  if (!facts.may_have(WorkKind::kCopy)) return std::nullopt;
   const auto is_small = [&](const Operation& copy) {
     const Work& work = trace.work_of(copy);
     return facts.is_read_back(copy) ||

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/merge_sort.h"
+#include "base/parallel.h"
 
 namespace warptrace {
 namespace {
@@ -68,7 +69,7 @@ class Rebuilder {
   }
 
  private:
-  struct StreamState {
+  struct alignas(kCacheLine) StreamState {
     Index last = kNone;
     std::vector<Index> awaited;  // by events, for its next operation
     bool is_unwaited = false;

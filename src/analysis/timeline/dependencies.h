@@ -8,6 +8,10 @@
 
 namespace warptrace {
 
+// A GPU needs a few microseconds between queued operations. A longer pause has a cause of its own:
+// other work, another process, another GPU, or a host function.
+constexpr Time kLongestOwnPause = 50 * kMicrosecond;
+
 // What each GPU operation and each blocking call had to wait for. Everything points backwards in
 // the order in which the program issued it, so one pass in that order can replay the run.
 struct Dependencies {

@@ -3,116 +3,102 @@
 namespace warptrace {
 namespace {
 
-// A GPU needs a few microseconds between queued operations. A longer pause has a cause that the
-// trace does not show: another process, another GPU, or a host function.
-constexpr Time kLongestOwnPause = 50 * kMicrosecond;
-
-class Explainer {
- public:
-  Explainer(const Trace& trace, const Dependencies& dependencies)
-      : trace_(trace),
-        dependencies_(dependencies),
-        overheads_(trace.threads.size()),
-        copy_causes_(trace.calls.size(), IdleCause::kLaunch) {
-    for (const Overhead& overhead : trace.overheads) {
-      if (overhead.kind != OverheadKind::kCommandBufferFull) add_overhead(overhead);
-    }
-    for (const Dependencies::HostWait& wait : dependencies.host_waits) {
-      const bool stages = trace.work_of(trace.operations[wait.on]).from == MemoryKind::kPageable;
-      copy_causes_[wait.call] = stages ? IdleCause::kStaging : IdleCause::kWaitRoundTrip;
-    }
-  }
-
-  void explain(Interval gap, const Operation& next, IdleTimes& times) const {
-    const Time submitted = std::max(submit_time(trace_, next), gap.start);
-    const Time after = gap.end - submitted;
-    if (next.call == kNone || trace_.calls[next.call].start > next.start + kLongestOwnPause) {
-      add(times, IdleCause::kUnexplained, duration(gap));
-      return;
-    }
-    const IdleCause pause = submitted > gap.start ? IdleCause::kLaunch : IdleCause::kGpuScheduling;
-    add(times, after > kLongestOwnPause ? IdleCause::kUnexplained : pause, after);
-
-    // Backwards through the launching thread's calls.
-    const Index thread = trace_.calls[next.call].thread;
-    Time until = submitted;
-    for (Index index = next.call; until > gap.start; index = dependencies_.previous_call[index]) {
-      const Time end =
-          index == kNone ? gap.start : std::clamp(trace_.calls[index].end, gap.start, until);
-      paint(times, thread, {end, until}, IdleCause::kHostBusy);
-      if (index == kNone) break;
-      until = std::clamp(trace_.calls[index].start, gap.start, end);
-      paint(times, thread, {until, end}, cause_of(index));
-    }
-  }
-
- private:
-  static void add(IdleTimes& times, IdleCause cause, Time time) {
-    times[static_cast<std::size_t>(cause)] += time;
-  }
-
-  void add_overhead(Overhead overhead) {
-    std::vector<Overhead>& own = overheads_[overhead.thread];
-    if (!own.empty()) overhead.start = std::max(overhead.start, own.back().end);
-    if (overhead.start < overhead.end) own.push_back(overhead);
-  }
-
-  IdleCause cause_of(Index call) const {
-    switch (dependencies_.call_kinds[trace_.calls[call].name]) {
-      case CallKind::kWait:
-      case CallKind::kPoll:
-        return IdleCause::kWaitRoundTrip;
-      case CallKind::kAllocate:
-      case CallKind::kFree:
-        return IdleCause::kAllocation;
-      case CallKind::kModuleLoad:
-        return IdleCause::kModuleLoading;
-      case CallKind::kCopy:
-        return copy_causes_[call];
-      case CallKind::kOther:
-      case CallKind::kBeginCapture:
-      case CallKind::kEndCapture:
-      case CallKind::kGraphSetup:
-        return IdleCause::kHostBusy;
-      default:
-        return IdleCause::kLaunch;
-    }
-  }
-
-  // What the driver or the profiler took from this stretch is theirs; the rest goes to `cause`.
-  void paint(IdleTimes& times, Index thread, Interval stretch, IdleCause cause) const {
-    const std::vector<Overhead>& own = overheads_[thread];
-    Time rest = duration(stretch);
-    for (auto overhead = std::ranges::upper_bound(own, stretch.start, {}, &Overhead::end);
-         overhead != own.end() && overhead->start < stretch.end; ++overhead) {
-      const Time taken =
-          std::min(overhead->end, stretch.end) - std::max(overhead->start, stretch.start);
-      add(times,
-          overhead->kind == OverheadKind::kProfiler ? IdleCause::kProfiler
-                                                    : IdleCause::kModuleLoading,
-          taken);
-      rest -= taken;
-    }
-    add(times, cause, rest);
-  }
-
-  const Trace& trace_;
-  const Dependencies& dependencies_;
-  std::vector<std::vector<Overhead>> overheads_;  // by thread, disjoint
-  std::vector<IdleCause> copy_causes_;            // by call
-};
+void add(IdleTimes& times, IdleCause cause, Time time) {
+  times[static_cast<std::size_t>(cause)] += time;
+}
 
 }  // namespace
 
-std::vector<IdleTimes> explain_idle_time(const Trace& trace, const Dependencies& dependencies) {
-  const Explainer explainer(trace, dependencies);
-  std::vector<IdleTimes> times(trace.devices.size());
-  std::vector<Time> busy_until(trace.devices.size(), -kForever);
-  for (const Operation& operation : trace.operations) {
-    const Index device = trace.device_of(operation);
+IdleExplainer::IdleExplainer(const Trace& trace, const Dependencies& dependencies)
+    : trace_(trace),
+      dependencies_(dependencies),
+      overheads_(trace.threads.size()),
+      copy_causes_(trace.calls.size(), IdleCause::kLaunch) {
+  for (const Overhead& overhead : trace.overheads) {
+    if (overhead.kind != OverheadKind::kCommandBufferFull) add_overhead(overhead);
+  }
+  for (const Dependencies::HostWait& wait : dependencies.host_waits) {
+    const bool stages = trace.work_of(trace.operations[wait.on]).from == MemoryKind::kPageable;
+    copy_causes_[wait.call] = stages ? IdleCause::kStaging : IdleCause::kWaitRoundTrip;
+  }
+}
+
+void IdleExplainer::explain(Interval gap, const Operation& next, IdleTimes& times) const {
+  const Time submitted = std::max(submit_time(trace_, next), gap.start);
+  const Time after = gap.end - submitted;
+  if (next.call == kNone || trace_.calls[next.call].start > next.start + kLongestOwnPause) {
+    add(times, IdleCause::kUnexplained, duration(gap));
+    return;
+  }
+  const IdleCause pause = submitted > gap.start ? IdleCause::kLaunch : IdleCause::kGpuScheduling;
+  add(times, after > kLongestOwnPause ? IdleCause::kUnexplained : pause, after);
+
+  // Backwards through the launching thread's calls.
+  const Index thread = trace_.calls[next.call].thread;
+  Time until = submitted;
+  for (Index index = next.call; until > gap.start; index = dependencies_.previous_call[index]) {
+    const Time end =
+        index == kNone ? gap.start : std::clamp(trace_.calls[index].end, gap.start, until);
+    paint(times, thread, {end, until}, IdleCause::kHostBusy);
+    if (index == kNone) break;
+    until = std::clamp(trace_.calls[index].start, gap.start, end);
+    paint(times, thread, {until, end}, cause_of(index));
+  }
+}
+
+void IdleExplainer::add_overhead(Overhead overhead) {
+  std::vector<Overhead>& own = overheads_[overhead.thread];
+  if (!own.empty()) overhead.start = std::max(overhead.start, own.back().end);
+  if (overhead.start < overhead.end) own.push_back(overhead);
+}
+
+IdleCause IdleExplainer::cause_of(Index call) const {
+  switch (dependencies_.call_kinds[trace_.calls[call].name]) {
+    case CallKind::kWait:
+    case CallKind::kPoll:
+      return IdleCause::kWaitRoundTrip;
+    case CallKind::kAllocate:
+    case CallKind::kFree:
+      return IdleCause::kAllocation;
+    case CallKind::kModuleLoad:
+      return IdleCause::kModuleLoading;
+    case CallKind::kCopy:
+      return copy_causes_[call];
+    case CallKind::kOther:
+    case CallKind::kBeginCapture:
+    case CallKind::kEndCapture:
+    case CallKind::kGraphSetup:
+      return IdleCause::kHostBusy;
+    default:
+      return IdleCause::kLaunch;
+  }
+}
+
+// What the driver or the profiler took from this stretch is theirs; the rest goes to `cause`.
+void IdleExplainer::paint(IdleTimes& times, Index thread, Interval stretch, IdleCause cause) const {
+  const std::vector<Overhead>& own = overheads_[thread];
+  Time rest = duration(stretch);
+  for (auto overhead = std::ranges::upper_bound(own, stretch.start, {}, &Overhead::end);
+       overhead != own.end() && overhead->start < stretch.end; ++overhead) {
+    const Time taken =
+        std::min(overhead->end, stretch.end) - std::max(overhead->start, stretch.start);
+    add(times,
+        overhead->kind == OverheadKind::kProfiler ? IdleCause::kProfiler
+                                                  : IdleCause::kModuleLoading,
+        taken);
+    rest -= taken;
+  }
+  add(times, cause, rest);
+}
+
+std::vector<IdleTimes> IdleExplainer::explain_all() const {
+  std::vector<IdleTimes> times(trace_.devices.size());
+  std::vector<Time> busy_until(trace_.devices.size(), -kForever);
+  for (const Operation& operation : trace_.operations) {
+    const Index device = trace_.device_of(operation);
     Time& until = busy_until[device];
     if (until != -kForever && until < operation.start)
-      explainer.explain({until, operation.start}, operation, times[device]);
+      explain({until, operation.start}, operation, times[device]);
     until = std::max(until, operation.end);
   }
   return times;

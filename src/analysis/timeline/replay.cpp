@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/intervals.h"
+#include "base/parallel.h"
 
 namespace warptrace {
 namespace {
@@ -31,18 +32,20 @@ struct Moment {
 
 // A trace does not show threads waiting for each other, so each call follows whichever call of its
 // process ended last before it.
-struct Host {
+struct alignas(kCacheLine) Host {
   Moment anchor;
   std::priority_queue<Moment, std::vector<Moment>, std::greater<>> in_progress;
 };
 
-struct Gpu {
+struct alignas(kCacheLine) Gpu {
   Time kernels_fit_from = -kForever;
   Coverage recorded_kernels;
   std::array<Time, 2> copies_fit_from = {-kForever, -kForever};  // to the device, and from it
 };
 
-class Replayer {
+struct alignas(kCacheLine) ThreadEnd : Moment {};
+
+class alignas(kCacheLine) Replayer {
  public:
   Replayer(const Trace& trace, const Dependencies& dependencies, const Scenario& scenario,
            Time from)
@@ -174,20 +177,27 @@ class Replayer {
         plus(ready.replayed, launch_binds || had_to_queue ? std::min(pause, kUsualPause) : pause));
   }
 
+  Time fit_transfer(const Operation& copy, Time start, Time length) {
+    const Index device = trace_.device_of(copy);
+    auto& [up, down] = gpus_[device].copies_fit_from;
+    const bool goes_up = trace_.work_of(copy).direction == CopyDirection::kHostToDevice;
+    const bool shares_engine = trace_.devices[device].properties.copy_engines == 1;
+    if (scenario_.uploads_go_first && copy.call != kNone) {
+      if (!goes_up || shares_engine) down = plus(std::max(call_start_, down), length);
+      return goes_up ? up = plus(std::max(start, up), length) : std::max(down, plus(start, length));
+    }
+    Time& engine = goes_up || shares_engine ? up : down;
+    return engine = plus(std::max(start, engine), length);
+  }
+
   // Returns the operation's end.
   Time fit(const Operation& operation, Time start, Time length) {
     const Work& work = trace_.work_of(operation);
-    Gpu& gpu = gpus_[trace_.device_of(operation)];
-    const bool goes_up = work.direction == CopyDirection::kHostToDevice;
-    if (work.kind == WorkKind::kCopy &&
-        (goes_up || work.direction == CopyDirection::kDeviceToHost)) {
-      Time& engine = gpu.copies_fit_from[goes_up || trace_.devices[trace_.device_of(operation)]
-                                                            .properties.copy_engines == 1
-                                             ? 0
-                                             : 1];
-      return engine = plus(std::max(start, engine), length);
-    }
+    if (work.kind == WorkKind::kCopy && (work.direction == CopyDirection::kHostToDevice ||
+                                         work.direction == CopyDirection::kDeviceToHost))
+      return fit_transfer(operation, start, length);
     if (work.kind != WorkKind::kKernel) return plus(start, length);
+    Gpu& gpu = gpus_[trace_.device_of(operation)];
     // Where it did run beside an earlier kernel, there evidently was room for both.
     const Time alone = duration(gpu.recorded_kernels.add(operation.start, operation.end));
     const auto area = static_cast<Time>(static_cast<double>(std::min(length, alone)) *
@@ -216,7 +226,7 @@ class Replayer {
   const Scenario& scenario_;
   Time from_;
   std::vector<Host> hosts_;
-  std::vector<Moment> thread_ends_;
+  std::vector<ThreadEnd> thread_ends_;
   std::vector<Gpu> gpus_;
   std::vector<std::array<Index, 2>> last_of_sort_;
   std::vector<Dependencies::Edge>::const_iterator edge_;
@@ -233,7 +243,7 @@ double share_of_gpu(const Trace& trace, const Operation& kernel) {
   const Work& work = trace.work_of(kernel);
   const std::uint32_t multiprocessors =
       trace.devices[trace.device_of(kernel)].properties.multiprocessors;
-  const double blocks = static_cast<double>(work.grid_x) * work.grid_y * work.grid_z;
+  const double blocks = block_count(work);
   return multiprocessors == 0 || blocks == 0 ? 1 : std::min(1.0, blocks / multiprocessors);
 }
 

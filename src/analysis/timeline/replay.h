@@ -15,6 +15,7 @@ struct Scenario {
   std::function<bool(const Operation& earlier, const Operation& later)> keeps_stream_order;
   bool keeps_own_sort = false;
   std::optional<Dependencies::Reason> dropped_edges;
+  bool uploads_go_first = false;  // they need not wait for downloads that were issued earlier
 
   std::function<Time(const Operation&)> operation_time;
   std::optional<Time> gpu_pause;  // between queued operations, at most

@@ -164,7 +164,7 @@ void KinetoEvents::add(const ChromeEvent& event) {
     case Category::kAnnotation:
       return add_range(event, RangeKind::kNested);
     case Category::kPython:
-      return add_range(event, RangeKind::kOperator, "python");
+      return add_range(event, RangeKind::kFrame, "python");
     case Category::kInstant:
       return add_range(event, RangeKind::kMark);
     case Category::kWait:

@@ -8,6 +8,15 @@ namespace warptrace {
 
 bool looks_like_sqlite(std::string_view start) { return start.starts_with("SQLite format 3"); }
 
+bool is_profiler_database(Input& input) {
+  try {
+    SqliteReader database(input.path_on_disk(".sqlite"), {});
+    return database.has_table("StringIds") || database.has_table("StringTable");
+  } catch (const Error&) {
+    return true;  // reading it will say what is wrong
+  }
+}
+
 void import_sqlite(Input& input, BatchSink& sink) {
   SqliteReader database(input.path_on_disk(".sqlite"), input.progress());
   if (database.has_table("StringIds")) return import_nsys(database, sink);
