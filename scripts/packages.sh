@@ -2,9 +2,9 @@
 # What the project needs from Debian or Ubuntu, and how to get it. Sourced by the other scripts.
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libcli11-dev libxxhash-dev libzstd-dev
-  libprotozero-dev libsqlite3-dev zlib1g-dev)
+  libprotozero-dev libboost-dev esbuild libsqlite3-dev zlib1g-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest)
-HEAVY_TEST_PACKAGES=(openmpi-bin python3-protobuf)
+HEAVY_TEST_PACKAGES=(openmpi-bin python3-protobuf chromium)
 FUZZ_PACKAGES=(clang-22 libclang-rt-22-dev)
 
 as_root() {

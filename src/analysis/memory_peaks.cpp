@@ -7,6 +7,10 @@
 namespace warptrace {
 namespace {
 
+bool is_on_device(const Allocation& allocation) {
+  return allocation.kind == MemoryKind::kDevice || allocation.kind == MemoryKind::kManaged;
+}
+
 class Ledger {
  public:
   explicit Ledger(const Trace& trace) : trace_(trace), levels_(trace.devices.size()) {
@@ -73,7 +77,7 @@ std::vector<std::optional<std::uint64_t>> peak_memory(const Trace& trace, Interv
   };
   for (const Allocation& allocation : trace.allocations) {
     if (allocation.time >= window.end) break;
-    if (allocation.kind != MemoryKind::kDevice && allocation.kind != MemoryKind::kManaged) continue;
+    if (!is_on_device(allocation)) continue;
     if (allocation.time >= window.start) enter_window();
     ledger.advance_to(allocation.time);
     ledger.apply(allocation);
@@ -82,6 +86,18 @@ std::vector<std::optional<std::uint64_t>> peak_memory(const Trace& trace, Interv
   }
   enter_window();
   return peaks;
+}
+
+void follow_memory(const Trace& trace,
+                   const std::function<void(Index device, Time time, std::uint64_t bytes)>& tell) {
+  Ledger ledger(trace);
+  for (const Allocation& allocation : trace.allocations) {
+    if (!is_on_device(allocation)) continue;
+    ledger.advance_to(allocation.time);
+    ledger.apply(allocation);
+    const auto device = static_cast<Index>(trace.streams[allocation.stream].device);
+    tell(device, allocation.time, ledger.level(device));
+  }
 }
 
 }  // namespace warptrace

@@ -11,7 +11,7 @@ namespace warptrace {
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   value(name);
-  out_ += ": ";
+  out_ += layout_ == Layout::kIndented ? ": " : ":";
   after_key_ = true;
   return *this;
 }
@@ -48,7 +48,7 @@ void JsonWriter::open(char bracket) {
 
 void JsonWriter::close(char bracket) {
   --depth_;
-  if (!std::exchange(first_in_scope_, false)) out_.append("\n").append(2 * depth_, ' ');
+  if (!std::exchange(first_in_scope_, false)) break_line();
   out_ += bracket;
   if (depth_ == 0) out_ += '\n';
 }
@@ -60,7 +60,12 @@ void JsonWriter::literal(std::string_view text) {
 
 void JsonWriter::start_value() {
   if (std::exchange(after_key_, false) || depth_ == 0) return;
-  out_.append(std::exchange(first_in_scope_, false) ? "\n" : ",\n").append(2 * depth_, ' ');
+  if (!std::exchange(first_in_scope_, false)) out_ += ',';
+  break_line();
+}
+
+void JsonWriter::break_line() {
+  if (layout_ == Layout::kIndented) out_.append("\n").append(2 * depth_, ' ');
 }
 
 }  // namespace warptrace

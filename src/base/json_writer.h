@@ -8,12 +8,16 @@
 
 namespace warptrace {
 
-// Writes indented JSON. Strings come out as valid UTF-8 with no control characters, whatever
+// Writes JSON. Strings come out as valid UTF-8 with no control characters, whatever
 // went in.
 //
 //   json.object([&] { json.field("name", name); json.key("rows").array([&] { ... }); });
 class JsonWriter {
  public:
+  enum class Layout { kIndented, kOneLine };
+
+  explicit JsonWriter(Layout layout = Layout::kIndented) : layout_(layout) {}
+
   template <std::invocable Body>
   void object(const Body& body) {
     open('{');
@@ -68,7 +72,9 @@ class JsonWriter {
   void close(char bracket);
   void literal(std::string_view text);
   void start_value();
+  void break_line();
 
+  Layout layout_;
   std::string out_;
   std::size_t depth_ = 0;
   bool first_in_scope_ = true;

@@ -10,5 +10,6 @@ SubcommandEntry diff_command();
 SubcommandEntry record_command();
 SubcommandEntry report_command();
 SubcommandEntry selftest_command();
+SubcommandEntry view_command();
 
 }  // namespace warptrace

@@ -4,7 +4,6 @@
 #include "analysis/names.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "base/whole_files.h"
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "formats/csv/csv_exporter.h"
@@ -81,13 +80,7 @@ class ExportCommand : public Subcommand {
       throw Error("--table is for CSV only", "Leave it out: the other formats hold every table.");
     }
     const std::vector<std::string> files = trace_files(arguments_);
-    for (const std::string& path : files) {
-      const std::string input = path == "-" ? "/dev/stdin" : path;
-      if (!is_regular_file(input) || !is_same_file(input, output_ == "-" ? "/dev/stdout" : output_))
-        continue;
-      throw Error(concat("the output ", output_, " is also an input"),
-                  "Choose another name for -o.");
-    }
+    protect_inputs(files, output_);
     OutputFile out(output_);
     if (format != Format::kCsv && out.is_terminal()) {
       throw Error("this format is binary, and stdout is a terminal", "Name a file with -o.");

@@ -5,6 +5,7 @@
 
 #include "analysis/report_merger.h"
 #include "base/machine_memory.h"
+#include "base/paths.h"
 #include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
@@ -167,6 +168,21 @@ std::vector<std::string> trace_files(const std::vector<std::string>& arguments,
     }
   }
   return files;
+}
+
+std::string title_for(const std::vector<std::string>& arguments) {
+  std::string_view first = arguments.front();
+  while (first.size() > 1 && first.ends_with('/')) first.remove_suffix(1);
+  return concat(first == "-" ? "standard input" : file_name(std::string(first)),
+                arguments.size() == 1 ? "" : concat(" and ", arguments.size() - 1, " more"));
+}
+
+void protect_inputs(const std::vector<std::string>& files, const std::string& output) {
+  for (const std::string& path : files) {
+    const std::string input = path == "-" ? "/dev/stdin" : path;
+    if (is_regular_file(input) && is_same_file(input, output == "-" ? "/dev/stdout" : output))
+      throw Error(concat("the output ", output, " is also an input"), "Choose another name.");
+  }
 }
 
 Trace load_files(const std::vector<std::string>& files, ProgressBar& bar, double share) {

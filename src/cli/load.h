@@ -18,6 +18,12 @@ Trace load_trace(const std::vector<std::string>& arguments);
 Report load_report(const std::vector<std::string>& arguments, const Selection& selection,
                    Depth depth = Depth::kCauses);
 
+// What to call them in a heading.
+std::string title_for(const std::vector<std::string>& arguments);
+
+// Throws Error if writing to `output`, where "-" is stdout, would overwrite one of the files.
+void protect_inputs(const std::vector<std::string>& files, const std::string& output);
+
 // The steps of those, for commands that do more.
 
 // Each file once, with folders replaced by the traces in them.

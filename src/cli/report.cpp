@@ -1,10 +1,14 @@
 #include "analysis/report.h"
 
 #include "base/terminal.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/load.h"
+#include "formats/output_file.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
+#include "view/html_report.h"
 
 namespace warptrace {
 namespace {
@@ -13,6 +17,7 @@ class ReportCommand : public Subcommand {
  public:
   void declare(Options& options) override {
     options.flag("--json", json_, "Print every figure as JSON");
+    options.text("--html", "OUT", html_, "Write one file with the report and the timeline");
     options.time("--from", selection_.from, "Leave out what comes before this time");
     options.time("--to", selection_.to, "Leave out what comes after this time");
     options.text("--range", "NAME", selection_.range, "Only work launched in this NVTX range");
@@ -24,8 +29,12 @@ class ReportCommand : public Subcommand {
 
   int run() override {
     if (selection_.from >= selection_.to) throw Error("--from must come before --to");
+    const Depth depth = figures_only_ ? Depth::kFigures : Depth::kCauses;
+    if (json_ && html_ == "-")
+      throw Error("--json and --html - would both write to stdout", "Name a file for --html.");
     const Report report =
-        load_report(files_, selection_, figures_only_ ? Depth::kFigures : Depth::kCauses);
+        html_.empty() ? load_report(files_, selection_, depth) : write_html(depth);
+    if (!html_.empty() && !json_) return 0;
     const std::string text =
         json_ ? json_report(report) : text_report(report, terminal_style(Output::kStdout), top_);
     if (!write_output(Output::kStdout, text))
@@ -34,6 +43,24 @@ class ReportCommand : public Subcommand {
   }
 
  private:
+  Report write_html(Depth depth) const {
+    const std::vector<std::string> files = trace_files(files_);
+    protect_inputs(files, html_);
+    OutputFile out(html_);
+    std::optional<ProgressBar> bar(std::in_place);
+    Trace trace = load_files(files, *bar, 0.4);
+    bar->step("analysing", 0.4, 0.4);
+    Report report = make_report(trace, selection_, depth);
+    bar->step("drawing", 0.7, 0.7);
+    const std::string page = html_report(trace, report, title_for(files_));
+    bar.reset();
+    out.write(page);
+    out.commit();
+    if (html_ != "-") tell_user(concat("wrote ", html_, " (", format_bytes(page.size()), ")"));
+    return report;
+  }
+
+  std::string html_;
   std::vector<std::string> files_;
   Selection selection_;
   std::uint32_t top_ = 10;
@@ -47,7 +74,8 @@ SubcommandEntry report_command() {
   return {"report", "Show what ran, where time was lost, and what a fix would save",
           "  warptrace report warptrace-1.wtr\n"
           "  warptrace report rank-*.pt.trace.json.gz\n"
-          "  warptrace report steps.wtr --from 2s --to 2.5s --json",
+          "  warptrace report steps.wtr --from 2s --to 2.5s --json\n"
+          "  warptrace report steps.wtr --html steps.html",
           std::make_unique<ReportCommand>()};
 }
 

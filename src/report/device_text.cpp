@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/wording.h"
@@ -38,25 +37,6 @@ std::vector<float> fit(std::vector<float> shares, std::size_t room) {
   }
   shares.resize(shares.size() / 2);
   return shares;
-}
-
-std::string title_of(const Report& report, const DeviceSummary& device) {
-  std::string title =
-      device.properties.ordinal == kUnknown ? "GPU ?" : concat("GPU ", device.properties.ordinal);
-  const auto differs_in_host = [&](const DeviceSummary& other) {
-    return other.host != device.host;
-  };
-  if (std::ranges::any_of(report.devices, differs_in_host) && !device.host.empty())
-    title += " on " + device.host;
-  if (device.rank) return concat(title, ", rank ", *device.rank);
-  // Under CUDA_VISIBLE_DEVICES every process calls its own GPU 0.
-  const auto has_same_number = [&](const DeviceSummary& other) {
-    return other.host == device.host && other.properties.ordinal == device.properties.ordinal;
-  };
-  const bool is_ambiguous = std::ranges::count_if(report.devices, has_same_number) > 1;
-  if (!is_ambiguous) return title;
-  return concat(title, " (",
-                device.file.empty() ? device.uuid.substr(0, 12) : file_name(device.file), ")");
 }
 
 std::string describe_work(const DeviceSummary& device) {

@@ -1,7 +1,6 @@
 #include "report/json_report.h"
 
 #include "analysis/ranks.h"
-#include "base/json_writer.h"
 #include "base/text.h"
 #include "trace/properties.h"
 
@@ -189,8 +188,7 @@ void write_totals(JsonWriter& json, const Report& report) {
 
 }  // namespace
 
-std::string json_report(const Report& report) {
-  JsonWriter json;
+void write_report(JsonWriter& json, const Report& report) {
   json.object([&] {
     json.field("schema", 1);
     json.field("complete", report.complete);
@@ -219,6 +217,11 @@ std::string json_report(const Report& report) {
     });
     json.key("telemetry").array([] {});
   });
+}
+
+std::string json_report(const Report& report) {
+  JsonWriter json;
+  write_report(json, report);
   return json.text();
 }
 

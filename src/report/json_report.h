@@ -3,10 +3,12 @@
 #include <string>
 
 #include "analysis/report.h"
+#include "base/json_writer.h"
 
 namespace warptrace {
 
 // Scripts depend on these keys: add to them, but never rename or remove one.
 std::string json_report(const Report& report);
+void write_report(JsonWriter& json, const Report& report);
 
 }  // namespace warptrace

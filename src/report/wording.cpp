@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -46,6 +47,25 @@ std::string point_at(const KernelTotal& kernel, const Report& report) {
 }
 
 }  // namespace
+
+std::string title_of(const Report& report, const DeviceSummary& device) {
+  std::string title =
+      device.properties.ordinal == kUnknown ? "GPU ?" : concat("GPU ", device.properties.ordinal);
+  const auto differs_in_host = [&](const DeviceSummary& other) {
+    return other.host != device.host;
+  };
+  if (std::ranges::any_of(report.devices, differs_in_host) && !device.host.empty())
+    title += " on " + device.host;
+  if (device.rank) return concat(title, ", rank ", *device.rank);
+  // Under CUDA_VISIBLE_DEVICES every process calls its own GPU 0.
+  const auto has_same_number = [&](const DeviceSummary& other) {
+    return other.host == device.host && other.properties.ordinal == device.properties.ordinal;
+  };
+  const bool is_ambiguous = std::ranges::count_if(report.devices, has_same_number) > 1;
+  if (!is_ambiguous) return title;
+  return concat(title, " (",
+                device.file.empty() ? device.uuid.substr(0, 12) : file_name(device.file), ")");
+}
 
 std::string describe_shares(std::span<const std::string_view> names, std::span<const Time> times) {
   constexpr std::size_t kMostNamed = 4;

@@ -10,6 +10,9 @@
 
 namespace warptrace {
 
+// "GPU 0", with what it takes to tell it from the report's others.
+std::string title_of(const Report& report, const DeviceSummary& device);
+
 // The main parts of a whole, largest first: "host-busy 86.3%, launch 10.6%".
 std::string describe_shares(std::span<const std::string_view> names, std::span<const Time> times);
 

@@ -93,14 +93,10 @@ void IdleExplainer::paint(IdleTimes& times, Index thread, Interval stretch, Idle
 
 std::vector<IdleTimes> IdleExplainer::explain_all() const {
   std::vector<IdleTimes> times(trace_.devices.size());
-  std::vector<Time> busy_until(trace_.devices.size(), -kForever);
-  for (const Operation& operation : trace_.operations) {
-    const Index device = trace_.device_of(operation);
-    Time& until = busy_until[device];
-    if (until != -kForever && until < operation.start)
-      explain({until, operation.start}, operation, times[device]);
-    until = std::max(until, operation.end);
-  }
+  for_each_gap(trace_, [&](Interval gap, Index index) {
+    const Operation& next = trace_.operations[index];
+    explain(gap, next, times[trace_.device_of(next)]);
+  });
   return times;
 }
 

@@ -1,0 +1,37 @@
+// What the timeline shows that is no row of the trace. Each function returns an entry for each of
+// the trace's devices.
+#pragma once
+
+#include <vector>
+
+#include "analysis/timeline/idle_causes.h"
+#include "view/labels.h"
+#include "view/lane.h"
+
+namespace warptrace {
+
+struct Derived {
+  Time start = 0;
+  Time end = 0;
+  LabelId label = 0;
+  Index source = 0;  // a row of the trace
+};
+
+// In order of their start, outer ones first.
+using DerivedSpans = std::vector<Table<Derived>>;
+
+// From the first to the last operation that was launched inside a range, which is the source.
+// `range_order` has the ranges outer first.
+DerivedSpans project_ranges(const Trace& trace, const Labels& labels,
+                            const std::vector<Index>& range_order);
+
+// From a graph launch's first node, which is the source, to its last.
+DerivedSpans group_graph_launches(const Trace& trace);
+
+// Each gap under its main cause. The source is the operation that ends it.
+DerivedSpans find_idle_gaps(const Trace& trace, const IdleExplainer& explainer);
+
+std::vector<Steps> count_running_kernels(const Trace& trace);
+std::vector<Steps> follow_allocated_bytes(const Trace& trace, Time end);
+
+}  // namespace warptrace

@@ -1,0 +1,140 @@
+#include "view/details.h"
+
+#include "analysis/names.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warptrace {
+namespace {
+
+void link(Details& details, std::string_view role, std::optional<Place> place, bool is_cause) {
+  if (place) details.links.push_back({role, *place, is_cause});
+}
+
+std::string describe_size(std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  return y <= 1 && z <= 1 ? format_count(x) : concat(x, " × ", y, " × ", z);
+}
+
+void add_work(const Work& work, Time length, Details& details) {
+  const auto add = [&](bool is_known, std::string_view name, std::string value) {
+    if (is_known) details.facts.emplace_back(name, std::move(value));
+  };
+  const std::uint64_t shared = std::uint64_t{work.static_shared_bytes} + work.dynamic_shared_bytes;
+  add(work.grid_x != 0, "grid", describe_size(work.grid_x, work.grid_y, work.grid_z));
+  add(work.block_x != 0, "block", describe_size(work.block_x, work.block_y, work.block_z));
+  add(work.registers != 0, "registers", format_count(work.registers));
+  add(shared != 0, "shared memory", format_bytes(shared));
+  add(work.local_bytes != 0, "local memory", format_bytes(work.local_bytes));
+  add(work.bytes != 0, "size", format_bytes(work.bytes));
+  if (work.bytes != 0 && length > 0) {
+    add(true, "bandwidth",
+        format_bandwidth(static_cast<double>(work.bytes) * kSecond / static_cast<double>(length)));
+  }
+  add(!host_memory_of(work).empty(), "host memory", std::string(host_memory_of(work)));
+  add(work.graph != 0, "graph", concat(work.graph));
+}
+
+std::string_view role_of(Blocker::Kind kind) {
+  switch (kind) {
+    case Blocker::Kind::kEvent:
+      return "waited, by an event, for";
+    case Blocker::Kind::kDefaultStream:
+      return "waited, by the default stream, for";
+    case Blocker::Kind::kRoom:
+      return "waited for room behind";
+    default:
+      return "waited in its stream for";
+  }
+}
+
+}  // namespace
+
+Inspector::Inspector(const Scene& scene, const Timeline* timeline)
+    : scene_(scene), trace_(scene.trace), timeline_(timeline) {
+  if (timeline == nullptr) return;
+  first_operations_.resize(trace_.calls.size());
+  for (auto row = static_cast<Index>(trace_.operations.size()); row > 0; --row) {
+    if (const Index call = trace_.operations[row - 1].call; call != kNone)
+      first_operations_[call] = row;
+  }
+}
+
+Details Inspector::inspect(Place place) const {
+  const Track& track = scene_.track_of(place.lane);
+  const Index row = scene_.lane(place.lane).row_at(place.index);
+  Details details;
+  switch (track.kind) {
+    case TrackKind::kStream:
+      add_operation(row, details);
+      break;
+    case TrackKind::kCalls:
+      add_call(row, details);
+      break;
+    case TrackKind::kIdle:
+      add_gap((*track.derived)[row], details);
+      break;
+    case TrackKind::kProjection:
+      link(details, "launched in", scene_.place_of_range((*track.derived)[row].source), true);
+      break;
+    case TrackKind::kGraphs:
+      if (const Index call = trace_.operations[(*track.derived)[row].source].call; call != kNone)
+        link(details, "launched by", scene_.place_of_call(call), true);
+      break;
+    case TrackKind::kRanges:
+      if (const StringId domain = trace_.ranges[row].domain; domain != 0)
+        details.facts.emplace_back("domain", trace_.text(domain));
+      break;
+    default:
+      break;
+  }
+  return details;
+}
+
+void Inspector::add_operation(Index row, Details& details) const {
+  const Operation& operation = trace_.operations[row];
+  add_work(trace_.work_of(operation), duration(operation), details);
+  if (operation.call != kNone) {
+    details.facts.emplace_back("queued for",
+                               format_duration(operation.start - submit_time(trace_, operation)));
+    link(details, "launched by", scene_.place_of_call(operation.call), true);
+  }
+  if (timeline_ != nullptr) add_blocker(row, details);
+}
+
+void Inspector::add_blocker(Index row, Details& details) const {
+  const Blocker blocker = timeline_->blockers.of(row);
+  if (blocker.operation != kNone) {
+    link(details, role_of(blocker.kind), scene_.place_of_operation(blocker.operation), true);
+  } else if (blocker.kind == Blocker::Kind::kLaunch) {
+    details.facts.emplace_back("waited for", "its launch");
+  }
+}
+
+void Inspector::add_call(Index row, Details& details) const {
+  constexpr std::size_t kMostLinks = 8;
+  if (const std::uint32_t result = trace_.calls[row].result; result != 0)
+    details.facts.emplace_back("returned", concat(result));
+  if (timeline_ == nullptr) return;
+  const Index own = first_operations_[row] - 1;
+  if (own != kNone) link(details, "launched", scene_.place_of_operation(own), false);
+  for (const Dependencies::HostWait& wait : std::ranges::equal_range(
+           timeline_->dependencies.host_waits, row, {}, &Dependencies::HostWait::call)) {
+    if (wait.on != own && trace_.operations[wait.on].end > trace_.calls[row].start &&
+        details.links.size() < kMostLinks)
+      link(details, "waited for", scene_.place_of_operation(wait.on), true);
+  }
+}
+
+void Inspector::add_gap(const Derived& gap, Details& details) const {
+  const Operation& next = trace_.operations[gap.source];
+  IdleTimes times{};
+  if (timeline_ != nullptr) timeline_->idle.explain({gap.start, gap.end}, next, times);
+  for (std::size_t cause = 0; cause < times.size(); ++cause) {
+    if (times[cause] > 0)
+      details.facts.emplace_back(kIdleCauseNames[cause], format_duration(times[cause]));
+  }
+  if (next.call != kNone) link(details, "ended by", scene_.place_of_call(next.call), true);
+  link(details, "followed by", scene_.place_of_operation(gap.source), false);
+}
+
+}  // namespace warptrace

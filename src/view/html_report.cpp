@@ -1,0 +1,139 @@
+#include "view/html_report.h"
+
+#include <zlib.h>
+
+#include <boost/beast/core/detail/base64.hpp>
+#include <numeric>
+
+#include "base/text.h"
+#include "report/text_report.h"
+#include "view/messages.h"
+#include "view/page.h"
+
+namespace warptrace {
+namespace {
+
+constexpr std::size_t kNumbersPerBlock = 6;
+
+std::string deflate_to_base64(const std::string& bytes) {
+  uLongf size = compressBound(bytes.size());
+  std::vector<Bytef> packed(size);
+  if (compress(packed.data(), &size, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) !=
+      Z_OK)
+    throw std::bad_alloc();
+  namespace base64 = boost::beast::detail::base64;
+  std::string text(base64::encoded_size(size), '\0');
+  base64::encode(text.data(), packed.data(), size);
+  return text;
+}
+
+std::size_t slices_within(const Scene& scene, Interval window) {
+  std::size_t count = 0;
+  for (Index id = 0; id < scene.lane_count(); ++id) {
+    const Lane& lane = scene.lane(id);
+    if (scene.track_of(id).is_plot()) continue;
+    count += lane.first_not([&](Index index) { return lane.at(index).start < window.end; }) -
+             lane.first_from(window.start);
+  }
+  return count;
+}
+
+// The finest that gives at most `most` blocks, or else one pixel for everything.
+Grid coarse_grid(const Scene& scene, Interval window, std::size_t most) {
+  Grid grid{window.start, window.end, duration(window)};
+  while (grid.step > 1) {
+    const Grid finer{grid.from, grid.to, grid.step / 2};
+    std::size_t count = 0;
+    for (Index id = 0; id < scene.lane_count() && count <= most; ++id)
+      count += scene.lane(id).blocks(finer).size();
+    if (count > most) break;
+    grid = finer;
+  }
+  return grid;
+}
+
+// Column by column, with times as differences, which packs four times better.
+std::vector<double> columns_of(const std::vector<double>& numbers) {
+  const std::size_t count = numbers.size() / kNumbersPerBlock;
+  std::vector<double> columns(numbers.size());
+  double last_start = 0;
+  for (std::size_t block = 0; block < count; ++block) {
+    const double* own = &numbers[block * kNumbersPerBlock];
+    for (std::size_t column = 0; column < kNumbersPerBlock; ++column)
+      columns[column * count + block] = own[column];
+    columns[block] -= std::exchange(last_start, own[0]);
+    columns[count + block] -= own[0];
+  }
+  return columns;
+}
+
+class Embedder {
+ public:
+  Embedder(const Trace& trace, const Report& report, const std::string& title) : scene_(trace) {
+    if (report.has_causes) scene_.add_idle_gaps(timeline_.emplace(trace).idle);
+    const Interval selected = HostScope(trace, report.selection).window();
+    window_ = {std::max(selected.start, scene_.extent.start),
+               std::min(selected.end, scene_.extent.end + 1)};
+    window_.end = std::max(window_.end, window_.start + 1);
+    outline_ = outline_json(scene_, title, window_);
+    analysis_ = analysis_json(trace, report);
+  }
+
+  std::size_t slice_count() const { return slices_within(scene_, window_); }
+
+  // With every slice if there is no limit.
+  std::string data(std::optional<std::size_t> most_blocks) const {
+    const Grid grid = most_blocks ? coarse_grid(scene_, window_, *most_blocks)
+                                  : Grid{window_.start, window_.end, 0};
+    std::vector<Index> lanes(scene_.lane_count());
+    std::iota(lanes.begin(), lanes.end(), 0);
+    const Picture picture(scene_, lanes, grid);
+    JsonWriter json(JsonWriter::Layout::kOneLine);
+    json.object([&] {
+      json.field("resolution", grid.step);
+      json.field("sliceCount", slice_count());
+      write_picture(json, scene_, picture, true);
+    });
+    // A line each, and then one for the details of each block.
+    std::string lines = concat(outline_, analysis_, json.text());
+    if (!most_blocks) add_details(picture, lines);
+    return deflate_to_base64(pack(lines, columns_of(picture.numbers)));
+  }
+
+ private:
+  void add_details(const Picture& picture, std::string& lines) const {
+    const Inspector inspector(scene_, timeline_ ? &*timeline_ : nullptr);
+    const double* block = picture.numbers.data();
+    for (Index lane = 0; lane < picture.block_counts.size(); ++lane) {
+      for (std::size_t left = picture.block_counts[lane]; left > 0; --left) {
+        const Details details = inspector.inspect({lane, static_cast<Index>(block[5])});
+        block += kNumbersPerBlock;
+        JsonWriter json(JsonWriter::Layout::kOneLine);
+        json.object([&] { write_details(json, details); });
+        lines += details.facts.empty() && details.links.empty() ? "\n" : json.text();
+      }
+    }
+  }
+
+  Scene scene_;
+  std::optional<Timeline> timeline_;
+  Interval window_;
+  std::string outline_;
+  std::string analysis_;
+};
+
+}  // namespace
+
+std::string html_report(const Trace& trace, const Report& report, const std::string& title,
+                        HtmlLimits limits) {
+  const Embedder embedder(trace, report, title);
+  const std::string text = text_report(report, {}, 10);
+  std::optional<std::size_t> most_blocks;
+  if (embedder.slice_count() > limits.slices) most_blocks = 2 * limits.slices;
+  for (;; most_blocks = most_blocks.value_or(4 * limits.slices) / 2) {
+    std::string page = viewer_page(embedder.data(most_blocks), text);
+    if (page.size() <= limits.bytes || most_blocks == 0) return page;
+  }
+}
+
+}  // namespace warptrace

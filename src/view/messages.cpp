@@ -1,0 +1,215 @@
+#include "view/messages.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "base/text.h"
+#include "report/json_report.h"
+#include "report/wording.h"
+
+namespace warptrace {
+namespace {
+
+constexpr std::size_t kLongestLabel = 300;
+constexpr std::size_t kLongestName = 4000;
+constexpr std::size_t kMostRows = 1000;
+constexpr std::size_t kBins = 32;
+
+constexpr std::array<std::string_view, 11> kTrackKindNames = {
+    "concurrency", "idle",      "projection", "graphs", "stream",  "plot",
+    "ranges",      "operators", "frames",     "calls",  "overhead"};
+
+std::string cut(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return std::string(text);
+  while ((static_cast<unsigned char>(text[most]) & 0xC0) == 0x80 && most > 0) --most;
+  return concat(text.substr(0, most), "…");
+}
+
+void write_interval(JsonWriter& json, std::string_view key, Interval interval, Time origin) {
+  json.key(key).object([&] {
+    json.field("start", interval.start - origin);
+    json.field("end", interval.end - origin);
+  });
+}
+
+void write_track(JsonWriter& json, const Scene& scene, const Track& track) {
+  json.field("kind", kTrackKindNames[static_cast<std::size_t>(track.kind)]);
+  json.field("name", track.name);
+  json.field("unit", track.unit);
+  json.field("firstLane", track.first_lane);
+  json.field("laneCount", track.lane_count);
+  json.field("leftOut", track.left_out);
+  double peak = 0;
+  if (track.is_plot()) {
+    const Lane& lane = scene.lane(track.first_lane);
+    const Interval all{lane.at(0).start, lane.at(lane.size() - 1).end};
+    for (const Block& block : lane.blocks({all.start, all.end, duration(all) / 2 + 1}))
+      peak = std::max(peak, lane.at(block.heaviest).tag);
+  }
+  json.field("peak", peak);
+}
+
+// Of each kernel's durations, in bins of equal ratio from the shortest to the longest.
+std::vector<std::array<std::uint64_t, kBins>> histograms(const Trace& trace,
+                                                         const std::vector<KernelTotal>& kernels) {
+  std::vector<Index> row_of_name(trace.strings.size(), kNone);
+  std::vector<std::pair<float, float>> scales;  // the shortest's logarithm, and bins per unit
+  const auto logarithm = [](Time time) { return std::log(static_cast<float>(time) + 1); };
+  for (const KernelTotal& kernel : kernels) {
+    row_of_name[kernel.shape.name] = static_cast<Index>(scales.size());
+    const float width = logarithm(kernel.longest) - logarithm(kernel.shortest);
+    scales.emplace_back(logarithm(kernel.shortest), width > 0 ? kBins / width : 0);
+  }
+  std::vector<std::array<std::uint64_t, kBins>> counts(kernels.size());
+  for (const Operation& operation : trace.operations) {
+    const Work& work = trace.work_of(operation);
+    const Index row = row_of_name[work.name];
+    if (work.kind != WorkKind::kKernel || row == kNone) continue;
+    const float bin = (logarithm(duration(operation)) - scales[row].first) * scales[row].second;
+    ++counts[row][static_cast<std::size_t>(std::clamp<float>(bin, 0, kBins - 1))];
+  }
+  return counts;
+}
+
+}  // namespace
+
+std::string outline_json(const Scene& scene, std::string_view title, Interval window) {
+  const auto within = [window](Interval interval) {
+    return Interval{std::clamp(interval.start, window.start, window.end),
+                    std::clamp(interval.end, window.start, window.end)};
+  };
+  JsonWriter json(JsonWriter::Layout::kOneLine);
+  json.object([&] {
+    json.field("title", title);
+    write_interval(json, "extent", within(scene.extent), scene.trace.origin);
+    write_interval(json, "gpuSpan", within(scene.gpu_span), scene.trace.origin);
+    json.key("groups").objects(scene.groups, [&](const Group& group) {
+      json.field("isGpu", group.is_gpu);
+      json.field("title", cut(group.title, kLongestLabel));
+      json.field("subtitle", cut(group.subtitle, kLongestLabel));
+      json.key("tracks").objects(group.tracks,
+                                 [&](Index id) { write_track(json, scene, scene.tracks[id]); });
+    });
+  });
+  return json.text();
+}
+
+std::string analysis_json(const Trace& trace, Report report) {
+  JsonWriter json(JsonWriter::Layout::kOneLine);
+  const auto write_texts = [&](std::string_view key, const auto& items, const auto& text_of) {
+    json.key(key).array([&] {
+      for (const auto& item : items) json.value(text_of(item));
+    });
+  };
+  json.object([&] {
+    write_texts("conclusions", conclusions(report), std::identity{});
+    write_texts("savings", report.findings,
+                [&](const Finding& finding) { return describe_saving(report, finding); });
+    write_texts("gpuTitles", report.devices,
+                [&](const DeviceSummary& device) { return title_of(report, device); });
+    json.key("rowCounts").object([&] {
+      const auto shorten = [&](std::string_view key, auto& rows) {
+        json.field(key, rows.size());
+        rows.resize(std::min(rows.size(), kMostRows));
+        for (auto& row : rows) row.name = cut(row.name, kLongestLabel);
+      };
+      shorten("kernels", report.kernels);
+      shorten("calls", report.calls);
+      shorten("ranges", report.ranges);
+    });
+    for (KernelTotal& kernel : report.kernels) {
+      kernel.full_name = cut(kernel.full_name, kLongestName);
+      kernel.symbol.clear();
+    }
+    json.key("histograms").array([&] {
+      for (const auto& counts : histograms(trace, report.kernels)) {
+        json.array([&] {
+          for (const std::uint64_t count : counts) json.value(count);
+        });
+      }
+    });
+    write_report(json.key("report"), report);
+  });
+  return json.text();
+}
+
+void write_label(JsonWriter& json, const Labels& labels, LabelId id) {
+  json.field("text", cut(labels[id].text, kLongestLabel));
+  json.field("category", labels[id].category);
+}
+
+void write_full_name(JsonWriter& json, const Labels& labels, LabelId id) {
+  const std::string name = labels.full_name(id);
+  const std::string_view text = labels[id].text;
+  if (text.size() > kLongestLabel || (!name.empty() && name != text))
+    json.field("fullName", cut(name.empty() ? text : name, kLongestName));
+}
+
+void write_slice(JsonWriter& json, const Scene& scene, Place place) {
+  const Slice slice = scene.lane(place.lane).at(place.index);
+  json.field("lane", place.lane);
+  json.field("index", place.index);
+  json.field("start", slice.start - scene.trace.origin);
+  json.field("end", slice.end - scene.trace.origin);
+  write_label(json, scene.labels, static_cast<LabelId>(slice.tag));
+}
+
+void write_details(JsonWriter& json, const Details& details) {
+  json.key("facts").array([&] {
+    for (const auto& fact : details.facts) {
+      json.array([&] {
+        json.value(fact.first);
+        json.value(cut(fact.second, kLongestLabel));
+      });
+    }
+  });
+  json.key("links").objects(details.links, [&](const Details::Link& link) {
+    json.field("role", link.role);
+    json.field("isCause", link.is_cause);
+    json.field("lane", link.place.lane);
+    json.field("index", link.place.index);
+  });
+}
+
+Picture::Picture(const Scene& scene, const std::vector<Index>& lanes, Grid grid) {
+  std::vector<bool> is_named(scene.labels.count());
+  for (const Index id : lanes) {
+    const Lane& lane = scene.lane(id);
+    const bool has_labels = !scene.track_of(id).is_plot();
+    const std::vector<Block> blocks = lane.blocks(grid);
+    block_counts.push_back(blocks.size());
+    for (const Block& block : blocks) {
+      const double tag = lane.at(block.heaviest).tag;
+      numbers.insert(numbers.end(),
+                     {static_cast<double>(block.start - scene.trace.origin),
+                      static_cast<double>(block.end - scene.trace.origin), block.amount,
+                      static_cast<double>(block.count), tag, static_cast<double>(block.heaviest)});
+      if (!has_labels || is_named[static_cast<LabelId>(tag)]) continue;
+      is_named[labels.emplace_back(static_cast<LabelId>(tag))] = true;
+    }
+  }
+}
+
+void write_picture(JsonWriter& json, const Scene& scene, const Picture& picture,
+                   bool with_full_names) {
+  json.key("blockCounts").array([&] {
+    for (const std::size_t count : picture.block_counts) json.value(count);
+  });
+  json.key("labels").objects(picture.labels, [&](LabelId id) {
+    json.field("id", id);
+    write_label(json, scene.labels, id);
+    if (with_full_names) write_full_name(json, scene.labels, id);
+  });
+}
+
+std::string pack(std::string_view header, const std::vector<double>& numbers) {
+  const auto length = static_cast<std::uint32_t>(header.size());
+  const std::size_t offset = (sizeof length + header.size() + 7) / 8 * 8;
+  std::string bytes(offset + numbers.size() * sizeof(double), '\0');
+  std::memcpy(bytes.data(), &length, sizeof length);
+  header.copy(&bytes[sizeof length], header.size());
+  if (!numbers.empty()) std::memcpy(&bytes[offset], numbers.data(), bytes.size() - offset);
+  return bytes;
+}
+
+}  // namespace warptrace

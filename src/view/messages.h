@@ -1,0 +1,42 @@
+// What the page is told, alike by the server and in an HTML file. web/src/model.ts has the same
+// shapes. Times count from the trace's origin.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/report.h"
+#include "base/json_writer.h"
+#include "view/details.h"
+
+namespace warptrace {
+
+std::string outline_json(const Scene& scene, std::string_view title, Interval window);
+
+// The report, its longest tables cut short, with the wording and the histograms.
+std::string analysis_json(const Trace& trace, Report report);
+
+// These add members to the current object.
+void write_label(JsonWriter& json, const Labels& labels, LabelId id);
+void write_full_name(JsonWriter& json, const Labels& labels, LabelId id);
+void write_slice(JsonWriter& json, const Scene& scene, Place place);
+void write_details(JsonWriter& json, const Details& details);
+
+// Six numbers for each block: start, end, amount, count, and the heaviest slice's tag and index.
+struct Picture {
+  std::vector<double> numbers;
+  std::vector<std::size_t> block_counts;  // by lane
+  std::vector<LabelId> labels;            // each that it uses, once
+
+  Picture(const Scene& scene, const std::vector<Index>& lanes, Grid grid);
+};
+
+// Adds all but the numbers to the current object.
+void write_picture(JsonWriter& json, const Scene& scene, const Picture& picture,
+                   bool with_full_names);
+
+// The length of a JSON header in 4 bytes, the header, and at the next multiple of 8 the numbers.
+std::string pack(std::string_view header, const std::vector<double>& numbers);
+
+}  // namespace warptrace

@@ -1,0 +1,271 @@
+#include "view/scene.h"
+
+#include <numeric>
+#include <set>
+
+#include "base/merge_sort.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+namespace warptrace {
+namespace {
+
+using Lanes = std::vector<std::unique_ptr<Lane>>;
+
+template <class Row, class TagOf>
+Lanes index_lanes(Stacker& stacker, const Table<Row>& table, const TagOf& tag_of) {
+  using Slices = RowSlices<Row, TagOf>;
+  Lanes lanes;
+  for (Table<Index>& rows : stacker.lanes)
+    lanes.push_back(std::make_unique<IndexedLane<Slices>>(Slices{&table, std::move(rows), tag_of}));
+  return lanes;
+}
+
+Stacker stack(const Table<Derived>& spans) {
+  Stacker stacker;
+  for (Index row = 0; row < spans.size(); ++row) stacker.add(row, spans[row].start, spans[row].end);
+  return stacker;
+}
+
+TrackKind track_kind_of(const Range& range) {
+  if (range.kind == RangeKind::kFrame) return TrackKind::kFrames;
+  return range.kind == RangeKind::kOperator ? TrackKind::kOperators : TrackKind::kRanges;
+}
+
+std::vector<Index> ranges_outer_first(const Trace& trace) {
+  std::vector<Index> order(trace.ranges.size());
+  std::iota(order.begin(), order.end(), 0);
+  sort_nearly_sorted(order, [&trace](Index index) {
+    return std::pair(trace.ranges[index].start, -trace.ranges[index].end);
+  });
+  return order;
+}
+
+void widen(Interval& extent, const auto& rows) {
+  for (const auto& row : rows)
+    extent = {std::min(extent.start, row.start), std::max(extent.end, row.end)};
+}
+
+std::string where(const Trace& trace, std::int32_t rank, StringId host) {
+  const auto is_elsewhere = [host](const Process& other) {
+    return other.identity.role == Role::kProgram && other.identity.host != host;
+  };
+  const bool names_host = host != 0 && std::ranges::any_of(trace.processes, is_elsewhere);
+  return concat(rank == kUnknown ? "" : concat(", rank ", rank),
+                names_host ? concat(" on ", trace.text(host)) : "");
+}
+
+std::string name_of(const Trace& trace, const Stream& stream, bool names_process) {
+  const std::string owner =
+      names_process ? concat(" of pid ", trace.processes[stream.process].identity.pid) : "";
+  if (stream.kind == StreamKind::kMigration) return "page migration" + owner;
+  return concat("stream ", stream.id, stream.kind == StreamKind::kLegacyDefault ? " (default)" : "",
+                owner);
+}
+
+}  // namespace
+
+struct Scene::Draft {
+  Track track;
+  Index owner = 0;
+  Lanes lanes;
+
+  Draft(TrackKind kind, std::string name, Index its_owner, Stacker& stacker, const auto& table,
+        const auto& tag_of)
+      : track{.kind = kind, .name = std::move(name), .left_out = stacker.left_out},
+        owner(its_owner),
+        lanes(index_lanes(stacker, table, tag_of)) {}
+
+  Draft(TrackKind kind, std::string name, Index device, const Table<Derived>& spans)
+      : track{.kind = kind, .name = std::move(name), .derived = &spans}, owner(device) {
+    Stacker stacker = stack(spans);
+    track.left_out = stacker.left_out;
+    lanes = index_lanes(stacker, spans, [](const Derived& span) { return span.label; });
+  }
+
+  Draft(TrackKind kind, std::string name, Index device, std::string_view unit, Steps steps)
+      : track{.kind = kind, .name = std::move(name), .unit = unit}, owner(device) {
+    if (steps.size() > 0 || kind == TrackKind::kIdle)
+      lanes.push_back(std::make_unique<IndexedLane<Steps>>(std::move(steps)));
+  }
+};
+
+Scene::Scene(const Trace& its_trace)
+    : trace(its_trace), labels(its_trace), gaps_(its_trace.devices.size()) {
+  widen(gpu_span, trace.operations);
+  extent = gpu_span;
+  widen(extent, trace.calls);
+  widen(extent, trace.ranges);
+  widen(extent, trace.overheads);
+  if (extent.start > extent.end) extent = {trace.origin, trace.origin};
+  if (trace.operations.empty()) gpu_span = extent;
+
+  const std::vector<Index> range_order = ranges_outer_first(trace);
+  Drafts gpus;
+  Drafts threads;
+  std::vector<Steps> running;
+  run_in_parallel({[&] { gpus = draft_gpus(range_order); },
+                   [&] { running = count_running_kernels(trace); },
+                   [&] { threads = draft_threads(range_order); }});
+
+  std::vector<std::set<std::int32_t>> ranks(trace.devices.size());
+  for (const Stream& stream : trace.streams)
+    ranks[static_cast<Index>(stream.device)].insert(trace.processes[stream.process].identity.rank);
+  std::set<std::tuple<std::int32_t, std::string_view, std::int32_t, Index>> gpu_order;
+  for (const auto& [index, drafts] : gpus) {
+    const Device& device = trace.devices[index];
+    gpu_order.emplace(ranks[index].size() == 1 ? *ranks[index].begin() : kUnknown,
+                      trace.text(device.host), device.properties.ordinal, index);
+  }
+  for (const auto& [rank, host, ordinal, index] : gpu_order) {
+    const Device& device = trace.devices[index];
+    std::vector<Draft>& drafts = gpus[index];
+    drafts.emplace(drafts.begin(), TrackKind::kConcurrency, "kernels running", index, "",
+                   std::move(running[index]));
+    add_group({.is_gpu = true,
+               .title = concat("GPU ", ordinal == kUnknown ? "?" : concat(ordinal),
+                               where(trace, rank, device.host)),
+               .subtitle = std::string(trace.text(device.properties.name))},
+              std::move(drafts));
+  }
+
+  std::set<std::tuple<std::int32_t, Index, bool, std::uint64_t, Index>> thread_order;
+  for (const auto& [index, drafts] : threads) {
+    const Thread& thread = trace.threads[index];
+    const Identity& process = trace.processes[thread.process].identity;
+    thread_order.emplace(process.rank, thread.process, thread.id != process.pid, thread.id, index);
+  }
+  for (const auto& [rank, process_index, is_worker, id, index] : thread_order) {
+    const Identity& process = trace.processes[process_index].identity;
+    const std::string_view name = trace.text(trace.threads[index].name);
+    add_group({.title = is_worker ? concat("Thread ", id) : "Main thread",
+               .subtitle = concat(name, name.empty() ? "" : ", ", "process ", process.pid,
+                                  where(trace, rank, process.host))},
+              std::move(threads[index]));
+  }
+}
+
+Scene::Drafts Scene::draft_gpus(const std::vector<Index>& range_order) {
+  projections_ = project_ranges(trace, labels, range_order);
+  graph_launches_ = group_graph_launches(trace);
+  std::vector<Steps> memory = follow_allocated_bytes(trace, extent.end);
+  std::vector<Stacker> stackers(trace.streams.size());
+  for (Index row = 0; row < trace.operations.size(); ++row) {
+    const Operation& operation = trace.operations[row];
+    stackers[operation.stream].add(row, operation.start, operation.end);
+  }
+  std::map<Index, std::set<std::tuple<Index, std::uint32_t, Index>>> streams;  // by device
+  for (Index index = 0; index < stackers.size(); ++index) {
+    const Stream& stream = trace.streams[index];
+    if (!stackers[index].lanes.empty())
+      streams[static_cast<Index>(stream.device)].emplace(stream.process, stream.id, index);
+  }
+
+  Drafts gpus;
+  const auto tag_of = [this](const Operation& operation) { return labels.of(operation); };
+  for (const auto& [device, own] : streams) {
+    std::vector<Draft>& drafts = gpus[device];
+    drafts.emplace_back(TrackKind::kIdle, "idle", device, "", Steps()).track.derived =
+        &gaps_[device];
+    drafts.emplace_back(TrackKind::kProjection, "ranges", device, projections_[device]);
+    drafts.emplace_back(TrackKind::kGraphs, "graphs", device, graph_launches_[device]);
+    const bool is_shared = std::get<0>(*own.begin()) != std::get<0>(*own.rbegin());
+    for (const auto& [process, id, index] : own) {
+      drafts.emplace_back(TrackKind::kStream, name_of(trace, trace.streams[index], is_shared),
+                          index, stackers[index], trace.operations, tag_of);
+    }
+    drafts.emplace_back(TrackKind::kPlot, "allocated", device, "bytes", std::move(memory[device]));
+  }
+  return gpus;
+}
+
+Scene::Drafts Scene::draft_threads(const std::vector<Index>& range_order) const {
+  Drafts threads;
+  const auto add_tracks = [&](TrackKind kind, const char* name, const auto& table,
+                              const auto& rows) {
+    std::vector<Stacker> stackers(trace.threads.size());
+    for (const Index row : rows)
+      stackers[table[row].thread].add(row, table[row].start, table[row].end);
+    for (Index thread = 0; thread < stackers.size(); ++thread) {
+      if (stackers[thread].lanes.empty()) continue;
+      threads[thread].emplace_back(kind, name, thread, stackers[thread], table,
+                                   [this](const auto& row) { return labels.of(row); });
+    }
+  };
+  const auto all_of = [](const auto& table) {
+    return std::views::iota(Index{0}, static_cast<Index>(table.size()));
+  };
+  for (const auto& [kind, name] : {std::pair(TrackKind::kRanges, "ranges"),
+                                   {TrackKind::kFrames, "Python"},
+                                   {TrackKind::kOperators, "operators"}}) {
+    std::vector<Index> rows;
+    std::ranges::copy_if(range_order, std::back_inserter(rows), [&, wanted = kind](Index row) {
+      return track_kind_of(trace.ranges[row]) == wanted;
+    });
+    add_tracks(kind, name, trace.ranges, rows);
+  }
+  add_tracks(TrackKind::kCalls, "CUDA calls", trace.calls, all_of(trace.calls));
+  add_tracks(TrackKind::kOverhead, "overhead", trace.overheads, all_of(trace.overheads));
+  return threads;
+}
+
+void Scene::add_group(Group group, std::vector<Draft> drafts) {
+  for (Draft& draft : drafts) {
+    if (draft.lanes.empty()) continue;
+    const auto id = static_cast<Index>(tracks.size());
+    draft.track.first_lane = lane_count();
+    draft.track.lane_count = static_cast<Index>(draft.lanes.size());
+    std::ranges::move(draft.lanes, std::back_inserter(lanes_));
+    track_of_lane_.resize(lanes_.size(), id);
+    track_by_owner_[{draft.track.kind, draft.owner}] = id;
+    tracks.push_back(std::move(draft.track));
+    group.tracks.push_back(id);
+  }
+  groups.push_back(std::move(group));
+}
+
+void Scene::add_idle_gaps(const IdleExplainer& explainer) {
+  DerivedSpans found = find_idle_gaps(trace, explainer);
+  for (Index device = 0; device < found.size(); ++device) {
+    if (found[device].empty()) continue;
+    gaps_[device] = std::move(found[device]);
+    const Track& track = tracks[track_by_owner_.at({TrackKind::kIdle, device})];
+    idle_lanes_[track.first_lane] =
+        std::move(Draft(TrackKind::kIdle, "", device, gaps_[device]).lanes.front());
+  }
+  has_idle_lanes_ = true;
+}
+
+const Lane& Scene::lane(Index id) const {
+  const bool is_filled =
+      track_of(id).kind == TrackKind::kIdle && has_idle_lanes_ && idle_lanes_.contains(id);
+  return is_filled ? *idle_lanes_.at(id) : *lanes_[id];
+}
+
+std::optional<Place> Scene::find(TrackKind kind, Index owner, Index row, Time start) const {
+  const Track& track = tracks[track_by_owner_.at({kind, owner})];
+  for (Index id = track.first_lane; id < track.first_lane + track.lane_count; ++id) {
+    const Lane& own = lane(id);
+    for (Index index = own.first_from(start); index < own.size() && own.at(index).start == start;
+         ++index) {
+      if (own.row_at(index) == row) return Place{id, index};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Place> Scene::place_of_operation(Index row) const {
+  const Operation& operation = trace.operations[row];
+  return find(TrackKind::kStream, operation.stream, row, operation.start);
+}
+
+std::optional<Place> Scene::place_of_call(Index row) const {
+  return find(TrackKind::kCalls, trace.calls[row].thread, row, trace.calls[row].start);
+}
+
+std::optional<Place> Scene::place_of_range(Index row) const {
+  const Range& range = trace.ranges[row];
+  return find(track_kind_of(range), range.thread, row, range.start);
+}
+
+}  // namespace warptrace

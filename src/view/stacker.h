@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/table.h"
+#include "trace/records.h"
+
+namespace warptrace {
+
+// Spreads spans over as few lanes as keep them apart. Added in order of their start, outer ones
+// first, nested spans come to lie below their parents.
+class Stacker {
+ public:
+  static constexpr std::size_t kMostLanes = 256;  // twice the kernels that a GPU runs at once
+
+  void add(Index row, Time start, Time end) {
+    std::size_t lane = 0;
+    while (lane < ends_.size() && ends_[lane] > start) ++lane;
+    if (lane == kMostLanes) {
+      ++left_out;
+      return;
+    }
+    if (lane == ends_.size()) {
+      ends_.emplace_back();
+      lanes.emplace_back();
+    }
+    ends_[lane] = end;
+    lanes[lane].push_back(row);
+  }
+
+  std::vector<Table<Index>> lanes;
+  std::uint64_t left_out = 0;
+
+ private:
+  std::vector<Time> ends_;
+};
+
+}  // namespace warptrace

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "http/server.h"
+#include "view/details.h"
+
+namespace warptrace {
+
+// Answers the page's questions about one trace, on any threads.
+class Viewer {
+ public:
+  Viewer(const Trace& trace, const std::string& title);
+
+  // The slow part, which the page does not wait for. At most once.
+  void analyse();
+
+  // Only who knows the token gets an answer: everything lies under this path.
+  const std::string& root() const { return root_; }
+
+  HttpResponse answer(const HttpRequest& request) const;
+
+ private:
+  HttpResponse route(std::string_view name, const Query& query) const;
+  HttpResponse picture(const Query& query) const;
+  HttpResponse details(const Query& query) const;
+  HttpResponse search(const Query& query) const;
+  HttpResponse totals(const Query& query) const;
+  Time time_in(const Query& query, std::string_view key) const;
+  Place place_in(const Query& query) const;
+
+  const std::string root_;
+  Scene scene_;
+  const std::string outline_;
+  const Inspector first_inspector_;
+
+  // Read only once is_analysed_ is set.
+  std::optional<Timeline> timeline_;
+  std::optional<Inspector> inspector_;
+  HttpResponse analysis_;
+  std::atomic<bool> is_analysed_ = false;
+};
+
+}  // namespace warptrace

@@ -1,0 +1,36 @@
+// Starts the real viewer and a real Chromium.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+import { chromium } from "playwright-core";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const WARPTRACE = resolve(process.env.WARPTRACE_BUILD ?? `${ROOT}/build`, "bin/warptrace");
+
+export function launchBrowser() {
+  const find = () => execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? find() });
+}
+
+export async function startViewer(...files) {
+  const server = spawn(WARPTRACE, ["view", "--no-open", ...files]);
+  const ended = once(server, "exit");
+  const [url] = await Promise.race([once(createInterface(server.stdout), "line"), ended]);
+  if (typeof url !== "string") throw new Error(`warptrace view failed: ${server.stderr.read()}`);
+  return { url, stop: () => (server.kill(), ended) };
+}
+
+/** Until the timeline shows the right picture for where it is. */
+export async function drawn(page) {
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+  await page.waitForSelector("canvas.lanes[aria-busy=false]");
+}
+
+export async function analysed(page) {
+  await page.waitForSelector("table, .pane:not([hidden]) .remark", { state: "attached" });
+  await drawn(page);
+}

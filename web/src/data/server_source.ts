@@ -1,0 +1,101 @@
+import {
+  type Grid,
+  type Picture,
+  type PictureHeader,
+  labelsIn,
+  splitByLane,
+  unpack,
+} from "./blocks";
+import type { Details, Interval, Link, Outline, Place, Slice, Total } from "./model";
+import type { Analysis } from "./report";
+import type { Source } from "./source";
+
+type Parameters = Record<string, string | number>;
+
+const POLL_MS = 100;
+const HEARTBEAT_MS = 2000;
+
+/** The page shows this in a banner of its own, so whoever asked need not. */
+export class ServerGone extends Error {}
+
+class Refused extends Error {}
+
+export class ServerSource implements Source {
+  readonly caveat = null;
+
+  constructor(private readonly tellIfGone: (isGone: boolean) => void) {
+    setInterval(() => void this.get("alive").catch(() => undefined), HEARTBEAT_MS);
+  }
+
+  outline(): Promise<Outline> {
+    return this.json("outline");
+  }
+
+  async analysis(): Promise<Analysis> {
+    for (;;) {
+      const response = await this.get("analysis").catch((error: unknown) => {
+        if (!(error instanceof ServerGone)) throw error;
+      });
+      if (response?.status === 200) return (await response.json()) as Analysis;
+      await new Promise((resolve) => setTimeout(resolve, response ? POLL_MS : HEARTBEAT_MS));
+    }
+  }
+
+  async picture(lanes: number[], grid: Grid): Promise<Picture> {
+    const response = await this.get("picture", { ...grid, lanes: lanes.join(",") });
+    const packed = unpack(await response.arrayBuffer());
+    const header = JSON.parse(packed.header) as PictureHeader;
+    const blocks = splitByLane(packed.numbers, header.blockCounts);
+    return {
+      grid,
+      lanes: new Map(lanes.map((lane, n) => [lane, blocks[n]])),
+      labels: labelsIn(header),
+    };
+  }
+
+  async details({ lane, index }: Place): Promise<Details | null> {
+    type Answer = Omit<Details, "links"> & { links: Link[]; linked: Slice[] };
+    try {
+      const answer = await this.json<Answer>("details", { lane, index });
+      return {
+        ...answer,
+        links: answer.links.map((link, n) => ({ ...link, ...answer.linked[n] })),
+      };
+    } catch (error) {
+      if (error instanceof Refused) return null;
+      throw error;
+    }
+  }
+
+  async totals({ start, end }: Interval): Promise<Total[]> {
+    return (await this.json<{ totals: Total[] }>("totals", { from: start, to: end })).totals;
+  }
+
+  async count(text: string): Promise<number> {
+    return (await this.json<{ count: number }>("count", { text })).count;
+  }
+
+  async search(text: string, from: Slice | number, backwards: boolean): Promise<Slice | null> {
+    const position: Parameters =
+      typeof from === "number"
+        ? { start: Math.floor(from) }
+        : { start: from.start, lane: from.lane, index: from.index };
+    const parameters = { text, backwards: Number(backwards), ...position };
+    return (await this.json<{ slice?: Slice }>("search", parameters)).slice ?? null;
+  }
+
+  private async json<Answer>(name: string, parameters?: Parameters): Promise<Answer> {
+    return (await (await this.get(name, parameters)).json()) as Answer;
+  }
+
+  private async get(name: string, parameters: Parameters = {}): Promise<Response> {
+    const query = new URLSearchParams(Object.entries(parameters).map(([k, v]) => [k, String(v)]));
+    const response = await fetch(`${name}?${query.toString()}`).catch(() => null);
+    // Another viewer on the same port has another token.
+    const isGone = response === null || response.status === 403;
+    this.tellIfGone(isGone);
+    if (isGone) throw new ServerGone();
+    if (!response.ok) throw new Refused(await response.text());
+    return response;
+  }
+}

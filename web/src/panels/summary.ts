@@ -1,0 +1,114 @@
+// The column beside the timeline: the findings, and each GPU's figures.
+
+import type { Analysis, Device, Finding } from "../data/report";
+import { type Child, button, element, factList, fill, swatch, titled } from "../dom";
+import { formatBytes, formatDuration, formatShare } from "../format";
+import { IDLE_CAUSES, LEGEND, colourOf } from "../palette";
+import type { Session } from "../session";
+
+const MOST_GPUS = 64;
+
+function findingCard(session: Session, finding: Finding, saving: string): HTMLElement {
+  const showEvidence = (): void => {
+    session.measure(finding.start_ns, finding.end_ns);
+    session.frameSelection();
+  };
+  const card = button(
+    "finding",
+    showEvidence,
+    element("span", "heading", element("b", "", finding.id), element("span", "saving", saving)),
+    element("span", "", finding.message),
+    element("span", "fix", finding.fix),
+  );
+  return titled(card, "Show the worst case");
+}
+
+function gpuCard(device: Device, title: string): HTMLElement {
+  const causes = Object.entries(device.idle).sort((a, b) => b[1] - a[1]);
+  const parts = [
+    {
+      name: "busy",
+      time: device.busy_ns,
+      colour: colourOf({ text: "", category: "kernel" }),
+      meaning: "work was running",
+    },
+    ...causes.map(([name, time]) => ({
+      name,
+      time,
+      colour: "",
+      meaning: "",
+      ...IDLE_CAUSES[name],
+    })),
+  ];
+  const bar = parts.map(({ name, time, colour }) => {
+    const piece = titled(swatch(colour), `${name}: ${formatDuration(time)}`);
+    piece.style.flexGrow = String(time / Math.max(device.span_ns, 1));
+    return piece;
+  });
+  const facts = parts
+    .filter(({ time }, n) => n === 0 || time > device.span_ns / 200)
+    .map(({ name, time, colour, meaning }): [Child, Child] => [
+      titled(element("span", "", swatch(colour), name), meaning),
+      `${formatDuration(time)} · ${formatShare(time, device.span_ns)}`,
+    ]);
+  const most = device.max_concurrent_kernels;
+  if (device.kernels > 0) {
+    const share = formatShare(device.concurrent_kernel_ns, device.kernel_ns);
+    facts.push(["kernels overlap", most > 1 ? `${share}, up to ${most}` : "never"]);
+  }
+  if (device.copy_ns > 0)
+    facts.push(["copies hidden", formatShare(device.copy_kernel_overlap_ns, device.copy_ns)]);
+  if (device.communication_ns > 0) {
+    facts.push([
+      "NCCL hidden",
+      formatShare(device.communication_hidden_ns, device.communication_ns),
+    ]);
+  }
+  if (device.peak_memory_bytes !== null)
+    facts.push(["peak memory", formatBytes(device.peak_memory_bytes)]);
+  return element(
+    "div",
+    "gpu",
+    element(
+      "div",
+      "heading",
+      element("b", "", title),
+      element("span", "", formatDuration(device.span_ns)),
+    ),
+    element("div", "bar", ...bar),
+    factList(facts),
+  );
+}
+
+function contentOf(
+  session: Session,
+  { report, savings, conclusions, gpuTitles }: Analysis,
+): Child[] {
+  if (report.devices.length === 0) return [element("p", "remark", "No GPU work in this trace.")];
+  const legend = LEGEND.map(([category, name]) =>
+    element("span", "", swatch(colourOf({ text: "", category })), name),
+  );
+  const more = report.devices.length - MOST_GPUS;
+  return [
+    report.findings.length + conclusions.length > 0 && element("h2", "", "Findings"),
+    ...report.findings.map((finding, n) => findingCard(session, finding, savings[n])),
+    ...conclusions.map((remark) => element("p", "remark", remark)),
+    element("h2", "", "Where the time went"),
+    ...report.devices.slice(0, MOST_GPUS).map((device, n) => gpuCard(device, gpuTitles[n])),
+    more > 0 && element("p", "remark", `and ${more} more GPUs`),
+    element("div", "legend", ...legend),
+  ];
+}
+
+export function summary(session: Session): HTMLElement {
+  const node = element("aside", "summary");
+  session.analysis.watch((analysis) => {
+    fill(
+      node,
+      ...(analysis
+        ? contentOf(session, analysis)
+        : [element("p", "remark", "Looking for lost time…")]),
+    );
+  });
+  return node;
+}

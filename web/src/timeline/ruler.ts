@@ -1,0 +1,54 @@
+import { lengthOf } from "../data/model";
+import { onDrag } from "../dom";
+import { formatDuration, formatMoment } from "../format";
+import type { Session } from "../session";
+import { watchAll } from "../signal";
+import { currentInks, theme } from "../theme";
+import { drawRange } from "./draw_marks";
+import { Scale, Surface } from "./surface";
+
+const NARROWEST_GAP = 120;
+
+/** Round times, at least NARROWEST_GAP apart. */
+export function ticksOf({ view, timePerPixel }: Scale): { times: number[]; gap: number } {
+  const least = Math.max(timePerPixel * NARROWEST_GAP, 1);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const gap = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+  const first = Math.ceil(view.start / gap);
+  const count = Math.floor(view.end / gap) - first + 1;
+  return { times: Array.from({ length: count }, (_, n) => (first + n) * gap), gap };
+}
+
+/** The time axis. A drag on it measures. */
+export function ruler(session: Session): HTMLElement {
+  const scaleNow = (): Scale => new Scale(session.view.value, surface.width);
+  const surface: Surface = new Surface("ruler", (context) => {
+    const [scale, inks] = [scaleNow(), currentInks()];
+    const { times, gap } = ticksOf(scale);
+    const middle = surface.height / 2;
+    context.font = `11px ${inks.font}`;
+    context.textAlign = "left";
+    for (const time of times) {
+      const x = Math.round(scale.x(time));
+      context.fillStyle = inks.line;
+      context.fillRect(x, 4, 1, surface.height);
+      context.fillStyle = inks.faint;
+      context.fillText(formatMoment(time, gap), x + 5, middle + 1);
+    }
+    const range = session.range.value;
+    if (!range || range.end < scale.view.start || range.start > scale.view.end) return;
+    drawRange({ context, scale, inks }, range, surface.height);
+    const text = formatDuration(lengthOf(range));
+    const width = context.measureText(text).width + 14;
+    const x = (Math.max(scale.x(range.start), 0) + Math.min(scale.x(range.end), scale.width)) / 2;
+    context.fillRect(x - width / 2, middle - 8, width, 17);
+    context.fillStyle = inks.page;
+    context.textAlign = "center";
+    context.fillText(text, x, middle + 1);
+  });
+  const timeOf = (event: PointerEvent): number => scaleNow().time(surface.pointOf(event).x);
+  onDrag(surface.canvas, (start) => (event) => session.measure(timeOf(start), timeOf(event)));
+  watchAll([session.view, session.range, theme], surface.redraw);
+  surface.canvas.title = "Drag to measure";
+  return surface.canvas;
+}

@@ -1,0 +1,189 @@
+import { isPlot } from "../data/model";
+import { matcher } from "../data/source";
+import { element, fill, onDrag } from "../dom";
+import type { Session } from "../session";
+import { watchAll } from "../signal";
+import { currentInks, theme } from "../theme";
+import { drawPlot, drawSlices, looksOf } from "./draw_lanes";
+import { drawRange, drawSelection, outline } from "./draw_marks";
+import { type Hit, Tooltip, hitIn } from "./hover";
+import { GROUP_HEIGHT, Layout } from "./layout";
+import { overview } from "./overview";
+import { Pictures } from "./pictures";
+import { rowNames } from "./row_names";
+import { ruler, ticksOf } from "./ruler";
+import { type Pen, Scale, Surface } from "./surface";
+
+const SCROLL_MARGIN = 100; // pixels above and below whose lanes are asked for too
+
+export class Timeline {
+  readonly node: HTMLElement;
+  /** Where the keys zoom: the pointer's share of the width. */
+  anchor = 0.5;
+
+  private readonly layout: Layout;
+  private readonly pictures: Pictures;
+  private readonly surface = new Surface("lanes", (context) => this.draw(context));
+  private readonly names = element("div", "row-names");
+  private readonly scroller = element("div", "scroller", this.names, this.surface.canvas);
+  private readonly tooltip = new Tooltip();
+  private hovered: Hit | null = null;
+
+  constructor(private readonly session: Session) {
+    this.layout = new Layout(session.outline);
+    this.pictures = new Pictures(session.source, this.surface.redraw);
+    const axes = element("div", "axes", overview(session), ruler(session));
+    this.node = element("section", "timeline", axes, this.scroller, this.tooltip.node);
+    this.surface.canvas.ariaBusy = "true";
+    this.showNames();
+    this.listen();
+
+    const { view, range, selection, searchText, analysis } = session;
+    watchAll([view, range, selection, searchText, theme], this.surface.redraw);
+    view.watch(() => this.endHover());
+    selection.watch((details) => {
+      if (details) this.bringIntoView(details.slice.lane);
+    });
+    analysis.watch(() => {
+      this.pictures.invalidate();
+      this.surface.redraw();
+    });
+  }
+
+  scrollBy(pixels: number): void {
+    this.scroller.scrollTop += pixels;
+  }
+
+  private get scale(): Scale {
+    return new Scale(this.session.view.value, this.surface.width);
+  }
+
+  private showNames(): void {
+    fill(this.names, ...rowNames(this.layout, () => this.showNames()));
+    this.surface.redraw();
+  }
+
+  private bringIntoView(lane: number): void {
+    if (this.layout.reveal(lane)) this.showNames();
+    const row = this.layout.lanes.get(lane);
+    const { scrollTop, clientHeight } = this.scroller;
+    if (row && (row.top < scrollTop || row.top + row.height > scrollTop + clientHeight)) {
+      this.scroller.scrollTop = row.top - clientHeight / 2;
+    }
+  }
+
+  private hitAt(event: MouseEvent): Hit | null {
+    const point = this.surface.pointOf(event);
+    const y = point.y + this.scroller.scrollTop;
+    const row = this.layout.lanesBetween(y, y).at(0);
+    const picture = this.pictures.current;
+    return row && picture ? hitIn(picture, row, this.scale, point.x) : null;
+  }
+
+  private endHover(): void {
+    this.hovered = null;
+    this.tooltip.node.hidden = true;
+    this.surface.redraw();
+  }
+
+  private listen(): void {
+    const { session, surface, scroller } = this;
+    scroller.addEventListener("scroll", () => this.endHover());
+    surface.canvas.addEventListener("pointerleave", () => this.endHover());
+    surface.canvas.addEventListener("pointermove", (event) => {
+      this.anchor = surface.pointOf(event).x / surface.width;
+      this.hovered = event.buttons === 0 ? this.hitAt(event) : null;
+      this.tooltip.show(this.hovered, event);
+      surface.canvas.classList.toggle("on-slice", Boolean(this.hovered?.slice));
+      surface.redraw();
+    });
+    surface.canvas.addEventListener("dblclick", (event) => {
+      const slice = this.hitAt(event)?.slice;
+      if (slice) session.frame(slice);
+    });
+    surface.canvas.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
+    onDrag(
+      surface.canvas,
+      (start) => this.beginDrag(start),
+      (click) => void session.select(this.hitAt(click)?.slice ?? null),
+    );
+  }
+
+  private onWheel(event: WheelEvent): void {
+    event.preventDefault();
+    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 32;
+    const [across, down] = [event.deltaX * unit, event.deltaY * unit];
+    const anchor = this.surface.pointOf(event).x / this.surface.width;
+    // Some systems turn the wheel sideways themselves while Shift is held.
+    if (event.shiftKey) this.scrollBy(down || across);
+    else if (Math.abs(across) > Math.abs(down)) this.session.pan(across / this.surface.width);
+    else
+      this.session.zoom(
+        Math.exp(down / (event.ctrlKey && Math.abs(down) < 50 ? 100 : 400)),
+        anchor,
+      );
+  }
+
+  private beginDrag(start: PointerEvent): (event: PointerEvent) => void {
+    const { scale, session, surface } = this;
+    const timeOf = (event: PointerEvent): number => scale.time(surface.pointOf(event).x);
+    if (start.shiftKey) return (event) => session.measure(timeOf(start), timeOf(event));
+    const scrollTop = this.scroller.scrollTop;
+    return (event) => {
+      const shift = timeOf(start) - timeOf(event);
+      session.show({ start: scale.view.start + shift, end: scale.view.end + shift });
+      this.scroller.scrollTop = scrollTop + start.clientY - event.clientY;
+    };
+  }
+
+  private drawBackground({ context, scale, inks }: Pen, top: number, bottom: number): void {
+    context.fillStyle = inks.grid;
+    for (const time of ticksOf(scale).times) {
+      context.fillRect(
+        Math.round(scale.x(time)),
+        top,
+        1,
+        Math.min(bottom, this.layout.height) - top,
+      );
+    }
+    for (const group of this.layout.groups) {
+      for (const row of group.tracks) {
+        if (row.top < bottom && row.top + row.height > top)
+          context.fillRect(0, row.top + row.height - 1, scale.width, 1);
+      }
+    }
+  }
+
+  private draw(context: CanvasRenderingContext2D): void {
+    const { session, layout, surface } = this;
+    const pen = { context, scale: this.scale, inks: currentInks() };
+    const top = Math.round(this.scroller.scrollTop);
+    const bottom = top + surface.height;
+    const near = layout.lanesBetween(top - SCROLL_MARGIN, bottom + SCROLL_MARGIN);
+    const isCurrent = this.pictures.want(
+      near.map((row) => row.lane),
+      pen.scale,
+    );
+    surface.canvas.ariaBusy = String(!isCurrent);
+
+    context.save();
+    context.translate(0, -top);
+    context.font = `11px ${pen.inks.font}`;
+    this.drawBackground(pen, top, bottom);
+    const picture = this.pictures.current;
+    if (picture) {
+      const lookOf = looksOf(picture, matcher(session.searchText.value));
+      for (const row of layout.lanesBetween(top, bottom)) {
+        const blocks = picture.lanes.get(row.lane);
+        if (blocks && isPlot(row.track)) drawPlot(pen, row, blocks, picture.grid.step);
+        else if (blocks) drawSlices(pen, row, blocks, picture.grid.step, lookOf);
+      }
+    }
+    context.fillStyle = pen.inks.band;
+    for (const group of layout.groups) context.fillRect(0, group.top, surface.width, GROUP_HEIGHT);
+    if (this.hovered?.slice) outline(pen, layout, this.hovered.slice, pen.inks.text, 1);
+    if (session.selection.value) drawSelection(pen, layout, session.selection.value);
+    context.restore();
+    if (session.range.value) drawRange(pen, session.range.value, surface.height);
+  }
+}
