@@ -9,6 +9,7 @@ from functools import partial
 import reading
 import recording
 import savings
+import viewing
 from results import Results
 from support.places import WARPTRACE
 
@@ -28,6 +29,7 @@ NEED_NO_GPU: dict[str, Benchmark] = {
     "kineto": reading.kineto,
     "wtr": reading.wtr,
     "ranks": reading.ranks,
+    "view": viewing.view,
 }
 
 

@@ -30,6 +30,7 @@ find_ruff() {
 }
 
 need_packages git shellcheck mypy
+need_node_modules
 if ! command -v "clang-tidy-$LLVM" "clang-format-$LLVM" >/dev/null; then
   need_packages "clang-tidy-$LLVM" "clang-format-$LLVM" || {
     echo "This distribution has no LLVM $LLVM. Add LLVM's own apt repository, and try again." >&2
@@ -39,12 +40,14 @@ fi
 ruff=$(find_ruff)
 export RUFF_CACHE_DIR=build/ruff
 mapfile -t cpp < <(files '*.cpp' '*.h' '*.cu')
+mapfile -t web < <(files '*.ts' '*.js' '*.css')
 mapfile -t shell < <(files '*.sh' dev .ci/run)
 
 if [[ ${1:-} == --fix ]]; then
   "clang-format-$LLVM" -i "${cpp[@]}"
   "$ruff" check -q --fix --exit-zero .
   "$ruff" format -q .
+  npx prettier --log-level warn --write "${web[@]}"
 fi
 
 scripts/windows-deps.sh
@@ -56,6 +59,9 @@ shellcheck "${shell[@]}" || status=1
 "$ruff" check -q . || status=1
 "$ruff" format -q --check . || status=1
 /usr/bin/mypy bench scripts || status=1
+npx prettier --log-level warn --check "${web[@]}" || status=1
+npx eslint --max-warnings 0 . || status=1
+npx tsc -p web || status=1
 python3 scripts/check_layers.py || status=1
 python3 scripts/tidy.py "clang-tidy-$LLVM" "${cpp[@]}" || status=1
 [[ $status != 0 ]] || echo "lint: clean"

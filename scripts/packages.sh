@@ -29,6 +29,12 @@ need_packages() {
     "${missing[@]}" >/dev/null
 }
 
+# The tools in package.json, for the page's linters and tests.
+need_node_modules() {
+  command -v npm >/dev/null || need_packages nodejs npm
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund
+}
+
 # The user's own Python if it has the module, since it may also have the GPU frameworks; else Debian's.
 python_with() {
   if python3 -c "import $1" 2>/dev/null; then echo python3; else echo /usr/bin/python3; fi

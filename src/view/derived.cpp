@@ -4,7 +4,6 @@
 #include <queue>
 
 #include "analysis/memory_peaks.h"
-#include "base/merge_sort.h"
 
 namespace warptrace {
 namespace {
@@ -13,11 +12,6 @@ constexpr std::size_t kDeepestProjection = 64;  // ranges that are never closed 
 
 bool is_projected(const Range& range) {
   return range.kind == RangeKind::kNested || range.kind == RangeKind::kProcess;
-}
-
-void sort_outer_first(DerivedSpans& spans) {
-  for (Table<Derived>& own : spans)
-    sort_nearly_sorted(own, [](const Derived& span) { return std::pair(span.start, -span.end); });
 }
 
 // Which of the program's own ranges each call lies in, and each range.
@@ -86,7 +80,7 @@ DerivedSpans project_ranges(const Trace& trace, const Labels& labels,
   // Where a range's span is: nearly always on the same GPU as the last time.
   std::vector<std::pair<Index, Index>> latest(trace.ranges.size(), {kNone, 0});
   std::map<std::pair<Index, Index>, Index> on_other_gpus;
-  const auto span_of = [&](Index range, Index device, Time start) -> Derived& {
+  const auto span_of = [&](Index range, Index depth, Index device, Time start) -> Derived& {
     auto& [last_device, position] = latest[range];
     if (last_device != device) {
       if (last_device != kNone) on_other_gpus[{range, last_device}] = position;
@@ -95,23 +89,27 @@ DerivedSpans project_ranges(const Trace& trace, const Labels& labels,
       position =
           known != on_other_gpus.end() ? known->second : static_cast<Index>(spans[device].size());
       if (known == on_other_gpus.end())
-        spans[device].push_back({start, start, labels.of(trace.ranges[range]), range});
+        spans[device].push_back({start, start, labels.of(trace.ranges[range]), range, depth});
     }
     return spans[device][position];
   };
   std::vector<Index> chain;
   for (const Operation& operation : trace.operations) {
     if (operation.call == kNone) continue;
-    chain.clear();
-    for (Index range = tree.around_call(operation.call);
-         range != kNone && chain.size() < kDeepestProjection; range = tree.parent_of(range))
-      chain.push_back(range);
-    for (const Index range : std::views::reverse(chain)) {  // of equal spans, the outer comes first
-      Derived& span = span_of(range, trace.device_of(operation), operation.start);
+    Index range = tree.around_call(operation.call);
+    if (range == kNone) continue;
+    if (chain.empty() || chain.front() != range) {
+      for (chain.clear(); range != kNone && chain.size() < kDeepestProjection;
+           range = tree.parent_of(range))
+        chain.push_back(range);
+    }
+    for (Index depth = 0; depth < chain.size(); ++depth) {
+      Derived& span = span_of(chain[chain.size() - 1 - depth], depth, trace.device_of(operation),
+                              operation.start);
       span.end = std::max(span.end, operation.end);
     }
   }
-  sort_outer_first(spans);
+  for (Table<Derived>& own : spans) std::ranges::stable_sort(own, {}, &Derived::depth);
   return spans;
 }
 

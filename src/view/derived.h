@@ -15,9 +15,10 @@ struct Derived {
   Time end = 0;
   LabelId label = 0;
   Index source = 0;  // a row of the trace
+  Index depth = 0;   // of a range among the program's
 };
 
-// In order of their start, outer ones first.
+// In order of their depth, and then of their start.
 using DerivedSpans = std::vector<Table<Derived>>;
 
 // From the first to the last operation that was launched inside a range, which is the source.

@@ -13,8 +13,6 @@
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kNumbersPerBlock = 6;
-
 std::string deflate_to_base64(const std::string& bytes) {
   uLongf size = compressBound(bytes.size());
   std::vector<Bytef> packed(size);
@@ -52,19 +50,22 @@ Grid coarse_grid(const Scene& scene, Interval window, std::size_t most) {
   return grid;
 }
 
-// Column by column, with times as differences, which packs four times better.
-std::vector<double> columns_of(const std::vector<double>& numbers) {
-  const std::size_t count = numbers.size() / kNumbersPerBlock;
-  std::vector<double> columns(numbers.size());
-  double last_start = 0;
-  for (std::size_t block = 0; block < count; ++block) {
-    const double* own = &numbers[block * kNumbersPerBlock];
-    for (std::size_t column = 0; column < kNumbersPerBlock; ++column)
-      columns[column * count + block] = own[column];
-    columns[block] -= std::exchange(last_start, own[0]);
-    columns[count + block] -= own[0];
-  }
-  return columns;
+// Column by column, with times as differences, which packs far better.
+std::vector<double> columns_of(const Picture& picture, Time origin) {
+  std::vector<double> numbers;
+  const auto add_column = [&](const auto& value_of) {
+    for (const std::vector<Block>& blocks : picture.lanes) {
+      for (const Block& block : blocks) numbers.push_back(static_cast<double>(value_of(block)));
+    }
+  };
+  add_column(
+      [&origin](const Block& block) { return block.start - std::exchange(origin, block.start); });
+  add_column([](const Block& block) { return duration(block); });
+  add_column(std::mem_fn(&Block::amount));
+  add_column(std::mem_fn(&Block::count));
+  add_column(std::mem_fn(&Block::tag));
+  add_column(std::mem_fn(&Block::heaviest));
+  return numbers;
 }
 
 class Embedder {
@@ -97,17 +98,16 @@ class Embedder {
     // A line each, and then one for the details of each block.
     std::string lines = concat(outline_, analysis_, json.text());
     if (!most_blocks) add_details(picture, lines);
-    return deflate_to_base64(pack(lines, columns_of(picture.numbers)));
+    const std::vector<double> numbers = columns_of(picture, scene_.trace.origin);
+    return deflate_to_base64(pack(lines, std::as_bytes(std::span(numbers))));
   }
 
  private:
   void add_details(const Picture& picture, std::string& lines) const {
     const Inspector inspector(scene_, timeline_ ? &*timeline_ : nullptr);
-    const double* block = picture.numbers.data();
-    for (Index lane = 0; lane < picture.block_counts.size(); ++lane) {
-      for (std::size_t left = picture.block_counts[lane]; left > 0; --left) {
-        const Details details = inspector.inspect({lane, static_cast<Index>(block[5])});
-        block += kNumbersPerBlock;
+    for (Index lane = 0; lane < picture.lanes.size(); ++lane) {
+      for (const Block& block : picture.lanes[lane]) {
+        const Details details = inspector.inspect({lane, block.heaviest});
         JsonWriter json(JsonWriter::Layout::kOneLine);
         json.object([&] { write_details(json, details); });
         lines += details.facts.empty() && details.links.empty() ? "\n" : json.text();

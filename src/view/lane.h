@@ -1,15 +1,15 @@
 // A row of the timeline, indexed so that a picture of it costs as much as it has pixels.
 //
 // Its slices are sorted and do not overlap. Above them lies a pyramid in which each node sums up 16
-// of the level below. A query walks forward once and takes the largest node that fits the current
-// pixel: O(log n) for each pixel, in 2 bytes for each slice. The idea of showing a pixel's longest
-// slice is Perfetto's; we add the time covered, or a mostly idle GPU would look full.
+// of the level below, in 3 bytes for each slice. A query walks forward once, and takes the largest
+// node that fits the current pixel or is too small to matter if it does not. So a pixel costs a few
+// dozen steps, however many slices it has. The idea of showing a pixel's longest slice is
+// Perfetto's; we add the time covered, or a mostly idle GPU would look full.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <limits>
 #include <ranges>
 #include <utility>
 #include <vector>
@@ -32,11 +32,14 @@ struct Grid {
   Time step = 1;
 };
 
-// A slice that is wider than a pixel, or all narrower ones that start in one pixel.
+// A slice that is wider than a pixel, or the narrower ones that start in one pixel. Those in the
+// first half of a pixel may count for the one before.
 struct Block {
   Time start = 0;
   Time end = 0;
   double amount = 0;  // the time covered; in a plot, the area
+  double tag = 0;     // of the heaviest
+  Time longest = 0;
   Index count = 0;
   Index heaviest = 0;  // the longest slice; in a plot, the highest
 
@@ -74,9 +77,16 @@ class IndexedLane final : public Lane {
  public:
   explicit IndexedLane(Slices slices) : slices_(std::move(slices)) {
     for (Index count = size() / kFanOut; count > 0; count /= kFanOut) {
-      std::vector<Node> level(count);
-      for (Index index = 0; index < count * kFanOut; ++index)
-        level[index / kFanOut].absorb(levels_.empty() ? leaf(index) : levels_.back()[index]);
+      const auto child = [this](Index index) {
+        return levels_.empty() ? leaf(index) : levels_.back()[index];
+      };
+      Table<Block> level;
+      level.resize(count);
+      for (Index index = 0; index < count; ++index) {
+        Block sum = child(index * kFanOut);
+        for (Index next = 1; next < kFanOut; ++next) absorb(sum, child(index * kFanOut + next));
+        level[index] = sum;
+      }
       levels_.push_back(std::move(level));
     }
   }
@@ -87,16 +97,21 @@ class IndexedLane final : public Lane {
 
   std::vector<Block> blocks(Grid grid) const override {
     std::vector<Block> found;
+    if (grid.step > 0)
+      found.reserve(
+          static_cast<std::size_t>(std::min<Time>(size(), (grid.to - grid.from) / grid.step + 2)));
+    Time pixel_end = -kForever;  // of the last block, if more may join it
     for (Index next = first_from(grid.from); next < size();) {
-      const Index first = next++;
-      const Slice slice = at(first);
-      if (slice.start >= grid.to) break;
-      Node sum = leaf(first);
-      if (duration(slice) <= grid.step && grid.step > 0) {
-        const Time pixel = slice.start < grid.from ? -1 : (slice.start - grid.from) / grid.step;
-        next = gather(next, grid.from + (pixel + 1) * grid.step, grid.step, sum);
+      const Block piece = largest_at(next, pixel_end, grid.step);
+      next += piece.count;
+      const bool is_narrow = piece.longest <= grid.step && grid.step > 0;
+      if (is_narrow && piece.start < pixel_end) {
+        absorb(found.back(), piece);
+        continue;
       }
-      found.push_back({slice.start, sum.end, sum.amount, next - first, sum.heaviest});
+      if (piece.start >= grid.to) break;
+      found.push_back(piece);
+      pixel_end = is_narrow ? end_of_pixel(grid, piece.start) : -kForever;
     }
     return found;
   }
@@ -104,53 +119,46 @@ class IndexedLane final : public Lane {
  private:
   static constexpr unsigned kBits = 4;
   static constexpr Index kFanOut = 1U << kBits;
+  static constexpr Time kSlack = 2;
 
-  struct Node {
-    Time end = 0;
-    double amount = 0;
-    double weight = -std::numeric_limits<double>::infinity();
-    Index heaviest = 0;
-
-    void absorb(const Node& later) {
-      end = later.end;
-      amount += later.amount;
-      if (later.weight <= weight) return;
-      weight = later.weight;
-      heaviest = later.heaviest;
-    }
-  };
-
-  Node leaf(Index index) const {
-    const Slice slice = slices_.at(index);
-    const auto length = static_cast<double>(duration(slice));
-    return Slices::kIsPlot ? Node{slice.end, length * slice.tag, slice.tag, index}
-                           : Node{slice.end, length, length, index};
+  static Time end_of_pixel(Grid grid, Time time) {
+    return time < grid.from ? grid.from : time + grid.step - (time - grid.from) % grid.step;
   }
 
-  // Adds the narrow slices from `next` on that start before `limit`, and returns the one behind.
-  Index gather(Index next, Time limit, Time step, Node& sum) const {
-    while (next < size()) {
-      auto level = std::min<std::size_t>(static_cast<unsigned>(std::countr_zero(next)) / kBits,
-                                         levels_.size());
-      for (; level > 0; --level) {
-        const std::vector<Node>& nodes = levels_[level - 1];
-        const Index index = next >> (kBits * level);
-        if (index >= nodes.size() || nodes[index].end >= limit) continue;
-        sum.absorb(nodes[index]);
-        break;
-      }
-      if (level == 0) {
-        const Slice slice = slices_.at(next);
-        if (slice.start >= limit || duration(slice) > step) break;
-        sum.absorb(leaf(next));
-      }
-      next += Index{1} << (kBits * level);
+  static void absorb(Block& sum, const Block& later) {
+    if (Slices::kIsPlot ? later.tag > sum.tag : later.longest > sum.longest) {
+      sum.tag = later.tag;
+      sum.heaviest = later.heaviest;
     }
-    return next;
+    sum.end = later.end;
+    sum.amount += later.amount;
+    sum.longest = std::max(sum.longest, later.longest);
+    sum.count += later.count;
+  }
+
+  Block leaf(Index index) const {
+    const Slice slice = slices_.at(index);
+    const double amount = static_cast<double>(duration(slice)) * (Slices::kIsPlot ? slice.tag : 1);
+    return {slice.start, slice.end, amount, slice.tag, duration(slice), 1, index};
+  }
+
+  Block largest_at(Index first, Time pixel_end, Time step) const {
+    const std::size_t alignment = static_cast<unsigned>(std::countr_zero(first)) / kBits;
+    for (std::size_t level = std::min(alignment, levels_.size()); level > 0; --level) {
+      const Table<Block>& nodes = levels_[level - 1];
+      const Index index = first >> (kBits * level);
+      if (index >= nodes.size()) continue;
+      if (nodes[index].end < pixel_end || duration(nodes[index]) < step / kSlack)
+        return nodes[index];
+      // Waiting for memory is most of a query's time, and these will all be read.
+      for (Index child = 0; level > 1 && child < kFanOut; ++child)
+        __builtin_prefetch(&levels_[level - 2][index * kFanOut + child]);
+    }
+    return leaf(first);
   }
 
   Slices slices_;
-  std::vector<std::vector<Node>> levels_;
+  std::vector<Table<Block>> levels_;
 };
 
 // Some rows of a table of spans, which must outlive the lane.

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "report/json_report.h"
 #include "report/wording.h"
@@ -44,7 +45,7 @@ void write_track(JsonWriter& json, const Scene& scene, const Track& track) {
     const Lane& lane = scene.lane(track.first_lane);
     const Interval all{lane.at(0).start, lane.at(lane.size() - 1).end};
     for (const Block& block : lane.blocks({all.start, all.end, duration(all) / 2 + 1}))
-      peak = std::max(peak, lane.at(block.heaviest).tag);
+      peak = std::max(peak, block.tag);
   }
   json.field("peak", peak);
 }
@@ -85,6 +86,7 @@ std::string outline_json(const Scene& scene, std::string_view title, Interval wi
     write_interval(json, "gpuSpan", within(scene.gpu_span), scene.trace.origin);
     json.key("groups").objects(scene.groups, [&](const Group& group) {
       json.field("isGpu", group.is_gpu);
+      json.field("isMinor", group.is_minor);
       json.field("title", cut(group.title, kLongestLabel));
       json.field("subtitle", cut(group.subtitle, kLongestLabel));
       json.key("tracks").objects(group.tracks,
@@ -171,21 +173,19 @@ void write_details(JsonWriter& json, const Details& details) {
   });
 }
 
-Picture::Picture(const Scene& scene, const std::vector<Index>& lanes, Grid grid) {
+Picture::Picture(const Scene& scene, const std::vector<Index>& lane_ids, Grid grid)
+    : lanes(lane_ids.size()) {
+  std::vector<std::function<void()>> tasks;
+  for (std::size_t at = 0; at < lanes.size(); ++at)
+    tasks.emplace_back([&, at] { lanes[at] = scene.lane(lane_ids[at]).blocks(grid); });
+  run_in_parallel(tasks);
+
   std::vector<bool> is_named(scene.labels.count());
-  for (const Index id : lanes) {
-    const Lane& lane = scene.lane(id);
-    const bool has_labels = !scene.track_of(id).is_plot();
-    const std::vector<Block> blocks = lane.blocks(grid);
-    block_counts.push_back(blocks.size());
-    for (const Block& block : blocks) {
-      const double tag = lane.at(block.heaviest).tag;
-      numbers.insert(numbers.end(),
-                     {static_cast<double>(block.start - scene.trace.origin),
-                      static_cast<double>(block.end - scene.trace.origin), block.amount,
-                      static_cast<double>(block.count), tag, static_cast<double>(block.heaviest)});
-      if (!has_labels || is_named[static_cast<LabelId>(tag)]) continue;
-      is_named[labels.emplace_back(static_cast<LabelId>(tag))] = true;
+  for (std::size_t at = 0; at < lanes.size(); ++at) {
+    if (scene.track_of(lane_ids[at]).is_plot()) continue;
+    for (const Block& block : lanes[at]) {
+      const auto label = static_cast<LabelId>(block.tag);
+      if (!is_named[label]) is_named[labels.emplace_back(label)] = true;
     }
   }
 }
@@ -193,7 +193,7 @@ Picture::Picture(const Scene& scene, const std::vector<Index>& lanes, Grid grid)
 void write_picture(JsonWriter& json, const Scene& scene, const Picture& picture,
                    bool with_full_names) {
   json.key("blockCounts").array([&] {
-    for (const std::size_t count : picture.block_counts) json.value(count);
+    for (const std::vector<Block>& blocks : picture.lanes) json.value(blocks.size());
   });
   json.key("labels").objects(picture.labels, [&](LabelId id) {
     json.field("id", id);
@@ -202,10 +202,10 @@ void write_picture(JsonWriter& json, const Scene& scene, const Picture& picture,
   });
 }
 
-std::string pack(std::string_view header, const std::vector<double>& numbers) {
+std::string pack(std::string_view header, std::span<const std::byte> numbers) {
   const auto length = static_cast<std::uint32_t>(header.size());
   const std::size_t offset = (sizeof length + header.size() + 7) / 8 * 8;
-  std::string bytes(offset + numbers.size() * sizeof(double), '\0');
+  std::string bytes(offset + numbers.size(), '\0');
   std::memcpy(bytes.data(), &length, sizeof length);
   header.copy(&bytes[sizeof length], header.size());
   if (!numbers.empty()) std::memcpy(&bytes[offset], numbers.data(), bytes.size() - offset);

@@ -2,6 +2,7 @@
 // shapes. Times count from the trace's origin.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,20 +24,18 @@ void write_full_name(JsonWriter& json, const Labels& labels, LabelId id);
 void write_slice(JsonWriter& json, const Scene& scene, Place place);
 void write_details(JsonWriter& json, const Details& details);
 
-// Six numbers for each block: start, end, amount, count, and the heaviest slice's tag and index.
 struct Picture {
-  std::vector<double> numbers;
-  std::vector<std::size_t> block_counts;  // by lane
-  std::vector<LabelId> labels;            // each that it uses, once
+  std::vector<std::vector<Block>> lanes;
+  std::vector<LabelId> labels;  // each that it uses, once
 
-  Picture(const Scene& scene, const std::vector<Index>& lanes, Grid grid);
+  Picture(const Scene& scene, const std::vector<Index>& lane_ids, Grid grid);
 };
 
-// Adds all but the numbers to the current object.
+// Adds all but the blocks to the current object.
 void write_picture(JsonWriter& json, const Scene& scene, const Picture& picture,
                    bool with_full_names);
 
 // The length of a JSON header in 4 bytes, the header, and at the next multiple of 8 the numbers.
-std::string pack(std::string_view header, const std::vector<double>& numbers);
+std::string pack(std::string_view header, std::span<const std::byte> numbers);
 
 }  // namespace warptrace

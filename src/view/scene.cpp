@@ -23,7 +23,10 @@ Lanes index_lanes(Stacker& stacker, const Table<Row>& table, const TagOf& tag_of
 
 Stacker stack(const Table<Derived>& spans) {
   Stacker stacker;
-  for (Index row = 0; row < spans.size(); ++row) stacker.add(row, spans[row].start, spans[row].end);
+  for (Index row = 0; row < spans.size(); ++row) {
+    if (row > 0 && spans[row].depth != spans[row - 1].depth) stacker.start_below();
+    stacker.add(row, spans[row].start, spans[row].end);
+  }
   return stacker;
 }
 
@@ -44,6 +47,23 @@ std::vector<Index> ranges_outer_first(const Trace& trace) {
 void widen(Interval& extent, const auto& rows) {
   for (const auto& row : rows)
     extent = {std::min(extent.start, row.start), std::max(extent.end, row.end)};
+}
+
+std::vector<bool> threads_that_launch(const Trace& trace) {
+  std::vector<bool> launches(trace.threads.size());
+  for (const Operation& operation : trace.operations) {
+    if (operation.call != kNone) launches[trace.calls[operation.call].thread] = true;
+  }
+  return launches;
+}
+
+// PyTorch calls a thread "thread 41 (python)".
+std::string_view own_name(const Trace& trace, const Thread& thread) {
+  const std::string_view name = trace.text(thread.name);
+  const std::string start = concat("thread ", thread.id, " (");
+  return name.starts_with(start) && name.ends_with(')')
+             ? name.substr(start.size(), name.size() - start.size() - 1)
+             : name;
 }
 
 std::string where(const Trace& trace, std::int32_t rank, StringId host) {
@@ -104,10 +124,16 @@ Scene::Scene(const Trace& its_trace)
   Drafts gpus;
   Drafts threads;
   std::vector<Steps> running;
+  std::vector<bool> launches;
   run_in_parallel({[&] { gpus = draft_gpus(range_order); },
                    [&] { running = count_running_kernels(trace); },
-                   [&] { threads = draft_threads(range_order); }});
+                   [&] { threads = draft_threads(range_order); },
+                   [&] { launches = threads_that_launch(trace); }});
+  add_gpus(std::move(gpus), std::move(running));
+  add_threads(std::move(threads), launches);
+}
 
+void Scene::add_gpus(Drafts gpus, std::vector<Steps> running) {
   std::vector<std::set<std::int32_t>> ranks(trace.devices.size());
   for (const Stream& stream : trace.streams)
     ranks[static_cast<Index>(stream.device)].insert(trace.processes[stream.process].identity.rank);
@@ -128,17 +154,23 @@ Scene::Scene(const Trace& its_trace)
                .subtitle = std::string(trace.text(device.properties.name))},
               std::move(drafts));
   }
+}
 
-  std::set<std::tuple<std::int32_t, Index, bool, std::uint64_t, Index>> thread_order;
+void Scene::add_threads(Drafts threads, const std::vector<bool>& launches) {
+  std::set<std::tuple<bool, std::int32_t, Index, bool, std::uint64_t, Index>> order;
   for (const auto& [index, drafts] : threads) {
     const Thread& thread = trace.threads[index];
     const Identity& process = trace.processes[thread.process].identity;
-    thread_order.emplace(process.rank, thread.process, thread.id != process.pid, thread.id, index);
+    const bool is_worker = thread.id != process.pid;
+    const bool is_minor =
+        is_worker && !launches[index] && drafts.front().track.kind >= TrackKind::kCalls;
+    order.emplace(is_minor, process.rank, thread.process, is_worker, thread.id, index);
   }
-  for (const auto& [rank, process_index, is_worker, id, index] : thread_order) {
+  for (const auto& [is_minor, rank, process_index, is_worker, id, index] : order) {
     const Identity& process = trace.processes[process_index].identity;
-    const std::string_view name = trace.text(trace.threads[index].name);
-    add_group({.title = is_worker ? concat("Thread ", id) : "Main thread",
+    const std::string_view name = own_name(trace, trace.threads[index]);
+    add_group({.is_minor = is_minor,
+               .title = is_worker ? concat("Thread ", id) : "Main thread",
                .subtitle = concat(name, name.empty() ? "" : ", ", "process ", process.pid,
                                   where(trace, rank, process.host))},
               std::move(threads[index]));

@@ -43,6 +43,7 @@ struct Track {
 // The tracks of a GPU or of a thread.
 struct Group {
   bool is_gpu = false;
+  bool is_minor = false;  // a thread that launched nothing and has no ranges
   std::string title;
   std::string subtitle;
   std::vector<Index> tracks;
@@ -84,6 +85,8 @@ class Scene {
 
   Drafts draft_gpus(const std::vector<Index>& range_order);
   Drafts draft_threads(const std::vector<Index>& range_order) const;
+  void add_gpus(Drafts gpus, std::vector<Steps> running);
+  void add_threads(Drafts threads, const std::vector<bool>& launches);
   void add_group(Group group, std::vector<Draft> drafts);
   std::optional<Place> find(TrackKind kind, Index owner, Index row, Time start) const;
 

@@ -16,7 +16,7 @@ class Stacker {
   static constexpr std::size_t kMostLanes = 256;  // twice the kernels that a GPU runs at once
 
   void add(Index row, Time start, Time end) {
-    std::size_t lane = 0;
+    std::size_t lane = first_open_;
     while (lane < ends_.size() && ends_[lane] > start) ++lane;
     if (lane == kMostLanes) {
       ++left_out;
@@ -30,11 +30,15 @@ class Stacker {
     lanes[lane].push_back(row);
   }
 
+  // What is added from now on lies below all that there is, and may start at any time.
+  void start_below() { first_open_ = ends_.size(); }
+
   std::vector<Table<Index>> lanes;
   std::uint64_t left_out = 0;
 
  private:
   std::vector<Time> ends_;
+  std::size_t first_open_ = 0;
 };
 
 }  // namespace warptrace

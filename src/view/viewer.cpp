@@ -46,6 +46,32 @@ Number number_in(std::string_view text, std::string_view key, Number least, Numb
   return *number;
 }
 
+// Half the size of a Block, and exact to a thousandth of a pixel.
+struct SentBlock {
+  float start;  // from the grid's
+  float end;
+  float amount;
+  std::uint32_t count;
+  std::uint32_t tag;  // in a plot, the bits of a float
+  std::uint32_t index;
+};
+
+std::vector<SentBlock> to_send(const Scene& scene, const std::vector<Index>& lanes,
+                               const Picture& picture, Time from) {
+  std::vector<SentBlock> sent;
+  for (std::size_t at = 0; at < lanes.size(); ++at) {
+    const bool is_plot = scene.track_of(lanes[at]).is_plot();
+    for (const Block& block : picture.lanes[at]) {
+      sent.push_back({static_cast<float>(block.start - from), static_cast<float>(block.end - from),
+                      static_cast<float>(block.amount), block.count,
+                      is_plot ? std::bit_cast<std::uint32_t>(static_cast<float>(block.tag))
+                              : static_cast<LabelId>(block.tag),
+                      block.heaviest});
+    }
+  }
+  return sent;
+}
+
 bool has_totals(TrackKind kind) {
   return kind == TrackKind::kConcurrency || kind == TrackKind::kIdle ||
          kind == TrackKind::kStream || kind == TrackKind::kCalls;
@@ -131,7 +157,9 @@ HttpResponse Viewer::picture(const Query& query) const {
   const Picture picture(scene_, lanes, grid);
   const HttpResponse header =
       json_response([&](JsonWriter& json) { write_picture(json, scene_, picture, false); });
-  return {.type = "application/octet-stream", .body = pack(header.body, picture.numbers)};
+  const std::vector<SentBlock> sent = to_send(scene_, lanes, picture, grid.from);
+  return {.type = "application/octet-stream",
+          .body = pack(header.body, std::as_bytes(std::span(sent)))};
 }
 
 HttpResponse Viewer::details(const Query& query) const {

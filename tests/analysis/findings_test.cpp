@@ -340,6 +340,13 @@ TEST(CriticalPath, FollowsWaitsThroughStreamsAndTheHost) {
     EXPECT_EQ(kernel.critical, kernel.name == "beside" ? 0 : kernel.total);
 }
 
+TEST(CriticalPath, LeadsThroughAWaitThatSeemsToEndBeforeItsKernel) {
+  Program p;
+  p.run(p.kernel(), kMs).call("cudaDeviceSynchronize", 990 * kUs).now += 100 * kUs;
+  EXPECT_EQ(p.run(p.kernel(), kMs).report().kernels.at(0).critical,
+            2 * kMs - 11 * kUs);  // less the skew
+}
+
 TEST(IdleCauses, AddUpWhateverTheCallsLookLike) {
   EXPECT_TRUE(rc::check([] {
     const auto pick = [](int count) { return *rc::gen::resize(100, rc::gen::inRange(0, count)); };

@@ -11,17 +11,23 @@ import { chromium } from "playwright-core";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const WARPTRACE = resolve(process.env.WARPTRACE_BUILD ?? `${ROOT}/build`, "bin/warptrace");
 
-export function launchBrowser() {
+export function findChromium() {
   const find = () => execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath: process.env.CHROMIUM ?? find() });
+  return process.env.CHROMIUM ?? find();
+}
+
+export function launchBrowser() {
+  // Without a GPU, Chromium would emulate one, which is far slower than drawing without.
+  return chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu"] });
 }
 
 export async function startViewer(...files) {
   const server = spawn(WARPTRACE, ["view", "--no-open", ...files]);
+  process.on("exit", () => server.kill());
   const ended = once(server, "exit");
   const [url] = await Promise.race([once(createInterface(server.stdout), "line"), ended]);
   if (typeof url !== "string") throw new Error(`warptrace view failed: ${server.stderr.read()}`);
-  return { url, stop: () => (server.kill(), ended) };
+  return { url, pid: server.pid, stop: () => (server.kill(), ended) };
 }
 
 /** Until the timeline shows the right picture for where it is. */

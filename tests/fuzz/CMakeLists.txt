@@ -1,7 +1,7 @@
 add_custom_target(fuzzers)
 foreach(name file payload)
   add_executable(fuzz-${name} ${name}_fuzzer.cpp)
-  target_link_libraries(fuzz-${name} PRIVATE wt_formats wt_report)
+  target_link_libraries(fuzz-${name} PRIVATE wt_formats wt_view)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz-${name})
 endforeach()

@@ -5,6 +5,7 @@
 #include "formats/perfetto/perfetto_exporter.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
+#include "view/html_report.h"
 
 namespace warptrace {
 
@@ -18,6 +19,7 @@ inline void use_trace(Trace trace) {
   const Report report = make_report(trace, {});
   json_report(report);
   text_report(report, {}, 10);
+  html_report(trace, report, "");
 }
 
 }  // namespace warptrace

@@ -17,8 +17,8 @@ function write(session: Session): void {
 
 export function followAddress(session: Session): void {
   let awaited: { lane: number; index: number } | null = null;
-  const read = (): void => {
-    const parameters = new URLSearchParams(location.hash.slice(1));
+  const read = (url: string): void => {
+    const parameters = new URLSearchParams(new URL(url).hash.slice(1));
     const pair = (key: string): [number, number] | null => {
       const found = /^(-?\d{1,18}),(-?\d{1,18})$/.exec(parameters.get(key) ?? "");
       return found && [Number(found[1]), Number(found[2])];
@@ -30,8 +30,9 @@ export function followAddress(session: Session): void {
     if (range) session.measure(...range);
     else void session.select(awaited);
   };
-  read();
-  addEventListener("hashchange", read);
+  read(location.href);
+  // By now, write() may have replaced the address that the event is about.
+  addEventListener("hashchange", (event) => read(event.newURL));
 
   // The analysis adds what a slice waited for, and the idle gaps.
   session.analysis.watch((analysis) => {

@@ -59,6 +59,14 @@ export function formatShare(part: number, whole: number): string {
   return `${percent.toFixed(part === 0 || part === whole ? 0 : 1)}%`;
 }
 
+/** A sentence from the terminal's report, with its units set as they are here. */
+export function typeset(text: string): string {
+  return text.replace(
+    /(\d) (ns|us|ms|s)\b/g,
+    (_, digit: string, unit: string) => `${digit}\u00a0${unit.replace("u", "µ")}`,
+  );
+}
+
 /** A plot's value. */
 export function formatValue(value: number, unit: string): string {
   if (unit === "bytes") return formatBytes(value);

@@ -68,7 +68,10 @@ async function main(): Promise<void> {
 }
 
 addEventListener("unhandledrejection", (event) => {
-  if (event.reason instanceof ServerGone) { event.preventDefault(); return; }
+  if (event.reason instanceof ServerGone) {
+    event.preventDefault();
+    return;
+  }
   failure.textContent = `Something went wrong: ${String(event.reason)}`;
   failure.hidden = false;
 });

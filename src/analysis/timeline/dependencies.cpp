@@ -13,8 +13,11 @@ namespace {
 
 using Reason = Dependencies::Reason;
 
-// The two clocks agree only this well.
-constexpr Time kClockTolerance = 5 * kMicrosecond;
+// Work may seem to end this long after what waited for it began: on the GPU's own clock; against
+// the host's, which usually agrees this well; and where the trace names what was waited for.
+constexpr Time kGpuTolerance = 5 * kMicrosecond;
+constexpr Time kClockTolerance = 25 * kMicrosecond;
+constexpr Time kWorstClockError = kMillisecond;
 
 // Plays the program's calls against CUDA's ordering rules.
 class Rebuilder {
@@ -95,7 +98,7 @@ class Rebuilder {
   void add_edge(Index index, Index on, Reason reason) {
     const Operation& operation = trace_.operations[index];
     if (on == kNone || trace_.operations[on].stream == operation.stream ||
-        trace_.operations[on].end > operation.start + kClockTolerance)
+        trace_.operations[on].end > operation.start + kGpuTolerance)
       return;
     out_.edges.push_back({index, on, reason});
   }
@@ -116,9 +119,8 @@ class Rebuilder {
     }
   }
 
-  bool add_host_wait(Index call, Index on) {
-    if (on == kNone || trace_.operations[on].end > trace_.calls[call].end + kClockTolerance)
-      return false;
+  bool add_host_wait(Index call, Index on, Time tolerance = kWorstClockError) {
+    if (on == kNone || trace_.operations[on].end > trace_.calls[call].end + tolerance) return false;
     out_.host_waits.push_back({call, on});
     return true;
   }
@@ -144,7 +146,7 @@ class Rebuilder {
   // For a device-wide wait, and for one whose stream the trace does not name.
   void wait_for_all_that_ended(Index call) {
     std::erase_if(processes_[trace_.process_of(trace_.calls[call])], [&](Index stream) {
-      streams_[stream].is_unwaited = !add_host_wait(call, streams_[stream].last);
+      streams_[stream].is_unwaited = !add_host_wait(call, streams_[stream].last, kClockTolerance);
       return !streams_[stream].is_unwaited;
     });
   }

@@ -68,11 +68,11 @@ export interface PictureHeader {
 }
 
 /** The inverse of pack() in src/view/messages.h. */
-export function unpack(bytes: ArrayBuffer): { header: string; numbers: Float64Array } {
+export function unpack(bytes: ArrayBuffer): { header: string; offset: number } {
   const length = new DataView(bytes).getUint32(0, true);
   return {
     header: new TextDecoder().decode(new Uint8Array(bytes, 4, length)),
-    numbers: new Float64Array(bytes, Math.ceil((4 + length) / 8) * 8),
+    offset: Math.ceil((4 + length) / 8) * 8,
   };
 }
 

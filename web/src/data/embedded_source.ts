@@ -21,6 +21,7 @@ import {
   type Track,
   isPlot,
   lanesOf,
+  plotLanesOf,
   tracksOf,
 } from "./model";
 import type { Analysis } from "./report";
@@ -86,19 +87,21 @@ export class EmbeddedSource implements Source {
   static async open(base64: string): Promise<EmbeddedSource> {
     const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-    const { header, numbers } = unpack(await new Response(stream).arrayBuffer());
-    return new EmbeddedSource(header.split("\n"), rowsOf(numbers));
+    const plain = await new Response(stream).arrayBuffer();
+    const { header, offset } = unpack(plain);
+    return new EmbeddedSource(header.split("\n"), rowsOf(new Float64Array(plain, offset)));
   }
 
   private constructor(
     private readonly lines: string[],
     numbers: Float64Array,
   ) {
-    this.tracks = tracksOf(JSON.parse(lines[0]) as Outline);
+    const outline = JSON.parse(lines[0]) as Outline;
+    this.tracks = tracksOf(outline);
     this.header = JSON.parse(lines[2]) as Header;
     this.lanes = splitByLane(numbers, this.header.blockCounts);
     this.labels = labelsIn(this.header);
-    this.plotLanes = new Set(this.tracks.filter(isPlot).map((track) => track.firstLane));
+    this.plotLanes = plotLanesOf(outline);
     const { resolution, sliceCount } = this.header;
     this.caveat =
       resolution === 0

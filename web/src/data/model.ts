@@ -30,6 +30,7 @@ export interface Track {
 
 export interface Group {
   isGpu: boolean;
+  isMinor: boolean;
   title: string;
   subtitle: string;
   tracks: Track[];
@@ -84,6 +85,10 @@ export function lanesOf(track: Track, most = Infinity): number[] {
 
 export function tracksOf(outline: Outline): Track[] {
   return outline.groups.flatMap((group) => group.tracks);
+}
+
+export function plotLanesOf(outline: Outline): Set<number> {
+  return new Set(tracksOf(outline).flatMap((track) => (isPlot(track) ? [track.firstLane] : [])));
 }
 
 export function lengthOf(interval: Interval): number {

@@ -1,12 +1,22 @@
 import {
   type Grid,
+  NUMBERS_PER_BLOCK,
   type Picture,
   type PictureHeader,
   labelsIn,
   splitByLane,
   unpack,
 } from "./blocks";
-import type { Details, Interval, Link, Outline, Place, Slice, Total } from "./model";
+import {
+  type Details,
+  type Interval,
+  type Link,
+  type Outline,
+  type Place,
+  type Slice,
+  type Total,
+  plotLanesOf,
+} from "./model";
 import type { Analysis } from "./report";
 import type { Source } from "./source";
 
@@ -20,15 +30,43 @@ export class ServerGone extends Error {}
 
 class Refused extends Error {}
 
+/** The inverse of to_send() in src/view/viewer.cpp. */
+function widen(
+  bytes: ArrayBuffer,
+  offset: number,
+  counts: number[],
+  plots: boolean[],
+  from: number,
+): Float64Array {
+  const reals = new Float32Array(bytes, offset);
+  const integers = new Uint32Array(bytes, offset);
+  const numbers = new Float64Array(reals.length);
+  let at = 0;
+  counts.forEach((count, lane) => {
+    for (const end = at + count * NUMBERS_PER_BLOCK; at < end; at += NUMBERS_PER_BLOCK) {
+      numbers[at] = from + reals[at];
+      numbers[at + 1] = from + reals[at + 1];
+      numbers[at + 2] = reals[at + 2];
+      numbers[at + 3] = integers[at + 3];
+      numbers[at + 4] = plots[lane] ? reals[at + 4] : integers[at + 4];
+      numbers[at + 5] = integers[at + 5];
+    }
+  });
+  return numbers;
+}
+
 export class ServerSource implements Source {
   readonly caveat = null;
+  private plotLanes = new Set<number>();
 
   constructor(private readonly tellIfGone: (isGone: boolean) => void) {
     setInterval(() => void this.get("alive").catch(() => undefined), HEARTBEAT_MS);
   }
 
-  outline(): Promise<Outline> {
-    return this.json("outline");
+  async outline(): Promise<Outline> {
+    const outline = await this.json<Outline>("outline");
+    this.plotLanes = plotLanesOf(outline);
+    return outline;
   }
 
   async analysis(): Promise<Analysis> {
@@ -43,9 +81,12 @@ export class ServerSource implements Source {
 
   async picture(lanes: number[], grid: Grid): Promise<Picture> {
     const response = await this.get("picture", { ...grid, lanes: lanes.join(",") });
-    const packed = unpack(await response.arrayBuffer());
+    const bytes = await response.arrayBuffer();
+    const packed = unpack(bytes);
     const header = JSON.parse(packed.header) as PictureHeader;
-    const blocks = splitByLane(packed.numbers, header.blockCounts);
+    const plots = lanes.map((lane) => this.plotLanes.has(lane));
+    const numbers = widen(bytes, packed.offset, header.blockCounts, plots, grid.from);
+    const blocks = splitByLane(numbers, header.blockCounts);
     return {
       grid,
       lanes: new Map(lanes.map((lane, n) => [lane, blocks[n]])),

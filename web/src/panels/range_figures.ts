@@ -12,14 +12,14 @@ function within(groups: Group[], kind: TrackKind, totals: Total[]): Total[] {
   return totals.filter((total) => lanes.has(total.lane));
 }
 
-function gpuFigures(gpu: Group, totals: Total[], length: number): HTMLElement {
+function gpuFigures(gpu: Group, totals: Total[], length: number): [Child, Child][] {
   const share = (part: Total[]): string => {
     const time = part.reduce((sum, total) => sum + total.time, 0);
     return `${formatDuration(time)} · ${formatShare(time, length)}`;
   };
   const levels = within([gpu], "concurrency", totals);
   const gaps = within([gpu], "idle", totals).sort((a, b) => b.time - a.time);
-  const facts: [Child, Child][] = [
+  return [
     [element("b", "", gpu.title), ""],
     ["a kernel ran", share(levels.filter(({ tag }) => tag >= 1))],
     ["two or more", share(levels.filter(({ tag }) => tag >= 2))],
@@ -27,7 +27,6 @@ function gpuFigures(gpu: Group, totals: Total[], length: number): HTMLElement {
       .slice(0, 3)
       .map((gap): [Child, Child] => [`idle, mainly ${gap.text ?? ""}`, share([gap])]),
   ];
-  return factList(facts);
 }
 
 function byName(totals: Total[]): Total[] {
@@ -65,12 +64,14 @@ export function rangeFigures(groups: Group[], range: Interval, totals: Total[] |
     const remark = "This file's timeline is too coarse for the figures of a range.";
     return [element("div", "details", heading, element("p", "remark", remark))];
   }
-  const gpus = groups.filter((group) => group.isGpu).map((gpu) => gpuFigures(gpu, totals, length));
+  const gpus = groups
+    .filter((group) => group.isGpu)
+    .flatMap((gpu) => gpuFigures(gpu, totals, length));
   return [
     element(
       "div",
       "range-figures",
-      element("div", "details", heading, ...gpus),
+      element("div", "details", heading, factList(gpus)),
       tableOf("GPU work", within(groups, "stream", totals)),
       tableOf("Calls", within(groups, "calls", totals)),
     ),

@@ -1,6 +1,6 @@
 import { type Details, lanesOf, lengthOf } from "../data/model";
 import { type Child, button, element, factList, swatch, titled } from "../dom";
-import { formatDuration, formatMoment } from "../format";
+import { formatDuration, formatMoment, typeset } from "../format";
 import { IDLE_CAUSES, colourOf } from "../palette";
 import type { Session } from "../session";
 
@@ -22,8 +22,8 @@ export function sliceDetails(session: Session, { slice, facts, links }: Details)
   const more = facts.map(([name, value]): [Child, Child] => {
     const cause = isIdle ? IDLE_CAUSES[name] : undefined;
     return cause
-      ? [element("span", "", swatch(cause.colour), name), `${value}: ${cause.meaning}`]
-      : [name, value];
+      ? [element("span", "", swatch(cause.colour), name), `${typeset(value)}: ${cause.meaning}`]
+      : [name, typeset(value)];
   });
   const related = links.map((link): [Child, Child] => [
     link.role,

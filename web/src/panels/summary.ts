@@ -2,7 +2,7 @@
 
 import type { Analysis, Device, Finding } from "../data/report";
 import { type Child, button, element, factList, fill, swatch, titled } from "../dom";
-import { formatBytes, formatDuration, formatShare } from "../format";
+import { formatBytes, formatDuration, formatShare, typeset } from "../format";
 import { IDLE_CAUSES, LEGEND, colourOf } from "../palette";
 import type { Session } from "../session";
 
@@ -16,8 +16,13 @@ function findingCard(session: Session, finding: Finding, saving: string): HTMLEl
   const card = button(
     "finding",
     showEvidence,
-    element("span", "heading", element("b", "", finding.id), element("span", "saving", saving)),
-    element("span", "", finding.message),
+    element(
+      "span",
+      "heading",
+      element("b", "", finding.id),
+      element("span", "saving", typeset(saving)),
+    ),
+    element("span", "", typeset(finding.message)),
     element("span", "fix", finding.fix),
   );
   return titled(card, "Show the worst case");

@@ -1,20 +1,22 @@
 import type { Blocks, Picture } from "../data/blocks";
-import type { Label } from "../data/model";
+import { isPlot } from "../data/model";
 import { formatValue } from "../format";
 import { TEXT_ON_SLICES, colourOf } from "../palette";
 import type { LaneRow } from "./layout";
+import { type Pixels, rgbOf } from "./pixels";
 import type { Pen, Scale } from "./surface";
 
 const NARROWEST_LABEL = 22;
+const FEWEST_LETTERS = 4;
 const FAINT = 0.28;
 const DIMMED = 0.16;
-const SEVERAL_KERNELS = "#12a67c";
+const SEVERAL_KERNELS = rgbOf("#12a67c");
 
 /** The whole pixels that a block takes. Narrow ones keep to their pixel's place, so that they tile. */
 export function pixelsOf(blocks: Blocks, n: number, step: number, scale: Scale): [number, number] {
   const [start, end] = [blocks.start(n), blocks.end(n)];
   const isMerged = end - start <= 2 * step && step <= 2 * scale.timePerPixel + 1;
-  const cell = Math.floor(start / step) * step;
+  const cell = Math.floor(start / step + 1e-3) * step;
   const left = Math.round(scale.x(isMerged ? cell : start));
   const right = Math.round(scale.x(isMerged ? Math.max(cell + step, end) : end));
   return [left, Math.max(right, left + 1)];
@@ -34,102 +36,121 @@ function write(
 ): void {
   const x = Math.max(left, 0) + 4;
   const room = Math.min(right, scale.width) - x - 3;
-  if (room < NARROWEST_LABEL - 7) return;
-  let shown = text.slice(0, Math.ceil(room / 3));
-  for (let width = context.measureText(shown).width; width > room && shown.length > 2;) {
-    shown = shown.slice(0, Math.max(1, Math.floor((shown.length * room) / width) - 2)) + "…";
-    width = context.measureText(shown).width;
+  if (room <= 0) return;
+  let kept = Math.min(text.length, Math.ceil(room / 3));
+  let shown = text.slice(0, kept);
+  for (
+    let width = context.measureText(shown).width;
+    width > room;
+    width = context.measureText(shown).width
+  ) {
+    kept = Math.min(kept - 1, Math.floor((kept * room) / width));
+    if (kept < FEWEST_LETTERS) return;
+    shown = text.slice(0, kept) + "…";
   }
   context.fillText(shown, x, y);
 }
 
-export interface Look {
-  label: Label;
-  colour: string;
+interface Look {
+  text: string;
+  rgb: number;
   opacity: number;
 }
 
-/** How each label of a picture is drawn. Those that a search does not match are dimmed. */
-export function looksOf(
-  picture: Picture,
-  isMatch: (name: string) => boolean,
-): (tag: number) => Look {
-  const known = new Map<number, Look>();
-  return (tag) => {
-    let look = known.get(tag);
+/** Draws lanes of one picture. Slices that a search does not match are dimmed. */
+export class LanePainter {
+  private readonly looks = new Map<number, Look>();
+  private readonly captions: {
+    text: string;
+    colour: string;
+    left: number;
+    right: number;
+    y: number;
+  }[] = [];
+
+  constructor(
+    private readonly pen: Pen,
+    private readonly pixels: Pixels,
+    private readonly picture: Picture,
+    private readonly isMatch: (name: string) => boolean,
+  ) {}
+
+  paint(rows: LaneRow[]): void {
+    for (const row of rows) {
+      const blocks = this.picture.lanes.get(row.lane);
+      if (blocks && isPlot(row.track)) this.paintPlot(row, blocks);
+      else if (blocks) this.paintSlices(row, blocks);
+    }
+    this.pixels.drawOn(this.pen.context);
+    for (const { text, colour, left, right, y } of this.captions) {
+      this.pen.context.fillStyle = colour;
+      write(this.pen, text, left, right, y);
+    }
+  }
+
+  private lookOf(tag: number): Look {
+    let look = this.looks.get(tag);
     if (!look) {
-      const label = picture.labels.get(tag) ?? { text: "", category: "" };
-      look = { label, colour: colourOf(label), opacity: isMatch(label.text) ? 1 : DIMMED };
-      known.set(tag, look);
+      const label = this.picture.labels.get(tag) ?? { text: "", category: "" };
+      look = {
+        text: label.text,
+        rgb: rgbOf(colourOf(label)),
+        opacity: this.isMatch(label.text) ? 1 : DIMMED,
+      };
+      this.looks.set(tag, look);
     }
     return look;
-  };
-}
+  }
 
-/** A pixel that is only partly covered is filled only to that height, so idle time stays visible. */
-export function drawSlices(
-  pen: Pen,
-  row: LaneRow,
-  blocks: Blocks,
-  step: number,
-  lookOf: (tag: number) => Look,
-): void {
-  const { context, scale } = pen;
-  const height = row.height - 1;
-  let lastColour = "";
-  forEachVisible(blocks, scale, (n) => {
-    const { label, colour, opacity } = lookOf(blocks.tag(n));
-    const [left, right] = pixelsOf(blocks, n, step, scale);
-    const width = right - left;
-    const length = Math.max(blocks.end(n) - blocks.start(n), Math.min(step, scale.timePerPixel));
-    const filled = Math.max(2, Math.round((height * blocks.amount(n)) / length));
-    if (colour !== lastColour) context.fillStyle = lastColour = colour;
-    if (filled < height) {
-      context.globalAlpha = opacity * FAINT;
-      context.fillRect(left, row.top, width, height - filled);
-    }
-    context.globalAlpha = opacity;
-    context.fillRect(left, row.top + height - filled, width > 4 ? width - 1 : width, filled);
-    if (width < NARROWEST_LABEL || blocks.count(n) > 1) return;
-    context.fillStyle = lastColour = opacity < 1 ? pen.inks.faint : TEXT_ON_SLICES;
-    context.globalAlpha = 1;
-    write(pen, label.text, left, right, row.top + height / 2 + 0.5);
-  });
-  context.globalAlpha = 1;
-}
+  /** The block's amount for each nanosecond of the pixels that it takes. */
+  private densityOf(blocks: Blocks, n: number): number {
+    const { step } = this.picture.grid;
+    // In a dense row, a block may end half a pixel early or late.
+    const stride = n + 1 < blocks.length ? blocks.start(n + 1) - blocks.start(n) : Infinity;
+    const isDense = blocks.count(n) >= 16 && stride > step / 2 && stride < 1.5 * step;
+    const pixel = isDense ? stride : Math.min(step, this.pen.scale.timePerPixel);
+    return blocks.amount(n) / Math.max(blocks.end(n) - blocks.start(n), pixel);
+  }
 
-export function meanOf(blocks: Blocks, n: number): number {
-  const length = blocks.end(n) - blocks.start(n);
-  return length > 0 ? blocks.amount(n) / length : blocks.tag(n);
-}
+  /** A pixel that is only partly covered is filled only to that height, so idle time stays visible. */
+  private paintSlices(row: LaneRow, blocks: Blocks): void {
+    const { scale, inks } = this.pen;
+    const height = row.height - 1;
+    const bottom = row.top + height;
+    forEachVisible(blocks, scale, (n) => {
+      const { text, rgb, opacity } = this.lookOf(blocks.tag(n));
+      const [left, right] = pixelsOf(blocks, n, this.picture.grid.step, scale);
+      const level = bottom - Math.max(2, Math.round(height * this.densityOf(blocks, n)));
+      this.pixels.fill(left, right, row.top, level, rgb, opacity * FAINT);
+      this.pixels.fill(left, right - left > 4 ? right - 1 : right, level, bottom, rgb, opacity);
+      if (right - left < NARROWEST_LABEL || blocks.count(n) > 1) return;
+      const colour = opacity < 1 ? inks.faint : TEXT_ON_SLICES;
+      this.captions.push({ text, colour, left, right, y: row.top + row.height / 2 });
+    });
+  }
 
-/** Solid up to each pixel's mean, and faint up to its peak. */
-export function drawPlot(pen: Pen, row: LaneRow, blocks: Blocks, step: number): void {
-  const { context, scale, inks } = pen;
-  const { kind, peak, unit } = row.track;
-  const bottom = row.top + row.height;
-  const heightOf = (value: number): number =>
-    value > 0 ? Math.max(1, Math.round((row.height * value) / peak)) : 0;
-  const base = kind === "concurrency" ? heightOf(1) : row.height;
-  const fill = (left: number, width: number, height: number): void => {
-    context.fillStyle = inks.plot;
-    context.fillRect(left, bottom - Math.min(height, base), width, Math.min(height, base));
-    if (height <= base) return;
-    context.fillStyle = SEVERAL_KERNELS;
-    context.fillRect(left, bottom - height, width, height - base);
-  };
-  forEachVisible(blocks, scale, (n) => {
-    if (blocks.tag(n) <= 0) return;
-    const [left, right] = pixelsOf(blocks, n, step, scale);
-    const length = Math.max(blocks.end(n) - blocks.start(n), Math.min(step, scale.timePerPixel));
-    context.globalAlpha = FAINT;
-    fill(left, right - left, heightOf(blocks.tag(n)));
-    context.globalAlpha = 1;
-    fill(left, right - left, heightOf(blocks.amount(n) / length));
-    if (right - left < 70 || blocks.count(n) > 1 || (kind === "concurrency" && blocks.tag(n) < 2))
-      return;
-    context.fillStyle = inks.text;
-    const text = formatValue(blocks.tag(n), kind === "concurrency" ? "at once" : unit);
-    write(pen, text, left, right, row.top + 8);
-  });
+  /** Solid up to each pixel's mean, and faint up to its peak. */
+  private paintPlot(row: LaneRow, blocks: Blocks): void {
+    const { scale, inks } = this.pen;
+    const { kind, peak, unit } = row.track;
+    const rgb = rgbOf(inks.plot);
+    const bottom = row.top + row.height;
+    const levelOf = (value: number): number =>
+      bottom - Math.max(1, Math.round((row.height * value) / peak));
+    const base = kind === "concurrency" ? levelOf(1) : row.top;
+    const fill = (left: number, right: number, level: number, opacity: number): void => {
+      this.pixels.fill(left, right, Math.max(level, base), bottom, rgb, opacity);
+      this.pixels.fill(left, right, level, base, SEVERAL_KERNELS, opacity);
+    };
+    forEachVisible(blocks, scale, (n) => {
+      const value = blocks.tag(n);
+      if (value <= 0) return;
+      const [left, right] = pixelsOf(blocks, n, this.picture.grid.step, scale);
+      fill(left, right, levelOf(value), FAINT);
+      fill(left, right, levelOf(this.densityOf(blocks, n)), 1);
+      if (right - left < 70 || blocks.count(n) > 1 || (kind === "concurrency" && value < 2)) return;
+      const text = formatValue(value, kind === "concurrency" ? "at once" : unit);
+      this.captions.push({ text, colour: inks.text, left, right, y: row.top + 8 });
+    });
+  }
 }

@@ -1,9 +1,9 @@
 import type { Blocks, Picture } from "../data/blocks";
-import { type Slice, isPlot, lengthOf } from "../data/model";
+import { type Slice, isPlot } from "../data/model";
 import { type Child, element, fill, swatch } from "../dom";
 import { formatCount, formatDuration, formatValue } from "../format";
 import { IDLE_CAUSES, colourOf } from "../palette";
-import { meanOf, pixelsOf } from "./draw_lanes";
+import { pixelsOf } from "./draw_lanes";
 import type { LaneRow } from "./layout";
 import type { Scale } from "./surface";
 
@@ -44,7 +44,7 @@ function describe({ row, blocks, n, slice }: Hit): [heading: Child[], note: stri
     const value = (number: number): string => formatValue(number, row.track.unit);
     const note =
       count > 1
-        ? `on average ${value(meanOf(blocks, n))}`
+        ? `on average ${value(blocks.amount(n) / (blocks.end(n) - blocks.start(n)))}`
         : `for ${formatDuration(blocks.end(n) - blocks.start(n))}`;
     return [[`${row.track.name}: ${count > 1 ? "up to " : ""}${value(blocks.tag(n))}`], note];
   }
@@ -52,7 +52,7 @@ function describe({ row, blocks, n, slice }: Hit): [heading: Child[], note: stri
   const length =
     count > 1
       ? `the longest of ${formatCount(count)}, which take ${formatDuration(blocks.amount(n))}`
-      : formatDuration(lengthOf(slice));
+      : formatDuration(blocks.amount(n));
   return [
     [swatch(colourOf(slice)), cause ? `idle: ${slice.text}` : slice.text],
     cause ? `${length}: ${cause.meaning}` : length,

@@ -14,10 +14,11 @@ const OPEN_GPUS = 8;
 const LANE_HEIGHTS: Partial<Record<TrackKind, number>> = { concurrency: 30, plot: 28, stream: 22 };
 // Work on the GPU is never folded away.
 const LANES_WHEN_FOLDED: Partial<Record<TrackKind, number>> = {
-  projection: 3,
+  projection: 4,
   ranges: 4,
   operators: 3,
   frames: 2,
+  overhead: 1,
 };
 
 export interface Band {
@@ -51,7 +52,9 @@ export class Layout {
   private readonly unfolded = new Set<Track>();
 
   constructor(private readonly outline: Outline) {
-    this.closed = new Set(outline.groups.filter((group) => group.isGpu).slice(OPEN_GPUS));
+    const gpus = outline.groups.filter((group) => group.isGpu);
+    const minor = outline.groups.filter((group) => group.isMinor && gpus.length > 0);
+    this.closed = new Set([...gpus.slice(OPEN_GPUS), ...minor]);
     this.arrange();
   }
 

@@ -5,6 +5,7 @@ import type { Session } from "../session";
 import { watchAll } from "../signal";
 import { currentInks, theme } from "../theme";
 import { Pictures } from "./pictures";
+import { Pixels, rgbOf } from "./pixels";
 import { Scale, Surface } from "./surface";
 
 const MOST_LANES = 200;
@@ -30,6 +31,7 @@ export function overview(session: Session): HTMLElement {
   const lanes = streams.flatMap((track) => lanesOf(track)).slice(0, MOST_LANES);
   let drawn: { picture: Picture; activity: Float32Array } | null = null;
 
+  const pixels = new Pixels();
   const scaleNow = (): Scale => new Scale(session.bounds, surface.width);
   const surface: Surface = new Surface("overview", (context) => {
     const [scale, inks, height] = [scaleNow(), currentInks(), surface.height];
@@ -40,11 +42,13 @@ export function overview(session: Session): HTMLElement {
     const full = Math.max(1, ...(drawn?.activity ?? []));
     const left = Math.floor(scale.x(session.view.value.start));
     const right = Math.max(Math.ceil(scale.x(session.view.value.end)), left + 3);
+    const [inside, outside] = [inks.plot, inks.line].map(rgbOf);
+    pixels.clear(0, scale.width, height);
     drawn?.activity.forEach((share, x) => {
-      const filled = share > 0 ? Math.max(1, ((height - 6) * share) / full) : 0;
-      context.fillStyle = x >= left && x < right ? inks.plot : inks.line;
-      context.fillRect(x, height - 2 - filled, 1, filled);
+      const level = height - 2 - Math.ceil(((height - 6) * share) / full);
+      pixels.fill(x, x + 1, level, height - 2, x >= left && x < right ? inside : outside, 1);
     });
+    pixels.drawOn(context);
     context.strokeStyle = inks.accent;
     context.lineWidth = 1.5;
     context.strokeRect(left + 0.75, 1, right - left - 1.5, height - 2);

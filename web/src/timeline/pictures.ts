@@ -3,7 +3,7 @@ import { lengthOf } from "../data/model";
 import type { Source } from "../data/source";
 import type { Scale } from "./surface";
 
-const MARGIN = 0.15; // of the view, on each side, so that a small pan needs no question
+const MARGIN = 0.1; // of the view, on each side, so that a pan need not wait
 
 /** Keeps the last picture, which is drawn until a better one has come. One question is open at most. */
 export class Pictures {
@@ -25,16 +25,16 @@ export class Pictures {
   want(lanes: number[], { view, timePerPixel }: Scale): boolean {
     const step = Math.ceil(timePerPixel);
     const picture = this.current;
+    const hasSameStep = picture !== null && Math.abs(picture.grid.step - step) <= step / 1000;
     const isRight =
-      picture !== null &&
+      hasSameStep &&
       this.currentVersion === this.version &&
-      Math.abs(picture.grid.step - step) <= step / 1000 &&
       picture.grid.from <= view.start &&
       picture.grid.to >= view.end &&
       lanes.every((lane) => picture.lanes.has(lane));
     if (isRight || this.isAsking) return isRight;
     // On multiples of the step, so that blocks stay the same while the view pans.
-    const margin = lengthOf(view) * MARGIN;
+    const margin = hasSameStep ? lengthOf(view) * MARGIN : 0;
     const from = Math.floor((view.start - margin) / step) * step;
     void this.ask(lanes, { from, to: Math.ceil((view.end + margin) / step) * step, step });
     return false;

@@ -72,6 +72,7 @@ export class Surface {
       context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
       context.clearRect(0, 0, width, height);
       context.textBaseline = "middle";
+      context.textRendering = "optimizeSpeed"; // no ligatures in names
       this.draw(context);
     });
   };

@@ -1,19 +1,20 @@
-import { isPlot } from "../data/model";
 import { matcher } from "../data/source";
 import { element, fill, onDrag } from "../dom";
 import type { Session } from "../session";
 import { watchAll } from "../signal";
 import { currentInks, theme } from "../theme";
-import { drawPlot, drawSlices, looksOf } from "./draw_lanes";
+import { LanePainter } from "./draw_lanes";
 import { drawRange, drawSelection, outline } from "./draw_marks";
 import { type Hit, Tooltip, hitIn } from "./hover";
 import { GROUP_HEIGHT, Layout } from "./layout";
 import { overview } from "./overview";
 import { Pictures } from "./pictures";
+import { Pixels } from "./pixels";
 import { rowNames } from "./row_names";
 import { ruler, ticksOf } from "./ruler";
 import { type Pen, Scale, Surface } from "./surface";
 
+const PATIENCE_MS = 14;
 const SCROLL_MARGIN = 100; // pixels above and below whose lanes are asked for too
 
 export class Timeline {
@@ -26,6 +27,7 @@ export class Timeline {
   private readonly surface = new Surface("lanes", (context) => this.draw(context));
   private readonly names = element("div", "row-names");
   private readonly scroller = element("div", "scroller", this.names, this.surface.canvas);
+  private readonly pixels = new Pixels();
   private readonly tooltip = new Tooltip();
   private hovered: Hit | null = null;
 
@@ -39,8 +41,14 @@ export class Timeline {
     this.listen();
 
     const { view, range, selection, searchText, analysis } = session;
-    watchAll([view, range, selection, searchText, theme], this.surface.redraw);
-    view.watch(() => this.endHover());
+    watchAll([range, selection, searchText, theme], this.surface.redraw);
+    view.watch(() => {
+      this.hovered = null;
+      this.tooltip.node.hidden = true;
+      // A new picture usually comes within a frame, and spares us drawing the old one again.
+      if (this.askForPicture()) this.surface.redraw();
+      else setTimeout(this.surface.redraw, PATIENCE_MS);
+    });
     selection.watch((details) => {
       if (details) this.bringIntoView(details.slice.lane);
     });
@@ -136,6 +144,21 @@ export class Timeline {
     };
   }
 
+  /** Returns whether the right one is there. */
+  private askForPicture(): boolean {
+    const { scale, surface } = this;
+    if (scale.width === 0) return false;
+    const top = this.scroller.scrollTop;
+    const near = this.layout.lanesBetween(
+      top - SCROLL_MARGIN,
+      top + surface.height + SCROLL_MARGIN,
+    );
+    const lanes = near.map((row) => row.lane);
+    const isThere = this.pictures.want(lanes, scale);
+    if (!isThere) surface.canvas.ariaBusy = "true";
+    return isThere;
+  }
+
   private drawBackground({ context, scale, inks }: Pen, top: number, bottom: number): void {
     context.fillStyle = inks.grid;
     for (const time of ticksOf(scale).times) {
@@ -159,12 +182,7 @@ export class Timeline {
     const pen = { context, scale: this.scale, inks: currentInks() };
     const top = Math.round(this.scroller.scrollTop);
     const bottom = top + surface.height;
-    const near = layout.lanesBetween(top - SCROLL_MARGIN, bottom + SCROLL_MARGIN);
-    const isCurrent = this.pictures.want(
-      near.map((row) => row.lane),
-      pen.scale,
-    );
-    surface.canvas.ariaBusy = String(!isCurrent);
+    surface.canvas.ariaBusy = String(!this.askForPicture());
 
     context.save();
     context.translate(0, -top);
@@ -172,12 +190,9 @@ export class Timeline {
     this.drawBackground(pen, top, bottom);
     const picture = this.pictures.current;
     if (picture) {
-      const lookOf = looksOf(picture, matcher(session.searchText.value));
-      for (const row of layout.lanesBetween(top, bottom)) {
-        const blocks = picture.lanes.get(row.lane);
-        if (blocks && isPlot(row.track)) drawPlot(pen, row, blocks, picture.grid.step);
-        else if (blocks) drawSlices(pen, row, blocks, picture.grid.step, lookOf);
-      }
+      this.pixels.clear(top, surface.width, Math.min(surface.height, layout.height - top));
+      const painter = new LanePainter(pen, this.pixels, picture, matcher(session.searchText.value));
+      painter.paint(layout.lanesBetween(top, bottom));
     }
     context.fillStyle = pen.inks.band;
     for (const group of layout.groups) context.fillRect(0, group.top, surface.width, GROUP_HEIGHT);

@@ -1,0 +1,42 @@
+"""How fast the viewer opens and answers. docs/performance.md has the method."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from reading import make_wtr
+from results import Results
+
+
+def measure(path: Path) -> dict[str, float]:
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    output = subprocess.check_output(
+        ["node", Path(__file__).with_name("view.js"), path],
+        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+    )
+    figures = json.loads(output)
+    times = figures.pop("pictures_ms")
+    p95 = statistics.quantiles(times, n=20)[-1]
+    return {**figures, "median_ms": statistics.median(times), "p95_ms": p95}
+
+
+def view(results: Results, rounds: int | None) -> None:
+    if not shutil.which("node"):
+        raise RuntimeError("it needs Node.js and Chromium")
+    for millions, most_seconds in [(1, 1), (50, 10)]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = make_wtr(Path(folder) / "run.wtr", millions * 1_000_000)
+            runs = [measure(path) for _ in range(rounds or 3)]
+        median = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+        title = f"view, {millions} million events"
+        print(
+            f"{title}: findings after {median['findings_s']:.2f} s, median picture"
+            f" {median['median_ms']:.1f} ms, warptrace {median['server_bytes'] / 1e6:.0f} MB"
+        )
+        results.at_most(f"{title}: first picture, s", median["first_picture_s"], most_seconds)
+        results.at_most(f"{title}: a picture at p95, ms", median["p95_ms"], 16)
+        results.at_most(f"{title}: the tab, MB", median["tab_bytes"] / 1e6, 300)
