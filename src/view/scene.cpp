@@ -21,6 +21,10 @@ Lanes index_lanes(Stacker& stacker, const Table<Row>& table, const TagOf& tag_of
   return lanes;
 }
 
+std::unique_ptr<Lane> index_plot(Steps steps) {
+  return std::make_unique<IndexedLane<Steps>>(std::move(steps));
+}
+
 Stacker stack(const Table<Derived>& spans) {
   Stacker stacker;
   for (Index row = 0; row < spans.size(); ++row) {
@@ -103,10 +107,10 @@ struct Scene::Draft {
     lanes = index_lanes(stacker, spans, [](const Derived& span) { return span.label; });
   }
 
-  Draft(TrackKind kind, std::string name, Index device, std::string_view unit, Steps steps)
+  Draft(TrackKind kind, std::string name, Index device, std::string_view unit,
+        std::unique_ptr<Lane> lane)
       : track{.kind = kind, .name = std::move(name), .unit = unit}, owner(device) {
-    if (steps.size() > 0 || kind == TrackKind::kIdle)
-      lanes.push_back(std::make_unique<IndexedLane<Steps>>(std::move(steps)));
+    if (lane->size() > 0 || kind == TrackKind::kIdle) lanes.push_back(std::move(lane));
   }
 };
 
@@ -123,17 +127,20 @@ Scene::Scene(const Trace& its_trace)
   const std::vector<Index> range_order = ranges_outer_first(trace);
   Drafts gpus;
   Drafts threads;
-  std::vector<Steps> running;
+  Lanes running;
   std::vector<bool> launches;
   run_in_parallel({[&] { gpus = draft_gpus(range_order); },
-                   [&] { running = count_running_kernels(trace); },
+                   [&] {
+                     for (Steps& steps : count_running_kernels(trace))
+                       running.push_back(index_plot(std::move(steps)));
+                   },
                    [&] { threads = draft_threads(range_order); },
                    [&] { launches = threads_that_launch(trace); }});
   add_gpus(std::move(gpus), std::move(running));
   add_threads(std::move(threads), launches);
 }
 
-void Scene::add_gpus(Drafts gpus, std::vector<Steps> running) {
+void Scene::add_gpus(Drafts gpus, Lanes running) {
   std::vector<std::set<std::int32_t>> ranks(trace.devices.size());
   for (const Stream& stream : trace.streams)
     ranks[static_cast<Index>(stream.device)].insert(trace.processes[stream.process].identity.rank);
@@ -197,7 +204,7 @@ Scene::Drafts Scene::draft_gpus(const std::vector<Index>& range_order) {
   const auto tag_of = [this](const Operation& operation) { return labels.of(operation); };
   for (const auto& [device, own] : streams) {
     std::vector<Draft>& drafts = gpus[device];
-    drafts.emplace_back(TrackKind::kIdle, "idle", device, "", Steps()).track.derived =
+    drafts.emplace_back(TrackKind::kIdle, "idle", device, "", index_plot({})).track.derived =
         &gaps_[device];
     drafts.emplace_back(TrackKind::kProjection, "ranges", device, projections_[device]);
     drafts.emplace_back(TrackKind::kGraphs, "graphs", device, graph_launches_[device]);
@@ -206,7 +213,8 @@ Scene::Drafts Scene::draft_gpus(const std::vector<Index>& range_order) {
       drafts.emplace_back(TrackKind::kStream, name_of(trace, trace.streams[index], is_shared),
                           index, stackers[index], trace.operations, tag_of);
     }
-    drafts.emplace_back(TrackKind::kPlot, "allocated", device, "bytes", std::move(memory[device]));
+    drafts.emplace_back(TrackKind::kPlot, "allocated", device, "bytes",
+                        index_plot(std::move(memory[device])));
   }
   return gpus;
 }

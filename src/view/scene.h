@@ -85,7 +85,7 @@ class Scene {
 
   Drafts draft_gpus(const std::vector<Index>& range_order);
   Drafts draft_threads(const std::vector<Index>& range_order) const;
-  void add_gpus(Drafts gpus, std::vector<Steps> running);
+  void add_gpus(Drafts gpus, Lanes running);
   void add_threads(Drafts threads, const std::vector<bool>& launches);
   void add_group(Group group, std::vector<Draft> drafts);
   std::optional<Place> find(TrackKind kind, Index owner, Index row, Time start) const;

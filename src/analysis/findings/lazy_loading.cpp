@@ -46,8 +46,10 @@ std::optional<Finding> lazy_loading(const Case& facts) {
   const std::vector<Index> first_launches =
       evidence.count == 0 ? slow_first_launches(facts) : std::vector<Index>();
   const auto is_load = [&](Index index) {
-    return facts.kind_of(trace.calls[index]) == CallKind::kModuleLoad ||
-           facts.starts_library(index) || std::ranges::binary_search(first_launches, index);
+    const CallKind kind = facts.kind_of(trace.calls[index]);
+    return kind == CallKind::kModuleLoad ||
+           (kind == CallKind::kFree && facts.starts_library(index)) ||
+           std::ranges::binary_search(first_launches, index);
   };
   for (Index index = 0; index < trace.calls.size(); ++index) {
     const Call& call = trace.calls[index];

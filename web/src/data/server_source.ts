@@ -22,6 +22,8 @@ import type { Source } from "./source";
 
 type Parameters = Record<string, string | number>;
 
+// Passing the cache and the cookies by saves milliseconds.
+const DIRECTLY: RequestInit = { cache: "no-store", credentials: "omit" };
 const POLL_MS = 100;
 const HEARTBEAT_MS = 2000;
 
@@ -131,7 +133,7 @@ export class ServerSource implements Source {
 
   private async get(name: string, parameters: Parameters = {}): Promise<Response> {
     const query = new URLSearchParams(Object.entries(parameters).map(([k, v]) => [k, String(v)]));
-    const response = await fetch(`${name}?${query.toString()}`).catch(() => null);
+    const response = await fetch(`${name}?${query.toString()}`, DIRECTLY).catch(() => null);
     // Another viewer on the same port has another token.
     const isGone = response === null || response.status === 403;
     this.tellIfGone(isGone);

@@ -2,7 +2,6 @@ import type { Picture } from "../data/blocks";
 import { lanesOf, lengthOf, tracksOf } from "../data/model";
 import { onDrag } from "../dom";
 import type { Session } from "../session";
-import { watchAll } from "../signal";
 import { currentInks, theme } from "../theme";
 import { Pictures } from "./pictures";
 import { Pixels, rgbOf } from "./pixels";
@@ -26,7 +25,7 @@ function activityOf(picture: Picture, scale: Scale): Float32Array {
 }
 
 /** The whole trace, with the part that is in view. A drag moves that part, or draws a new one. */
-export function overview(session: Session): HTMLElement {
+export function overview(session: Session): Surface {
   const streams = tracksOf(session.outline).filter((track) => track.kind === "stream");
   const lanes = streams.flatMap((track) => lanesOf(track)).slice(0, MOST_LANES);
   let drawn: { picture: Picture; activity: Float32Array } | null = null;
@@ -76,6 +75,6 @@ export function overview(session: Session): HTMLElement {
       session.show({ start: timeOf(click) - half, end: timeOf(click) + half });
     },
   );
-  watchAll([session.view, theme], surface.redraw);
-  return surface.canvas;
+  theme.watch(surface.redraw);
+  return surface;
 }

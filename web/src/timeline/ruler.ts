@@ -20,7 +20,7 @@ export function ticksOf({ view, timePerPixel }: Scale): { times: number[]; gap: 
 }
 
 /** The time axis. A drag on it measures. */
-export function ruler(session: Session): HTMLElement {
+export function ruler(session: Session): Surface {
   const scaleNow = (): Scale => new Scale(session.view.value, surface.width);
   const surface: Surface = new Surface("ruler", (context) => {
     const [scale, inks] = [scaleNow(), currentInks()];
@@ -48,7 +48,7 @@ export function ruler(session: Session): HTMLElement {
   });
   const timeOf = (event: PointerEvent): number => scaleNow().time(surface.pointOf(event).x);
   onDrag(surface.canvas, (start) => (event) => session.measure(timeOf(start), timeOf(event)));
-  watchAll([session.view, session.range, theme], surface.redraw);
+  watchAll([session.range, theme], surface.redraw);
   surface.canvas.title = "Drag to measure";
-  return surface.canvas;
+  return surface;
 }

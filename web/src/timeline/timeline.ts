@@ -14,7 +14,7 @@ import { rowNames } from "./row_names";
 import { ruler, ticksOf } from "./ruler";
 import { type Pen, Scale, Surface } from "./surface";
 
-const PATIENCE_MS = 14;
+const PATIENCE_MS = 16;
 const SCROLL_MARGIN = 100; // pixels above and below whose lanes are asked for too
 
 export class Timeline {
@@ -33,8 +33,17 @@ export class Timeline {
 
   constructor(private readonly session: Session) {
     this.layout = new Layout(session.outline);
-    this.pictures = new Pictures(session.source, this.surface.redraw);
-    const axes = element("div", "axes", overview(session), ruler(session));
+    const above = [overview(session), ruler(session)];
+    const redrawAll = (): void => {
+      for (const surface of [...above, this.surface]) surface.redraw();
+    };
+    let patience = 0;
+    this.pictures = new Pictures(session.source, () => {
+      clearTimeout(patience);
+      patience = 0;
+      redrawAll();
+    });
+    const axes = element("div", "axes", ...above.map(({ canvas }) => canvas));
     this.node = element("section", "timeline", axes, this.scroller, this.tooltip.node);
     this.surface.canvas.ariaBusy = "true";
     this.showNames();
@@ -46,8 +55,8 @@ export class Timeline {
       this.hovered = null;
       this.tooltip.node.hidden = true;
       // A new picture usually comes within a frame, and spares us drawing the old one again.
-      if (this.askForPicture()) this.surface.redraw();
-      else setTimeout(this.surface.redraw, PATIENCE_MS);
+      if (this.askForPicture() || patience !== 0) redrawAll();
+      else patience = setTimeout(redrawAll, PATIENCE_MS);
     });
     selection.watch((details) => {
       if (details) this.bringIntoView(details.slice.lane);
