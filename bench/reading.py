@@ -13,6 +13,7 @@ from pathlib import Path
 
 from results import Results
 from support.places import BUILD, WARPTRACE
+from support.smi_logs import RULE, table
 
 MIB = 1 << 20
 Command = list[str | Path]
@@ -172,6 +173,25 @@ def wtr(results: Results, rounds: int | None) -> None:
         6,
     )
     results.at_most(".wtr, 1 s of 137: time over the whole's", window.seconds / fifty.seconds, 0.05)
+
+
+def smi(results: Results, rounds: int | None) -> None:
+    snapshot = table().split("Sat Oct 16 11:05:02")[0].partition("\n")[2]
+    snapshot += RULE + "|    0   N/A  N/A   2622   C   ./a.out   520MiB |\n" * 4 + RULE
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "log.txt"
+        count = 10**9 // len(snapshot)
+        with path.open("w") as file:
+            for number in range(count):
+                file.write(f"{time.asctime(time.gmtime(1.7e9 + number / 10))}\n{snapshot}")
+        gpus = json.loads(subprocess.check_output(report(path)))["telemetry"]
+        if [gpu["samples"] for gpu in gpus] != [count, count]:
+            raise RuntimeError("the report lacks samples")
+        megabytes = path.stat().st_size / 1e6
+        print(f"nvidia-smi's table: {2 * count:,} samples, {megabytes:.0f} MB")
+        (ours,) = race({"warptrace report": report(path)}, rounds or 3)
+    results.at_most("nvidia-smi log: seconds for 200 MB", ours.seconds * 200 / megabytes, 1)
+    results.at_most("nvidia-smi log: bytes of memory a sample", ours.peak_bytes / count / 2, 250)
 
 
 def ranks(results: Results, rounds: int | None) -> None:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
+import monitoring
 import reading
 import recording
 import savings
@@ -24,12 +25,14 @@ NEED_A_GPU: dict[str, Benchmark] = {
     "answer": recording.answer,
     "soak": recording.soak,
     "savings": savings.savings,
+    "monitor": monitoring.monitor,
 }
 NEED_NO_GPU: dict[str, Benchmark] = {
     "kineto": reading.kineto,
     "wtr": reading.wtr,
     "ranks": reading.ranks,
     "view": viewing.view,
+    "smi": reading.smi,
 }
 
 

@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libcli11-dev libxxhash-dev libzstd-dev
   libprotozero-dev libboost-dev esbuild libsqlite3-dev zlib1g-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest)
-HEAVY_TEST_PACKAGES=(openmpi-bin python3-protobuf chromium)
+HEAVY_TEST_PACKAGES=(openmpi-bin python3-protobuf chromium tmux)
 FUZZ_PACKAGES=(clang-22 libclang-rt-22-dev)
 
 as_root() {
@@ -27,6 +27,16 @@ need_packages() {
   as_root apt-get update -qq || true
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     "${missing[@]}" >/dev/null
+}
+
+# Unpacked, since installing it would start a server that listens on every interface.
+need_prometheus() {
+  [[ ! -x build/prometheus/usr/bin/prometheus ]] || return 0
+  mkdir -p build/prometheus
+  apt-cache show prometheus >/dev/null 2>&1 || as_root apt-get update -qq
+  local packages=(prometheus)
+  ! apt-cache show promtool >/dev/null 2>&1 || packages+=(promtool)
+  (cd build/prometheus && apt-get download -qq "${packages[@]}" && for file in *.deb; do dpkg -x "$file" .; done)
 }
 
 # The tools in package.json, for the page's linters and tests.

@@ -46,7 +46,8 @@ def flags_for(source: Path) -> list[str] | None:
     if source.suffix != ".cu" and not re.search(r"#include <(cu|nv)\w*\.h>", source.read_text()):
         return flags
     toolkit = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parents[1]
-    if not (toolkit / "include" / "cuda.h").exists():
+    header = "nvml.h" if "#include <nvml.h>" in source.read_text() else "cuda.h"
+    if not (toolkit / "include" / header).exists():
         return None
     flags += [
         f"-isystem{toolkit}/{path}" for path in ["include", "include/cccl", "extras/CUPTI/include"]

@@ -129,11 +129,61 @@ std::vector<std::string> findings_only_in(const Report& one, const Report& other
   return ids;
 }
 
+std::optional<double> mean_over_gpus(const Report& report, const auto& value_of) {
+  double total = 0;
+  double count = 0;
+  for (const Telemetry& gpu : report.telemetry) {
+    const std::optional<double> value = value_of(gpu);
+    total += value.value_or(0);
+    count += value ? 1 : 0;
+  }
+  return count == 0 ? std::nullopt : std::optional(total / count);
+}
+
+Time time_sampled(const Report& report) {
+  return whole(mean_over_gpus(report, [](const Telemetry& gpu) {
+                 return static_cast<double>(gpu.covered.value_or(0));
+               }).value_or(0));
+}
+
+std::vector<ReadingChange> compare_readings(const Report& before, const Report& after) {
+  std::vector<ReadingChange> changes;
+  const auto add = [&](std::string key, std::string title, std::string_view unit,
+                       const auto& value_of) {
+    const auto old_value = mean_over_gpus(before, value_of);
+    const auto new_value = mean_over_gpus(after, value_of);
+    if (old_value && new_value)
+      changes.push_back({std::move(key), std::move(title), unit, *old_value, *new_value});
+  };
+  for (const Metric& metric : kMetrics) {
+    if (metric.is_limit) continue;
+    for (const auto& [word, figure] :
+         {std::pair("mean", &Figures::mean), {"peak", &Figures::peak}}) {
+      add(concat(word, "_", metric.key), concat(metric.title, ", ", word), metric.unit,
+          [&, which = figure](const Telemetry& gpu) {
+            const std::optional<Figures>& own = gpu.of(metric.member);
+            return own ? std::optional((*own).*which) : std::nullopt;
+          });
+    }
+  }
+  const auto percent = [](std::optional<double> share) {
+    return share ? std::optional(100 * *share) : std::nullopt;
+  };
+  add("idle_pct", "idle", "%", [&](const Telemetry& gpu) { return percent(gpu.idle_share); });
+  add("throttled_pct", "throttled", "%",
+      [&](const Telemetry& gpu) { return percent(gpu.throttled_share); });
+  add("energy_j", "energy", "J", [](const Telemetry& gpu) { return gpu.joules; });
+  return changes;
+}
+
 std::map<std::string, std::string> setup_of(const Report& report) {
   std::set<std::string> names;
   for (const DeviceSummary& device : report.devices) names.insert(device.name);
-  std::map<std::string, std::string> setup = {{"gpu", join({names.begin(), names.end()}, ", ")},
-                                              {"gpus", concat(report.devices.size())}};
+  for (const Telemetry& gpu : report.telemetry) names.insert(gpu.name);
+  std::map<std::string, std::string> setup = {
+      {"gpu", join({names.begin(), names.end()}, ", ")},
+      {"gpus", concat(report.devices.empty() ? report.telemetry.size() : report.devices.size())}};
+  if (!report.processes.empty()) setup["driver"] = report.processes[0].property(property::kDriver);
   if (report.run) {
     setup["driver"] = report.run->property(property::kDriver);
     setup["os"] = report.run->property(property::kOs);
@@ -146,12 +196,19 @@ std::map<std::string, std::string> setup_of(const Report& report) {
 
 Diff compare(const Report& before, const Report& after) {
   Diff diff;
-  diff.iterations = find_iterations(before, after);
-  const Breakdown old_parts = break_down(before, diff.iterations ? diff.iterations->before : 1);
-  const Breakdown new_parts = break_down(after, diff.iterations ? diff.iterations->after : 1);
-  diff.span_before = old_parts.span;
-  diff.span_after = new_parts.span;
-  diff.changes = changes_between(old_parts, new_parts);
+  diff.compares_work = !before.devices.empty() && !after.devices.empty();
+  diff.readings = compare_readings(before, after);
+  if (diff.compares_work) {
+    diff.iterations = find_iterations(before, after);
+    const Breakdown old_parts = break_down(before, diff.iterations ? diff.iterations->before : 1);
+    const Breakdown new_parts = break_down(after, diff.iterations ? diff.iterations->after : 1);
+    diff.span_before = old_parts.span;
+    diff.span_after = new_parts.span;
+    diff.changes = changes_between(old_parts, new_parts);
+  } else {
+    diff.span_before = time_sampled(before);
+    diff.span_after = time_sampled(after);
+  }
   diff.findings_fixed = findings_only_in(before, after);
   diff.findings_introduced = findings_only_in(after, before);
 

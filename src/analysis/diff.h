@@ -32,20 +32,31 @@ struct SetupDifference {
   std::string after;
 };
 
+// A mean over the GPUs of each run, such as that of their mean power.
+struct ReadingChange {
+  std::string key;  // "mean_power_w"
+  std::string title;
+  std::string_view unit;
+  double before = 0;
+  double after = 0;
+};
+
 // Times are means over a run's GPUs, and per iteration if `iterations` is set. The changes add up
 // to the change in span exactly.
 struct Diff {
+  bool compares_work = true;  // otherwise only the readings, and the spans are the time sampled
   Time span_before = 0;
   Time span_after = 0;
   std::optional<Iterations> iterations;
   std::vector<Change> changes;  // largest first
+  std::vector<ReadingChange> readings;
   std::vector<std::string> findings_fixed;
   std::vector<std::string> findings_introduced;
   std::vector<SetupDifference> setup;
   std::vector<Warning> warnings;
 };
 
-// Both must have GPU work.
+// Both must have GPU work, or both samples.
 Diff compare(const Report& before, const Report& after);
 
 }  // namespace warptrace

@@ -2,6 +2,7 @@
 
 #include "analysis/memory_peaks.h"
 #include "base/parallel.h"
+#include "trace/properties.h"
 
 namespace warptrace {
 namespace {
@@ -59,7 +60,14 @@ class Analysis {
     });
     const auto peaks = peak_memory(trace_, scope_.window());
     for (DeviceSummary& device : report_.devices) device.peak_memory = peaks[device.device];
+    std::vector<Index> working;
+    for (const DeviceSummary& device : report_.devices) working.push_back(device.device);
+    report_.telemetry = summarize_telemetry(trace_, scope_.window(), working);
+    if (timeline == nullptr) return;
     if (finds_causes) add_causes(**timeline);
+    if (auto finding = throttled(trace_, scope_.window(), report_.devices))
+      report_.findings.push_back(*std::move(finding));
+    add_straggler(report_.devices, trace_.origin, report_.findings);
   }
 
  private:
@@ -77,7 +85,6 @@ class Analysis {
         kernel.critical = report_.critical_path->by_name[kernel.shape.name];
     }
     report_.findings = find_causes(trace_, timeline, report_.devices);
-    add_straggler(report_.devices, trace_.origin, report_.findings);
   }
 
   const Trace& trace_;
@@ -87,6 +94,11 @@ class Analysis {
 };
 
 }  // namespace
+
+bool is_about_samples(const Report& report) {
+  return report.devices.empty() && !report.telemetry.empty() &&
+         (!report.run || report.run->property(property::kCalls).empty());
+}
 
 Report report_on_whole(const Trace& trace, std::optional<Timeline>* timeline) {
   Report report;

@@ -8,6 +8,7 @@
 #include "analysis/device_summary.h"
 #include "analysis/findings/findings.h"
 #include "analysis/selection.h"
+#include "analysis/telemetry.h"
 #include "analysis/timeline/critical_path.h"
 #include "analysis/timeline/timeline.h"
 #include "analysis/totals.h"
@@ -42,7 +43,11 @@ struct Report {
   std::vector<CopyTotal> copies;
   std::vector<CallTotal> calls;
   std::vector<RangeTotal> ranges;
+  std::vector<Telemetry> telemetry;
 };
+
+// Whether it is about a log or a monitor's file. A recording that caught no work has samples too.
+bool is_about_samples(const Report& report);
 
 enum class Depth { kFigures, kCauses };
 

@@ -12,6 +12,11 @@ namespace warptrace {
 namespace {
 
 void combine(KernelTotal& sum, const KernelTotal& more) {
+  const std::size_t first_bin = duration_bin(std::min(sum.shortest, more.shortest));
+  sum.histogram.insert(sum.histogram.begin(), duration_bin(sum.shortest) - first_bin, 0);
+  sum.histogram.resize(duration_bin(std::max(sum.longest, more.longest)) - first_bin + 1);
+  std::size_t bin = duration_bin(more.shortest) - first_bin;
+  for (const std::uint64_t count : more.histogram) sum.histogram[bin++] += count;
   sum.count += more.count;
   accumulate(sum.total, more.total);
   sum.shortest = std::min(sum.shortest, more.shortest);
@@ -84,6 +89,10 @@ void ReportMerger::add(const std::string& file, Report report, std::optional<Tim
     device.file = file;
     merged_.devices.push_back(std::move(device));
     start_by_device_.push_back(wall_start);
+  }
+  for (Telemetry& gpu : report.telemetry) {
+    gpu.file = file;
+    merged_.telemetry.push_back(std::move(gpu));
   }
   for (const KernelTotal& kernel : report.kernels) {
     KernelTotal& sum = add_row(kernels_, kernel.symbol, kernel);

@@ -31,8 +31,12 @@ Time on_trace_clock(const Trace& trace, Time offset) {
 
 }  // namespace
 
+Interval window_of(const Trace& trace, const Selection& selection) {
+  return {on_trace_clock(trace, selection.from), on_trace_clock(trace, selection.to)};
+}
+
 HostScope::HostScope(const Trace& trace, const Selection& selection)
-    : window_{on_trace_clock(trace, selection.from), on_trace_clock(trace, selection.to)} {
+    : window_(window_of(trace, selection)) {
   if (selection.range.empty()) return;
   const auto name = static_cast<StringId>(std::ranges::find(trace.strings, selection.range) -
                                           trace.strings.begin());

@@ -19,6 +19,9 @@ struct Selection {
   bool is_everything() const { return from == -kForever && to == kForever && range.empty(); }
 };
 
+// Its times on the trace's clock.
+Interval window_of(const Trace& trace, const Selection& selection);
+
 class UnknownRange : public Error {
  public:
   using Error::Error;

@@ -1,6 +1,7 @@
 #include "analysis/totals.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <span>
 #include <utility>
@@ -73,9 +74,17 @@ void set_percentiles(std::span<Time> durations, KernelTotal& kernel) {
   std::nth_element(at_percent(50), at_percent(99), durations.end());
   kernel.p99 = *at_percent(99);
   kernel.longest = *std::max_element(at_percent(99), durations.end());
+  const std::size_t first_bin = duration_bin(kernel.shortest);
+  kernel.histogram.resize(duration_bin(kernel.longest) - first_bin + 1);
+  for (const Time time : durations) ++kernel.histogram[duration_bin(time) - first_bin];
 }
 
 }  // namespace
+
+std::size_t duration_bin(Time duration) {
+  return std::bit_cast<std::uint32_t>(static_cast<float>(duration) + 1) >>
+         19;  // 4 bits of mantissa
+}
 
 std::vector<KernelTotal> total_kernels(const Trace& trace) {
   const std::vector<Tally> tallies = tally_by_work(trace);

@@ -12,6 +12,9 @@
 
 namespace warptrace {
 
+// Sixteen for each doubling, the same for all kernels, so that histograms add up.
+std::size_t duration_bin(Time duration);
+
 struct KernelTotal {
   std::string name;
   std::string full_name;
@@ -22,9 +25,10 @@ struct KernelTotal {
   Time median = 0;  // percentiles are by nearest rank, so they are times that occurred
   Time p99 = 0;
   Time longest = 0;
-  std::optional<Time> critical;  // the part of the total that is on the critical path
-  bool has_percentiles = true;   // those of several files do not add up
-  Work shape;                    // of the launches that took the most time
+  std::vector<std::uint64_t> histogram;  // from the shortest one's bin to the longest one's
+  std::optional<Time> critical;          // the part of the total that is on the critical path
+  bool has_percentiles = true;           // those of several files do not add up
+  Work shape;                            // of the launches that took the most time
 };
 
 struct CopyTotal {

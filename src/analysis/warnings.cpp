@@ -84,7 +84,8 @@ void check_processes(const Trace& trace, Warnings& warnings) {
   }
   // These say why the end is missing, and more of it may be.
   const bool is_explained = std::ranges::any_of(warnings, [](const Warning& warning) {
-    return warning.id == "spool-failed" || warning.id == "cut" || warning.id == "damaged-input";
+    return warning.id == "spool-failed" || warning.id == "cut" || warning.id == "damaged-input" ||
+           warning.id == "unfinished-trace";
   });
   if (pids.empty() || is_explained) return;
   const Process* recorder = recorder_of(trace);

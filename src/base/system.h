@@ -25,6 +25,12 @@ std::string command_line();
 std::string executable_path();
 bool process_is_alive(std::uint32_t pid);
 
+// The name of another process's program, or "".
+std::string process_name(std::uint32_t pid);
+
+// For a file or socket that a library has opened: programs that we start do not get it.
+void keep_from_children(std::intptr_t handle);
+
 // The OS's name for one of this process's threads, or "".
 std::string thread_name(std::uint32_t tid);
 

@@ -7,6 +7,7 @@ namespace warptrace {
 
 SubcommandEntry export_command();
 SubcommandEntry diff_command();
+SubcommandEntry monitor_command();
 SubcommandEntry record_command();
 SubcommandEntry report_command();
 SubcommandEntry selftest_command();

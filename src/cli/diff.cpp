@@ -19,14 +19,21 @@ class DiffCommand : public Subcommand {
         [this](const std::string& text) { limit_ = parse_percent(text); },
         "Exit with 1 if the span grew by more, such as 5%");
     options.text("--range", "NAME", selection_.range, "Only work launched in this NVTX range");
-    options.arguments("FILE", files_, "The trace before, then the one after", 2);
+    files_.declare(options, "The trace before, then the one after", 2);
   }
 
   int run() override {
-    if (files_.size() != 2)
+    if (files_.names.size() != 2)
       throw Error("diff needs two traces", "Write: warptrace diff BEFORE AFTER");
-    const Report before = load(files_[0]);
-    const Diff diff = compare(before, load(files_[1]));
+    const Report before = load(files_.names[0]);
+    const Report after = load(files_.names[1]);
+    const Diff diff = compare(before, after);
+    if (!diff.compares_work && (diff.readings.empty() || limit_)) {
+      throw Error(
+          concat(files_.names[before.devices.empty() ? 0 : 1], " has no GPU work to compare"),
+          limit_ ? "--fail-above judges the span of the work."
+                 : "Nor do both have the same readings.");
+    }
     if (!write_output(Output::kStdout,
                       json_ ? json_diff(diff) : text_diff(diff, terminal_style(Output::kStdout)))) {
       throw Error("cannot write to stdout", "Is the disk full?");
@@ -46,13 +53,13 @@ class DiffCommand : public Subcommand {
   }
 
   Report load(const std::string& file) const {
-    Report report = load_report({file}, selection_);
-    if (report.devices.empty())
+    Report report = load_report({{file}, files_.fields}, selection_);
+    if (report.devices.empty() && !is_about_samples(report))
       throw Error(concat(file, " has no GPU work to compare"), "warptrace report says why.");
     return report;
   }
 
-  std::vector<std::string> files_;
+  FileArguments files_;
   Selection selection_;
   std::optional<double> limit_;
   bool json_ = false;

@@ -7,7 +7,6 @@
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "formats/csv/csv_exporter.h"
-#include "formats/import.h"
 #include "formats/perfetto/perfetto_exporter.h"
 #include "formats/sqlite/sqlite_exporter.h"
 #include "formats/wtr/wtr_exporter.h"
@@ -40,19 +39,11 @@ Format format_by_extension(std::string path) {
 
 using Messages = std::vector<std::string>;
 
-Messages convert_to_wtr(const std::vector<std::string>& files, OutputFile& out) {
+Messages convert_to_wtr(const FileArguments& files, OutputFile& out) {
   ProgressBar bar;
   WtrExporter exporter(out);
-  const double share = 1 / static_cast<double>(files.size());
-  double done = 0;
-  bool is_whole = true;
-  for (const std::string& path : files) {
-    Input input(path, bar.step("converting " + path, done, done + share));
-    import_trace(input, exporter);
-    is_whole &= exporter.is_whole();
-    done += share;
-  }
-  if (is_whole) return {};
+  import_files(files, exporter, bar, 1);
+  if (exporter.is_whole()) return {};
   return {"Some of the input could not be read, so keep it. warptrace report on it says more."};
 }
 
@@ -67,9 +58,8 @@ class ExportCommand : public Subcommand {
     const std::vector<std::string> tables = {"kernels", "copies", "calls", "ranges", "samples"};
     options.choice(
         "--table", tables, [this, tables](std::size_t index) { table_ = tables[index]; },
-        "What a CSV file holds (default kernels)");
-    options.arguments("FILE", arguments_,
-                      "Traces of any known format, folders of them, or - for stdin");
+        "What a CSV file holds (default kernels, or samples if there are only those)");
+    arguments_.declare(options);
   }
 
   int run() override {
@@ -79,12 +69,13 @@ class ExportCommand : public Subcommand {
     if (!table_.empty() && format != Format::kCsv) {
       throw Error("--table is for CSV only", "Leave it out: the other formats hold every table.");
     }
-    const std::vector<std::string> files = trace_files(arguments_);
-    protect_inputs(files, output_);
+    FileArguments files = trace_files(arguments_);
+    protect_inputs(files.names, output_);
     OutputFile out(output_);
     if (format != Format::kCsv && out.is_terminal()) {
       throw Error("this format is binary, and stdout is a terminal", "Name a file with -o.");
     }
+    files = without_repeats(std::move(files));
     const Messages warnings =
         format == Format::kWtr ? convert_to_wtr(files, out) : write_trace(files, format, out);
     out.commit();
@@ -93,8 +84,7 @@ class ExportCommand : public Subcommand {
   }
 
  private:
-  Messages write_trace(const std::vector<std::string>& files, Format format,
-                       OutputFile& out) const {
+  Messages write_trace(const FileArguments& files, Format format, OutputFile& out) const {
     constexpr double kReadingShare = 0.3;
     std::optional<ProgressBar> bar(std::in_place);
     const Trace trace = load_files(files, *bar, kReadingShare);
@@ -108,14 +98,15 @@ class ExportCommand : public Subcommand {
     for (const std::string& text : trace.strings) source.full_names.push_back(demangle(text));
     if (format == Format::kPerfetto) export_perfetto(source, out);
     if (format == Format::kSqlite) export_sqlite(source, out);
-    if (format == Format::kCsv) export_csv(source, table_.empty() ? "kernels" : table_, out);
+    const char* usual = trace.operations.empty() && !trace.samples.empty() ? "samples" : "kernels";
+    if (format == Format::kCsv) export_csv(source, table_.empty() ? usual : table_, out);
 
     Messages messages;
     for (const Warning& warning : find_warnings(trace)) messages.push_back(warning.message);
     return messages;
   }
 
-  std::vector<std::string> arguments_;
+  FileArguments arguments_;
   std::string output_;
   std::optional<Format> format_;
   std::string table_;

@@ -13,6 +13,7 @@
 #include "base/whole_files.h"
 #include "formats/foreign_files.h"
 #include "formats/import.h"
+#include "trace/batch_builder.h"
 #include "trace/clock_alignment.h"
 #include "trace/trace_builder.h"
 
@@ -49,6 +50,11 @@ bool is_trace_file(const std::string& path) {
          contains(start, "\"traceEvents\"") || contains(start, "\"deviceProperties\"");
 }
 
+bool is_log_file(const std::string& path) {
+  Input input(path, {});
+  return is_smi_log(input);
+}
+
 // What a rank leaves when it dies before it has written an event.
 bool is_unfinished_trace(const std::string& path) {
   const bool is_named_so =
@@ -59,8 +65,9 @@ bool is_unfinished_trace(const std::string& path) {
 }
 
 std::vector<std::string> traces_in(const std::string& folder,
-                                   std::vector<std::string>* unfinished) {
+                                   std::vector<std::string>& unfinished) {
   std::vector<std::string> traces;
+  std::vector<std::string> logs;
   std::vector<std::string> others;
   for (const std::string& name : list_directory(folder)) {
     const std::string path = concat(folder, folder.ends_with('/') ? "" : "/", name);
@@ -68,12 +75,17 @@ std::vector<std::string> traces_in(const std::string& folder,
     // nsys leaves its export beside the report, and both hold the same events.
     if (name.ends_with(".nsys-rep") && path_exists(path.substr(0, path.rfind('.')) + ".sqlite"))
       continue;
-    if (is_trace_file(path)) {
+    if (is_log_file(path)) {
+      logs.push_back(path);
+    } else if (is_trace_file(path)) {
       traces.push_back(path);
     } else {
-      (unfinished != nullptr && is_unfinished_trace(path) ? *unfinished : others).push_back(name);
+      (is_unfinished_trace(path) ? unfinished : others).push_back(name);
     }
   }
+  // A job's own output often quotes nvidia-smi.
+  if (traces.empty()) traces.swap(logs);
+  for (const std::string& path : logs) others.emplace_back(file_name(path));
   if (traces.empty()) throw NotATrace(concat("the folder ", folder, " has no traces"));
   if (!others.empty()) {
     tell_user(concat("skipped ", count_of(others.size(), "file"), " in ", folder,
@@ -82,8 +94,9 @@ std::vector<std::string> traces_in(const std::string& folder,
   return traces;
 }
 
-Trace load_one(const std::string& path, TimeWindow window, Progress progress) {
-  Input input(path, std::move(progress));
+Trace load_one(const std::string& path, const std::string& fields, TimeWindow window,
+               Progress progress) {
+  Input input(path, std::move(progress), fields);
   BoundedBuilder builder;
   import_trace(input, builder, window);
   return std::move(builder).finish();
@@ -103,16 +116,39 @@ std::optional<Time> wall_start(const Trace& trace) {
   return first;
 }
 
+bool is_pipe(const std::string& path) {
+  return path == "-" || (path_exists(path) && !is_regular_file(path));
+}
+
+void require_rereadable(const FileArguments& files) {
+  if (std::ranges::none_of(files.names, is_pipe)) return;
+  throw Error("this reads each of several files twice, which a pipe does not allow",
+              "Save it to a file first.");
+}
+
+void check(const Selection& selection) {
+  if (selection.from >= selection.to) throw Error("--from must come before --to");
+}
+
+// A range that is named must be found, even if it lies outside the window.
+TimeWindow window_to_read(const Selection& selection) {
+  return selection.range.empty() ? TimeWindow{selection.from, selection.to} : TimeWindow{};
+}
+
+Warning unfinished_warning(const FileArguments& files) {
+  return {"unfinished-trace", concat("Left out ", count_of(files.unfinished.size(), "trace"),
+                                     " with no events, such as ", files.unfinished.front(),
+                                     ". A rank that died leaves such a file.")};
+}
+
 // How long after the earliest file each one began. --from and --to count from that one.
-std::vector<Time> late_starts(const std::vector<std::string>& files, ProgressBar& bar) {
+std::vector<Time> late_starts(const FileArguments& files, ProgressBar& bar) {
+  require_rereadable(files);
   std::vector<std::optional<Time>> starts;
   Time earliest = kForever;
-  for (const std::string& path : files) {
-    if (path == "-" || (path_exists(path) && !is_regular_file(path))) {
-      throw Error("--from and --to read each of several files twice, which a pipe does not allow",
-                  "Save it to a file first.");
-    }
-    starts.push_back(wall_start(load_one(path, {0, 0}, bar.step("lining up " + path, 0, 0))));
+  for (const std::string& path : files.names) {
+    starts.push_back(
+        wall_start(load_one(path, files.fields, {0, 0}, bar.step("lining up " + path, 0, 0))));
     earliest = std::min(earliest, starts.back().value_or(kForever));
   }
   std::vector<Time> delays;
@@ -126,13 +162,14 @@ Selection earlier_by(Selection selection, Time delay) {
   return selection;
 }
 
-Report report_on(const std::vector<std::string>& files, const Selection& selection, Depth depth) {
+Report report_on(const FileArguments& arguments, const Selection& selection, Depth depth) {
+  const std::vector<std::string>& files = arguments.names;
   constexpr double kReadingShare = 0.7;
   ProgressBar bar;
   const bool needs_delays =
       files.size() > 1 && !TimeWindow{selection.from, selection.to}.is_everything();
   const std::vector<Time> delays =
-      needs_delays ? late_starts(files, bar) : std::vector<Time>(files.size());
+      needs_delays ? late_starts(arguments, bar) : std::vector<Time>(files.size());
 
   ReportMerger merger(selection);
   for (std::size_t index = 0; index < files.size(); ++index) {
@@ -140,8 +177,7 @@ Report report_on(const std::vector<std::string>& files, const Selection& selecti
     const Selection own = earlier_by(selection, delays[index]);
     const double begun = share_at(static_cast<double>(index), files);
     const double read = begun + share_at(kReadingShare, files);
-    // A range that is named must be found, even if it lies outside the window.
-    Trace trace = load_one(path, own.range.empty() ? TimeWindow{own.from, own.to} : TimeWindow{},
+    Trace trace = load_one(path, arguments.fields, window_to_read(own),
                            bar.step("reading " + path, begun, read));
     bar.step("analysing " + path, read, read);
     if (files.size() == 1) return make_report(trace, own, depth);
@@ -156,17 +192,38 @@ Report report_on(const std::vector<std::string>& files, const Selection& selecti
 
 }  // namespace
 
-std::vector<std::string> trace_files(const std::vector<std::string>& arguments,
-                                     std::vector<std::string>* unfinished) {
-  std::vector<std::string> files;
+void FileArguments::declare(Options& options, const std::string& help, int most) {
+  options.text("--fields", "LIST", fields, "The columns of an nvidia-smi CSV that has no header");
+  options.arguments("FILE", names, help, most);
+}
+
+void declare_selection(Options& options, Selection& selection) {
+  options.time("--from", selection.from, "Leave out what comes before this time");
+  options.time("--to", selection.to, "Leave out what comes after this time");
+  options.text("--range", "NAME", selection.range, "Only work launched in this NVTX range");
+}
+
+FileArguments trace_files(const FileArguments& arguments) {
+  FileArguments files{.fields = arguments.fields, .unfinished = arguments.unfinished};
   std::set<std::string> seen;
-  for (const std::string& argument : arguments) {
+  for (const std::string& argument : arguments.names) {
     const bool is_folder = argument != "-" && is_directory(argument);
     for (const std::string& path :
-         is_folder ? traces_in(argument, unfinished) : std::vector{argument}) {
-      if (seen.insert(is_regular_file(path) ? real_path(path) : path).second) files.push_back(path);
+         is_folder ? traces_in(argument, files.unfinished) : std::vector{argument}) {
+      if (seen.insert(is_regular_file(path) ? real_path(path) : path).second)
+        files.names.push_back(path);
     }
   }
+  return files;
+}
+
+FileArguments without_repeats(FileArguments files) {
+  if (files.names.size() < 2 || std::ranges::any_of(files.names, is_pipe)) return files;
+  const Report report = report_on(files, {}, Depth::kFigures);
+  for (const Warning& warning : report.warnings) {
+    if (warning.id == "repeated-trace") tell_user("warning: " + warning.message);
+  }
+  files.names = report.files;
   return files;
 }
 
@@ -185,37 +242,61 @@ void protect_inputs(const std::vector<std::string>& files, const std::string& ou
   }
 }
 
-Trace load_files(const std::vector<std::string>& files, ProgressBar& bar, double share) {
-  BoundedBuilder builder;
+void import_files(const FileArguments& files, BatchSink& sink, ProgressBar& bar, double share,
+                  TimeWindow window) {
   double done = 0;
-  for (const std::string& path : files) {
-    Input input(path, bar.step("reading " + path, share * share_at(done, files),
-                               share * share_at(done + 1, files)));
-    import_trace(input, builder);
+  for (const std::string& path : files.names) {
+    Input input(path,
+                bar.step("reading " + path, share * share_at(done, files.names),
+                         share * share_at(done + 1, files.names)),
+                files.fields);
+    import_trace(input, sink, window);
     ++done;
   }
+  if (files.unfinished.empty()) return;
+  // A source without a last batch, as those ranks are.
+  const Warning warning = unfinished_warning(files);
+  BatchBuilder missing(new_source_id());
+  missing.add_notice(warning.id, warning.message);
+  sink.add(missing.rows());
+}
+
+Trace load_files(const FileArguments& files, ProgressBar& bar, double share, TimeWindow window) {
+  BoundedBuilder builder;
+  import_files(files, builder, bar, share, window);
   bar.step("sorting", share, share);
   return std::move(builder).finish();
 }
 
-Trace load_trace(const std::vector<std::string>& arguments) {
-  const std::vector<std::string> files = trace_files(arguments);
-  ProgressBar bar;
-  return load_files(files, bar, 0.9);
-}
-
-Report load_report(const std::vector<std::string>& arguments, const Selection& selection,
-                   Depth depth) {
-  std::vector<std::string> unfinished;
-  Report report = report_on(trace_files(arguments, &unfinished), selection, depth);
-  if (!unfinished.empty()) {
+Report load_report(const FileArguments& arguments, const Selection& selection, Depth depth) {
+  check(selection);
+  const FileArguments files = trace_files(arguments);
+  Report report = report_on(files, selection, depth);
+  if (!files.unfinished.empty()) {
     report.complete = false;
-    report.warnings.push_back(
-        {"unfinished-trace",
-         concat("Left out ", count_of(unfinished.size(), "trace"), " with no events, such as ",
-                unfinished.front(), ". A rank that died leaves such a file.")});
+    report.warnings.push_back(unfinished_warning(files));
   }
   return report;
+}
+
+TraceToDraw load_to_draw(const FileArguments& arguments, const Selection& selection, Depth depth) {
+  check(selection);
+  FileArguments files = trace_files(arguments);
+  TraceToDraw loaded;
+  const bool is_single = files.names.size() == 1;
+  if (!is_single) {
+    require_rereadable(files);
+    files.names = loaded.report.emplace(load_report(files, selection, depth)).files;
+  }
+  ProgressBar bar;
+  loaded.trace = load_files(files, bar, 0.9, is_single ? window_to_read(selection) : TimeWindow{});
+  if (!is_single || selection.is_everything()) return loaded;
+
+  Table<Operation> untrimmed;
+  for (const Operation& operation : loaded.trace.operations) untrimmed.push_back(operation);
+  loaded.report = make_report(loaded.trace, selection, depth);
+  loaded.trace.operations = std::move(untrimmed);
+  return loaded;
 }
 
 }  // namespace warptrace

@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   try {
     std::vector<SubcommandEntry> commands;
     for (const auto make : {record_command, report_command, view_command, diff_command,
-                            export_command, selftest_command})
+                            export_command, monitor_command, selftest_command})
       commands.push_back(make());
     return run_command_line(commands, {argv + 1, argv + argc});
   } catch (const Error& error) {

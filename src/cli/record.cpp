@@ -54,6 +54,8 @@ class Record : public Subcommand {
                  "The CUPTI library to use, or a folder with one");
     options.number("--buffer-mib", settings.buffer_mib, 1,
                    "The most buffer memory per process (default 256)");
+    options.time("--sample", request_.sample_interval,
+                 "Read the sensors this often (default 100ms; 0s for never)");
     options.flag("-q,--quiet", quiet_, "Do not print the report at the end");
     options.program(request_.command, "What to run");
   }
@@ -63,6 +65,8 @@ class Record : public Subcommand {
       throw Error("record needs a program to run", "Write: warptrace record -- PROGRAM");
     CaptureSettings& settings = request_.settings;
     if (settings.duration == 0) throw Error("--duration is 0, which would record nothing");
+    if (request_.sample_interval > 0 && request_.sample_interval < kMillisecond)
+      throw Error("--sample must be at least 1ms");
     if (!settings.cupti_path.empty()) {
       if (cupti_files_at(settings.cupti_path).empty()) {
         throw Error(concat("--cupti: there is no CUPTI at ", settings.cupti_path),

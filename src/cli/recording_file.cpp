@@ -46,7 +46,9 @@ void refuse_foreign_file(const File& file) {
               "Choose another name for -o, or remove the file first.");
 }
 
-File open_output(const std::string& output) {
+}  // namespace
+
+File open_recording(const std::string& output) {
   if (output == "-") throw Error("stdout belongs to the program", "Name a file with -o.");
   File file = output.empty() ? create_numbered_file() : File(output, File::Mode::kWrite);
   if (output != "/dev/null" && file.identity() == output_identity(Output::kStdout)) {
@@ -59,6 +61,8 @@ File open_output(const std::string& output) {
   }
   return file;
 }
+
+namespace {
 
 void show_first_screen(const std::string& path, const std::vector<std::string>& announced) {
   File file(path, File::Mode::kRead);
@@ -81,7 +85,7 @@ int record_to_file(RecordRequest request, const std::string& output, bool show_r
   std::vector<std::string> announced;
   ExitStatus status;
   try {
-    File file = open_output(output);
+    File file = open_recording(output);
     path = file.path();
     is_regular = file.is_regular();
     status = record_program(std::move(request), writer.emplace(std::move(file)),

@@ -18,17 +18,13 @@ class ReportCommand : public Subcommand {
   void declare(Options& options) override {
     options.flag("--json", json_, "Print every figure as JSON");
     options.text("--html", "OUT", html_, "Write one file with the report and the timeline");
-    options.time("--from", selection_.from, "Leave out what comes before this time");
-    options.time("--to", selection_.to, "Leave out what comes after this time");
-    options.text("--range", "NAME", selection_.range, "Only work launched in this NVTX range");
+    declare_selection(options, selection_);
     options.flag("--no-findings", figures_only_, "Only the figures, in about half the time");
     options.number("--top", top_, 1, "Rows in each table (default 10)");
-    options.arguments("FILE", files_,
-                      "Traces of any known format, folders of them, or - for stdin");
+    files_.declare(options);
   }
 
   int run() override {
-    if (selection_.from >= selection_.to) throw Error("--from must come before --to");
     const Depth depth = figures_only_ ? Depth::kFigures : Depth::kCauses;
     if (json_ && html_ == "-")
       throw Error("--json and --html - would both write to stdout", "Name a file for --html.");
@@ -44,15 +40,15 @@ class ReportCommand : public Subcommand {
 
  private:
   Report write_html(Depth depth) const {
-    const std::vector<std::string> files = trace_files(files_);
-    protect_inputs(files, html_);
+    const FileArguments files = trace_files(files_);
+    protect_inputs(files.names, html_);
     OutputFile out(html_);
+    auto [trace, given] = load_to_draw(files, selection_, depth);
     std::optional<ProgressBar> bar(std::in_place);
-    Trace trace = load_files(files, *bar, 0.4);
     bar->step("analysing", 0.4, 0.4);
-    Report report = make_report(trace, selection_, depth);
+    Report report = given ? *std::move(given) : make_report(trace, {}, depth);
     bar->step("drawing", 0.7, 0.7);
-    const std::string page = html_report(trace, report, title_for(files_));
+    const std::string page = html_report(trace, report, title_for(files_.names));
     bar.reset();
     out.write(page);
     out.commit();
@@ -61,7 +57,7 @@ class ReportCommand : public Subcommand {
   }
 
   std::string html_;
-  std::vector<std::string> files_;
+  FileArguments files_;
   Selection selection_;
   std::uint32_t top_ = 10;
   bool json_ = false;

@@ -22,19 +22,19 @@ class ViewCommand : public Subcommand {
   void declare(Options& options) override {
     options.number("--port", port_, 0, "The port on 127.0.0.1 (default: any that is free)");
     options.flag("--no-open", stays_closed_, "Only print the address");
-    options.arguments("FILE", files_,
-                      "Traces of any known format, folders of them, or - for stdin");
+    declare_selection(options, selection_);
+    files_.declare(options);
   }
 
   int run() override {
     if (port_ > UINT16_MAX) throw Error("--port must be at most 65535");
-    Trace trace;
+    TraceToDraw loaded;
     std::optional<Viewer> viewer;  // the server's threads end before these do
     HttpServer server("127.0.0.1", static_cast<std::uint16_t>(port_));
-    trace = load_trace(files_);
+    loaded = load_to_draw(files_, selection_, Depth::kCauses);
     std::optional<ProgressBar> bar(std::in_place);
     bar->step("indexing", 0.9, 0.9);
-    viewer.emplace(trace, title_for(files_));
+    viewer.emplace(loaded.trace, title_for(files_.names), selection_);
     bar.reset();
     server.start([&ready = *viewer](const HttpRequest& request) { return ready.answer(request); });
 
@@ -43,12 +43,13 @@ class ViewCommand : public Subcommand {
     if (!stays_closed_) open_in_browser(url);
     if (is_without_desktop()) explain_forwarding(server.port());
     tell_user("Ctrl+C ends the viewer.");
-    viewer->analyse();
+    viewer->analyse(std::move(loaded.report));
     while (true) sleep_for(3600 * kSecond);
   }
 
  private:
-  std::vector<std::string> files_;
+  FileArguments files_;
+  Selection selection_;
   std::uint32_t port_ = 0;
   bool stays_closed_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <concepts>
 
+#include "formats/sample_rows.h"
 #include "trace/clock_alignment.h"
 
 namespace warptrace {
@@ -88,6 +89,7 @@ FlatTables::FlatTables(const ExportSource& source)
       labels_(all_valid(source.labels)),
       full_names_(all_valid(source.full_names)) {
   add_work_tables();
+  add_samples();
   add_host_tables();
   add_descriptions();
 }
@@ -185,6 +187,24 @@ void FlatTables::add_host_tables() {
     }
   };
   add("overheads", "$kind start_ns end_ns duration_ns $host rank pid tid", write_overheads);
+}
+
+void FlatTables::add_samples() {
+  const auto write_samples = [this](const TakeRow& take) {
+    for (const Sample& sample : trace_.samples) {
+      const Stream& stream = trace_.streams[sample.stream];
+      const Identity& source = trace_.processes[stream.process].identity;
+      const Device& device = trace_.devices[static_cast<Index>(stream.device)];
+      // A source without a date was moved to the trace's origin.
+      const Time shift =
+          wall_start(source) ? source.wall_origin : shifted(source.start, -trace_.origin);
+      write_sample_row(sample, shifted(sample.time, shift),
+                       {device.properties.ordinal, strings_[device.properties.name],
+                        strings_[device.properties.uuid], strings_[device.host]},
+                       take);
+    }
+  };
+  tables_.push_back({"samples", sample_columns(), write_samples});
 }
 
 void FlatTables::add_descriptions() {

@@ -12,13 +12,13 @@
 
 namespace warptrace {
 
-// Unknown, a number, or valid UTF-8 that lasts as long as the FlatTables.
-using Cell = std::variant<std::monostate, std::int64_t, std::string_view>;
+// Unknown, a number, or valid UTF-8 that lasts while the row is taken.
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view>;
 using TakeRow = std::function<void(std::span<const Cell>)>;
 
 struct FlatTable {
   std::string_view name;
-  std::string_view columns;  // separated by spaces; "$" marks one that holds text
+  std::string_view columns;  // separated by spaces; "$" marks text, and "~" real numbers
   std::function<void(const TakeRow&)> for_each_row;
 };
 
@@ -38,6 +38,7 @@ class FlatTables {
   void add_work_tables();
   void add_host_tables();
   void add_descriptions();
+  void add_samples();
 
   const Trace& trace_;
   std::vector<std::string> strings_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/smi/smi_importer.h"
 
 namespace warptrace {
 namespace {
@@ -10,8 +11,9 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr const char* kWhatWeRead =
-    "warptrace reads .wtr recordings, PyTorch, JAX and TensorFlow trace JSON, and the SQLite files "
-    "of Nsight Systems and nvprof. Make a recording with: warptrace record -- PROGRAM";
+    "warptrace reads .wtr recordings, PyTorch, JAX and TensorFlow trace JSON, the SQLite files "
+    "of Nsight Systems and nvprof, and nvidia-smi's output. Make a recording with: warptrace "
+    "record -- PROGRAM";
 
 struct Signature {
   std::string_view bytes;
@@ -55,6 +57,13 @@ void refuse_foreign_file(Input& input) {
   if (input.name().ends_with(".xplane.pb")) {
     throw Error("it seems to be an XPlane capture of JAX or TensorFlow",
                 "Open the .trace.json.gz that the profiler wrote beside it.");
+  }
+  if (input.name().ends_with(".pftrace") || input.name().ends_with(".perfetto-trace"))
+    throw Error("it seems to be a Perfetto trace",
+                "Open it in Perfetto, or name the trace that it was made from.");
+  if (looks_like_headerless_smi_csv(start)) {
+    throw Error("it seems to be CSV without a header",
+                "If nvidia-smi wrote it, add --fields with the list that followed --query-gpu=.");
   }
   const bool is_text = std::ranges::none_of(start.substr(0, 4096), [](char c) { return c == 0; });
   throw NotATrace(is_text ? "it seems to be text, and no trace" : "it is of no known format");

@@ -6,6 +6,7 @@
 #include "formats/chrome/chrome_importer.h"
 #include "formats/foreign_files.h"
 #include "formats/nsys/nsys_report.h"
+#include "formats/smi/smi_importer.h"
 #include "formats/sqlite/sqlite_importer.h"
 #include "trace/wtr_reader.h"
 
@@ -22,6 +23,7 @@ void import_wtr(Input& input, BatchSink& sink) {
 constexpr Importer kImporters[] = {{looks_like_sqlite, import_sqlite},
                                    {looks_like_nsys_report, import_nsys_report},
                                    {looks_like_wtr, import_wtr},
+                                   {looks_like_smi_log, import_smi_log},
                                    {looks_like_json, import_chrome_json}};
 
 const Importer* importer_for(Input& input) {
@@ -37,9 +39,15 @@ bool may_be_trace(Input& input) {
   return importer != nullptr && (importer->read != import_sqlite || is_profiler_database(input));
 }
 
+bool is_smi_log(Input& input) {
+  const Importer* importer = importer_for(input);
+  return importer != nullptr && importer->read == import_smi_log;
+}
+
 void import_trace(Input& input, BatchSink& sink, TimeWindow window) {
   try {
     const Importer* importer = importer_for(input);
+    if (importer == nullptr && !input.fields().empty()) return import_smi_log(input, sink);
     if (importer == nullptr) refuse_foreign_file(input);
     if (importer->read == import_wtr && input.is_plain_file() && !window.is_everything()) {
       File file(input.name(), File::Mode::kRead);

@@ -21,5 +21,6 @@ void import_trace(Input& input, BatchSink& sink, TimeWindow window = {});
 
 // Whether the input starts as some format that import_trace() reads does.
 bool may_be_trace(Input& input);
+bool is_smi_log(Input& input);
 
 }  // namespace warptrace

@@ -46,7 +46,8 @@ class MemoryStream : public ByteStream {
 
 }  // namespace
 
-Input::Input(const std::string& path, Progress progress) {
+Input::Input(const std::string& path, Progress progress, std::string fields)
+    : fields_(std::move(fields)) {
   if (progress) progress_ = std::move(progress);
   File file = path == "-" ? File::standard_input() : File(path, File::Mode::kRead);
   name_ = file.path();

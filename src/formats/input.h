@@ -19,13 +19,15 @@ using Progress = std::function<void(double)>;
 class Input {
  public:
   // "-" is standard input. Throws Error.
-  Input(const std::string& path, Progress progress);
+  Input(const std::string& path, Progress progress, std::string fields = {});
   explicit Input(std::string_view bytes);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
   ~Input() = default;
 
   const std::string& name() const { return name_; }
+  // What the user said its columns are, in case it is a CSV file without a header.
+  const std::string& fields() const { return fields_; }
   ByteStream& bytes() { return *stream_; }
 
   // Enough of the content to tell its format.
@@ -44,6 +46,7 @@ class Input {
   void unwrap();
 
   std::string name_;
+  std::string fields_;
   Progress progress_ = [](double) {};
   std::unique_ptr<ByteStream> stream_;
   bool is_plain_file_ = false;

@@ -9,11 +9,13 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <future>
 #include <optional>
 #include <thread>
 #include <vector>
 
 #include "base/error.h"
+#include "base/system.h"
 #include "base/text.h"
 
 namespace warptrace {
@@ -96,7 +98,7 @@ struct HttpServer::State {
   Handler handler;
   asio::io_context context;
   Tcp::acceptor acceptor{context};
-  std::vector<std::jthread> threads;
+  std::vector<std::future<void>> ends;  // of the threads
 
   void accept() {
     const asio::any_io_executor strand = asio::make_strand(context);
@@ -117,6 +119,7 @@ HttpServer::HttpServer(const std::string& address, std::uint16_t port)
     : state_(std::make_unique<State>()) {
   try {
     state_->acceptor = Tcp::acceptor(state_->context, {asio::ip::make_address(address), port});
+    keep_from_children(state_->acceptor.native_handle());
   } catch (const boost::system::system_error& error) {
     const bool is_about_port =
         error.code() == asio::error::address_in_use || error.code() == asio::error::access_denied;
@@ -125,15 +128,25 @@ HttpServer::HttpServer(const std::string& address, std::uint16_t port)
   }
 }
 
-HttpServer::~HttpServer() { state_->context.stop(); }
+HttpServer::~HttpServer() {
+  state_->context.stop();
+  for (const std::future<void>& end : state_->ends) end.wait();
+}
 
 std::uint16_t HttpServer::port() const { return state_->acceptor.local_endpoint().port(); }
 
 void HttpServer::start(Handler handler) {
   state_->handler = std::move(handler);
   state_->accept();
-  for (int thread = 0; thread < kThreads; ++thread)
-    state_->threads.emplace_back([this] { state_->context.run(); });
+  for (int thread = 0; thread < kThreads; ++thread) {
+    std::promise<void> end;
+    state_->ends.push_back(end.get_future());
+    start_background_thread("http",
+                            [this, end = std::make_shared<std::promise<void>>(std::move(end))] {
+                              state_->context.run();
+                              end->set_value();
+                            });
+  }
 }
 
 }  // namespace warptrace

@@ -3,13 +3,11 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/library.h"
 #include "base/system.h"
 
 namespace warptrace::nvml {
-namespace {
 
-std::optional<Library> load_nvml() {
+std::optional<Library> load_library() {
   // Under WSL2 a distribution's own copy, which cannot work there, may hide the right one.
   const std::vector<std::string> names =
       kWindows
@@ -26,10 +24,8 @@ std::optional<Library> load_nvml() {
   return std::nullopt;
 }
 
-}  // namespace
-
 std::optional<Inventory> take_inventory() {
-  const std::optional<Library> library = load_nvml();
+  const std::optional<Library> library = load_library();
   int (*init)() = nullptr;
   int (*shutdown)() = nullptr;
   int (*get_driver_version)(char*, unsigned) = nullptr;

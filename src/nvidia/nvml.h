@@ -5,7 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "base/library.h"
+
 namespace warptrace::nvml {
+
+std::optional<Library> load_library();
 
 // What NVML knows without starting CUDA.
 struct Inventory {

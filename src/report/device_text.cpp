@@ -1,10 +1,10 @@
 #include "report/device_text.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/telemetry_text.h"
 #include "report/wording.h"
 
 namespace warptrace {
@@ -13,21 +13,6 @@ namespace {
 using Tone = Page::Tone;
 
 constexpr std::size_t kLabelWidth = 11;
-
-// Anything at all shows as a mark, and only a nearly full cell as a full one.
-std::string draw(const std::vector<float>& shares, bool unicode) {
-  static const std::vector<std::string_view> kAscii = {" ", ".", "-", "=", "#"};
-  static const std::vector<std::string_view> kBlocks = {" ", "▁", "▂", "▃", "▄",
-                                                        "▅", "▆", "▇", "█"};
-  const auto& levels = unicode ? kBlocks : kAscii;
-  const auto top = static_cast<long>(levels.size() - 1);
-  std::string line;
-  for (const float share : shares) {
-    const long level = std::clamp(std::lround(share * static_cast<float>(top)), 1L, top);
-    line += levels[share > 0 ? static_cast<std::size_t>(level) : 0];
-  }
-  return line;
-}
 
 // Halves the resolution where the page is too narrow for it.
 std::vector<float> fit(std::vector<float> shares, std::size_t room) {
@@ -93,7 +78,7 @@ void write_timeline(Page& page, const DeviceSummary& device, Time origin,
     cells = shares.size();
     page.put("  ").cell(label_of(*stream, several_processes), label_width, Tone::kFaint);
     page.put("|", Tone::kFaint)
-        .put(draw(shares, page.has_unicode()), Tone::kAccent)
+        .put(draw_shares(shares, page.has_unicode()), Tone::kAccent)
         .put("| ", Tone::kFaint);
     page.put(format_share(stream->busy, duration(device.span))).end_line();
   }
@@ -140,6 +125,11 @@ void write_device(Page& page, const Report& report, const DeviceSummary& device,
     write_fact(page, "memory",
                concat("at most ", format_bytes(*device.peak_memory), " allocated",
                       capacity == 0 ? "" : " of " + format_bytes(capacity)));
+  }
+  for (const Telemetry& gpu : report.telemetry) {
+    const std::string sensors = describe_briefly(gpu);
+    if (gpu.device == device.device && gpu.file == device.file && !sensors.empty())
+      write_fact(page, "sensors", sensors);
   }
   write_timeline(page, device, report.origin, most_streams);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "report/page.h"
+#include "report/wording.h"
 
 namespace warptrace {
 namespace {
@@ -36,13 +37,27 @@ void write_changes(Page& page, const Diff& diff) {
   page.table(rows);
 }
 
+void write_readings(Page& page, const Diff& diff) {
+  std::vector<Page::Row> rows = {{"Readings", "before", "after", "change"}};
+  for (const auto& [key, title, unit, before, after] : diff.readings) {
+    if (before == after && before == 0) continue;
+    rows.push_back({title, format_reading(before, unit), format_reading(after, unit),
+                    before == after ? ""
+                                    : (after > before ? "+" : "-") +
+                                          format_reading(std::abs(after - before), unit)});
+  }
+  page.gap();
+  page.table(rows);
+}
+
 }  // namespace
 
 std::string text_diff(const Diff& diff, TerminalStyle style) {
   using Tone = Page::Tone;
   Page page(style);
   const Time delta = diff.span_after - diff.span_before;
-  page.put(diff.iterations ? "GPU span per iteration  " : "GPU span  ", Tone::kStrong);
+  page.put(diff.compares_work ? "GPU span" : "Time sampled", Tone::kStrong);
+  page.put(diff.iterations ? " per iteration  " : "  ", Tone::kStrong);
   page.put(concat(format_duration(diff.span_before), " -> ", format_duration(diff.span_after)));
   page.put(delta == 0 ? ", unchanged"
                       : concat(", ", format_share(std::abs(delta), diff.span_before),
@@ -64,6 +79,7 @@ std::string text_diff(const Diff& diff, TerminalStyle style) {
   for (const Warning& warning : diff.warnings)
     page.put("warning: ", Tone::kWarning).wrap(warning.message, 9);
   if (!diff.changes.empty()) write_changes(page, diff);
+  if (!diff.compares_work) write_readings(page, diff);
   return page.text();
 }
 
@@ -97,6 +113,10 @@ std::string json_diff(const Diff& diff) {
       json.field("before_ns", change.before);
       json.field("after_ns", change.after);
       json.field("within_noise", change.within_noise);
+    });
+    json.key("readings").objects(diff.readings, [&](const ReadingChange& change) {
+      json.field("name", change.key);
+      write_pair(change.before, change.after);
     });
     write_ids("findings_fixed", diff.findings_fixed);
     write_ids("findings_introduced", diff.findings_introduced);

@@ -129,6 +129,46 @@ void write_critical_path(JsonWriter& json, const std::optional<CriticalPath>& pa
   });
 }
 
+void write_telemetry(JsonWriter& json, const Telemetry& gpu) {
+  json.field("gpu", gpu.gpu);
+  json.field("name", known(gpu.name));
+  json.field("uuid", known(gpu.uuid));
+  json.field("host", known(gpu.host));
+  json.field("file", known(gpu.file));
+  json.field("samples", gpu.samples);
+  json.field("lost_samples", gpu.lost_samples);
+  json.field("duration_ns", gpu.covered);
+  json.field("period_ns", gpu.period);
+  for (const Metric& metric : kMetrics) {
+    json.key(metric.key);
+    const std::optional<Figures>& figures = gpu.of(metric.member);
+    if (!figures) {
+      json.value(std::nullopt);
+      continue;
+    }
+    json.object([&, own = *figures] {
+      json.field("mean", own.mean);
+      json.field("min", own.least);
+      json.field("max", own.peak);
+    });
+  }
+  json.field("idle_share", gpu.idle_share);
+  json.field("energy_j", gpu.joules);
+  json.field("throttled_share", gpu.throttled_share);
+  json.key("throttled_share_by_reason").object([&] {
+    for (std::size_t reason = 0; reason < kThrottleReasons.size(); ++reason) {
+      if (gpu.share_by_reason[reason] > 0)
+        json.field(kThrottleReasons[reason].key, gpu.share_by_reason[reason]);
+    }
+  });
+  json.key("processes").objects(gpu.processes, [&](const ProcessTelemetry& process) {
+    json.field("pid", process.pid);
+    json.field("name", known(process.name));
+    json.field("max_mem_used_mib", process.peak_memory);
+    json.field("mean_util_pct", process.mean_utilization);
+  });
+}
+
 void write_shape(JsonWriter& json, const Work& shape) {
   const auto write_size = [&](std::string_view key, std::initializer_list<std::uint32_t> size) {
     json.key(key);
@@ -215,7 +255,9 @@ void write_report(JsonWriter& json, const Report& report) {
       json.field("start_ns", finding.look_at.start);
       json.field("end_ns", finding.look_at.end);
     });
-    json.key("telemetry").array([] {});
+    json.key("telemetry").objects(report.telemetry, [&](const Telemetry& gpu) {
+      write_telemetry(json, gpu);
+    });
   });
 }
 

@@ -16,7 +16,9 @@ class Page {
   enum class Tone { kPlain, kStrong, kFaint, kWarning, kAccent };
   using Row = std::vector<std::string>;
 
+  // As wide as the terminal, within what reads well; or exactly `width`.
   explicit Page(TerminalStyle style);
+  Page(TerminalStyle style, std::size_t width) : style_(style), width_(width) {}
 
   std::size_t width() const { return width_; }
   bool has_unicode() const { return style_.unicode; }

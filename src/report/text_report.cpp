@@ -7,6 +7,8 @@
 #include "base/units.h"
 #include "report/device_text.h"
 #include "report/findings_text.h"
+#include "report/telemetry_text.h"
+#include "report/wording.h"
 #include "trace/properties.h"
 
 namespace warptrace {
@@ -22,14 +24,6 @@ struct Limits {
   std::size_t findings;
   bool every_gpu;
 };
-
-std::string describe_selection(const Selection& selection) {
-  std::vector<std::string> parts;
-  if (!selection.range.empty()) parts.push_back(concat("within range '", selection.range, "'"));
-  if (selection.from != -kForever) parts.push_back("from " + format_duration(selection.from));
-  if (selection.to != kForever) parts.push_back("up to " + format_duration(selection.to));
-  return join(parts, " ");
-}
 
 void write_heading(Page& page, const Report& report) {
   std::vector<std::string> facts;
@@ -70,6 +64,7 @@ void write_warnings(Page& page, const Report& report) {
 }
 
 void write_devices(Page& page, const Report& report, const Limits& limits) {
+  if (is_about_samples(report)) return write_telemetry(page, report.telemetry);
   if (report.devices.empty()) {
     page.gap();
     page.wrap(concat("No GPU work ",
@@ -85,7 +80,8 @@ void write_devices(Page& page, const Report& report, const Limits& limits) {
     page.gap();
     write_device_table(page, report, limits.gpu_rows);
   }
-  if (slowest) write_slowest_rank(page, report, *slowest);
+  if (slowest && slowest->own_time > slowest->median_own_time)
+    write_slowest_rank(page, report, *slowest);
   constexpr std::size_t kMostParagraphs = 16;  // beyond that, the table has to do
   const DeviceSummary& foremost =
       slowest ? report.devices[slowest->device]

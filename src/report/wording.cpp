@@ -1,6 +1,7 @@
 #include "report/wording.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/paths.h"
@@ -22,6 +23,9 @@ struct Sums {
       accumulate(spans, duration(device.span));
       accumulate(busy, device.busy);
       accumulate(unexplained, device.idle[static_cast<std::size_t>(IdleCause::kUnexplained)]);
+    }
+    for (const Telemetry& gpu : report.telemetry) {
+      if (report.devices.empty()) longest_span = std::max(longest_span, gpu.covered.value_or(0));
     }
   }
 };
@@ -65,6 +69,40 @@ std::string title_of(const Report& report, const DeviceSummary& device) {
   if (!is_ambiguous) return title;
   return concat(title, " (",
                 device.file.empty() ? device.uuid.substr(0, 12) : file_name(device.file), ")");
+}
+
+std::string draw_shares(const std::vector<float>& shares, bool unicode) {
+  static const std::vector<std::string_view> kAscii = {" ", ".", "-", "=", "#"};
+  static const std::vector<std::string_view> kBlocks = {" ", "▁", "▂", "▃", "▄",
+                                                        "▅", "▆", "▇", "█"};
+  const auto& levels = unicode ? kBlocks : kAscii;
+  const auto top = static_cast<long>(levels.size() - 1);
+  std::string line;
+  for (const float share : shares) {
+    const long level = std::clamp(std::lround(share * static_cast<float>(top)), 1L, top);
+    line += levels[share > 0 ? static_cast<std::size_t>(level) : 0];
+  }
+  return line;
+}
+
+std::string format_reading(double value, std::string_view unit) {
+  if (unit == "MiB") return format_bytes(static_cast<std::uint64_t>(value * (1 << 20)));
+  if (unit == "MB/s") return format_bandwidth(value * 1e6);
+  if (unit == "J" && value >= 1e4)
+    return value < 1e7 ? format_reading(value / 1e3, "kJ") : format_reading(value / 1e6, "MJ");
+  const std::int64_t tenths = std::llround(value * 10);
+  const std::string number = tenths >= 1000 || tenths % 10 == 0
+                                 ? concat(std::llround(value))
+                                 : concat(tenths / 10, ".", tenths % 10);
+  return concat(number, unit == "%" ? "" : " ", unit);
+}
+
+std::string describe_selection(const Selection& selection) {
+  std::vector<std::string> parts;
+  if (!selection.range.empty()) parts.push_back(concat("within range '", selection.range, "'"));
+  if (selection.from != -kForever) parts.push_back("from " + format_duration(selection.from));
+  if (selection.to != kForever) parts.push_back("up to " + format_duration(selection.to));
+  return join(parts, " ");
 }
 
 std::string describe_shares(std::span<const std::string_view> names, std::span<const Time> times) {

@@ -13,6 +13,15 @@ namespace warptrace {
 // "GPU 0", with what it takes to tell it from the report's others.
 std::string title_of(const Report& report, const DeviceSummary& device);
 
+// A character for each share. Anything at all shows as a mark, and only nearly 1 as a full one.
+std::string draw_shares(const std::vector<float>& shares, bool unicode);
+
+// A sampled value that is not negative, in one of the units of metrics.h or in "J".
+std::string format_reading(double value, std::string_view unit);
+
+// "from 2 s up to 3 s", or "" if it is everything.
+std::string describe_selection(const Selection& selection);
+
 // The main parts of a whole, largest first: "host-busy 86.3%, launch 10.6%".
 std::string describe_shares(std::span<const std::string_view> names, std::span<const Time> times);
 

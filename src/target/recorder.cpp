@@ -12,6 +12,7 @@
 #include "nvidia/driver.h"
 #include "nvidia/nvml.h"
 #include "target/installation.h"
+#include "target/sampler.h"
 #include "target/spool_folder.h"
 #include "trace/batch_builder.h"
 #include "trace/properties.h"
@@ -53,6 +54,7 @@ class Recorder {
                                           {kStderrVariable, output_identity(Output::kStderr)}}});
     ChildProcess::leave_streams_to_it();
     while_recording([&] { write_own_chunk(false); });
+    start_sampling();
     std::optional<ExitStatus> status;
     while (!(status = program.status())) move_chunks_for_a_moment(program);
     wait_for_descendants(program);
@@ -77,6 +79,28 @@ class Recorder {
           "other-injector",
           concat(kCudaInjection, " already named another tool (", other,
                  "), and CUDA loads only one. warptrace recorded, and that tool did not."));
+    }
+  }
+
+  // Only what takes microseconds, since the driver is busy with the program.
+  void start_sampling() {
+    if (request_.sample_interval == 0 || driver_version_.empty()) return;
+    SamplerSettings settings{.interval = request_.sample_interval,
+                             .clock = request_.settings.clock,
+                             .metrics = 0,
+                             .energy = false,
+                             .processes = false};
+    for (const auto member : {&Sample::utilization, &Sample::memory_used, &Sample::memory_total,
+                              &Sample::temperature, &Sample::power, &Sample::sm_clock})
+      settings.metrics.set(index_of(member));
+    sampler_.emplace(settings);
+  }
+
+  void take_samples() {
+    const CaptureSettings& settings = request_.settings;
+    for (const SampleRound& round : sampler_ ? sampler_->take() : std::vector<SampleRound>()) {
+      const Time since_start = round.front().sample.time - settings.delay;
+      if (since_start >= 0 && since_start < settings.duration) add_round(own_, round);
     }
   }
 
@@ -105,6 +129,10 @@ class Recorder {
       sink_.write(chunk.bytes);
       if (chunk.header.sequence == 0) announce_problems(chunk);
     });
+    take_samples();
+    const std::vector<Sample>& samples = own_.rows().samples;
+    if (!samples.empty() && request_.settings.clock.now() - samples.front().time >= kSecond)
+      flush_own(false);
   }
 
   // A process that cannot be traced says so in its first chunk. Hours later is too late to hear it.
@@ -195,6 +223,10 @@ class Recorder {
     own_.add_property(property::kCalls, name_of(settings.calls));
     own_.add_property(property::kGraphs, name_of(settings.graphs));
     own_.add_property(property::kWindow, window_options(settings));
+    flush_own(last);
+  }
+
+  void flush_own(bool last) {
     Batch batch;
     own_.take(batch);
     batch.last = last;
@@ -206,6 +238,7 @@ class Recorder {
   const Announce& announce_;
   std::unique_ptr<SpoolFolder> spool_;
   BatchBuilder own_{new_source_id()};
+  std::optional<Sampler> sampler_;
   ChunkDecoder decoder_;
   std::string driver_version_;
   std::set<std::string> announced_;

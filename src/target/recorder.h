@@ -13,8 +13,9 @@ namespace warptrace {
 
 struct RecordRequest {
   std::vector<std::string> command;
-  CaptureSettings settings;  // the recorder fills in the clock and the GPUs
-  std::string title;         // what to call the run, if not by its command
+  CaptureSettings settings;                   // the recorder fills in the clock and the GPUs
+  Time sample_interval = 100 * kMillisecond;  // 0 for no samples
+  std::string title;                          // what to call the run, if not by its command
 };
 
 // Hears of things that the user should know before the program ends.

@@ -9,8 +9,8 @@ namespace warptrace {
 bool Batch::describes() const {
   const auto is_described = [](const Stream& s) { return s.kind != StreamKind::kUnspecified; };
   return !identities.empty() || !properties.empty() || !notices.empty() || !devices.empty() ||
-         !untimed.empty() || !allocations.empty() || !graph_nodes.empty() ||
-         std::ranges::any_of(streams, is_described) ||
+         !untimed.empty() || !allocations.empty() || !graph_nodes.empty() || !samples.empty() ||
+         !process_samples.empty() || std::ranges::any_of(streams, is_described) ||
          std::ranges::any_of(threads, [](const Thread& t) { return t.name != 0; });
 }
 

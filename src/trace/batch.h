@@ -37,6 +37,8 @@ struct Batch {
   std::vector<Allocation> allocations;
   std::vector<Overhead> overheads;
   std::vector<GraphNode> graph_nodes;
+  std::vector<Sample> samples;
+  std::vector<ProcessSample> process_samples;
 
   // The state when the batch was closed. Each batch of a source replaces that of the one before.
   // Per stream, the oldest operation that had not finished; its times are that moment.
@@ -47,7 +49,8 @@ struct Batch {
 
   std::size_t event_count() const {
     return operations.size() + untimed.size() + calls.size() + ranges.size() + waits.size() +
-           event_records.size() + allocations.size() + overheads.size() + graph_nodes.size();
+           event_records.size() + allocations.size() + overheads.size() + graph_nodes.size() +
+           samples.size() + process_samples.size();
   }
 
   // Whether it holds something that matters outside its own time range, such as a device.

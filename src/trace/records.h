@@ -249,6 +249,49 @@ struct GraphNode {
   Index thread = 0;
 };
 
+// What a sample's time was read from.
+enum class SampleClock : std::uint8_t {
+  kTrace = 0,
+  kLocal = 1,      // a date and time of unknown zone, kept as if that were UTC
+  kTimeOfDay = 2,  // the date is made up
+  kMissing = 3,    // so is the time
+};
+
+// One reading of a GPU's sensors. Values are thousandths of the units that metrics.h lists, and
+// negative if unknown.
+struct Sample {
+  Time time = 0;
+  std::int64_t energy = kUnknown;  // millijoules since some moment
+  Index stream = 0;                // only names the device
+  std::int32_t utilization = kUnknown;
+  std::int32_t memory_used = kUnknown;
+  std::int32_t memory_total = kUnknown;
+  std::int32_t temperature = kUnknown;
+  std::int32_t power = kUnknown;
+  std::int32_t power_limit = kUnknown;
+  std::int32_t memory_utilization = kUnknown;
+  std::int32_t sm_activity = kUnknown;
+  std::int32_t dram_bandwidth = kUnknown;
+  std::int32_t sm_clock = kUnknown;
+  std::int32_t memory_clock = kUnknown;
+  std::int32_t pcie_in = kUnknown;
+  std::int32_t pcie_out = kUnknown;
+  std::int32_t fan = kUnknown;
+  std::int32_t clock_events = kUnknown;  // NVML's mask of reasons
+  SampleClock clock = SampleClock::kTrace;
+  bool is_lost = false;
+};
+
+// A process on a GPU at one moment, with values as a Sample's.
+struct ProcessSample {
+  Time time = 0;
+  Index stream = 0;
+  std::uint32_t pid = 0;
+  StringId name = 0;
+  std::int32_t memory_used = kUnknown;
+  std::int32_t utilization = kUnknown;
+};
+
 inline Time duration(const auto& span) { return span.end - span.start; }
 
 }  // namespace warptrace

@@ -45,6 +45,8 @@ void for_each_table(const Visit& visit) {
   visit(17, &Batch::graph_nodes);
   visit(18, &Batch::running);
   visit(19, &Batch::open_ranges);
+  visit(20, &Batch::samples);
+  visit(21, &Batch::process_samples);
 }
 
 template <Holds kWhat>
@@ -190,6 +192,38 @@ void columns(Of<GraphNode> /*row*/, const auto& column) {
   column(2, &GraphNode::id, kRising);
   column(3, &GraphNode::copy_of, kRising);
   column(4, &GraphNode::thread, kThread);
+}
+
+void columns(Of<Sample> /*row*/, const auto& column) {
+  column(1, &Sample::time, kRising);
+  column(2, &Sample::stream, kStream);
+  column(3, &Sample::clock, kNumber);
+  column(4, &Sample::is_lost, kNumber);
+  column(5, &Sample::energy, kNumber);
+  column(6, &Sample::utilization, kNumber);
+  column(7, &Sample::memory_used, kNumber);
+  column(8, &Sample::memory_total, kNumber);
+  column(9, &Sample::temperature, kNumber);
+  column(10, &Sample::power, kNumber);
+  column(11, &Sample::power_limit, kNumber);
+  column(12, &Sample::memory_utilization, kNumber);
+  column(13, &Sample::sm_activity, kNumber);
+  column(14, &Sample::dram_bandwidth, kNumber);
+  column(15, &Sample::sm_clock, kNumber);
+  column(16, &Sample::memory_clock, kNumber);
+  column(17, &Sample::pcie_in, kNumber);
+  column(18, &Sample::pcie_out, kNumber);
+  column(19, &Sample::fan, kNumber);
+  column(20, &Sample::clock_events, kNumber);
+}
+
+void columns(Of<ProcessSample> /*row*/, const auto& column) {
+  column(1, &ProcessSample::time, kRising);
+  column(2, &ProcessSample::stream, kStream);
+  column(3, &ProcessSample::pid, kNumber);
+  column(4, &ProcessSample::name, kString);
+  column(5, &ProcessSample::memory_used, kNumber);
+  column(6, &ProcessSample::utilization, kNumber);
 }
 
 }  // namespace schema

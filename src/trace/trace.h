@@ -64,6 +64,8 @@ struct Trace {
   Table<Allocation> allocations;
   Table<Overhead> overheads;
   Table<GraphNode> graph_nodes;
+  Table<Sample> samples;                 // in the order read
+  Table<ProcessSample> process_samples;  // likewise
 
   Table<Operation> untimed;  // in no figure
   Table<Operation> running;  // unfinished when their process's recording stopped short

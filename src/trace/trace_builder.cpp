@@ -68,7 +68,8 @@ std::uint64_t TraceBuilder::bytes() const {
   return string_bytes_ + size_of(trace_.strings, trace_.processes, trace_.streams, trace_.threads,
                                  trace_.works, trace_.operations, trace_.calls, trace_.ranges,
                                  trace_.waits, trace_.event_records, trace_.allocations,
-                                 trace_.overheads, trace_.graph_nodes, trace_.untimed);
+                                 trace_.overheads, trace_.graph_nodes, trace_.untimed,
+                                 trace_.samples, trace_.process_samples);
 }
 
 // False if the source has passed that number.
@@ -181,6 +182,8 @@ void TraceBuilder::add_events(Batch& batch, Process& process) {
   add_spans(batch.overheads, trace_.overheads);
   add_instants(batch.allocations, trace_.allocations);
   add_instants(batch.graph_nodes, trace_.graph_nodes);
+  add_instants(batch.samples, trace_.samples);
+  add_instants(batch.process_samples, trace_.process_samples);
   append(trace_.event_records, batch.event_records);
   append(trace_.untimed, batch.untimed);
 }
@@ -227,6 +230,10 @@ void TraceBuilder::resolve_devices() {
         std::tuple(device.host, uuid, uuid == 0 ? stream.device : 0, uuid == 0 ? owner : 0),
         trace_.devices.size());
     if (is_new) trace_.devices.push_back(device);
+    // A sampler knows less of a GPU than CUDA does, and numbers it differently.
+    DeviceProperties& known = trace_.devices[static_cast<Index>(entry->second)].properties;
+    if (known.multiprocessors == 0 && device.properties.multiprocessors != 0)
+      known = device.properties;
     stream.device = entry->second;
   }
 }
@@ -257,7 +264,7 @@ void TraceBuilder::align() {
   [&](auto&... tables) {
     (shift_rows(tables), ...);
   }(trace_.operations, trace_.running, trace_.calls, trace_.ranges, trace_.waits, trace_.overheads,
-    trace_.allocations, trace_.graph_nodes);
+    trace_.allocations, trace_.graph_nodes, trace_.samples, trace_.process_samples);
   for (Index index = 0; index < trace_.processes.size(); ++index) {
     Process& process = trace_.processes[index];
     const Time shift = alignment.shifts[index];

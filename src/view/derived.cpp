@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "analysis/memory_peaks.h"
+#include "trace/clock_alignment.h"
 
 namespace warptrace {
 namespace {
@@ -187,6 +188,20 @@ std::vector<Steps> follow_allocated_bytes(const Trace& trace, Time end) {
     if (has_values[device]) plots[device].set(end, 0);
   }
   return plots;
+}
+
+Steps plot_samples(const SampleSeries& series, const Metric& metric) {
+  constexpr float kNoValue = -1;
+  const Time period = period_of(series);
+  Steps steps;
+  for (std::size_t index = 0; index < series.size(); ++index) {
+    const Sample& sample = *series[index];
+    const std::optional<double> value = from_thousandths(sample.*metric.member);
+    if (!value) continue;
+    steps.set(sample.time, static_cast<float>(*value));
+    steps.set(shifted(sample.time, hold_time(series, index, period)), kNoValue);
+  }
+  return steps;
 }
 
 }  // namespace warptrace

@@ -1,9 +1,10 @@
-// What the timeline shows that is no row of the trace. Each function returns an entry for each of
-// the trace's devices.
+// What the timeline shows that is no row of the trace. Lists have an entry for each of the trace's
+// devices.
 #pragma once
 
 #include <vector>
 
+#include "analysis/telemetry.h"
 #include "analysis/timeline/idle_causes.h"
 #include "view/labels.h"
 #include "view/lane.h"
@@ -34,5 +35,8 @@ DerivedSpans find_idle_gaps(const Trace& trace, const IdleExplainer& explainer);
 
 std::vector<Steps> count_running_kernels(const Trace& trace);
 std::vector<Steps> follow_allocated_bytes(const Trace& trace, Time end);
+
+// Where a value is unknown, or the log pauses, the plot is empty.
+Steps plot_samples(const SampleSeries& series, const Metric& metric);
 
 }  // namespace warptrace

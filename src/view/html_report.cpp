@@ -71,13 +71,13 @@ std::vector<double> columns_of(const Picture& picture, Time origin) {
 class Embedder {
  public:
   Embedder(const Trace& trace, const Report& report, const std::string& title) : scene_(trace) {
-    if (report.has_causes) scene_.add_idle_gaps(timeline_.emplace(trace).idle);
-    const Interval selected = HostScope(trace, report.selection).window();
+    if (!trace.operations.empty()) scene_.add_idle_gaps(timeline_.emplace(trace).idle);
+    const Interval selected = window_of(trace, report.selection);
     window_ = {std::max(selected.start, scene_.extent.start),
                std::min(selected.end, scene_.extent.end + 1)};
     window_.end = std::max(window_.end, window_.start + 1);
     outline_ = outline_json(scene_, title, window_);
-    analysis_ = analysis_json(trace, report);
+    analysis_ = analysis_json(report);
   }
 
   std::size_t slice_count() const { return slices_within(scene_, window_); }
@@ -129,8 +129,9 @@ std::string html_report(const Trace& trace, const Report& report, const std::str
   const Embedder embedder(trace, report, title);
   const std::string text = text_report(report, {}, 10);
   std::optional<std::size_t> most_blocks;
-  if (embedder.slice_count() > limits.slices) most_blocks = 2 * limits.slices;
-  for (;; most_blocks = most_blocks.value_or(4 * limits.slices) / 2) {
+  if (embedder.slice_count() > limits.slices) most_blocks = limits.slices;
+  for (;; most_blocks =
+              most_blocks.value_or(std::min(limits.slices, 2 * embedder.slice_count())) / 2) {
     std::string page = viewer_page(embedder.data(most_blocks), text);
     if (page.size() <= limits.bytes || most_blocks == 0) return page;
   }

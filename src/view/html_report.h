@@ -8,11 +8,11 @@
 namespace warptrace {
 
 struct HtmlLimits {
-  std::size_t slices = 250'000;  // with more, the timeline is coarser and has no details
+  std::size_t slices = 400'000;  // with more, the timeline is coarser and has no details
   std::size_t bytes = 19'000'000;
 };
 
-// One file with the report and the timeline. `trace` is as make_report() left it.
+// One file with the report and the timeline.
 std::string html_report(const Trace& trace, const Report& report, const std::string& title,
                         HtmlLimits limits = {});
 

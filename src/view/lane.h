@@ -22,7 +22,7 @@ namespace warptrace {
 struct Slice {
   Time start = 0;
   Time end = 0;
-  double tag = 0;  // a label's number; in a plot, the value
+  double tag = 0;  // a label's number; in a plot the value, which is negative if unknown
 };
 
 // Pixels of `step` each, the first of which begins at `from`. With a step of 0, no slices merge.
@@ -98,8 +98,8 @@ class IndexedLane final : public Lane {
   std::vector<Block> blocks(Grid grid) const override {
     std::vector<Block> found;
     if (grid.step > 0)
-      found.reserve(
-          static_cast<std::size_t>(std::min<Time>(size(), (grid.to - grid.from) / grid.step + 2)));
+      found.reserve(static_cast<std::size_t>(
+          std::clamp<Time>((grid.to - grid.from) / grid.step + 2, 0, size())));
     Time pixel_end = -kForever;  // of the last block, if more may join it
     for (Index next = first_from(grid.from); next < size();) {
       const Block piece = largest_at(next, pixel_end, grid.step);
@@ -138,7 +138,8 @@ class IndexedLane final : public Lane {
 
   Block leaf(Index index) const {
     const Slice slice = slices_.at(index);
-    const double amount = static_cast<double>(duration(slice)) * (Slices::kIsPlot ? slice.tag : 1);
+    const double amount =
+        static_cast<double>(duration(slice)) * (Slices::kIsPlot ? std::max(slice.tag, 0.0) : 1);
     return {slice.start, slice.end, amount, slice.tag, duration(slice), 1, index};
   }
 

@@ -1,11 +1,12 @@
 #include "view/messages.h"
 
-#include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "base/parallel.h"
 #include "base/text.h"
 #include "report/json_report.h"
+#include "report/telemetry_text.h"
 #include "report/wording.h"
 
 namespace warptrace {
@@ -50,26 +51,14 @@ void write_track(JsonWriter& json, const Scene& scene, const Track& track) {
   json.field("peak", peak);
 }
 
-// Of each kernel's durations, in bins of equal ratio from the shortest to the longest.
-std::vector<std::array<std::uint64_t, kBins>> histograms(const Trace& trace,
-                                                         const std::vector<KernelTotal>& kernels) {
-  std::vector<Index> row_of_name(trace.strings.size(), kNone);
-  std::vector<std::pair<float, float>> scales;  // the shortest's logarithm, and bins per unit
-  const auto logarithm = [](Time time) { return std::log(static_cast<float>(time) + 1); };
-  for (const KernelTotal& kernel : kernels) {
-    row_of_name[kernel.shape.name] = static_cast<Index>(scales.size());
-    const float width = logarithm(kernel.longest) - logarithm(kernel.shortest);
-    scales.emplace_back(logarithm(kernel.shortest), width > 0 ? kBins / width : 0);
-  }
-  std::vector<std::array<std::uint64_t, kBins>> counts(kernels.size());
-  for (const Operation& operation : trace.operations) {
-    const Work& work = trace.work_of(operation);
-    const Index row = row_of_name[work.name];
-    if (work.kind != WorkKind::kKernel || row == kNone) continue;
-    const float bin = (logarithm(duration(operation)) - scales[row].first) * scales[row].second;
-    ++counts[row][static_cast<std::size_t>(std::clamp<float>(bin, 0, kBins - 1))];
-  }
-  return counts;
+void write_histogram(JsonWriter& json, const std::vector<std::uint64_t>& counts) {
+  const std::size_t joined = (counts.size() + kBins - 1) / kBins;
+  json.array([&] {
+    for (std::size_t first = 0; first < counts.size(); first += joined) {
+      const auto part = std::span(counts).subspan(first, std::min(joined, counts.size() - first));
+      json.value(std::reduce(part.begin(), part.end()));
+    }
+  });
 }
 
 }  // namespace
@@ -96,7 +85,7 @@ std::string outline_json(const Scene& scene, std::string_view title, Interval wi
   return json.text();
 }
 
-std::string analysis_json(const Trace& trace, Report report) {
+std::string analysis_json(Report report) {
   JsonWriter json(JsonWriter::Layout::kOneLine);
   const auto write_texts = [&](std::string_view key, const auto& items, const auto& text_of) {
     json.key(key).array([&] {
@@ -104,11 +93,23 @@ std::string analysis_json(const Trace& trace, Report report) {
     });
   };
   json.object([&] {
+    json.field("selection", describe_selection(report.selection));
     write_texts("conclusions", conclusions(report), std::identity{});
     write_texts("savings", report.findings,
                 [&](const Finding& finding) { return describe_saving(report, finding); });
     write_texts("gpuTitles", report.devices,
                 [&](const DeviceSummary& device) { return title_of(report, device); });
+    json.key("readings").objects(report.telemetry, [&](const Telemetry& gpu) {
+      json.field("title", concat("GPU ", gpu.gpu));
+      json.key("facts").array([&] {
+        for (const auto& fact : describe_telemetry(gpu)) {
+          json.array([&] {
+            json.value(fact.first);
+            json.value(fact.second);
+          });
+        }
+      });
+    });
     json.key("rowCounts").object([&] {
       const auto shorten = [&](std::string_view key, auto& rows) {
         json.field(key, rows.size());
@@ -124,11 +125,7 @@ std::string analysis_json(const Trace& trace, Report report) {
       kernel.symbol.clear();
     }
     json.key("histograms").array([&] {
-      for (const auto& counts : histograms(trace, report.kernels)) {
-        json.array([&] {
-          for (const std::uint64_t count : counts) json.value(count);
-        });
-      }
+      for (const KernelTotal& kernel : report.kernels) write_histogram(json, kernel.histogram);
     });
     write_report(json.key("report"), report);
   });

@@ -6,11 +6,15 @@
 #include "base/merge_sort.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "trace/clock_alignment.h"
 
 namespace warptrace {
 namespace {
 
 using Lanes = std::vector<std::unique_ptr<Lane>>;
+
+constexpr std::array kPlottedBesideWork = {&Sample::utilization, &Sample::power,
+                                           &Sample::temperature, &Sample::sm_clock};
 
 template <class Row, class TagOf>
 Lanes index_lanes(Stacker& stacker, const Table<Row>& table, const TagOf& tag_of) {
@@ -121,6 +125,11 @@ Scene::Scene(const Trace& its_trace)
   widen(extent, trace.calls);
   widen(extent, trace.ranges);
   widen(extent, trace.overheads);
+  for (const SampleSeries& series : samples_by_device(trace, {-kForever, kForever})) {
+    if (series.empty()) continue;
+    widen(extent, std::array{Interval{series.front()->time,
+                                      shifted(series.back()->time, period_of(series))}});
+  }
   if (extent.start > extent.end) extent = {trace.origin, trace.origin};
   if (trace.operations.empty()) gpu_span = extent;
 
@@ -215,6 +224,19 @@ Scene::Drafts Scene::draft_gpus(const std::vector<Index>& range_order) {
     }
     drafts.emplace_back(TrackKind::kPlot, "allocated", device, "bytes",
                         index_plot(std::move(memory[device])));
+  }
+
+  const std::vector<SampleSeries> samples = samples_by_device(trace, {-kForever, kForever});
+  for (Index device = 0; device < samples.size(); ++device) {
+    if (samples[device].empty() || (!streams.empty() && !streams.contains(device))) continue;
+    for (const Metric& metric : kMetrics) {
+      const bool is_shown = streams.empty()
+                                ? !metric.is_limit
+                                : std::ranges::count(kPlottedBesideWork, metric.member) > 0;
+      if (!is_shown) continue;
+      gpus[device].emplace_back(TrackKind::kPlot, std::string(metric.title), device, metric.unit,
+                                index_plot(plot_samples(samples[device], metric)));
+    }
   }
   return gpus;
 }

@@ -85,16 +85,17 @@ HttpResponse json_response(const std::function<void(JsonWriter&)>& write_members
 
 }  // namespace
 
-Viewer::Viewer(const Trace& trace, const std::string& title)
+Viewer::Viewer(const Trace& trace, const std::string& title, const Selection& selection)
     : root_(concat("/", random_token(), "/")),
       scene_(trace),
-      outline_(outline_json(scene_, title, {-kForever, kForever})),
+      outline_(outline_json(scene_, title, window_of(trace, selection))),
       first_inspector_(scene_, nullptr) {}
 
-void Viewer::analyse() {
+void Viewer::analyse(std::optional<Report> report) {
   try {
-    analysis_ = {.type = "application/json",
-                 .body = analysis_json(scene_.trace, report_on_whole(scene_.trace, &timeline_))};
+    if (!report) report = report_on_whole(scene_.trace, &timeline_);
+    if (!timeline_ && !scene_.trace.operations.empty()) timeline_.emplace(scene_.trace);
+    analysis_ = {.type = "application/json", .body = analysis_json(*std::move(report))};
     inspector_.emplace(scene_, timeline_ ? &*timeline_ : nullptr);
     if (timeline_) scene_.add_idle_gaps(timeline_->idle);
   } catch (const std::bad_alloc&) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "analysis/report.h"
 #include "http/server.h"
 #include "view/details.h"
 
@@ -13,10 +14,11 @@ namespace warptrace {
 // Answers the page's questions about one trace, on any threads.
 class Viewer {
  public:
-  Viewer(const Trace& trace, const std::string& title);
+  Viewer(const Trace& trace, const std::string& title, const Selection& selection);
 
-  // The slow part, which the page does not wait for. At most once.
-  void analyse();
+  // The slow part, which the page does not wait for. At most once. Without a report, it makes
+  // that on the whole trace.
+  void analyse(std::optional<Report> report);
 
   // Only who knows the token gets an answer: everything lies under this path.
   const std::string& root() const { return root_; }

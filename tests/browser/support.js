@@ -37,6 +37,6 @@ export async function drawn(page) {
 }
 
 export async function analysed(page) {
-  await page.waitForSelector("table, .pane:not([hidden]) .remark", { state: "attached" });
+  await page.waitForSelector(".summary[aria-busy=false]", { state: "attached" });
   await drawn(page);
 }

@@ -20,8 +20,10 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
-function writeHtml(file) {
-  execFileSync(WARPTRACE, ["report", file, "--html", `${folder}/report.html`], { stdio: "pipe" });
+function writeHtml(...options) {
+  execFileSync(WARPTRACE, ["report", ...options, "--html", `${folder}/report.html`], {
+    stdio: "pipe",
+  });
   return { url: pathToFileURL(`${folder}/report.html`).href, stop() {} };
 }
 
@@ -210,6 +212,22 @@ for (const [mode, start] of [
       assert.equal(await page.locator("img").count(), 0);
     });
 
+    test("a selection is named, and its slices keep their times", async (context) => {
+      const page = await open(context, await start(CONCURRENT, "--from", "530ms", "--to", "535ms"));
+      await expectText(page, ".selection", "from 530");
+      await page.mouse.click(...(await pointIn(page, "stream", 0.5)));
+      await expectText(page, ".details", /duration20\.0 ms/);
+    });
+
+    test("a log opens as plots", async (context) => {
+      const rows = [1, 2, 3, 4].map((n) => `2021/10/16 11:05:0${n}.000, 0, ${n * 10} %\n`);
+      writeFileSync(`${folder}/log`, ["timestamp, index, utilization.gpu [%]\n", ...rows].join(""));
+      const page = await open(context, await start(`${folder}/log`));
+      await page.mouse.move(...(await pointIn(page, "utilisation", 0.6)));
+      await expectText(page, ".tooltip", "utilisation: 30%");
+      await expectText(page, ".gpu", "mean 25%");
+    });
+
     test("themes and the list of keys", async (context) => {
       const page = await open(context, await start(CONCURRENT));
       await page.keyboard.press("t");
@@ -236,7 +254,7 @@ test("warnings are in plain sight", async (context) => {
 });
 
 test("a large HTML file says that it is coarser", async (context) => {
-  const kernels = Array.from({ length: 100_000 }, (_, n) => ["k", 10 + n * 10, 5]);
+  const kernels = Array.from({ length: 140_000 }, (_, n) => ["k", 10 + n * 10, 5]);
   const page = await open(context, writeHtml(writeTrace(kernels)));
   await expectText(page, ".warning", "coarser timeline");
   assert.ok((await filledHeight(page, "stream", 0.5)) >= 8);

@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from support.foreign_traces import EPOCH, FIGURES, figures, on_gpu, write_kineto
+from support.smi_logs import LOGS
 from support.standins import app
 
 
@@ -42,7 +43,9 @@ def test_one_exported_file_lines_up_as_the_files_do(warptrace, job):
     assert [(device["rank"], device["kernel_ns"]) for device in together] == [(1, 20_000)]
 
 
-def test_other_databases_in_a_folder_are_skipped(warptrace, job):
+def test_logs_and_other_databases_in_a_folder_are_skipped(warptrace, job):
+    (job / "slurm-1.out").write_text(LOGS["table"])
+    assert warptrace.report(job)["telemetry"] == []
     assert warptrace.run("export", job / "9.json", "-o", job / "queries.sqlite").returncode == 0
     assert [device["rank"] for device in warptrace.report(job)["devices"]] == [0, 1, 2]
 
@@ -60,6 +63,17 @@ def test_no_findings_leaves_the_figures_as_they_are(warptrace, job):
     assert figures(report) == figures(warptrace.report(job))
     assert (report["findings"], report["critical_path"]) == ([], None)
     assert "Healthy" not in warptrace.run("report", job, "--no-findings").stdout
+
+
+def test_html_and_export_see_a_folder_as_the_report_does(warptrace, job):
+    warptrace.run("export", job / "9.json", "-o", job / "copy.wtr")
+    (job / "dead.json").touch()
+    report = warptrace.report(job)
+    assert warptrace.report(job, "--html", "all.html") == report
+    warptrace.run("export", job, "-o", "all.wtr")
+    joined = warptrace.report("all.wtr")
+    assert (figures(joined), joined["complete"]) == (figures(report), False)
+    assert [warning["id"] for warning in joined["warnings"]] == ["unfinished-trace", "clocks"]
 
 
 def test_a_file_named_twice_counts_once(warptrace, job):

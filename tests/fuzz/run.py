@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support.foreign_traces import WRITERS
 from support.places import ROOT, WARPTRACE
+from support.smi_logs import LOGS
 
 FOLDER = ROOT / "build" / "fuzz"
 
@@ -38,6 +39,10 @@ def plant_seeds():
         seed.unlink(missing_ok=True)
         recording = corpus("wtr") / f"{name}.wtr"
         subprocess.run([WARPTRACE, "export", write(seed), "-o", recording], check=True)
+    for name, text in LOGS.items():
+        (corpus("smi") / name).write_text(text)
+    seed = corpus("smi") / "csv"
+    subprocess.run([WARPTRACE, "export", seed, "-o", corpus("wtr") / "smi.wtr"], check=True)
     for recording in corpus("wtr").glob("*.wtr"):
         for index, payload in enumerate(payloads(recording)):
             (corpus("payload") / f"{recording.stem}-{index}").write_bytes(payload)

@@ -16,6 +16,7 @@ inline void use_trace(Trace trace) {
   OutputFile nowhere("/dev/null");
   export_perfetto(source, nowhere);
   export_csv(source, "kernels", nowhere);
+  export_csv(source, "samples", nowhere);
   const Report report = make_report(trace, {});
   json_report(report);
   text_report(report, {}, 10);

@@ -1,11 +1,19 @@
 // A stand-in for libnvidia-ml.
 //   STANDIN_GPUS=61,120    the GPUs' compute capabilities (default 90)
+//   STANDIN_NVML=WORD,...  broken: it does not start; old: no GPM, energy or newer symbols'
+//   structs;
+//                          throttled: at half its clock; lose: GPU 1 goes after 5 readings;
+//                          stuck: PCIe readings take a minute; shuffled: CUDA's GPU comes last
+#include <atomic>
 #include <cstring>
 #include <vector>
 
 #include "base/system.h"
 #include "base/text.h"
+#include "nvidia/nvml_abi.h"
 #include "standin/tool.h"
+
+using namespace warptrace::nvml;
 
 namespace {
 
@@ -21,11 +29,29 @@ std::vector<int>& gpus() {
   return capabilities;
 }
 
+bool is(std::string_view word) {
+  return warptrace::contains(warptrace::environment("STANDIN_NVML"), word);
+}
+
+unsigned index_of(const int* device) { return static_cast<unsigned>(device - gpus().data()); }
+
+std::atomic<unsigned> readings_of_second = 0;
+
+template <class Value>
+Status answer(const int* device, Value* out, Value value, bool is_supported = true) {
+  if (is("lose") && index_of(device) == 1 && readings_of_second > 5) return Status::kGpuIsLost;
+  if (!is_supported) return Status::kNotSupported;
+  *out = value;
+  return Status::kSuccess;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming): NVIDIA chose these names
 
-STANDIN_EXPORT int nvmlInit_v2() { return 0; }
+STANDIN_EXPORT Status nvmlInit_v2() {
+  return is("broken") ? Status::kVersionMismatch : Status::kSuccess;
+}
 STANDIN_EXPORT int nvmlShutdown() { return 0; }
 
 STANDIN_EXPORT int nvmlSystemGetDriverVersion(char* version, unsigned size) {
@@ -46,6 +72,98 @@ STANDIN_EXPORT int nvmlDeviceGetHandleByIndex_v2(unsigned index, int** device) {
 STANDIN_EXPORT int nvmlDeviceGetCudaComputeCapability(const int* device, int* major, int* minor) {
   *major = *device / 10;
   *minor = *device % 10;
+  return 0;
+}
+
+STANDIN_EXPORT int nvmlDeviceGetName(const int* /*device*/, char* name, unsigned size) {
+  std::strncpy(name, "Stand-in \"GPU\"", size);
+  return 0;
+}
+
+STANDIN_EXPORT int nvmlDeviceGetUUID(const int* device, char* uuid, unsigned size) {
+  const std::size_t number =
+      is("shuffled") ? gpus().size() - 1 - index_of(device) : index_of(device);
+  std::strncpy(uuid, warptrace::concat("GPU-abcdef01-2300-0000-0000-00000000000", number).c_str(),
+               size);
+  return 0;
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetUtilizationRates(const int* device, Utilization* rates) {
+  if (index_of(device) == 1) ++readings_of_second;
+  return answer(device, rates, {75 - 10 * index_of(device), 20});
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetMemoryInfo_v2(const int* device, MemoryV2* memory) {
+  return answer(device, memory, {.total = 8ULL << 30, .used = 1ULL << 30},
+                !is("old") && memory->version == MemoryV2{}.version);
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetMemoryInfo(const int* device, MemoryV1* memory) {
+  return answer(device, memory, {.total = 8ULL << 30, .used = 1100ULL << 20});
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetTemperature(const int* device, unsigned /*sensor*/,
+                                               unsigned* degrees) {
+  return answer(device, degrees, 61U);
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetPowerUsage(const int* device, unsigned* milliwatts) {
+  return answer(device, milliwatts, 200'500U);
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetEnforcedPowerLimit(const int* device, unsigned* milliwatts) {
+  return answer(device, milliwatts, 300'000U);
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetClockInfo(const int* device, unsigned clock,
+                                             unsigned* megahertz) {
+  static std::atomic<bool> was_asked = false;
+  const bool is_slow = is("throttled") && clock == kSmClock && was_asked.exchange(true);
+  return answer(device, megahertz, is_slow ? 1000U : 2000U);
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetCurrentClocksThrottleReasons(const int* device,
+                                                                std::uint64_t* mask) {
+  return answer<std::uint64_t>(device, mask, is("throttled") ? 0x4 : 0x1);
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetFanSpeed(const int* device, unsigned* percent) {
+  return answer(device, percent, 0U, false);
+}
+
+// It counts 100 W, so that a test can tell it from the power readings.
+STANDIN_EXPORT Status nvmlDeviceGetTotalEnergyConsumption(const int* device,
+                                                          std::uint64_t* millijoules) {
+  return answer(device, millijoules,
+                static_cast<std::uint64_t>(warptrace::monotonic_time() / 10'000), !is("old"));
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetPcieThroughput(const int* device, unsigned direction,
+                                                  unsigned* kilobytes) {
+  warptrace::sleep_for((is("stuck") ? 60'000 : 21) * warptrace::kMillisecond);
+  return answer(device, kilobytes, direction == kPcieIn ? 5000U : 7000U);
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetComputeRunningProcesses_v2(const int* device, unsigned* count,
+                                                              ProcessInfo* processes) {
+  *count = 1;
+  return answer(device, processes, {warptrace::process_id(), is("old") ? UINT64_MAX : 512U << 20});
+}
+
+STANDIN_EXPORT Status nvmlGpmQueryDeviceSupport(const int* device, GpmSupport* support) {
+  return answer(device, support, {.is_supported = is("old") ? 0U : 1U});
+}
+
+STANDIN_EXPORT int nvmlGpmSampleAlloc(Handle* sample) {
+  *sample = gpus().data();
+  return 0;
+}
+
+STANDIN_EXPORT int nvmlGpmSampleGet(const int* /*device*/, Handle /*sample*/) { return 0; }
+
+STANDIN_EXPORT int nvmlGpmMetricsGet(GpmQuery* query) {
+  for (unsigned at = 0; at < query->count; ++at)
+    query->metrics[at].value = query->metrics[at].id + 0.5;
   return 0;
 }
 

@@ -70,6 +70,7 @@ export function typeset(text: string): string {
 /** A plot's value. */
 export function formatValue(value: number, unit: string): string {
   if (unit === "bytes") return formatBytes(value);
+  if (unit === "MiB") return formatBytes(value * 2 ** 20);
   const number = String(Number(value.toFixed(Math.abs(value) < 10 ? 2 : 0)));
   return unit === "" || unit === "%" ? number + unit : `${number} ${unit}`;
 }

@@ -14,7 +14,7 @@ const HELP: [string, string][] = [
   ["0", "zoom to all GPU work"],
   ["/", "search"],
   ["Enter, N", "next match; with Shift, the previous"],
-  ["Esc", "clear the selection"],
+  ["Esc", "leave the search box; then clear the search and the selection"],
   ["T", "light or dark"],
   ["?", "this list"],
 ];
@@ -70,7 +70,10 @@ export function bindKeys(
     N: () => session.goToMatch(true),
     t: toggleTheme,
     "?": () => help.showModal(),
-    Escape: () => session.select(null),
+    Escape: () => {
+      session.searchText.value = "";
+      return session.select(null);
+    },
     ArrowLeft: () => session.step(-1),
     ArrowRight: () => session.step(1),
     ArrowUp: () => timeline.scrollBy(-60),

@@ -1,8 +1,10 @@
 import { followAddress } from "./address";
 import { EmbeddedSource } from "./data/embedded_source";
+import { isPlot, tracksOf } from "./data/model";
 import { ServerGone, ServerSource } from "./data/server_source";
 import type { Source } from "./data/source";
 import { button, element, titled } from "./dom";
+import { typeset } from "./format";
 import { bindKeys, helpDialog } from "./keys";
 import { drawer } from "./panels/drawer";
 import { searchBox } from "./panels/search_box";
@@ -54,7 +56,8 @@ async function main(): Promise<void> {
       "Keys (?)",
     ),
   );
-  const work = element("div", "work", timeline.node, drawer(session));
+  const hasSlices = !tracksOf(session.outline).every(isPlot);
+  const work = element("div", "work", timeline.node, hasSlices && drawer(session));
   document.title = `${session.outline.title} – warptrace`;
   document.body.append(header, notices, element("main", "", work, summary(session)), help);
   bindKeys(session, timeline, search.input, help);
@@ -62,6 +65,10 @@ async function main(): Promise<void> {
   if (source.caveat) notices.append(banner("warning", source.caveat));
 
   const analysis = await source.analysis();
+  if (analysis.selection) {
+    const text = `The findings, figures and tables cover only the work ${typeset(analysis.selection)}.`;
+    notices.append(banner("selection", text));
+  }
   command.textContent = analysis.report.run?.command ?? "";
   notices.append(...analysis.report.warnings.map(({ message }) => banner("warning", message)));
   session.analysis.value = analysis;

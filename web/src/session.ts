@@ -23,6 +23,8 @@ export class Session {
   readonly view: Signal<Interval>;
   readonly selection = new Signal<Details | null>(null);
   readonly range = new Signal<Interval | null>(null);
+  /** A slice whose row should be shown, without selecting it. */
+  readonly wanted = new Signal<Place | null>(null);
   readonly searchText = new Signal("");
   readonly analysis = new Signal<Analysis | null>(null);
   private readonly selecting = new Latest();
@@ -87,7 +89,8 @@ export class Session {
   }
 
   /** Moves no more than it takes to see it. */
-  bringIntoView(slice: Interval): void {
+  bringIntoView(slice: Slice): void {
+    this.wanted.value = slice;
     const view = this.view.value;
     const share = lengthOf(slice) / lengthOf(view);
     if (share > 0.9) this.frame(slice);

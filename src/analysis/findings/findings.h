@@ -22,6 +22,10 @@ struct Finding {
 std::vector<Finding> find_causes(const Trace& trace, const Timeline& timeline,
                                  const std::vector<DeviceSummary>& devices);
 
+// The one that needs only samples.
+std::optional<Finding> throttled(const Trace& trace, Interval window,
+                                 const std::vector<DeviceSummary>& devices);
+
 // The one finding that needs all ranks together.
 // It also puts the list in order.
 void add_straggler(const std::vector<DeviceSummary>& devices, Time origin,

@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -68,6 +69,14 @@ bool process_is_alive(std::uint32_t pid) {
 
 std::string thread_name(std::uint32_t tid) {
   return std::string(trim(read_or_empty(concat("/proc/self/task/", tid, "/comm"))));
+}
+
+std::string process_name(std::uint32_t pid) {
+  return std::string(trim(read_or_empty(concat("/proc/", pid, "/comm"))));
+}
+
+void keep_from_children(std::intptr_t handle) {
+  fcntl(static_cast<int>(handle), F_SETFD, FD_CLOEXEC);
 }
 
 std::string host_name() { return system_names().nodename; }

@@ -1,10 +1,12 @@
 #include "formats/csv/csv_exporter.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
 
 #include "base/text.h"
 #include "base/unicode.h"
-#include "formats/flat_tables.h"
 
 namespace warptrace {
 namespace {
@@ -20,29 +22,45 @@ void append_text(std::string& line, std::string_view text) {
 
 }  // namespace
 
+std::string csv_header(std::string_view columns) {
+  std::string header = replace_all(std::string(columns), " ", ",") + "\n";
+  std::erase_if(header, [](char c) { return c == '$' || c == '~'; });
+  return header;
+}
+
+void append_csv_row(std::string& lines, std::span<const Cell> cells, bool is_terminal) {
+  for (const Cell& cell : cells) {
+    if (const auto* number = std::get_if<std::int64_t>(&cell)) lines += std::to_string(*number);
+    if (const auto* real = std::get_if<double>(&cell)) {
+      std::array<char, 64> digits{};
+      lines.append(
+          digits.data(),
+          std::to_chars(digits.begin(), digits.end(), *real, std::chars_format::fixed).ptr);
+    }
+    if (const auto* text = std::get_if<std::string_view>(&cell))
+      is_terminal ? append_text(lines, printable(*text)) : append_text(lines, *text);
+    lines += ',';
+  }
+  lines.back() = '\n';
+}
+
 void export_csv(const ExportSource& source, std::string_view table, OutputFile& out) {
   const FlatTables tables(source);
   const auto chosen = std::ranges::find(tables.all(), table, &FlatTable::name);
   if (chosen == tables.all().end()) {
     throw Error(concat("the trace has no ", table), "Choose another --table.");
   }
-  out.write(replace_all(replace_all(std::string(chosen->columns), "$", ""), " ", ",") + "\n");
+  out.write(csv_header(chosen->columns));
   const Trace& trace = source.trace;
-  const std::size_t host_rows = table == "calls" ? trace.calls.size() : trace.ranges.size();
-  RowCounter counter(source,
-                     table == "calls" || table == "ranges" ? host_rows : trace.operations.size());
+  const std::map<std::string_view, std::size_t> sizes = {{"calls", trace.calls.size()},
+                                                         {"ranges", trace.ranges.size()},
+                                                         {"samples", trace.samples.size()}};
+  RowCounter counter(source, sizes.contains(table) ? sizes.at(table) : trace.operations.size());
   const bool is_terminal = out.is_terminal();
   std::string line;
   chosen->for_each_row([&](std::span<const Cell> cells) {
     line.clear();
-    for (const Cell& cell : cells) {
-      if (const auto* number = std::get_if<std::int64_t>(&cell)) line += std::to_string(*number);
-      if (const auto* text = std::get_if<std::string_view>(&cell)) {
-        is_terminal ? append_text(line, printable(*text)) : append_text(line, *text);
-      }
-      line += ',';
-    }
-    line.back() = '\n';
+    append_csv_row(line, cells, is_terminal);
     out.write(line);
     counter.count();
   });

@@ -8,6 +8,7 @@
 #include "base/merge_sort.h"
 #include "base/text.h"
 #include "formats/perfetto/packet_writer.h"
+#include "trace/metrics.h"
 
 namespace warptrace {
 namespace {
@@ -57,15 +58,17 @@ class PerfettoExporter {
     if (!trace_.calls.empty()) zero_ = std::min(zero_, trace_.calls[0].start);
     if (!trace_.ranges.empty()) zero_ = std::min(zero_, trace_.ranges[0].start);
     if (!trace_.allocations.empty()) zero_ = std::min(zero_, trace_.allocations[0].time);
+    for (const Sample& sample : trace_.samples) zero_ = std::min(zero_, sample.time);
   }
 
   void run() {
     write_operations();
     write_running_kernels();
     write_memory();
+    write_samples();
     write_ranges();
     write_calls();
-    if (trace_.operations.empty()) out_.track(0, "No GPU work", 0);
+    if (trace_.operations.empty() && trace_.samples.empty()) out_.track(0, "No GPU work", 0);
   }
 
  private:
@@ -224,6 +227,22 @@ class PerfettoExporter {
       level -= std::exchange(block, std::max<std::int64_t>(allocation.bytes, 0));
       level += block;
       out_.counter(track, allocation.time - zero_, static_cast<std::int64_t>(level));
+    }
+  }
+
+  void write_samples() {
+    std::vector<std::array<TrackId, kMetrics.size()>> tracks(trace_.devices.size());
+    for (const Sample& sample : trace_.samples) {
+      const Stream& stream = trace_.streams[sample.stream];
+      for (std::size_t index = 0; index < kMetrics.size(); ++index) {
+        const Metric& metric = kMetrics[index];
+        if (metric.is_limit || sample.*metric.member < 0) continue;
+        TrackId& track = tracks[static_cast<Index>(stream.device)][index];
+        if (track == 0)
+          track = out_.track(gpu_track(stream), concat(metric.title, ", ", metric.unit), -1, true);
+        out_.counter(track, sample.time - zero_,
+                     (std::int64_t{sample.*metric.member} + 500) / 1000);
+      }
     }
   }
 

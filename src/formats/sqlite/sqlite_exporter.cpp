@@ -31,8 +31,8 @@ class SqliteWriter {
   void add(const FlatTable& table, RowCounter& counter) {
     std::vector<std::string> columns;
     for (const std::string_view column : split(table.columns, ' ')) {
-      columns.push_back(column.starts_with('$')
-                            ? concat(column.substr(1), " TEXT")
+      columns.push_back(column[0] == '$' || column[0] == '~'
+                            ? concat(column.substr(1), column[0] == '$' ? " TEXT" : " REAL")
                             : concat(column, column == "id" ? " INTEGER PRIMARY KEY" : " INTEGER"));
     }
     run(concat("CREATE TABLE ", table.name, "(", join(columns, ", "), ")"));
@@ -54,6 +54,8 @@ class SqliteWriter {
 
  private:
   static int bind(sqlite3_stmt* statement, int position, const Cell& cell) {
+    if (const auto* real = std::get_if<double>(&cell))
+      return sqlite3_bind_double(statement, position, *real);
     if (const auto* number = std::get_if<std::int64_t>(&cell)) {
       return sqlite3_bind_int64(statement, position, *number);
     }

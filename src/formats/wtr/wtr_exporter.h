@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "formats/output_file.h"
 #include "trace/batch_sink.h"
 #include "trace/chunk.h"
@@ -14,23 +16,28 @@ class WtrExporter : public BatchSink {
 
   void add(Batch& batch) override {
     accumulate(damage_.unknown_records, batch.unknown_records);
-    is_whole_ = batch.last;
+    if (batch.last) {
+      unended_.erase(batch.source);
+    } else {
+      unended_.insert(batch.source);
+    }
     out_.write(encoder_.encode(batch));
   }
 
   void skip(SourceId /*source*/, std::uint32_t /*sequence*/, Time /*last_time*/) override {}
   Damage& damage() override { return damage_; }
 
-  // Whether the input that was added last ended in good order, and none has lost anything.
+  // Whether all inputs ended in good order, and none has lost anything.
   bool is_whole() const {
-    return is_whole_ && !damage_.cut && damage_.damaged_chunks == 0 && damage_.unknown_records == 0;
+    return unended_.empty() && !damage_.cut && damage_.damaged_chunks == 0 &&
+           damage_.unknown_records == 0;
   }
 
  private:
   OutputFile& out_;
   ChunkEncoder encoder_;
   Damage damage_;
-  bool is_whole_ = false;
+  std::set<SourceId> unended_;
 };
 
 }  // namespace warptrace

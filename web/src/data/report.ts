@@ -61,10 +61,12 @@ export interface Ranges {
 }
 
 export interface Analysis {
+  selection: string; // "" if the report covers everything
   conclusions: string[];
   savings: string[]; // beside the findings
   gpuTitles: string[]; // beside the devices
   histograms: number[][]; // beside the kernels
+  readings: { title: string; facts: [string, string][] }[];
   rowCounts: { kernels: number; calls: number; ranges: number };
   report: {
     run: { command: string | null } | null;

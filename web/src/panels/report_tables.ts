@@ -7,8 +7,11 @@ import { type Column, numeric, sortableTable } from "./table";
 
 const SVG = "http://www.w3.org/2000/svg";
 
+const FEWEST_BINS = 20; // so that even durations look narrow
+
 function histogram(kernel: Kernel, counts: number[]): HTMLElement {
   const most = Math.max(...counts);
+  const spare = Math.max(FEWEST_BINS - counts.length, 0);
   // By the root, so that a few outliers show beside thousands.
   const bars = counts.map((count, bin) =>
     count > 0 ? `M${bin} 16h.85v${-Math.max(1, 16 * Math.sqrt(count / most))}h-.85z` : "",
@@ -16,7 +19,7 @@ function histogram(kernel: Kernel, counts: number[]): HTMLElement {
   const path = document.createElementNS(SVG, "path");
   path.setAttribute("d", bars.join(""));
   const picture = document.createElementNS(SVG, "svg");
-  picture.setAttribute("viewBox", `0 0 ${counts.length} 16`);
+  picture.setAttribute("viewBox", `${-spare / 2} 0 ${counts.length + spare} 16`);
   picture.setAttribute("preserveAspectRatio", "none");
   picture.append(path);
   const [shortest, longest] = [kernel.min_ns, kernel.max_ns].map((time) =>

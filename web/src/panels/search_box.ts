@@ -17,7 +17,7 @@ export function searchBox(session: Session): { node: HTMLElement; input: HTMLInp
   input.addEventListener("keydown", (event) => {
     if (event.key === "Enter") void session.goToMatch(event.shiftKey);
     if (event.key !== "Escape") return;
-    session.searchText.value = "";
+    event.preventDefault(); // the search stays, for N
     input.blur();
   });
 

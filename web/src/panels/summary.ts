@@ -87,9 +87,11 @@ function gpuCard(device: Device, title: string): HTMLElement {
 
 function contentOf(
   session: Session,
-  { report, savings, conclusions, gpuTitles }: Analysis,
+  { report, savings, conclusions, gpuTitles, readings, selection }: Analysis,
 ): Child[] {
-  if (report.devices.length === 0) return [element("p", "remark", "No GPU work in this trace.")];
+  const hasWork = report.devices.length > 0;
+  if (!hasWork && readings.length === 0)
+    return [element("p", "remark", `No GPU work ${selection || "in this trace"}.`)];
   const legend = LEGEND.map(([category, name]) =>
     element("span", "", swatch(colourOf({ text: "", category })), name),
   );
@@ -98,16 +100,21 @@ function contentOf(
     report.findings.length + conclusions.length > 0 && element("h2", "", "Findings"),
     ...report.findings.map((finding, n) => findingCard(session, finding, savings[n])),
     ...conclusions.map((remark) => element("p", "remark", remark)),
-    element("h2", "", "Where the time went"),
+    hasWork && element("h2", "", "Where the time went"),
     ...report.devices.slice(0, MOST_GPUS).map((device, n) => gpuCard(device, gpuTitles[n])),
     more > 0 && element("p", "remark", `and ${more} more GPUs`),
-    element("div", "legend", ...legend),
+    readings.length > 0 && element("h2", "", "Sensors"),
+    ...readings
+      .slice(0, MOST_GPUS)
+      .map(({ title, facts }) => element("div", "gpu", element("b", "", title), factList(facts))),
+    hasWork && element("div", "legend", ...legend),
   ];
 }
 
 export function summary(session: Session): HTMLElement {
   const node = element("aside", "summary");
   session.analysis.watch((analysis) => {
+    node.ariaBusy = String(!analysis);
     fill(
       node,
       ...(analysis

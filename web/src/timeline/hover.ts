@@ -31,7 +31,7 @@ export function hitIn(picture: Picture, row: LaneRow, scale: Scale, x: number): 
     const distance = Math.max(left - x, x - right, 0);
     if (distance < least) [nearest, least] = [n, distance];
   }
-  if (nearest < 0) return null;
+  if (nearest < 0 || blocks.tag(nearest) < 0) return null;
   const label = isPlot(row.track) ? undefined : picture.labels.get(blocks.tag(nearest));
   const place = { lane: row.lane, index: blocks.index(nearest) };
   const times = { start: blocks.start(nearest), end: blocks.end(nearest) };

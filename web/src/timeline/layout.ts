@@ -5,10 +5,12 @@ import {
   type TrackKind,
   isPlot,
   lanesOf,
+  tracksOf,
 } from "../data/model";
 
 export const GROUP_HEIGHT = 28;
 const TRACK_PADDING = 2;
+const TALL_PLOT = 64;
 const OPEN_GPUS = 8;
 
 const LANE_HEIGHTS: Partial<Record<TrackKind, number>> = { concurrency: 30, plot: 28, stream: 22 };
@@ -49,9 +51,11 @@ export class Layout {
   lanes = new Map<number, LaneRow>();
   height = 0;
   private readonly closed: Set<Group>;
+  private readonly hasOnlyPlots: boolean;
   private readonly unfolded = new Set<Track>();
 
   constructor(private readonly outline: Outline) {
+    this.hasOnlyPlots = tracksOf(outline).every(isPlot);
     const gpus = outline.groups.filter((group) => group.isGpu);
     const minor = outline.groups.filter((group) => group.isMinor && gpus.length > 0);
     this.closed = new Set([...gpus.slice(OPEN_GPUS), ...minor]);
@@ -105,7 +109,7 @@ export class Layout {
     const top = this.height;
     const most = LANES_WHEN_FOLDED[track.kind] ?? Infinity;
     const lanes = lanesOf(track, this.unfolded.has(track) ? Infinity : most);
-    const height = LANE_HEIGHTS[track.kind] ?? 18;
+    const height = this.hasOnlyPlots ? TALL_PLOT : (LANE_HEIGHTS[track.kind] ?? 18);
     lanes.forEach((lane, n) => {
       this.lanes.set(lane, { lane, track, top: top + TRACK_PADDING + n * height, height });
     });

@@ -26,8 +26,10 @@ function activityOf(picture: Picture, scale: Scale): Float32Array {
 
 /** The whole trace, with the part that is in view. A drag moves that part, or draws a new one. */
 export function overview(session: Session): Surface {
-  const streams = tracksOf(session.outline).filter((track) => track.kind === "stream");
-  const lanes = streams.flatMap((track) => lanesOf(track)).slice(0, MOST_LANES);
+  const tracks = tracksOf(session.outline);
+  const streams = tracks.filter((track) => track.kind === "stream");
+  const shown = streams.length > 0 ? streams : tracks.filter(({ name }) => name === tracks[0].name);
+  const lanes = shown.flatMap((track) => lanesOf(track)).slice(0, MOST_LANES);
   let drawn: { picture: Picture; activity: Float32Array } | null = null;
 
   const pixels = new Pixels();

@@ -61,6 +61,9 @@ export class Timeline {
     selection.watch((details) => {
       if (details) this.bringIntoView(details.slice.lane);
     });
+    session.wanted.watch((place) => {
+      if (place) this.bringIntoView(place.lane);
+    });
     analysis.watch(() => {
       this.pictures.invalidate();
       this.surface.redraw();
@@ -114,10 +117,7 @@ export class Timeline {
       surface.canvas.classList.toggle("on-slice", Boolean(this.hovered?.slice));
       surface.redraw();
     });
-    surface.canvas.addEventListener("dblclick", (event) => {
-      const slice = this.hitAt(event)?.slice;
-      if (slice) session.frame(slice);
-    });
+    surface.canvas.addEventListener("dblclick", () => session.frameSelection());
     surface.canvas.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
     onDrag(
       surface.canvas,

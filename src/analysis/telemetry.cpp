@@ -1,0 +1,179 @@
+#include "analysis/telemetry.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "analysis/device_summary.h"
+#include "base/merge_sort.h"
+
+namespace warptrace {
+namespace {
+
+constexpr std::size_t kMostProcesses = 10'000;  // a monitor may run for years
+
+Time held_for(Time gap, Time period) {
+  constexpr Time kMostPeriods = 10;
+  return gap / kMostPeriods > period && gap > 2 * kSecond ? period : gap;
+}
+
+std::vector<float> utilization_timeline(const SampleSeries& series) {
+  std::vector<float> cells;
+  for (std::size_t cell = 0; cell < kTimelineCells; ++cell) {
+    const std::size_t first = series.size() * cell / kTimelineCells;
+    const std::size_t end = std::max(series.size() * (cell + 1) / kTimelineCells, first + 1);
+    double total = 0;
+    for (std::size_t index = first; index < end; ++index)
+      total += from_thousandths(series[index]->utilization).value_or(0) / 100;
+    cells.push_back(static_cast<float>(total / static_cast<double>(end - first)));
+  }
+  return cells;
+}
+
+}  // namespace
+
+void TelemetryTally::Sum::add(std::optional<double> value, double its_weight) {
+  if (!value) return;
+  least = weight == 0 ? *value : std::min(least, *value);
+  peak = std::max(peak, *value);
+  weight += its_weight;
+  total += *value * its_weight;
+}
+
+std::optional<double> TelemetryTally::Sum::mean() const {
+  return weight > 0 ? std::optional(total / weight) : std::nullopt;
+}
+
+void TelemetryTally::add(const Sample& sample) {
+  if (last_) weigh(*last_, held_for(sample.time - last_->time, period_));
+  last_ = sample;
+  ++counts_.samples;
+  counts_.lost_samples += sample.is_lost ? 1 : 0;
+  if (sample.energy < 0) return;
+  // The counter starts again when the driver does.
+  if (last_counter_ >= 0 && sample.energy >= last_counter_)
+    accumulate(counted_millijoules_ ? *counted_millijoules_ : counted_millijoules_.emplace(),
+               sample.energy - last_counter_);
+  last_counter_ = sample.energy;
+}
+
+void TelemetryTally::add(const ProcessSample& sample, std::string_view name) {
+  if (processes_.size() >= kMostProcesses && !processes_.contains(sample.pid)) return;
+  Process& process = processes_[sample.pid];
+  if (!name.empty()) process.name = name;
+  process.memory.add(from_thousandths(sample.memory_used), 1);
+  process.utilization.add(from_thousandths(sample.utilization), 1);
+}
+
+void TelemetryTally::weigh(const Sample& sample, Time length) {
+  const auto weight = static_cast<double>(std::max<Time>(length, 1));
+  for (std::size_t metric = 0; metric < kMetrics.size(); ++metric)
+    sums_[metric].add(from_thousandths(sample.*kMetrics[metric].member), weight);
+  if (sample.utilization >= 0) idle_.add(sample.utilization == 0 ? 1 : 0, weight);
+  if (sample.clock_events >= 0) {
+    throttled_.add(is_throttled(sample) ? 1 : 0, weight);
+    for (std::size_t reason = 0; reason < reasons_.size(); ++reason)
+      reasons_[reason].add((sample.clock_events & kThrottleReasons[reason].bit) != 0 ? 1 : 0,
+                           weight);
+  }
+  if (sample.clock == SampleClock::kMissing || length == 0) return;
+  accumulate(counts_.covered ? *counts_.covered : counts_.covered.emplace(), length);
+  if (const std::optional<double> watts = from_thousandths(sample.power))
+    joules_from_power_ = joules_from_power_.value_or(0) + *watts * weight / kSecond;
+}
+
+Telemetry TelemetryTally::result() const {
+  TelemetryTally whole = *this;
+  // The last sample counts in the means like any other, but adds no time.
+  if (last_) {
+    Sample last = *last_;
+    last.clock = SampleClock::kMissing;
+    whole.weigh(last, period_);
+  }
+  Telemetry result = whole.counts_;
+  if (result.covered) result.period = period_;
+  for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
+    const Sum& sum = whole.sums_[metric];
+    if (const std::optional<double> mean = sum.mean())
+      result.metrics[metric] = {std::clamp(*mean, sum.least, sum.peak), sum.least, sum.peak};
+  }
+  result.idle_share = whole.idle_.mean();
+  result.throttled_share = whole.throttled_.mean();
+  for (std::size_t reason = 0; reason < reasons_.size(); ++reason)
+    result.share_by_reason[reason] = whole.reasons_[reason].mean().value_or(0);
+  result.energy_is_counted = counted_millijoules_.has_value();
+  result.joules =
+      counted_millijoules_ ? from_thousandths(*counted_millijoules_) : joules_from_power_;
+  for (const auto& [pid, process] : processes_) {
+    result.processes.push_back(
+        {pid, process.name,
+         process.memory.mean() ? std::optional(process.memory.peak) : std::nullopt,
+         process.utilization.mean()});
+  }
+  std::ranges::stable_sort(result.processes, std::greater{}, [](const ProcessTelemetry& process) {
+    return std::pair(process.peak_memory, process.mean_utilization);
+  });
+  return result;
+}
+
+std::vector<SampleSeries> samples_by_device(const Trace& trace, Interval window) {
+  std::vector<SampleSeries> series(trace.devices.size());
+  for (const Sample& sample : trace.samples) {
+    if (sample.time >= window.start && sample.time < window.end)
+      series[static_cast<Index>(trace.streams[sample.stream].device)].push_back(&sample);
+  }
+  for (SampleSeries& own : series) sort_nearly_sorted(own, &Sample::time);
+  return series;
+}
+
+Time period_of(const SampleSeries& series) {
+  std::vector<Time> gaps;
+  for (std::size_t index = 1; index < series.size(); ++index) {
+    if (const Time gap = series[index]->time - series[index - 1]->time; gap > 0)
+      gaps.push_back(gap);
+  }
+  if (gaps.empty()) return kSecond;
+  const auto middle = gaps.begin() + (std::ssize(gaps) - 1) / 2;
+  std::ranges::nth_element(gaps, middle);
+  return *middle;
+}
+
+Time hold_time(const SampleSeries& series, std::size_t index, Time period) {
+  return index + 1 == series.size()
+             ? period
+             : held_for(series[index + 1]->time - series[index]->time, period);
+}
+
+std::vector<Telemetry> summarize_telemetry(const Trace& trace, Interval window,
+                                           const std::vector<Index>& working_devices) {
+  const std::vector<SampleSeries> series = samples_by_device(trace, window);
+  std::map<Index, TelemetryTally> tallies;
+  for (Index device = 0; device < series.size(); ++device) {
+    if (series[device].empty() ||
+        (!working_devices.empty() && std::ranges::count(working_devices, device) == 0))
+      continue;
+    TelemetryTally& tally = tallies.emplace(device, period_of(series[device])).first->second;
+    for (const Sample* sample : series[device]) tally.add(*sample);
+  }
+  for (const ProcessSample& sample : trace.process_samples) {
+    const auto tally = tallies.find(static_cast<Index>(trace.streams[sample.stream].device));
+    if (tally != tallies.end() && sample.time >= window.start && sample.time < window.end)
+      tally->second.add(sample, trace.text(sample.name));
+  }
+
+  std::vector<Telemetry> all;
+  for (const auto& [index, tally] : tallies) {
+    const Device& device = trace.devices[index];
+    Telemetry& own = all.emplace_back(tally.result());
+    own.device = index;
+    own.gpu = device.properties.ordinal;
+    own.name = trace.text(device.properties.name);
+    own.uuid = trace.text(device.properties.uuid);
+    own.host = trace.text(device.host);
+    if (own.idle_share) own.timeline = utilization_timeline(series[index]);
+  }
+  std::ranges::stable_sort(all, {},
+                           [](const Telemetry& own) { return std::tie(own.host, own.gpu); });
+  return all;
+}
+
+}  // namespace warptrace

@@ -1,0 +1,47 @@
+// What a program needs that runs until the user ends it.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/nanoseconds.h"
+
+namespace warptrace {
+
+struct ScreenSize {
+  std::size_t columns = 80;
+  std::size_t rows = 24;
+
+  bool operator==(const ScreenSize&) const = default;
+};
+
+// While one exists, Ctrl+C and a request to end do not kill us, but are reported by wait(). With
+// `takes_screen`, stdout's terminal shows a screen of ours, which is gone afterwards and during
+// Ctrl+Z.
+class Foreground {
+ public:
+  enum class Event { kNothing, kRedraw, kQuit };
+
+  explicit Foreground(bool takes_screen);
+  Foreground(const Foreground&) = delete;
+  Foreground& operator=(const Foreground&) = delete;
+  ~Foreground();
+
+  Event wait(Time timeout);
+
+  static ScreenSize size();
+  // Replaces all that is shown.
+  static void show(std::string_view lines);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Runs a shell command, and passes on each line of its output until that ends.
+void read_lines_of(const std::string& command, const std::function<void(std::string_view)>& take);
+
+}  // namespace warptrace

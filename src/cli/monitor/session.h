@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "target/sampler.h"
+
+namespace warptrace {
+
+struct Endpoint {
+  std::string address;
+  std::uint16_t port = 0;
+};
+
+struct MonitorRequest {
+  SamplerSettings sampling;  // the monitor fills in the clock
+  Time duration = kForever;
+  std::string output;
+  std::optional<Endpoint> prometheus;
+  std::vector<std::string> program;
+};
+
+// Returns the exit status. Throws Error if it cannot start, or cannot go on and runs no program.
+int monitor(MonitorRequest request);
+
+}  // namespace warptrace

@@ -1,0 +1,253 @@
+#include "formats/smi/csv_parser.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/smi/rounds.h"
+#include "formats/smi/words.h"
+#include "trace/metrics.h"
+
+namespace warptrace::smi {
+namespace {
+
+// In order of preference.
+constexpr std::pair<std::string_view, std::int32_t Sample::*> kFields[] = {
+    {"utilization.gpu", &Sample::utilization},
+    {"utilization.memory", &Sample::memory_utilization},
+    {"memory.used", &Sample::memory_used},
+    {"memory.total", &Sample::memory_total},
+    {"temperature.gpu", &Sample::temperature},
+    {"power.draw", &Sample::power},
+    {"power.draw.average", &Sample::power},
+    {"power.draw.instant", &Sample::power},
+    {"enforced.power.limit", &Sample::power_limit},
+    {"power.limit", &Sample::power_limit},
+    {"clocks.current.sm", &Sample::sm_clock},
+    {"clocks.sm", &Sample::sm_clock},
+    {"clocks.current.graphics", &Sample::sm_clock},
+    {"clocks.gr", &Sample::sm_clock},
+    {"clocks.current.memory", &Sample::memory_clock},
+    {"clocks.mem", &Sample::memory_clock},
+    {"fan.speed", &Sample::fan}};
+
+constexpr std::string_view kOtherFields[] = {
+    "timestamp", "driver_version", "memory.free", "pci.bus_id", "gpu_bus_id", "gpu_name",
+    "gpu_uuid",  "pstate",         "index",       "count",      "uuid",       "name"};
+
+std::string_view without_unit(std::string_view name) {
+  return trim(name.substr(0, name.find(" [")));
+}
+
+bool is_clock_event(std::string_view name) {
+  return name.starts_with("clocks_throttle_reasons.") || name.starts_with("clocks_event_reasons.");
+}
+
+bool is_measure(std::string_view name) {
+  return std::ranges::find(kFields, name, &std::remove_extent_t<decltype(kFields)>::first) !=
+             std::end(kFields) ||
+         std::ranges::find(kMetrics, name, &Metric::key) != kMetrics.end() || is_clock_event(name);
+}
+
+char separator_of(std::string_view line) {
+  if (contains(line, ";")) return ';';
+  return contains(line, "\t") ? '\t' : ',';
+}
+
+void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+  cells.clear();
+  bool is_quoted = false;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at <= line.size(); ++at) {
+    if (at < line.size() && line[at] == '"') is_quoted = !is_quoted;
+    if (at < line.size() && (line[at] != separator || is_quoted)) continue;
+    std::string_view cell = trim(line.substr(start, at - start));
+    if (cell.size() > 1 && cell.front() == '"' && cell.back() == '"')
+      cell = trim(cell.substr(1, cell.size() - 2));
+    cells.push_back(cell);
+    start = at + 1;
+  }
+  // A spreadsheet that expects semicolons takes the whole line for one cell.
+  if (cells.size() == 1 && separator == ',' && contains(cells[0], ", ") &&
+      !contains(cells[0], "\""))
+    split_cells(cells[0], separator, cells);
+}
+
+void take_state(std::string_view name, std::string_view value, Sample& sample) {
+  if (name == "state") {
+    sample.is_lost = value == "lost";
+  } else if (name == "energy_j") {
+    const double joules = parse_number<double>(value).value_or(-1);
+    if (joules >= 0 && joules < 1e15) sample.energy = std::llround(joules * 1000);
+  } else if (name == "throttle") {
+    sample.clock_events = 0;
+    for (const std::string_view word : split(value, '+')) {
+      for (const ThrottleReason& reason : kThrottleReasons)
+        sample.clock_events |= reason.key == word ? reason.bit : 0;
+    }
+  } else if (is_clock_event(name) && name.ends_with(".active")) {
+    std::uint64_t mask = 0;
+    constexpr std::size_t kWholeLength = 18;
+    if (value.size() == kWholeLength &&
+        std::from_chars(&value[2], value.end(), mask, 16).ptr == value.end())
+      sample.clock_events = static_cast<std::int32_t>(mask & INT32_MAX);
+  } else if (is_clock_event(name)) {
+    note_clock_event(clock_event_bit(name), value, sample);
+  }
+}
+
+// Behind whatever is left of a row that Ctrl+C cut off.
+std::string_view header_in(std::string_view line) {
+  if (line.empty() || line[0] < '0' || line[0] > '9') return line;
+  std::size_t start = line.size();
+  for (const auto& field : kFields) start = std::min(start, line.find(field.first));
+  for (const std::string_view name : kOtherFields) start = std::min(start, line.find(name));
+  return line.substr(start);
+}
+
+}  // namespace
+
+CsvParser::CsvParser(ReadingSink& sink, std::string_view fields) : sink_(sink) {
+  if (fields.starts_with("--query-gpu=")) fields.remove_prefix(fields.find('=') + 1);
+  if (!fields.empty() && !take_header(fields)) {
+    throw Error("--fields names no measurement that warptrace knows",
+                "Give the list that followed --query-gpu=, such as index,utilization.gpu.");
+  }
+  has_header_ = false;
+}
+
+bool CsvParser::is_header(std::string_view line) {
+  std::vector<std::string_view> cells;
+  split_cells(line, separator_of(line), cells);
+  const auto is_name = [](std::string_view cell) {
+    return without_unit(cell).find_first_of(" =") == std::string_view::npos;
+  };
+  return std::ranges::all_of(cells, is_name) &&
+         std::ranges::any_of(cells, is_measure, without_unit);
+}
+
+bool CsvParser::take_header(std::string_view line) {
+  if (!is_header(line)) return false;
+  separator_ = separator_of(line);
+  split_cells(line, separator_, cells_);
+  while (cells_.back().empty()) cells_.pop_back();
+  std::vector<Column> columns;
+  for (const std::string_view cell : cells_) {
+    Column& column = columns.emplace_back(std::string(without_unit(cell)));
+    for (const auto& field : kFields) {
+      if (field.first != column.name) continue;
+      column.member = field.second;
+      column.preference = static_cast<int>(&field - kFields);
+    }
+    for (const Metric& metric : kMetrics) {
+      if (metric.key == column.name) column.member = metric.member;
+    }
+  }
+  const bool repeats = std::ranges::equal(columns, columns_, {}, &Column::name, &Column::name);
+  finish(repeats);
+  if (!repeats) {
+    columns_ = std::move(columns);
+    gpu_count_ = 0;
+  }
+  return has_header_ = true;
+}
+
+bool CsvParser::take(Line line, const Stamp& above) {
+  if (!columns_.empty() && take_row(line, above)) return true;
+  const std::string_view header = header_in(line.text);
+  if (!line.is_ended || !take_header(header)) return false;
+  if (header.size() < line.text.size()) sink_.notice("cut-reading", kCutMessage);
+  return true;
+}
+
+bool CsvParser::take_row(Line line, const Stamp& above) {
+  if (!has_header_) separator_ = separator_of(line.text);
+  split_cells(line.text, separator_, cells_);
+  while (cells_.size() > columns_.size() && cells_.back().empty()) cells_.pop_back();
+  if (cells_.size() != columns_.size()) return false;
+  const auto is_value = [](std::string_view cell) {
+    return parse_quantity(cell).thousandths != kUnknown || cell.starts_with('[') || cell == "N/A" ||
+           cell.starts_with("0x") || cell.ends_with("Active");
+  };
+  if (std::ranges::none_of(cells_, is_value)) return false;
+
+  Reading reading{.stamp = above};
+  std::array<int, kMetrics.size()> preferences{};
+  for (std::size_t at = 0; at < columns_.size(); ++at) {
+    Column& column = columns_[at];
+    const Quantity quantity = parse_quantity(cells_[at]);
+    const bool may_be_cut = at + 1 == columns_.size() && quantity.thousandths != kUnknown &&
+                            !quantity.has_unit && (!line.is_ended || column.had_unit);
+    column.had_unit |= quantity.has_unit;
+    if (column.member == nullptr) {
+      take_other(column, cells_[at], reading);
+    } else if (may_be_cut) {
+      sink_.notice("cut-reading", kCutMessage);
+    } else if (std::int32_t& value = reading.values.*column.member;
+               quantity.thousandths != kUnknown &&
+               (value == kUnknown || column.preference < preferences[index_of(column.member)])) {
+      value = quantity.thousandths;
+      preferences[index_of(column.member)] = column.preference;
+    }
+  }
+  if (reading.index || !reading.uuid.empty() || !reading.bus.empty()) {
+    sink_.add(reading);
+    return true;
+  }
+  // Rows under another date line are another round.
+  if (!rows_have_times_ && !unnumbered_.empty() && unnumbered_.back().stamp.time != above.time)
+    finish(true);
+  unnumbered_.push_back(std::move(reading));
+  return true;
+}
+
+void CsvParser::take_other(const Column& column, std::string_view value, Reading& reading) {
+  const std::string_view name = column.name;
+  if (value.empty() || value.starts_with('[') || value == "N/A") return;
+  if (name == "timestamp" || name == "time") {
+    const Moment moment = parse_moment(value, separator_ == ';');
+    reading.stamp = moment.stamp();
+    rows_have_times_ = moment.time_of_day.has_value();
+    if (moment.guessed_order) {
+      sink_.notice("date-order", separator_ == ';' ? "Its dates were read as day, month, year."
+                                                   : "Its dates were read as month, day, year.");
+    }
+  } else if (name == "index" || name == "gpu") {
+    reading.index = parse_number<std::int32_t>(value);
+  } else if (name == "uuid" || name == "gpu_uuid") {
+    reading.uuid = value;
+  } else if (name == "pci.bus_id" || name == "gpu_bus_id") {
+    reading.bus = value;
+  } else if (name == "name" || name == "gpu_name") {
+    reading.name = value;
+  } else if (name == "count") {
+    gpu_count_ = parse_number<std::uint8_t>(value).value_or(0);
+  } else if (name == "driver_version") {
+    sink_.set_driver(value);
+  } else {
+    take_state(name, value, reading.values);
+  }
+}
+
+void CsvParser::finish(bool header_repeats) {
+  if (unnumbered_.empty()) return;
+  const bool is_one_round =
+      !rows_have_times_ && (header_repeats || unnumbered_[0].stamp.clock != SampleClock::kMissing);
+  std::optional<std::size_t> count =
+      gpu_count_ != 0 ? gpu_count_ : gpus_per_round(unnumbered_, rows_have_times_, is_one_round);
+  if (!count) {
+    sink_.notice("unnumbered-gpus",
+                 "Nothing in its rows tells GPUs apart, so all are taken for one GPU's. Add index "
+                 "to --query-gpu.");
+  }
+  if (header_repeats && unnumbered_.size() > 1) gpu_count_ = count.value_or(0);
+  for (std::size_t row = 0; row < unnumbered_.size(); ++row) {
+    unnumbered_[row].index = static_cast<std::int32_t>(row % count.value_or(1));
+    sink_.add(unnumbered_[row]);
+  }
+  unnumbered_.clear();
+}
+
+}  // namespace warptrace::smi

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/table.h"
+#include "formats/smi/reading.h"
+#include "trace/batch_builder.h"
+#include "trace/batch_sink.h"
+
+namespace warptrace::smi {
+
+// Numbers the GPUs of a log, and puts its readings on one clock.
+class LogBuilder : public ReadingSink {
+ public:
+  void add(const Reading& reading) override;
+  void add(std::int32_t gpu_index, const ProcessReading& process) override;
+  void set_driver(std::string_view version) override;
+  void notice(std::string_view id, std::string_view message) override;
+
+  bool empty() const { return rows_.empty(); }
+  void finish(BatchSink& sink);
+
+ private:
+  struct Gpu {
+    std::string name;
+    std::string uuid;
+    std::size_t last_row = 0;
+  };
+
+  struct Row {
+    Sample sample;
+    Time resolution;
+    std::int32_t gpu;
+  };
+
+  struct ProcessRow {
+    std::size_t row;
+    ProcessSample sample;
+    std::string name;
+  };
+
+  std::int32_t number_of(const Reading& reading);
+  Time continue_clock(const Stamp& stamp, const Gpu* gpu);
+  void move_undated_before(Time first_dated);
+  void spread_evenly();
+
+  Table<Row> rows_;
+  std::vector<ProcessRow> processes_;
+  std::map<std::int32_t, Gpu> gpus_;
+  std::map<std::string, std::int32_t, std::less<>> number_by_id_;  // UUID or bus
+  std::string driver_;
+  bool has_dates_ = false;
+  BatchBuilder notices_{0};
+};
+
+}  // namespace warptrace::smi

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/telemetry.h"
+#include "report/page.h"
+
+namespace warptrace {
+
+// Labels and figures.
+std::vector<std::pair<std::string, std::string>> describe_telemetry(const Telemetry& gpu);
+
+// A paragraph for each GPU or, for many, a table; and how far to trust it.
+void write_telemetry(Page& page, const std::vector<Telemetry>& gpus);
+
+// In a line, for a GPU whose work has a paragraph of its own.
+std::string describe_briefly(const Telemetry& gpu);
+
+}  // namespace warptrace

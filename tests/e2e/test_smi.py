@@ -1,0 +1,143 @@
+"""nvidia-smi's logs, as people make them."""
+
+import csv
+import io
+import json
+import re
+
+import pytest
+
+from support import smi_logs
+from support.places import CASES
+from support.smi_logs import LOGS, VALUES
+
+COLUMNS = ["gpu", "util_pct", "mem_used_mib", "temp_c", "power_w"]
+
+
+def export(warptrace, log, *options):
+    if isinstance(log, str | bytes):
+        (warptrace.folder / "log").write_bytes(log.encode() if isinstance(log, str) else log)
+        log = "log"
+    result = warptrace.run("export", log, "--format=csv", "--table=samples", "-o-", *options)
+    assert result.returncode == 0, result.stderr
+    return list(csv.DictReader(io.StringIO(result.stdout))), result.stderr
+
+
+def values(rows):
+    return [tuple(float(row[key]) if row[key] else None for key in COLUMNS) for row in rows]
+
+
+def real_logs():
+    index = CASES / "smi" / "expected.json"
+    if not index.exists():
+        return [pytest.param(None, None, marks=pytest.mark.skip(reason="set WARPTRACE_CASES"))]
+    entries = json.loads(index.read_text()).items()
+    return [pytest.param(index.parent / name, expected, id=name) for name, expected in entries]
+
+
+@pytest.mark.parametrize(("path", "expected"), real_logs())
+def test_other_peoples_logs(warptrace, path, expected):
+    options = ["--fields", expected["fields"]] if "fields" in expected else []
+    if options:
+        assert "--fields" in warptrace.run("report", path).stderr
+    rows, _ = export(warptrace, path, *options)
+    assert (len({row["gpu"] for row in rows}), len(rows)) == (expected["gpus"], expected["samples"])
+    first = {key: float(rows[0][key]) if rows[0][key] else None for key in expected["first"]}
+    assert first == expected["first"]
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("known/smi/*")), ids=lambda path: path.name)
+def test_clean_logs_read_cleanly(warptrace, path):
+    report = warptrace.report(path)
+    assert {warning["id"] for warning in report["warnings"]} <= {"spread-times"}
+    assert [gpu["samples"] > 1 for gpu in report["telemetry"]] == [True]
+
+
+SAVED = {
+    "clean": str.encode,
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "prompts": lambda text: f"PS C:\\> nvidia-smi\n{text}^C\nuser@box:~$ \n".encode(),
+    "web": lambda text: text.replace("+-", "±").replace("  ", "\u00a0 ").encode(),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+@pytest.mark.parametrize("name", LOGS)
+def test_however_it_was_saved(warptrace, name, way):
+    rows, said = export(warptrace, SAVED[way](LOGS[name]))
+    assert values(rows) == VALUES
+    assert rows[2]["time"] == ("" if name == "dmon" else "2021-10-16T") + "11:05:02.000"
+    assert ("The first is line 1: PS" in said) if way == "prompts" else said == ""
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_a_cut_number_is_never_a_smaller_one(warptrace, name):
+    text = LOGS[name]
+    last_round = text.rindex("11:05:02")
+    for cut in re.finditer(r"\d(?=\d)", text[last_round:]):
+        for tail in ["", "^C\n"]:
+            rows, _ = export(warptrace, text[: last_round + cut.end()] + tail)
+            for got, right in zip(values(rows), VALUES, strict=False):
+                assert all(a in (None, b) for a, b in zip(got, right, strict=True)), cut
+
+
+def test_runs_of_different_kinds_in_one_file(warptrace):
+    cut_row = "2021/10/16 11:05:03.000, 0, 9"
+    other = "index, temperature.gpu\n0, 50\n"
+    rows, _ = export(warptrace, "".join(LOGS.values()) + LOGS["csv"] + cut_row + other)
+    assert values(rows) == VALUES * 6 + [(0, None, None, 50, None)]
+
+
+def test_a_spreadsheet_with_semicolons_and_decimal_commas(warptrace):
+    text = LOGS["csv"].replace(", ", ";").replace(".00 W", ",00").replace(" %", "%")
+    rows, _ = export(warptrace, text.replace("2021/10/16", "16.10.2021"))
+    assert (values(rows), rows[0]["time"]) == (VALUES, "2021-10-16T11:05:01.000")
+
+
+def test_no_header(warptrace):
+    rows, _ = export(warptrace, smi_logs.csv(header=False), "--fields", smi_logs.FIELDS)
+    assert values(rows) == VALUES
+
+
+def test_unknown_is_not_zero(warptrace):
+    rows, _ = export(warptrace, LOGS["table"].replace("238W", "ERR!").replace("97%", "N/A"))
+    assert values(rows)[0] == (0, None, 9902, 74, None)
+
+
+def test_midnight(warptrace):
+    export(warptrace, LOGS["dmon"].replace("11:05:01", "23:59:59").replace("11:05:02", "00:00:01"))
+    assert warptrace.report("log")["telemetry"][0]["duration_ns"] == 2 * 10**9
+
+
+def test_readings_of_one_second_are_spread_over_it(warptrace):
+    rows, said = export(warptrace, LOGS["table"].replace("11:05:02", "11:05:01"))
+    assert [row["time"][-6:] for row in rows] == ["01.000", "01.000", "01.500", "01.500"]
+    assert "spread evenly" in said
+
+
+def test_rows_that_name_no_gpu(warptrace):
+    text = "timestamp, utilization.gpu [%]\n"
+    times = [f"{second}.00{4 * gpu}" for second in range(10, 14) for gpu in range(3)]
+    rows, _ = export(warptrace, text + "".join(f"2021/10/16 11:05:{at}, 5 %\n" for at in times))
+    assert [row["gpu"] for row in rows] == ["0", "1", "2"] * 4
+    _, said = export(warptrace, "utilization.gpu [%]\n5 %\n6 %\n")
+    assert "tells GPUs apart" in said
+
+
+def test_report_diff_and_export(warptrace):
+    (warptrace.folder / "a").write_text(LOGS["csv"])
+    (warptrace.folder / "b").write_text(LOGS["table"].replace("238W", "138W"))
+    first, second = warptrace.report("a")["telemetry"]
+    assert (first["util_pct"], first["energy_j"]) == ({"mean": 96.5, "min": 96, "max": 97}, 238)
+    assert second["idle_share"] == 0.5
+    readings = json.loads(warptrace.run("diff", "a", "b", "--json").stdout)["readings"]
+    assert {"name": "energy_j", "before": 129.5, "after": 79.5} in readings
+    warptrace.run("export", "a", "-o", "a.wtr")
+    assert warptrace.report("a.wtr") == warptrace.report("a")
+    for name in ["a.pftrace", "a.sqlite"]:
+        assert warptrace.run("export", "a", "-o", name).returncode == 0
+
+
+def test_a_pause_between_runs_is_not_counted(warptrace):
+    export(warptrace, LOGS["csv"] * 2 + LOGS["csv"].replace("11:05", "15:05"))
+    assert warptrace.report("log")["telemetry"][0]["duration_ns"] == 3 * 10**9

@@ -1,0 +1,91 @@
+"""Logs in each of nvidia-smi's formats, all of the same readings of two GPUs."""
+
+# second, GPU, utilisation, MiB used, degrees, watts
+READINGS = [
+    (1, 0, 97, 9902, 74, 238),
+    (1, 1, 0, 6, 41, 21),
+    (2, 0, 96, 9910, 75, 235),
+    (2, 1, 12, 150, 42, 64),
+]
+VALUES = [reading[1:] for reading in READINGS]
+FIELDS = "timestamp,index,utilization.gpu,memory.used,temperature.gpu,power.draw"
+RULE = "+" + "-" * 77 + "+\n"
+
+
+def date(second):
+    return f"Sat Oct 16 11:05:0{second} 2021"
+
+
+def rounds():
+    return [(second, [row[1:] for row in READINGS if row[0] == second]) for second in [1, 2]]
+
+
+def table():
+    text = ""
+    for second, rows in rounds():
+        text += f"{date(second)}\n{RULE}| NVIDIA-SMI 470.1  Driver Version: 470.1  |\n{RULE}"
+        text += "| Fan  Temp  Perf  Pwr:Usage/Cap|     Memory-Usage | GPU-Util  Compute M. |\n"
+        for gpu, util, used, heat, watts in rows:
+            text += f"|   {gpu}  Test GPU (big)   Off  | 00000000:0{gpu}:00.0 Off |      N/A |\n"
+            text += f"| 41%   {heat}C    P2   {watts}W / 250W |  {used}MiB / 11019MiB "
+            text += f"|     {util}%      Default |\n{RULE}"
+    return text
+
+
+def csv(header=True):
+    text = "timestamp, index, utilization.gpu [%], memory.used [MiB], temperature.gpu, "
+    text = text + "power.draw [W]\n" if header else ""
+    for second, gpu, util, used, heat, watts in READINGS:
+        text += f"2021/10/16 11:05:0{second}.00{gpu}, {gpu}, {util} %, {used} MiB, {heat}, "
+        text += f"{watts}.00 W\n"
+    return text
+
+
+def dmon():
+    text = "#Time        gpu     sm     fb  gtemp    pwr\n"
+    text += "#HH:MM:SS    Idx      %     MB      C      W\n"
+    for second, *values in READINGS:
+        text += f" 11:05:0{second}" + "".join(f"{value:7}" for value in values) + "\n"
+    return text
+
+
+def query():
+    text = "==============NVSMI LOG==============\n"
+    for second, rows in rounds():
+        text += f"\nTimestamp       : {date(second)}\n\nAttached GPUs     : 2\n"
+        for gpu, util, used, heat, watts in rows:
+            text += f"""GPU 00000000:0{gpu}:00.0
+    Product Name      : Test GPU
+    FB Memory Usage
+        Used          : {used} MiB
+    BAR1 Memory Usage
+        Used          : 5 MiB
+    Utilization
+        Gpu           : {util} %
+    Temperature
+        GPU Current Temp : {heat} C
+    GPU Power Readings
+        Power Draw    : {watts}.00 W
+    Module Power Readings
+        Power Draw    : 999.00 W
+"""
+    return text
+
+
+def xml():
+    text = ""
+    for second, rows in rounds():
+        text += f'<?xml version="1.0" ?>\n<nvidia_smi_log>\n<timestamp>{date(second)}</timestamp>\n'
+        for gpu, util, used, heat, watts in rows:
+            text += f"""<gpu id="00000000:0{gpu}:00.0">
+<fb_memory_usage><used>{used} MiB</used></fb_memory_usage>
+<utilization><gpu_util>{util} %</gpu_util></utilization>
+<temperature><gpu_temp>{heat} C</gpu_temp></temperature>
+<power_readings><power_draw>{watts}.00 W</power_draw></power_readings>
+</gpu>
+"""
+        text += "</nvidia_smi_log>\n"
+    return text
+
+
+LOGS = {write.__name__: write() for write in [table, csv, dmon, query, xml]}
