@@ -46,7 +46,7 @@ const viewer = await startViewer(process.argv[2]);
 await tab.goTo(viewer.url);
 await tab.run(waitFor, DRAWN);
 const first_picture_s = seconds();
-await tab.run(waitFor, "table");
+await tab.run(waitFor, ".summary[aria-busy=false]");
 const findings_s = seconds();
 await tab.run(waitFor, DRAWN);
 

@@ -64,7 +64,7 @@ class Analysis {
     for (const DeviceSummary& device : report_.devices) working.push_back(device.device);
     report_.telemetry = summarize_telemetry(trace_, scope_.window(), working);
     if (timeline == nullptr) return;
-    if (finds_causes) add_causes(**timeline);
+    if (const std::optional<Timeline>& built = *timeline) add_causes(*built);
     if (auto finding = throttled(trace_, scope_.window(), report_.devices))
       report_.findings.push_back(*std::move(finding));
     add_straggler(report_.devices, trace_.origin, report_.findings);

@@ -40,12 +40,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void read() {
-    parser_.emplace().header_limit(kLongestHeader);
+    auto& parser = parser_.emplace();
+    parser.header_limit(kLongestHeader);
     timer_.expires_after(kPatience);
     timer_.async_wait([weak = weak_from_this()](error_code error) {
       if (const auto self = weak.lock(); self && !error) std::ignore = self->socket_.close(error);
     });
-    http::async_read(socket_, buffer_, *parser_,
+    http::async_read(socket_, buffer_, parser,
                      Completion([self = shared_from_this()](error_code error, std::size_t) {
                        if (error != http::error::end_of_stream) self->respond(!error);
                      }));

@@ -137,11 +137,11 @@ std::optional<Activity> Gpu::activity() {
     const auto allocate = [&f](Handle& sample) {
       return f.gpm_allocate(&sample) == Status::kSuccess;
     };
-    has_gpm_ = f.gpm_allocate != nullptr && f.gpm_metrics != nullptr &&
+    has_gpm_ = f.gpm_allocate != nullptr &&
                get<GpmSupport>(f.gpm_support).value_or(GpmSupport{}).is_supported != 0 &&
                std::ranges::all_of(gpm_samples_, allocate);
   }
-  if (!*has_gpm_) return std::nullopt;
+  if (!*has_gpm_ || f.gpm_metrics == nullptr) return std::nullopt;
   std::swap(gpm_samples_[0], gpm_samples_[1]);
   const bool has_earlier = std::exchange(has_gpm_sample_, call(f.gpm_sample, gpm_samples_[1]));
   if (!has_gpm_sample_) return std::nullopt;

@@ -32,7 +32,7 @@ class Search {
  private:
   bool matches(const Slice& slice) const { return matches_[static_cast<LabelId>(slice.tag)]; }
   std::optional<Position> nearest(Position from, bool backwards) const;
-  std::optional<Position> nearest_in(Index lane, Position from, bool backwards, Time limit) const;
+  std::optional<Position> nearest_in(Index id, Position from, bool backwards, Time limit) const;
 
   const Scene& scene_;
   std::vector<bool> matches_;  // by label

@@ -94,6 +94,13 @@ def test_a_spreadsheet_with_semicolons_and_decimal_commas(warptrace):
     assert (values(rows), rows[0]["time"]) == (VALUES, "2021-10-16T11:05:01.000")
 
 
+def test_retyped_headings_and_a_value_that_is_no_number(warptrace):
+    text = LOGS["csv"].replace("memory.used", "Memory Used").replace("index", "INDEX")
+    rows, said = export(warptrace, text.replace("238.00 W", "lots"))
+    assert values(rows) == [(0, 97, 9902, 74, None), *VALUES[1:]]
+    assert "1 value(s) of power.draw" in said
+
+
 def test_no_header(warptrace):
     rows, _ = export(warptrace, smi_logs.csv(header=False), "--fields", smi_logs.FIELDS)
     assert values(rows) == VALUES

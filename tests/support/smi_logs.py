@@ -12,15 +12,15 @@ FIELDS = "timestamp,index,utilization.gpu,memory.used,temperature.gpu,power.draw
 RULE = "+" + "-" * 77 + "+\n"
 
 
-def date(second):
+def date(second: int) -> str:
     return f"Sat Oct 16 11:05:0{second} 2021"
 
 
-def rounds():
+def rounds() -> list[tuple[int, list[tuple[int, int, int, int, int]]]]:
     return [(second, [row[1:] for row in READINGS if row[0] == second]) for second in [1, 2]]
 
 
-def table():
+def table() -> str:
     text = ""
     for second, rows in rounds():
         text += f"{date(second)}\n{RULE}| NVIDIA-SMI 470.1  Driver Version: 470.1  |\n{RULE}"
@@ -32,7 +32,7 @@ def table():
     return text
 
 
-def csv(header=True):
+def csv(header: bool = True) -> str:
     text = "timestamp, index, utilization.gpu [%], memory.used [MiB], temperature.gpu, "
     text = text + "power.draw [W]\n" if header else ""
     for second, gpu, util, used, heat, watts in READINGS:
@@ -41,7 +41,7 @@ def csv(header=True):
     return text
 
 
-def dmon():
+def dmon() -> str:
     text = "#Time        gpu     sm     fb  gtemp    pwr\n"
     text += "#HH:MM:SS    Idx      %     MB      C      W\n"
     for second, *values in READINGS:
@@ -49,7 +49,7 @@ def dmon():
     return text
 
 
-def query():
+def query() -> str:
     text = "==============NVSMI LOG==============\n"
     for second, rows in rounds():
         text += f"\nTimestamp       : {date(second)}\n\nAttached GPUs     : 2\n"
@@ -72,7 +72,7 @@ def query():
     return text
 
 
-def xml():
+def xml() -> str:
     text = ""
     for second, rows in rounds():
         text += f'<?xml version="1.0" ?>\n<nvidia_smi_log>\n<timestamp>{date(second)}</timestamp>\n'
@@ -88,4 +88,4 @@ def xml():
     return text
 
 
-LOGS = {write.__name__: write() for write in [table, csv, dmon, query, xml]}
+LOGS = {"table": table(), "csv": csv(), "dmon": dmon(), "query": query(), "xml": xml()}

@@ -50,7 +50,7 @@ class LaneIndex : public testing::TestWithParam<unsigned> {
  protected:
   // Of every magnitude up to 2^bits, and often 0.
   Time pick(unsigned bits) { return static_cast<Time>(random_() % (1U << random_() % bits)); }
-  Index slice_count() const { return GetParam() * GetParam() * 21; }
+  static Index slice_count() { return GetParam() * GetParam() * 21; }
 
   void compare(const Lane& lane, Time end, bool is_plot) {
     for (int round = 0; round < 60; ++round) {

@@ -62,7 +62,7 @@ class Case {
 
   // Whether it is a cudaFree that took far too long for one and had no work to wait for. Libraries
   // make such a call as they start, and their loading shows in it.
-  bool starts_library(Index call) const;
+  bool starts_library(Index index) const;
 
   std::string name_of(const Operation& operation) const;  // "spin on stream 13"
 

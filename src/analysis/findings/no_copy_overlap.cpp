@@ -27,7 +27,7 @@ std::optional<Finding> behind_other_streams(const Case& facts) {
         is_pinned_transfer(trace.work_of(other), CopyDirection::kDeviceToHost))
       uploads.add({facts.blockers.in_the_program(index).until, upload.start}, &upload);
   }
-  if (!facts.matters(uploads.total)) return std::nullopt;
+  if (uploads.operation == nullptr || !facts.matters(uploads.total)) return std::nullopt;
   return facts.price(
       {.uploads_go_first = true}, uploads,
       {.id = "no-copy-overlap",

@@ -27,9 +27,10 @@ class Blockers {
  public:
   Blockers(const Trace& trace, const Dependencies& dependencies);
 
-  Blocker of(Index operation) const;
+  // Of the operation at that index.
+  Blocker of(Index index) const;
   // Leaves out the wait for room.
-  Blocker in_the_program(Index operation) const;
+  Blocker in_the_program(Index index) const;
 
  private:
   const Trace& trace_;

@@ -1,6 +1,7 @@
 #include "formats/smi/csv_parser.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 
@@ -37,8 +38,17 @@ constexpr std::string_view kOtherFields[] = {
     "timestamp", "driver_version", "memory.free", "pci.bus_id", "gpu_bus_id", "gpu_name",
     "gpu_uuid",  "pstate",         "index",       "count",      "uuid",       "name"};
 
-std::string_view without_unit(std::string_view name) {
-  return trim(name.substr(0, name.find(" [")));
+// Without its unit, and as nvidia-smi spells it if someone has made it "Memory Used".
+std::string field_name(std::string_view heading) {
+  std::string name(trim(heading.substr(0, heading.find('['))));
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string dotted = replace_all(replace_all(name, " ", "."), "_", ".");
+  const auto is_meant = [&](const auto& field) { return field.first == dotted; };
+  return std::ranges::any_of(kFields, is_meant) ? dotted : name;
+}
+
+bool says_unknown(std::string_view cell) {
+  return cell.empty() || cell.starts_with('[') || cell == "N/A" || cell == "-" || cell == "ERR!";
 }
 
 bool is_clock_event(std::string_view name) {
@@ -122,10 +132,9 @@ bool CsvParser::is_header(std::string_view line) {
   std::vector<std::string_view> cells;
   split_cells(line, separator_of(line), cells);
   const auto is_name = [](std::string_view cell) {
-    return without_unit(cell).find_first_of(" =") == std::string_view::npos;
+    return field_name(cell).find_first_of(" =") == std::string::npos;
   };
-  return std::ranges::all_of(cells, is_name) &&
-         std::ranges::any_of(cells, is_measure, without_unit);
+  return std::ranges::all_of(cells, is_name) && std::ranges::any_of(cells, is_measure, field_name);
 }
 
 bool CsvParser::take_header(std::string_view line) {
@@ -135,7 +144,7 @@ bool CsvParser::take_header(std::string_view line) {
   while (cells_.back().empty()) cells_.pop_back();
   std::vector<Column> columns;
   for (const std::string_view cell : cells_) {
-    Column& column = columns.emplace_back(std::string(without_unit(cell)));
+    Column& column = columns.emplace_back(field_name(cell));
     for (const auto& field : kFields) {
       if (field.first != column.name) continue;
       column.member = field.second;
@@ -183,6 +192,9 @@ bool CsvParser::take_row(Line line, const Stamp& above) {
     column.had_unit |= quantity.has_unit;
     if (column.member == nullptr) {
       take_other(column, cells_[at], reading);
+    } else if (quantity.thousandths == kUnknown && !says_unknown(cells_[at])) {
+      sink_.notice("unreadable-values",
+                   concat("Left out {count} value(s) of ", column.name, " that are no number."));
     } else if (may_be_cut) {
       sink_.notice("cut-reading", kCutMessage);
     } else if (std::int32_t& value = reading.values.*column.member;
@@ -205,7 +217,7 @@ bool CsvParser::take_row(Line line, const Stamp& above) {
 
 void CsvParser::take_other(const Column& column, std::string_view value, Reading& reading) {
   const std::string_view name = column.name;
-  if (value.empty() || value.starts_with('[') || value == "N/A") return;
+  if (says_unknown(value)) return;
   if (name == "timestamp" || name == "time") {
     const Moment moment = parse_moment(value, separator_ == ';');
     reading.stamp = moment.stamp();
