@@ -29,6 +29,20 @@ std::uint64_t Search::count() const {
   return count;
 }
 
+std::vector<bool> Search::mark(Grid grid) const {
+  std::vector<bool> pixels(static_cast<std::size_t>((grid.to - grid.from) / grid.step + 1));
+  for (const Index id : lanes_) {
+    const Lane& lane = scene_.lane(id);
+    for (Index index = lane.first_from(grid.from), size = lane.size(); index < size; ++index) {
+      const Slice slice = lane.at(index);
+      if (slice.start >= grid.to) break;
+      if (slice.start >= grid.from && matches(slice))
+        pixels[static_cast<std::size_t>((slice.start - grid.from) / grid.step)] = true;
+    }
+  }
+  return pixels;
+}
+
 std::optional<Position> Search::nearest_in(Index id, Position from, bool backwards,
                                            Time limit) const {
   const Lane& lane = scene_.lane(id);

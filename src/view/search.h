@@ -26,6 +26,9 @@ class Search {
 
   std::uint64_t count() const;
 
+  // The pixels in which a match starts.
+  std::vector<bool> mark(Grid grid) const;
+
   // The nearest beyond `from` in that direction. It goes round at the end.
   std::optional<Position> next(Position from, bool backwards) const;
 

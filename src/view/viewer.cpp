@@ -124,6 +124,7 @@ HttpResponse Viewer::route(std::string_view name, const Query& query) const {
   if (name == "details") return details(query);
   if (name == "totals") return totals(query);
   if (name == "search") return search(query);
+  if (name == "marks") return marks(query);
   if (name == "count") {
     return json_response(
         [&](JsonWriter& json) { json.field("count", Search(scene_, query["text"]).count()); });
@@ -144,11 +145,16 @@ Place Viewer::place_in(const Query& query) const {
   return place;
 }
 
-HttpResponse Viewer::picture(const Query& query) const {
+Grid Viewer::grid_in(const Query& query) const {
   const Grid grid{time_in(query, "from"), time_in(query, "to"),
                   number_in(query["step"], "step", Time{1}, kForever)};
   if (grid.to <= grid.from || (grid.to - grid.from) / grid.step > kMostPixels)
     throw Error(concat("from and to must lie 1 to ", kMostPixels, " steps apart"));
+  return grid;
+}
+
+HttpResponse Viewer::picture(const Query& query) const {
+  const Grid grid = grid_in(query);
   std::vector<Index> lanes;
   for (const std::string_view lane : split(query["lanes"], ',')) {
     lanes.push_back(number_in(lane, "each of lanes", Index{0}, kNone));
@@ -189,6 +195,17 @@ HttpResponse Viewer::search(const Query& query) const {
   return json_response([&](JsonWriter& json) {
     if (found)
       json.key("slice").object([&] { write_slice(json, scene_, {found->lane, found->index}); });
+  });
+}
+
+HttpResponse Viewer::marks(const Query& query) const {
+  const std::vector<bool> pixels = Search(scene_, query["text"]).mark(grid_in(query));
+  return json_response([&](JsonWriter& json) {
+    json.key("pixels").array([&] {
+      for (std::size_t pixel = 0; pixel < pixels.size(); ++pixel) {
+        if (pixels[pixel]) json.value(pixel);
+      }
+    });
   });
 }
 

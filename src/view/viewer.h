@@ -30,8 +30,10 @@ class Viewer {
   HttpResponse picture(const Query& query) const;
   HttpResponse details(const Query& query) const;
   HttpResponse search(const Query& query) const;
+  HttpResponse marks(const Query& query) const;
   HttpResponse totals(const Query& query) const;
   Time time_in(const Query& query, std::string_view key) const;
+  Grid grid_in(const Query& query) const;
   Place place_in(const Query& query) const;
 
   const std::string root_;

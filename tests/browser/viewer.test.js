@@ -156,6 +156,20 @@ for (const [mode, start] of [
       }
     });
 
+    test("a match that its neighbours hide is marked on the axis", async (context) => {
+      const kernels = Array.from({ length: 9000 }, (_, n) => ["common", 10 + n * 10, 8]);
+      kernels[4500] = ["rare", 45_010, 1];
+      const page = await open(context, await start(writeTrace(kernels)));
+      await page.fill("input", "rare");
+      await page.waitForFunction(() => {
+        const canvas = document.querySelector("canvas.ruler");
+        const { data } = canvas
+          .getContext("2d")
+          .getImageData(canvas.width / 2 - 3, canvas.height - 2, 6, 1);
+        return data.some((red, n) => n % 4 === 0 && red - data[n + 2] > 100);
+      });
+    });
+
     test("a finding zooms to its evidence and measures it", async (context) => {
       const page = await open(context, await start(ONE_STREAM));
       const report = JSON.parse(execFileSync(WARPTRACE, ["report", "--json", ONE_STREAM]));

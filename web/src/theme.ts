@@ -29,7 +29,18 @@ export function toggleTheme(): void {
   remembered(theme.value);
 }
 
-const INKS = ["text", "faint", "line", "grid", "page", "band", "accent", "plot", "font"] as const;
+const INKS = [
+  "text",
+  "faint",
+  "line",
+  "grid",
+  "page",
+  "band",
+  "accent",
+  "plot",
+  "saving",
+  "font",
+] as const;
 
 /** The style sheet's values, for drawing on a canvas. */
 export type Inks = Record<(typeof INKS)[number], string>;

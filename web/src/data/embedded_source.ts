@@ -158,6 +158,13 @@ export class EmbeddedSource implements Source {
     return Promise.resolve([...this.matches(text)].length);
   }
 
+  marks(text: string, { from, to, step }: Grid): Promise<number[]> {
+    const inside = [...this.matches(text)].filter(({ start }) => start >= from && start < to);
+    return Promise.resolve([
+      ...new Set(inside.map(({ start }) => Math.floor((start - from) / step))),
+    ]);
+  }
+
   search(text: string, from: Slice | number, backwards: boolean): Promise<Slice | null> {
     const position = typeof from === "number" ? { start: from, lane: 0, index: 0 } : from;
     const all = [...this.matches(text)].sort(compare);

@@ -118,6 +118,10 @@ export class ServerSource implements Source {
     return (await this.json<{ count: number }>("count", { text })).count;
   }
 
+  async marks(text: string, grid: Grid): Promise<number[]> {
+    return (await this.json<{ pixels: number[] }>("marks", { text, ...grid })).pixels;
+  }
+
   async search(text: string, from: Slice | number, backwards: boolean): Promise<Slice | null> {
     const position: Parameters =
       typeof from === "number"

@@ -16,6 +16,8 @@ export interface Source {
   /** Of the concurrency, idle, stream and call tracks. Null if they cannot be exact. */
   totals(window: Interval): Promise<Total[] | null>;
   count(text: string): Promise<number>;
+  /** The grid's pixels in which a match starts. */
+  marks(text: string, grid: Grid): Promise<number[]>;
   /** The next match beyond a slice, or a time. It goes round at the end. */
   search(text: string, from: Slice | number, backwards: boolean): Promise<Slice | null>;
 }

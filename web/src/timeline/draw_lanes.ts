@@ -135,8 +135,10 @@ export class LanePainter {
     const { kind, peak, unit } = row.track;
     const rgb = rgbOf(inks.plot);
     const bottom = row.top + row.height;
+    const headroom = kind === "concurrency" ? 1 : 1.15;
+    const top = unit === "%" ? Math.max(peak, 100) : peak * headroom;
     const levelOf = (value: number): number =>
-      bottom - Math.max(1, Math.round((row.height * value) / peak));
+      bottom - Math.max(1, Math.round((row.height * value) / top));
     const base = kind === "concurrency" ? levelOf(1) : row.top;
     const fill = (left: number, right: number, level: number, opacity: number): void => {
       this.pixels.fill(left, right, Math.max(level, base), bottom, rgb, opacity);

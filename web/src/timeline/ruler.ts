@@ -2,7 +2,7 @@ import { lengthOf } from "../data/model";
 import { onDrag } from "../dom";
 import { formatDuration, formatMoment } from "../format";
 import type { Session } from "../session";
-import { watchAll } from "../signal";
+import { Latest, Signal, watchAll } from "../signal";
 import { currentInks, theme } from "../theme";
 import { drawRange } from "./draw_marks";
 import { Scale, Surface } from "./surface";
@@ -19,9 +19,36 @@ export function ticksOf({ view, timePerPixel }: Scale): { times: number[]; gap: 
   return { times: Array.from({ length: count }, (_, n) => (first + n) * gap), gap };
 }
 
+/** The moments at which the search has a match, which may be too short to see in its row. */
+function matchTimes(session: Session, scaleNow: () => Scale): Signal<number[]> {
+  const PAUSE_MS = 200;
+  const times = new Signal<number[]>([]);
+  const asking = new Latest();
+  let timer = 0;
+  const ask = (): Promise<void> => {
+    const { view, timePerPixel } = scaleNow();
+    const grid = {
+      from: Math.floor(view.start),
+      to: Math.ceil(view.end),
+      step: Math.ceil(timePerPixel),
+    };
+    return asking.take(session.source.marks(session.searchText.value, grid), (pixels) => {
+      times.value = pixels.map((pixel) => grid.from + pixel * grid.step);
+    });
+  };
+  session.searchText.watch(() => (times.value = []));
+  watchAll([session.searchText, session.view], () => {
+    asking.forget();
+    clearTimeout(timer);
+    if (session.searchText.value) timer = setTimeout(() => void ask(), PAUSE_MS);
+  });
+  return times;
+}
+
 /** The time axis. A drag on it measures. */
 export function ruler(session: Session): Surface {
   const scaleNow = (): Scale => new Scale(session.view.value, surface.width);
+  const matches = matchTimes(session, scaleNow);
   const surface: Surface = new Surface("ruler", (context) => {
     const [scale, inks] = [scaleNow(), currentInks()];
     const { times, gap } = ticksOf(scale);
@@ -35,6 +62,9 @@ export function ruler(session: Session): Surface {
       context.fillStyle = inks.faint;
       context.fillText(formatMoment(time, gap), x + 5, middle + 1);
     }
+    context.fillStyle = inks.saving;
+    for (const time of matches.value)
+      context.fillRect(Math.round(scale.x(time)), surface.height - 5, 2, 5);
     const range = session.range.value;
     if (!range || range.end < scale.view.start || range.start > scale.view.end) return;
     drawRange({ context, scale, inks }, range, surface.height);
@@ -48,7 +78,7 @@ export function ruler(session: Session): Surface {
   });
   const timeOf = (event: PointerEvent): number => scaleNow().time(surface.pointOf(event).x);
   onDrag(surface.canvas, (start) => (event) => session.measure(timeOf(start), timeOf(event)));
-  watchAll([session.range, theme], surface.redraw);
+  watchAll([session.range, matches, theme], surface.redraw);
   surface.canvas.title = "Drag to measure";
   return surface;
 }
