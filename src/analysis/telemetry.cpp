@@ -16,6 +16,16 @@ Time held_for(Time gap, Time period) {
   return gap / kMostPeriods > period && gap > 2 * kSecond ? period : gap;
 }
 
+// Runs at different rates may share a file, so a gap is a pause only if it stands out from the two
+// before it and the two behind.
+Time period_near(const SampleSeries& series, std::size_t index, Time period) {
+  const auto gap = [&](std::size_t at) {
+    return at < series.size() - 1 ? series[at + 1]->time - series[at]->time : 0;
+  };
+  const Time before = index < 2 ? 0 : std::min(gap(index - 1), gap(index - 2));
+  return std::max({period, before, std::min(gap(index + 1), gap(index + 2))});
+}
+
 std::vector<float> utilization_timeline(const SampleSeries& series) {
   std::vector<float> cells;
   for (std::size_t cell = 0; cell < kTimelineCells; ++cell) {
@@ -43,8 +53,8 @@ std::optional<double> TelemetryTally::Sum::mean() const {
   return weight > 0 ? std::optional(total / weight) : std::nullopt;
 }
 
-void TelemetryTally::add(const Sample& sample) {
-  if (last_) weigh(*last_, held_for(sample.time - last_->time, period_));
+void TelemetryTally::add(const Sample& sample, std::optional<Time> usual_gap) {
+  if (last_) weigh(*last_, held_for(sample.time - last_->time, usual_gap.value_or(period_)));
   last_ = sample;
   ++counts_.samples;
   counts_.lost_samples += sample.is_lost ? 1 : 0;
@@ -138,9 +148,9 @@ Time period_of(const SampleSeries& series) {
 }
 
 Time hold_time(const SampleSeries& series, std::size_t index, Time period) {
-  return index + 1 == series.size()
-             ? period
-             : held_for(series[index + 1]->time - series[index]->time, period);
+  return index + 1 == series.size() ? period
+                                    : held_for(series[index + 1]->time - series[index]->time,
+                                               period_near(series, index, period));
 }
 
 std::vector<Telemetry> summarize_telemetry(const Trace& trace, Interval window,
@@ -151,8 +161,11 @@ std::vector<Telemetry> summarize_telemetry(const Trace& trace, Interval window,
     if (series[device].empty() ||
         (!working_devices.empty() && std::ranges::count(working_devices, device) == 0))
       continue;
-    TelemetryTally& tally = tallies.emplace(device, period_of(series[device])).first->second;
-    for (const Sample* sample : series[device]) tally.add(*sample);
+    const SampleSeries& own = series[device];
+    const Time period = period_of(own);
+    TelemetryTally& tally = tallies.emplace(device, period).first->second;
+    for (std::size_t index = 0; index < own.size(); ++index)
+      tally.add(*own[index], index == 0 ? period : period_near(own, index - 1, period));
   }
   for (const ProcessSample& sample : trace.process_samples) {
     const auto tally = tallies.find(static_cast<Index>(trace.streams[sample.stream].device));

@@ -59,7 +59,8 @@ class TelemetryTally {
  public:
   explicit TelemetryTally(Time period) : period_(std::max<Time>(period, 1)) {}
 
-  void add(const Sample& sample);
+  // `usual_gap` is the period at this place, if the log has several.
+  void add(const Sample& sample, std::optional<Time> usual_gap = std::nullopt);
   void add(const ProcessSample& sample, std::string_view name);
   Telemetry result() const;
 

@@ -9,6 +9,7 @@
 #include "base/unicode.h"
 #include "base/units.h"
 #include "trace/call_kind.h"
+#include "trace/clock_alignment.h"
 #include "trace/properties.h"
 
 namespace warptrace {
@@ -245,7 +246,7 @@ void check_hosts(const Trace& trace, Warnings& warnings) {
   for (const Process& process : trace.processes) {
     if (process.identity.host != 0) {
       hosts.insert(process.identity.host);
-    } else if (process.identity.wall_origin != 0) {
+    } else if (wall_start(process.identity)) {
       ranks_without_host.insert(process.identity.rank);
     }
   }

@@ -32,6 +32,8 @@ class Foreground {
 
   Event wait(Time timeout);
 
+  // False for a job in the background, which would be stopped for touching the terminal.
+  static bool has_terminal();
   static ScreenSize size();
   // Replaces all that is shown.
   static void show(std::string_view lines);

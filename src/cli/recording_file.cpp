@@ -37,24 +37,25 @@ File create_numbered_file() {
 }
 
 // `-o train.py`, with the real name forgotten, must not cost the script.
-void refuse_foreign_file(const File& file) {
+void refuse_foreign_file(const File& file, std::string_view own_start) {
   if (!file.is_regular() || file.size() == 0 || file.path().ends_with(".wtr")) return;
-  std::array<char, 8> start{};
+  std::array<char, 64> start{};
   const std::size_t count = File(file.path(), File::Mode::kRead).read(start);
-  if (looks_like_wtr({start.data(), count})) return;
+  const std::string_view found(start.data(), count);
+  if (own_start.empty() ? looks_like_wtr(found) : own_start.starts_with(found)) return;
   throw Error(concat(file.path(), " exists and is not a recording"),
               "Choose another name for -o, or remove the file first.");
 }
 
 }  // namespace
 
-File open_recording(const std::string& output) {
+File open_recording(const std::string& output, std::string_view own_start) {
   if (output == "-") throw Error("stdout belongs to the program", "Name a file with -o.");
   File file = output.empty() ? create_numbered_file() : File(output, File::Mode::kWrite);
   if (output != "/dev/null" && file.identity() == output_identity(Output::kStdout)) {
     throw Error(concat(output, " is the program's stdout"), "Name another file with -o.");
   }
-  refuse_foreign_file(file);
+  refuse_foreign_file(file, own_start);
   if (file.is_regular() && !file.try_lock()) {
     throw Error(concat("another warptrace is recording to ", file.path()),
                 "Choose another name for -o.");

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "target/recorder.h"
 
 namespace warptrace {
 
 // Makes sure that it may be overwritten. Without a name it picks a new one. Throws Error.
-File open_recording(const std::string& output);
+// `own_start` is how a file of ours begins, if it is no .wtr.
+File open_recording(const std::string& output, std::string_view own_start = {});
 
 // Records a program into the file `output`, or under a new name if that is empty, and says where
 // the recording is. Returns the status to exit with.

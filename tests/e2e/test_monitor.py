@@ -53,7 +53,7 @@ def test_only_the_chosen_metrics(warptrace):
 
 @pytest.mark.parametrize("name", ["run.wtr", "run.csv"])
 def test_a_file_survives_a_kill(warptrace, name):
-    process = warptrace.start(*QUICKLY, "-o", name)
+    process = warptrace.start("monitor", "--interval", "1h", "-o", name)
     while '"samples"' not in warptrace.run("report", "--json", name).stdout:
         assert process.poll() is None
     process.kill()
@@ -70,6 +70,20 @@ def test_a_program_keeps_its_streams_and_status(warptrace):
     (gpu,) = report["telemetry"]
     assert (report["complete"], gpu["processes"][0]["max_mem_used_mib"]) == (True, 512)
     assert gpu["energy_j"] == pytest.approx(100 * gpu["duration_ns"] / 1e9, rel=0.4)
+
+
+@pytest.mark.parametrize("name", ["run.wtr", "run.csv"])
+def test_a_mistyped_program_costs_no_earlier_file(warptrace, name):
+    warptrace.run("monitor", "-o", name, "--", "true")
+    earlier = (warptrace.folder / name).read_bytes()
+    assert warptrace.run("monitor", "-o", name, "--", "./absent").returncode == 125
+    assert (warptrace.folder / name).read_bytes() == earlier
+
+
+def test_it_replaces_no_csv_of_others(warptrace):
+    (warptrace.folder / "mine.csv").write_text("a,b\n")
+    assert warptrace.run("monitor", "-o", "mine.csv").returncode == 2
+    assert (warptrace.folder / "mine.csv").read_text() == "a,b\n"
 
 
 def test_without_nvml_it_says_why(warptrace):

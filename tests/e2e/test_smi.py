@@ -131,6 +131,53 @@ def test_rows_that_name_no_gpu(warptrace):
     assert "tells GPUs apart" in said
 
 
+def stamped(seconds):
+    return f"2021/10/16 {int(seconds // 3600):02}:{int(seconds // 60 % 60):02}:{seconds % 60:06.3f}"
+
+
+def test_a_missing_row_gives_no_gpu_anothers_values(warptrace):
+    rows = [f"{stamped(at + gpu / 250)}, {gpu} %\n" for at in range(9) for gpu in range(4)]
+    del rows[5]
+    rows, said = export(warptrace, "timestamp, utilization.gpu [%]\n" + "".join(rows))
+    assert [(row["gpu"], row["util_pct"]) for row in rows] == [(n, n) for n in "0123"] * 8
+    assert "Left out 3 row(s)" in said
+
+
+def test_slow_rounds_are_told_by_their_names_or_doubted(warptrace):
+    def log(*names):
+        rows = [f"{stamped(n // 2 / 10 + n % 2 * 0.03)}, {names[n % 2]}, 5 %\n" for n in range(40)]
+        return "timestamp, name, utilization.gpu [%]\n" + "".join(rows)
+
+    assert [row["gpu"] for row in export(warptrace, log("A", "B"))[0]] == ["0", "1"] * 20
+    assert "tells GPUs apart" in export(warptrace, log("A", "A"))[1]
+
+
+def test_runs_at_different_rates_count_whole(warptrace):
+    times = [n / 10 for n in range(100)] + [10 + 5 * n for n in range(20)]
+    rows = [f"{stamped(at)}, 0, 100 W\n" for at in times]
+    export(warptrace, "timestamp, index, power.draw [W]\n" + "".join(rows))
+    assert warptrace.report("log")["telemetry"][0]["energy_j"] == pytest.approx(100 * 105)
+
+
+@pytest.mark.parametrize(
+    "date", ["=== Sat Oct 16 13:05:01 UTC 2021 ===", "Saturday, October 16, 2021 1:05:01 PM"]
+)
+def test_a_date_line_is_good_for_one_round(warptrace, date):
+    rows, _ = export(warptrace, f"{date}\n# gpu pwr\n# Idx W\n0 50\n1 60\n0 51\n1 61\n")
+    assert [row["time"] for row in rows] == ["2021-10-16T13:05:01.000"] * 2 + [""] * 2
+
+
+def test_thousands_and_one_order_of_dates(warptrace):
+    text = 'timestamp,index,memory.used\n12/11/2026 23:59:59,0,"12,345"\n13/11/2026 00:00:00,0,5\n'
+    rows, said = export(warptrace, "NVIDIA-SMI has failed.\n" + text)
+    assert [row["time"][:10] for row in rows] == ["2026-11-12", "2026-11-13"]
+    assert (rows[0]["mem_used_mib"], "day or the month" in said) == ("12345", False)
+
+
+def test_a_clock_that_goes_back_is_named(warptrace):
+    assert "goes back" in export(warptrace, LOGS["csv"].replace("11:05:02", "10:05:02"))[1]
+
+
 def test_report_diff_and_export(warptrace):
     (warptrace.folder / "a").write_text(LOGS["csv"])
     (warptrace.folder / "b").write_text(LOGS["table"].replace("238W", "138W"))

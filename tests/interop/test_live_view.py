@@ -52,3 +52,9 @@ def test_eight_gpus_fit_follow_a_resize_and_leave_the_terminal_as_it_was(tmux):
     tmux("send-keys", '[ "$a" = "$(stty -g)" ] && echo as-it-$((1+1))', "Enter")
     screen_with(tmux, "as-it-2")
     assert tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{wrap_flag}") == "0 1 1\n"
+
+
+def test_in_the_background_it_leaves_the_terminal_alone(tmux, warptrace):
+    command = f"{WARPTRACE} monitor --duration 100ms -o {warptrace.folder}/run.wtr &"
+    tmux("send-keys", command, "Enter")
+    screen_with(tmux, "saved; read it")

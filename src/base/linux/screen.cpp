@@ -79,6 +79,11 @@ Foreground::Event Foreground::wait(Time timeout) {
   return received.ssi_signo == SIGWINCH ? Event::kRedraw : Event::kQuit;
 }
 
+bool Foreground::has_terminal() {
+  const pid_t owner = tcgetpgrp(STDOUT_FILENO);
+  return owner < 0 || owner == getpgrp();
+}
+
 ScreenSize Foreground::size() {
   winsize size{};
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0)

@@ -52,7 +52,8 @@ class WtrRoundWriter : public RoundWriter {
   // A chunk costs some 200 bytes, so a kill may lose the last second.
   void write(const std::vector<SampleRound>& rounds) override {
     for (const SampleRound& round : rounds) add_round(builder_, round);
-    if (monotonic_time() - flushed_ >= kSecond / 10 * 9) flush(false);
+    if (!builder_.rows().samples.empty() && monotonic_time() - flushed_ >= kSecond / 4 * 3)
+      flush(false);
   }
 
   void close() override {

@@ -8,6 +8,8 @@
 #include "cli/monitor/outputs.h"
 #include "cli/monitor/windows_smi.h"
 #include "cli/recording_file.h"
+#include "formats/csv/csv_exporter.h"
+#include "formats/sample_rows.h"
 #include "http/server.h"
 #include "report/monitor_screen.h"
 #include "report/prometheus.h"
@@ -32,9 +34,11 @@ std::unique_ptr<SampleSource> open_source(const SamplerSettings& settings) {
   }
 }
 
-std::unique_ptr<RoundWriter> open_file(const std::string& path, const MonitorRun& run) {
-  if (!path.ends_with(".csv")) return wtr_writer(run, open_recording(path));
-  auto file = std::make_shared<File>(path, File::Mode::kWrite);
+bool is_csv(std::string_view path) { return path.ends_with(".csv") || path.ends_with(".CSV"); }
+
+std::unique_ptr<RoundWriter> overwrite(File opened, const MonitorRun& run) {
+  if (!is_csv(opened.path())) return wtr_writer(run, std::move(opened));
+  auto file = std::make_shared<File>(std::move(opened));
   if (file->is_regular()) file->truncate(0);
   return csv_writer(run, [file](std::string_view lines) { file->write(lines); });
 }
@@ -49,7 +53,8 @@ class Session {
     source_ = open_source(request_.sampling);
     run_ = {clock, request_.program.empty() ? "warptrace monitor" : shell_join(request_.program),
             source_->driver_version()};
-    if (!request_.output.empty()) file_ = open_file(request_.output, run_);
+    if (const std::string& path = request_.output; !path.empty())
+      untouched_ = open_recording(path, is_csv(path) ? csv_header(sample_columns()) : "");
     started_ = monotonic_time();
     serve();
   }
@@ -68,6 +73,7 @@ class Session {
         tell_user(concat(error.with_fix(), " Monitoring stops here."));
       }
     };
+    attempt([this] { begin_file(); });
     while (!(status = program.status())) {
       program.wait(is_watching ? tick() : kSecond);
       if (is_watching) attempt([this] { pass_on_rounds(source_->take()); });
@@ -83,7 +89,9 @@ class Session {
 
   void watch() {
     const TerminalStyle style = terminal_style(Output::kStdout);
-    const bool is_live = style.is_terminal && environment("TERM") != "dumb";
+    const bool is_live =
+        style.is_terminal && environment("TERM") != "dumb" && Foreground::has_terminal();
+    begin_file();
     {
       Foreground foreground(is_live);
       if (is_live)
@@ -107,6 +115,11 @@ class Session {
   }
 
  private:
+  // Only once the program has started, so that a mistyped one costs no earlier file.
+  void begin_file() {
+    if (untouched_) file_ = overwrite(*std::move(untouched_), run_);
+  }
+
   Time time_left() const {
     return std::max<Time>(request_.duration - (monotonic_time() - started_), 0);
   }
@@ -131,7 +144,6 @@ class Session {
   }
 
   bool pass_on_rounds(const std::vector<SampleRound>& rounds) {
-    if (rounds.empty()) return false;
     for (const SampleRound& round : rounds) {
       summary_.add(round);
       if (server_) metrics_.add(round);
@@ -139,7 +151,7 @@ class Session {
     }
     if (stdout_) stdout_->write(rounds);
     if (file_) file_->write(rounds);
-    return true;
+    return !rounds.empty();
   }
 
   void finish() {
@@ -160,6 +172,7 @@ class Session {
   PrometheusPage metrics_;
   std::optional<HttpServer> server_;  // its threads end before what they read
   std::unique_ptr<SampleSource> source_;
+  std::optional<File> untouched_;
   std::unique_ptr<RoundWriter> file_;
   std::unique_ptr<RoundWriter> stdout_;
   std::optional<MonitorScreen> screen_;

@@ -47,6 +47,15 @@ std::string field_name(std::string_view heading) {
   return std::ranges::any_of(kFields, is_meant) ? dotted : name;
 }
 
+// nvidia-smi's MiB are whole, so a mark before three digits is a spreadsheet's, between thousands.
+Quantity parse_whole(std::string_view cell) {
+  const std::size_t mark = cell.find_first_of(",. '");
+  if (mark == std::string_view::npos ||
+      std::min(cell.find_first_not_of("0123456789", mark + 1), cell.size()) != mark + 4)
+    return parse_quantity(cell);
+  return parse_quantity(concat(cell.substr(0, mark), cell.substr(mark + 1)));
+}
+
 bool says_unknown(std::string_view cell) {
   return cell.empty() || cell.starts_with('[') || cell == "N/A" || cell == "-" || cell == "ERR!";
 }
@@ -186,7 +195,8 @@ bool CsvParser::take_row(Line line, const Stamp& above) {
   std::array<int, kMetrics.size()> preferences{};
   for (std::size_t at = 0; at < columns_.size(); ++at) {
     Column& column = columns_[at];
-    const Quantity quantity = parse_quantity(cells_[at]);
+    const Quantity quantity =
+        column.name.starts_with("memory.") ? parse_whole(cells_[at]) : parse_quantity(cells_[at]);
     const bool may_be_cut = at + 1 == columns_.size() && quantity.thousandths != kUnknown &&
                             !quantity.has_unit && (!line.is_ended || column.had_unit);
     column.had_unit |= quantity.has_unit;
@@ -209,7 +219,7 @@ bool CsvParser::take_row(Line line, const Stamp& above) {
     return true;
   }
   // Rows under another date line are another round.
-  if (!rows_have_times_ && !unnumbered_.empty() && unnumbered_.back().stamp.time != above.time)
+  if (!rows_have_times_ && !unnumbered_.empty() && unnumbered_.back().stamp.line != above.line)
     finish(true);
   unnumbered_.push_back(std::move(reading));
   return true;
@@ -222,9 +232,10 @@ void CsvParser::take_other(const Column& column, std::string_view value, Reading
     const Moment moment = parse_moment(value, separator_ == ';');
     reading.stamp = moment.stamp();
     rows_have_times_ = moment.time_of_day.has_value();
-    if (moment.guessed_order) {
-      sink_.notice("date-order", separator_ == ';' ? "Its dates were read as day, month, year."
-                                                   : "Its dates were read as month, day, year.");
+    if (!rows_have_times_) {
+      sink_.notice("unreadable-values",
+                   "Left out {count} timestamp(s) that are no time of day. A spreadsheet may have "
+                   "cut them.");
     }
   } else if (name == "index" || name == "gpu") {
     reading.index = parse_number<std::int32_t>(value);
@@ -233,7 +244,7 @@ void CsvParser::take_other(const Column& column, std::string_view value, Reading
   } else if (name == "pci.bus_id" || name == "gpu_bus_id") {
     reading.bus = value;
   } else if (name == "name" || name == "gpu_name") {
-    reading.name = value;
+    reading.name = replace_all(std::string(value), "\"\"", "\"");
   } else if (name == "count") {
     gpu_count_ = parse_number<std::uint8_t>(value).value_or(0);
   } else if (name == "driver_version") {
@@ -245,19 +256,23 @@ void CsvParser::take_other(const Column& column, std::string_view value, Reading
 
 void CsvParser::finish(bool header_repeats) {
   if (unnumbered_.empty()) return;
-  const bool is_one_round =
-      !rows_have_times_ && (header_repeats || unnumbered_[0].stamp.clock != SampleClock::kMissing);
-  std::optional<std::size_t> count =
-      gpu_count_ != 0 ? gpu_count_ : gpus_per_round(unnumbered_, rows_have_times_, is_one_round);
-  if (!count) {
+  const bool is_under_a_date = !rows_have_times_ && unnumbered_[0].stamp.line != 0;
+  const std::size_t count =
+      number_gpus(unnumbered_, {rows_have_times_, header_repeats || is_under_a_date, gpu_count_});
+  if (count == 0) {
     sink_.notice("unnumbered-gpus",
                  "Nothing in its rows tells GPUs apart, so all are taken for one GPU's. Add index "
                  "to --query-gpu.");
   }
-  if (header_repeats && unnumbered_.size() > 1) gpu_count_ = count.value_or(0);
-  for (std::size_t row = 0; row < unnumbered_.size(); ++row) {
-    unnumbered_[row].index = static_cast<std::int32_t>(row % count.value_or(1));
-    sink_.add(unnumbered_[row]);
+  if (header_repeats && unnumbered_.size() > 1) gpu_count_ = count;
+  for (const Reading& row : unnumbered_) {
+    if (row.index) {
+      sink_.add(row);
+    } else {
+      sink_.notice(
+          "unnumbered-gpus",
+          "Left out {count} row(s) of rounds that lack one, since nothing says whose they are.");
+    }
   }
   unnumbered_.clear();
 }

@@ -66,10 +66,15 @@ void LogBuilder::add(const Reading& reading) {
   if (gpu.name.empty() || gpu.name.ends_with("...")) gpu.name = reading.name;
   if (gpu.uuid.empty()) gpu.uuid = reading.uuid;
   Sample sample = reading.values;
-  sample.clock = reading.stamp.clock;
-  sample.time = continue_clock(reading.stamp, is_new ? nullptr : &gpu);
+  const bool is_used_up =
+      std::exchange(gpu.date_line, reading.stamp.line) == reading.stamp.line && gpu.date_line != 0;
+  const Stamp stamp = is_used_up ? Stamp{} : reading.stamp;
+  if (stamp.order != DateOrder::kUnproven) order_ = stamp.order;
+  sample.clock = stamp.clock;
+  sample.time = continue_clock(stamp, is_new ? nullptr : &gpu);
   gpu.last_row = rows_.size();
-  rows_.push_back({sample, reading.stamp.resolution, entry->first});
+  rows_.push_back(
+      {sample, stamp.resolution, entry->first, static_cast<std::int32_t>(stamp.if_swapped / kDay)});
 }
 
 void LogBuilder::add(std::int32_t gpu_index, const ProcessReading& process) {
@@ -85,6 +90,26 @@ void LogBuilder::set_driver(std::string_view version) {
 
 void LogBuilder::notice(std::string_view id, std::string_view message) {
   notices_.add_notice(id, message);
+}
+
+void LogBuilder::settle_date_order() {
+  const Row* doubtful =
+      std::ranges::find_if(rows_, [](const Row& row) { return row.days_if_swapped != 0; });
+  if (order_ == DateOrder::kUnproven && doubtful != rows_.end()) {
+    notice("date-order", concat("Its dates could have the day or the month first. One was read as ",
+                                format_date_and_time(doubtful->sample.time).substr(0, 10), "."));
+  }
+  if (order_ != DateOrder::kRefuted) return;
+  for (Row& row : rows_) row.sample.time += row.days_if_swapped * kDay;
+}
+
+void LogBuilder::check_for_set_backs() {
+  for (std::size_t row = 1; row < rows_.size(); ++row) {
+    if (rows_[row - 1].sample.time - rows_[row].sample.time < 600 * kSecond) continue;
+    notice("clock-set-back",
+           "Its clock goes back {count} time(s), as at the end of summer time. Readings that then "
+           "overlap count once in durations and energy.");
+  }
 }
 
 // Each GPU's readings of one tick of a coarse clock.
@@ -111,6 +136,8 @@ void LogBuilder::spread_evenly() {
 }
 
 void LogBuilder::finish(BatchSink& sink) {
+  settle_date_order();
+  check_for_set_backs();
   spread_evenly();
   if (std::ranges::any_of(
           rows_, [](const Row& row) { return row.sample.clock == SampleClock::kMissing; })) {

@@ -27,12 +27,14 @@ class LogBuilder : public ReadingSink {
     std::string name;
     std::string uuid;
     std::size_t last_row = 0;
+    std::uint64_t date_line = 0;
   };
 
   struct Row {
     Sample sample;
     Time resolution;
     std::int32_t gpu;
+    std::int32_t days_if_swapped;
   };
 
   struct ProcessRow {
@@ -44,6 +46,8 @@ class LogBuilder : public ReadingSink {
   std::int32_t number_of(const Reading& reading);
   Time continue_clock(const Stamp& stamp, const Gpu* gpu);
   void move_undated_before(Time first_dated);
+  void settle_date_order();
+  void check_for_set_backs();
   void spread_evenly();
 
   Table<Row> rows_;
@@ -51,6 +55,7 @@ class LogBuilder : public ReadingSink {
   std::map<std::int32_t, Gpu> gpus_;
   std::map<std::string, std::int32_t, std::less<>> number_by_id_;  // UUID or bus
   std::string driver_;
+  DateOrder order_ = DateOrder::kUnproven;
   bool has_dates_ = false;
   BatchBuilder notices_{0};
 };

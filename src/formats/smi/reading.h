@@ -10,10 +10,16 @@
 
 namespace warptrace::smi {
 
+// Whether day and month stood in the order that was assumed.
+enum class DateOrder : std::uint8_t { kUnproven, kConfirmed, kRefuted };
+
 struct Stamp {
   SampleClock clock = SampleClock::kMissing;
   Time time = 0;        // since 1970, or since midnight
   Time resolution = 0;  // 0 if it has fractions of a second
+  Time if_swapped = 0;  // what the other order of day and month would add
+  DateOrder order = DateOrder::kUnproven;
+  std::uint64_t line = 0;  // if it stood on one of its own, and so is good for one round only
 };
 
 // One GPU at one moment. It is told from others by whichever of the first three it has.

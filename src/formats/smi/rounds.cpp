@@ -8,24 +8,50 @@ namespace {
 constexpr std::size_t kMostGpus = 16;
 constexpr std::size_t kMostLookedAt = 2000;
 
-Time quartile(std::vector<Time> values, std::size_t which) {
-  std::ranges::sort(values);
-  return values[(values.size() - 1) * which / 4];
+std::vector<Time> sorted_gaps(const std::vector<Reading>& rows) {
+  std::vector<Time> gaps;
+  for (std::size_t row = 1; row < rows.size(); ++row)
+    gaps.push_back(rows[row].stamp.time - rows[row - 1].stamp.time);
+  std::ranges::sort(gaps);
+  return gaps;
+}
+
+std::vector<std::size_t> round_sizes(const std::vector<Reading>& rows, Time shortest_break) {
+  std::vector<std::size_t> sizes = {1};
+  for (std::size_t row = 1; row < rows.size(); ++row) {
+    if (rows[row].stamp.time - rows[row - 1].stamp.time >= shortest_break) sizes.push_back(0);
+    ++sizes.back();
+  }
+  return sizes;
+}
+
+// That of most rounds, the last aside, which may be cut; or 0.
+std::size_t usual_size(std::vector<std::size_t> sizes) {
+  sizes.pop_back();
+  if (sizes.empty()) return 0;
+  std::ranges::sort(sizes);
+  const std::size_t middle = sizes[sizes.size() / 2];
+  const bool is_usual = 3 * std::ranges::count(sizes, middle) >= 2 * std::ssize(sizes);
+  return is_usual && middle >= 2 && middle <= kMostGpus ? middle : 0;
 }
 
 // The rows of a round follow each other far more quickly than the rounds do.
-bool has_rhythm(const std::vector<Reading>& rows, std::size_t count) {
-  std::vector<Time> within;
-  std::vector<Time> between;
-  std::vector<Time> longest_within;
-  for (std::size_t row = 1; row < std::min(rows.size(), kMostLookedAt); ++row) {
-    const Time gap = rows[row].stamp.time - rows[row - 1].stamp.time;
-    (row % count == 0 ? between : within).push_back(gap);
-    if (row % count != 0) continue;
-    longest_within.push_back(std::ranges::max(within));
-    within.clear();
+std::size_t number_by_rhythm(std::vector<Reading>& rows, Time short_gap) {
+  for (const Time factor : {3, 10, 30}) {
+    const std::vector<std::size_t> sizes =
+        round_sizes(rows, factor * std::clamp(short_gap, kMillisecond, kSecond));
+    const std::size_t count = usual_size(sizes);
+    if (count == 0) continue;
+    auto row = rows.begin();
+    for (const std::size_t& size : sizes) {
+      for (std::size_t position = 0; position < size; ++position, ++row) {
+        if (size % count == 0 || &size == &sizes.back())
+          row->index = static_cast<std::int32_t>(position % count);
+      }
+    }
+    return count;
   }
-  return quartile(between, 1) > 3 * std::max(quartile(longest_within, 2), kMillisecond);
+  return 0;
 }
 
 bool repeats_every(const std::vector<Reading>& rows, std::size_t count) {
@@ -38,25 +64,33 @@ bool repeats_every(const std::vector<Reading>& rows, std::size_t count) {
   return true;
 }
 
+std::size_t count_otherwise(const std::vector<Reading>& rows, RoundHints hints,
+                            const std::vector<Time>& gaps) {
+  constexpr Time kSlowestRow = 50 * kMillisecond;
+  if (hints.gpu_count != 0) return hints.gpu_count;
+  const bool may_be_at_once = gaps.empty() || gaps.back() < kSlowestRow;
+  if (rows.size() == 1 || (hints.may_be_one_call && may_be_at_once && rows.size() <= kMostGpus))
+    return rows.size();
+  const bool are_alike = repeats_every(rows, 1);
+  for (std::size_t count = 2; !are_alike && count <= std::min(rows.size(), kMostGpus); ++count) {
+    if (repeats_every(rows, count)) return count;
+  }
+  if (gaps.empty() || !are_alike) return 0;
+  const Time short_gap = gaps[gaps.size() / 4];
+  return short_gap >= kSlowestRow && gaps[gaps.size() * 3 / 4] / 3 < short_gap / 2 ? 1 : 0;
+}
+
 }  // namespace
 
-std::optional<std::size_t> gpus_per_round(const std::vector<Reading>& rows, bool have_own_times,
-                                          bool are_one_call) {
-  constexpr Time kSlowestRow = 30 * kMillisecond;
-  const std::size_t size = rows.size();
-  if (size == 1 || (are_one_call && size <= kMostGpus)) return size;
-  const bool are_alike = repeats_every(rows, 1);
-  const bool times_are_fine = have_own_times && rows[0].stamp.resolution == 0;
-  for (std::size_t count = 2; count <= std::min(size, kMostGpus); ++count) {
-    if (times_are_fine && count < size && has_rhythm(rows, count)) return count;
-    if (!times_are_fine && !are_alike && repeats_every(rows, count)) return count;
+std::size_t number_gpus(std::vector<Reading>& rows, RoundHints hints) {
+  const std::vector<Time> gaps = hints.have_own_times ? sorted_gaps(rows) : std::vector<Time>();
+  if (!gaps.empty() && rows[0].stamp.resolution == 0 && hints.gpu_count != 1) {
+    if (const std::size_t count = number_by_rhythm(rows, gaps[gaps.size() / 4])) return count;
   }
-  if (!have_own_times) return std::nullopt;
-  const Time mean_gap = (rows.back().stamp.time - rows[0].stamp.time) / static_cast<Time>(size - 1);
-  // Coarse times cannot tell several GPUs from one that is read often.
-  if (!times_are_fine)
-    return mean_gap >= rows[0].stamp.resolution ? std::optional<std::size_t>(1) : std::nullopt;
-  return size <= kMostGpus && mean_gap < kSlowestRow ? size : 1;
+  const std::size_t count = count_otherwise(rows, hints, gaps);
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    rows[row].index = static_cast<std::int32_t>(count == 0 ? 0 : row % count);
+  return count;
 }
 
 }  // namespace warptrace::smi

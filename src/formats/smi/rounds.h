@@ -1,16 +1,21 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <vector>
 
 #include "formats/smi/reading.h"
 
 namespace warptrace::smi {
 
-// How many GPUs take turns in CSV rows that do not name theirs, if that can be told: by the rhythm
-// of their own times, by their being the output of one call, or by differing names and sizes.
-std::optional<std::size_t> gpus_per_round(const std::vector<Reading>& rows, bool have_own_times,
-                                          bool are_one_call);
+struct RoundHints {
+  bool have_own_times = false;
+  bool may_be_one_call = false;  // a header or a date stands between them and the next rows
+  std::size_t gpu_count = 0;     // if it is known
+};
+
+// Numbers the GPUs of CSV rows that do not name theirs: by the rhythm of their times, by their
+// being the output of one call, or by differing names and sizes. Rows of a round that lacks one
+// get no number. Returns how many GPUs take turns, or 0 if that cannot be told, and all are GPU 0.
+std::size_t number_gpus(std::vector<Reading>& rows, RoundHints hints);
 
 }  // namespace warptrace::smi

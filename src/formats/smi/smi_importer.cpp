@@ -107,12 +107,15 @@ class LogReader {
     constexpr std::size_t kLongest = 64;
     text = trim(text);
     if (text.ends_with("\\n\",")) text.remove_suffix(4);  // in a notebook
-    if (text.size() > kLongest || contains(text, ",") || contains(text, ";")) return false;
+    const bool may_be_row =
+        contains(text, ";") || (contains(text, ",") && !contains(text, "day, "));
+    if (text.size() > kLongest || may_be_row) return false;
     smi::Moment moment = smi::parse_moment(text);
     if (moment.has_other_words || (!moment.midnight && !moment.time_of_day)) return false;
     if (!moment.midnight) moment.midnight = lone_date_;
     lone_date_ = moment.time_of_day ? std::nullopt : moment.midnight;
     above_ = moment.stamp();
+    above_.line = line_number_;
     return true;
   }
 
@@ -135,8 +138,8 @@ std::string_view pop_line(std::string_view& text) { return smi::pop_word(text, "
 bool looks_like_smi_log(std::string_view start) {
   if (contains(start, "\"traceEvents\"")) return false;  // a trace may quote it
   for (const std::string_view mark :
-       {"NVIDIA-SMI", "NVSMI LOG", "nvidia_smi_log", "Attached GPUs", "Pwr:Usage/Cap"}) {
-    if (contains(start, mark) && !contains(start, "NVIDIA-SMI has failed")) return true;
+       {"| NVIDIA-SMI", "NVSMI LOG", "nvidia_smi_log", "Attached GPUs", "Pwr:Usage/Cap"}) {
+    if (contains(start, mark)) return true;
   }
   if (contains(start, "MiB |") && contains(start, "W /")) return true;
   for (std::string_view line; !(line = pop_line(start)).empty();) {

@@ -48,16 +48,27 @@ bool take_date(std::string_view word, bool day_comes_first, Moment& moment) {
     moment.midnight = midnight_of(first, second, year);
     return moment.midnight.has_value();
   }
-  moment.guessed_order = !has_dots && first <= 12 && second <= 12 && first != second;
-  if (first > 12 || (second <= 12 && (has_dots || day_comes_first))) std::swap(first, second);
-  moment.midnight = midnight_of(year < 100 ? 2000 + year : year, first, second);
+  if (year < 100) year += 2000;
+  if (has_dots || day_comes_first) std::swap(first, second);
+  const std::optional<Time> assumed = midnight_of(year, first, second);
+  const std::optional<Time> swapped = midnight_of(year, second, first);
+  moment.midnight = assumed ? assumed : swapped;
+  if (assumed && swapped) {
+    moment.if_swapped = has_dots ? 0 : *swapped - *assumed;
+  } else if (moment.midnight) {
+    moment.order = assumed ? DateOrder::kConfirmed : DateOrder::kRefuted;
+  }
   return moment.midnight.has_value();
 }
 
-// From 1, or 0.
+// Of the name that `word` is, or is the first three letters of; from 1, or 0.
 int position_in(std::string_view names, std::string_view word) {
-  const std::size_t at = word.size() == 3 ? names.find(word) : std::string_view::npos;
-  return at == std::string_view::npos || at % 4 != 0 ? 0 : static_cast<int>(at / 4 + 1);
+  if (word.size() < 3 || is_digit(word[0])) return 0;
+  for (int position = 1; !names.empty(); ++position) {
+    const std::string_view name = pop_word(names);
+    if (word == name || word == name.substr(0, 3)) return position;
+  }
+  return 0;
 }
 
 bool is_zone(std::string_view word) {
@@ -102,11 +113,12 @@ Quantity parse_quantity(std::string_view text) {
 Stamp Moment::stamp() const {
   if (!time_of_day) return {};
   if (!midnight) return {SampleClock::kTimeOfDay, *time_of_day, resolution};
-  return {is_utc ? SampleClock::kTrace : SampleClock::kLocal, *midnight + *time_of_day, resolution};
+  return {is_utc ? SampleClock::kTrace : SampleClock::kLocal, *midnight + *time_of_day, resolution,
+          if_swapped, order};
 }
 
 Moment parse_moment(std::string_view text, bool day_comes_first) {
-  constexpr std::string_view kSeparators = " \t\"\\";
+  constexpr std::string_view kSeparators = " \t\"\\=";
   constexpr std::size_t kIsoDate = 10;
   Moment moment;
   int year = 0;
@@ -116,8 +128,11 @@ Moment parse_moment(std::string_view text, bool day_comes_first) {
     if (word.size() > kIsoDate && word[kIsoDate] == 'T' &&
         take_date(word.substr(0, kIsoDate), false, moment))
       word.remove_prefix(kIsoDate + 1);
+    if (word.size() > 1 && word.ends_with(',')) word.remove_suffix(1);
     const int value = number(word);
-    if (const int own = position_in("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", word)) {
+    if (const int own = position_in(
+            "January February March April May June July August September October November December",
+            word)) {
       month = own;
     } else if ((word == "AM" || word == "PM") && moment.time_of_day) {
       *moment.time_of_day = *moment.time_of_day % (kDay / 2) + (word == "PM" ? kDay / 2 : 0);
@@ -126,7 +141,8 @@ Moment parse_moment(std::string_view text, bool day_comes_first) {
     } else if (is_digit(word[0])) {
       moment.has_other_words |= contains(word, ":") ? !take_time(word, moment)
                                                     : !take_date(word, day_comes_first, moment);
-    } else if (position_in("Mon Tue Wed Thu Fri Sat Sun", word) == 0 && !is_zone(word)) {
+    } else if (position_in("Monday Tuesday Wednesday Thursday Friday Saturday Sunday", word) == 0 &&
+               !is_zone(word)) {
       moment.has_other_words = true;
     }
   }

@@ -26,7 +26,8 @@ struct Moment {
   Time resolution = kSecond;
   bool is_utc = false;  // by a final Z
   bool has_other_words = false;
-  bool guessed_order = false;  // of day and month
+  Time if_swapped = 0;
+  DateOrder order = DateOrder::kUnproven;
 
   Stamp stamp() const;
 };
