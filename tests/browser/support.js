@@ -23,8 +23,9 @@ export function launchBrowser() {
 
 export async function startViewer(...files) {
   const server = spawn(WARPTRACE, ["view", "--no-open", ...files]);
-  process.on("exit", () => server.kill());
-  const ended = once(server, "exit");
+  const kill = () => server.kill();
+  process.on("exit", kill);
+  const ended = once(server, "exit").finally(() => process.off("exit", kill));
   const [url] = await Promise.race([once(createInterface(server.stdout), "line"), ended]);
   if (typeof url !== "string") throw new Error(`warptrace view failed: ${server.stderr.read()}`);
   return { url, pid: server.pid, stop: () => (server.kill(), ended) };
