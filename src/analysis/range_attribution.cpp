@@ -4,6 +4,7 @@
 #include <set>
 
 #include "trace/call_kind.h"
+#include "trace/range_order.h"
 
 namespace warptrace {
 namespace {
@@ -15,13 +16,7 @@ class OpenRanges {
       : trace_(trace),
         by_thread_(trace.threads.size()),
         by_process_(trace.processes.size()),
-        main_thread_(trace.processes.size(), kNone) {
-    for (Index thread = 0; thread < trace.threads.size(); ++thread) {
-      const Index process = trace.threads[thread].process;
-      if (trace.threads[thread].id == trace.processes[process].identity.pid) {
-        main_thread_[process] = thread;
-      }
-    }
+        main_thread_(main_threads(trace)) {
     for (const Range& range : trace.ranges) {
       if (range.kind == RangeKind::kNested) own_names_.emplace(range.thread, range.name);
     }

@@ -5,6 +5,7 @@
 
 #include "analysis/memory_peaks.h"
 #include "trace/clock_alignment.h"
+#include "trace/range_order.h"
 
 namespace warptrace {
 namespace {
@@ -21,13 +22,8 @@ class RangeTree {
   RangeTree(const Trace& trace, const std::vector<Index>& order)
       : trace_(trace),
         open_(trace.threads.size()),
-        main_thread_(trace.processes.size(), kNone),
+        main_thread_(main_threads(trace)),
         parents_(trace.ranges.size(), kNone) {
-    for (Index thread = 0; thread < trace.threads.size(); ++thread) {
-      const Index process = trace.threads[thread].process;
-      if (trace.threads[thread].id == trace.processes[process].identity.pid)
-        main_thread_[process] = thread;
-    }
     auto next = order.begin();
     for (const Call& call : trace.calls) {
       for (; next != order.end() && trace.ranges[*next].start <= call.start; ++next) open(*next);

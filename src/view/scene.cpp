@@ -1,12 +1,11 @@
 #include "view/scene.h"
 
-#include <numeric>
 #include <set>
 
-#include "base/merge_sort.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "trace/clock_alignment.h"
+#include "trace/range_order.h"
 
 namespace warptrace {
 namespace {
@@ -41,15 +40,6 @@ Stacker stack(const Table<Derived>& spans) {
 TrackKind track_kind_of(const Range& range) {
   if (range.kind == RangeKind::kFrame) return TrackKind::kFrames;
   return range.kind == RangeKind::kOperator ? TrackKind::kOperators : TrackKind::kRanges;
-}
-
-std::vector<Index> ranges_outer_first(const Trace& trace) {
-  std::vector<Index> order(trace.ranges.size());
-  std::iota(order.begin(), order.end(), 0);
-  sort_nearly_sorted(order, [&trace](Index index) {
-    return std::pair(trace.ranges[index].start, -trace.ranges[index].end);
-  });
-  return order;
 }
 
 void widen(Interval& extent, const auto& rows) {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <queue>
 
 #include "base/merge_sort.h"
 #include "base/text.h"
 #include "formats/perfetto/packet_writer.h"
 #include "trace/metrics.h"
+#include "trace/range_order.h"
 
 namespace warptrace {
 namespace {
@@ -171,12 +171,7 @@ class PerfettoExporter {
   }
 
   void write_ranges() {
-    std::vector<Index> order(trace_.ranges.size());
-    std::iota(order.begin(), order.end(), 0);
-    sort_nearly_sorted(order, [this](Index index) {
-      return std::pair(trace_.ranges[index].start, -trace_.ranges[index].end);  // outer first
-    });
-    for (const Index index : order) {
+    for (const Index index : ranges_outer_first(trace_)) {
       const Range& range = trace_.ranges[index];
       Slice slice = slice_in(thread_lanes(range.thread, false), range);
       slice.is_instant = range.kind == RangeKind::kMark;
