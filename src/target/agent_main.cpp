@@ -5,9 +5,17 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "target/selftest.h"
+#if __has_include("target/probe/probe_command.h")
+#include "target/probe/probe_command.h"
+#define WARPTRACE_HAS_PROBE
+#endif
 
 int main(int argc, char** argv) try {
   using namespace warptrace;
+#ifdef WARPTRACE_HAS_PROBE
+  if (argc >= 2 && std::string_view(argv[1]) == "probe")
+    return run_probe_command({argv + 2, argv + argc});
+#endif
   if (argc != 2 || std::string_view(argv[1]) != "selftest") {
     tell_user("this is a helper program. Run warptrace instead.");
     return 2;

@@ -1,0 +1,1 @@
+warptrace_library(wt_protocol USES wt_trace)

@@ -1,0 +1,1 @@
+warptrace_library(wt_remote USES wt_protocol)

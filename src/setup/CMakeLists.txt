@@ -1,0 +1,1 @@
+warptrace_library(wt_setup USES wt_protocol)
