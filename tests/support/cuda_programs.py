@@ -18,7 +18,8 @@ def nvcc() -> Path:
 def compiled(source: Path, *flags: str) -> Path:
     """Builds `source` unless it has been built from the same text before."""
     inputs = [source, *sorted(source.parent.glob("*.h"))]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()[:8]
+    text = b"".join(path.read_bytes() for path in inputs) + " ".join(flags).encode()
+    digest = hashlib.sha256(text).hexdigest()[:8]
     output = ROOT / "build" / "gpu" / digest / source.stem
     if not output.exists():
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -28,8 +29,8 @@ def compiled(source: Path, *flags: str) -> Path:
     return output
 
 
-def program(name: str) -> Path:
-    return compiled(PROGRAMS / f"{name}.cu")
+def program(name: str, *flags: str) -> Path:
+    return compiled(PROGRAMS / f"{name}.cu", *flags)
 
 
 def solver() -> Path:

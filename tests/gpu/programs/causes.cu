@@ -71,8 +71,8 @@ cudaEvent_t new_event() {
 }
 
 void same_stream(bool fixed) {
-  const std::array streams = {new_stream(), new_stream(), new_stream(), new_stream()};
-  for (size_t i = 0; i < 12; ++i) spin<<<2, 64, 0, streams[fixed ? i % 4 : 0]>>>(3 * kMs);
+  const std::array streams = {new_stream(), new_stream(), new_stream(), new_stream(), new_stream()};
+  for (cudaStream_t own : streams) spin<<<2, 64, 0, fixed ? own : streams[0]>>>(6 * kMs);
 }
 
 void host_sync(bool fixed) {
