@@ -22,9 +22,16 @@ class Options {
   virtual void flag(const std::string& names, bool& value, const std::string& help) = 0;
   virtual void option(const std::string& names, const std::string& value_name, Take take,
                       const std::string& help) = 0;
+  // Its value, if it has one, follows "=". Without one, `take` gets "".
+  virtual void option_with_default(const std::string& name, const std::string& value_name,
+                                   Take take, const std::string& help) = 0;
   // At least one, and at most `most`.
   virtual void arguments(const std::string& name, std::vector<std::string>& values,
                          const std::string& help, int most = INT32_MAX) = 0;
+  // Any number of words that are no options: those before "--", and those after it. `usage` is
+  // shown as it is.
+  virtual void optional_arguments(const std::string& usage, std::vector<std::string>& before,
+                                  std::vector<std::string>& after, const std::string& help) = 0;
   // A program and its arguments: all that follows "--" or the first word that is no option.
   virtual void program(std::vector<std::string>& words, const std::string& help) = 0;
 

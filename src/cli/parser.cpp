@@ -11,6 +11,13 @@
 namespace warptrace {
 namespace {
 
+void refuse_options(const std::vector<std::string>& words) {
+  for (const std::string& word : words) {
+    if (word.size() > 1 && word.starts_with('-'))
+      throw CLI::ValidationError("unknown option " + word);
+  }
+}
+
 class Cli11Options : public Options {
  public:
   explicit Cli11Options(CLI::App& app) : app_(app) {}
@@ -34,6 +41,20 @@ class Cli11Options : public Options {
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
 
+  // To CLI11 it is a flag, so that it never takes the next word.
+  void option_with_default(const std::string& name, const std::string& value_name, Take take,
+                           const std::string& help) override {
+    constexpr std::string_view kNoValue = "\x01";
+    app_.add_flag(concat(name, "{", kNoValue, "}"))
+        ->description(help)
+        ->each([=, take = std::move(take)](const std::string& value) {
+          take(value == kNoValue ? "" : value);
+        });
+    const std::string shown = concat(name, "{", kNoValue, "}");
+    const std::string wanted = concat(name, "[=", value_name, "]");
+    help_repairs_.emplace_back(shown + std::string(wanted.size() - shown.size(), ' '), wanted);
+  }
+
   void arguments(const std::string& name, std::vector<std::string>& values, const std::string& help,
                  int most) override {
     // Not bound to the vector, because CLI11 would split a file named "[a,b]" in two.
@@ -43,15 +64,25 @@ class Cli11Options : public Options {
     usage_ = concat(name, most > 1 ? "..." : "");
     take_rest_ = [name, &values, most](const std::vector<std::string>& before,
                                        const std::vector<std::string>& after) {
-      for (const std::string& word : before) {
-        if (word.size() > 1 && word.starts_with('-'))
-          throw CLI::ValidationError("unknown option " + word);
-      }
+      refuse_options(before);
       values = before;
       values.insert(values.end(), after.begin(), after.end());
       if (values.empty()) throw CLI::RequiredError(name);
       if (std::ssize(values) > most)
         throw CLI::ValidationError(concat("it takes ", most, " ", name));
+    };
+  }
+
+  void optional_arguments(const std::string& usage, std::vector<std::string>& before,
+                          std::vector<std::string>& after, const std::string& help) override {
+    app_.allow_extras();
+    app_.footer(concat("Arguments:\n  ", usage, "  ", help, "\n\n", app_.get_footer()));
+    usage_ = usage;
+    take_rest_ = [&before, &after](const std::vector<std::string>& given_before,
+                                   const std::vector<std::string>& given_after) {
+      refuse_options(given_before);
+      before = given_before;
+      after = given_after;
     };
   }
 
@@ -70,7 +101,11 @@ class Cli11Options : public Options {
     };
   }
 
-  const std::string& usage() const { return usage_; }
+  std::string help() const {
+    std::string text = replace_all(app_.help(), "[OPTIONS]", concat(trim("[OPTIONS] " + usage_)));
+    for (const auto& [from, to] : help_repairs_) text = replace_all(text, from, to);
+    return text;
+  }
 
   // The words that are no options: those before "--", and those after it.
   void take_rest(const std::vector<std::string>& after) const {
@@ -84,6 +119,7 @@ class Cli11Options : public Options {
  private:
   CLI::App& app_;
   std::string usage_;
+  std::vector<std::pair<std::string, std::string>> help_repairs_;
   std::function<void(const std::vector<std::string>&, const std::vector<std::string>&)> take_rest_;
 };
 
@@ -114,8 +150,7 @@ int run_entry(const SubcommandEntry& entry, std::vector<std::string> arguments) 
     app.parse(arguments);
     options.take_rest(after);
   } catch (const CLI::CallForHelp&) {
-    write_output(Output::kStdout, replace_all(app.help(), "[OPTIONS]",
-                                              concat(trim("[OPTIONS] " + options.usage()))));
+    write_output(Output::kStdout, options.help());
     return 0;
   } catch (const CLI::ParseError& error) {
     throw Error(concat(entry.name, ": ", error.what()),

@@ -1,6 +1,5 @@
 #include "base/system.h"
 
-#include <algorithm>
 #include <thread>
 
 #include "base/library.h"
@@ -10,10 +9,6 @@
 
 namespace warptrace {
 namespace {
-
-DWORD milliseconds(Time duration) {
-  return static_cast<DWORD>(std::max<Time>(0, duration + kMillisecond - 1) / kMillisecond);
-}
 
 void (*exit_handler)() = nullptr;
 

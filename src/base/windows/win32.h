@@ -6,15 +6,24 @@
 #endif
 #include <windows.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <system_error>
 
+#include "base/nanoseconds.h"
+
 namespace warptrace {
 
 inline std::error_code last_error() {
   return {static_cast<int>(GetLastError()), std::system_category()};
+}
+
+// Rounded up. Beyond some 49 days it is for ever.
+inline DWORD milliseconds(Time duration) {
+  return static_cast<DWORD>(
+      std::clamp<Time>((duration + kMillisecond - 1) / kMillisecond, 0, INFINITE));
 }
 
 inline std::wstring to_wide(std::string_view text) {
