@@ -16,6 +16,7 @@ from support import cuda_programs
 from support.places import WARPTRACE
 
 SECONDS = 10
+STAGGER = 0.22  # programs that start NVML at once spin on the driver's lock
 FIELDS = {
     "utilization.gpu": "util_pct",
     "memory.used": "mem_used_mib",
@@ -34,12 +35,14 @@ def run_together(commands: dict[Path, list[str]]) -> list[float]:
     for path, command in commands.items():
         with path.open("w") as file:
             processes.append(subprocess.Popen(command, stdout=file, stderr=subprocess.DEVNULL))
-    time.sleep(SECONDS)
+        time.sleep(STAGGER)
+    time.sleep(SECONDS - STAGGER * len(processes))
     costs = []
     for process in processes:
         process.send_signal(signal.SIGINT)
         _, process.returncode, usage = os.wait4(process.pid, 0)
         costs.append(usage.ru_utime + usage.ru_stime)
+        time.sleep(STAGGER)
     busy.kill()
     busy.wait()
     return costs

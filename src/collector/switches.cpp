@@ -39,6 +39,8 @@ void Switches::start_descriptions() {
   switch_kind(Kind::kContext, true, "contexts");
   switch_kind(Kind::kStream, true, "stream flags");
   switch_kind(Kind::kMemory, true, "allocations");
+  // CUPTI accepts a choice of calls later too, but then records none of them.
+  if (chooses_calls()) switch_chosen_calls(true);
 }
 
 void Switches::start_events() {
@@ -48,7 +50,9 @@ void Switches::start_events() {
 void Switches::stop_events() {
   if (stopped_.exchange(true)) return;
   // 13.0 before its first update can deadlock when kernel tracing is switched off.
-  if (on_ && cupti_.version != CudaVersion{.major = 13}) switch_events(false);
+  if (cupti_.version == CudaVersion{.major = 13}) return;
+  if (on_) switch_events(false);
+  if (chooses_calls()) switch_chosen_calls(false);
 }
 
 // If this races with start_events(), at least one of them sees the other; both do no harm.
@@ -70,7 +74,10 @@ void Switches::switch_kind(Kind kind, bool on, const char* what) {
 
 void Switches::switch_events(bool on) {
   on_ = on;
-  if (settings_.calls != CallDetail::kNoCalls) switch_calls(on);
+  if (settings_.calls != CallDetail::kNoCalls && !chooses_calls()) {
+    switch_kind(Kind::kRuntime, on, "runtime calls");
+    switch_kind(Kind::kDriver, on, "driver calls");
+  }
   if (settings_.graphs == GraphDetail::kWhole) switch_kind(Kind::kGraphTrace, on, "graphs");
   switch_kind(Kind::kConcurrentKernel, on, "kernels");
   switch_kind(Kind::kMemcpy, on, "copies");
@@ -81,14 +88,13 @@ void Switches::switch_events(bool on) {
   }
 }
 
-void Switches::switch_calls(bool on) {
-  // Tracing only the calls that matter saves about 0.6 us a launch. Before 12.5 it is all or none.
-  if (settings_.calls == CallDetail::kAll || cupti_.enable_runtime_call == nullptr ||
-      cupti_.enable_driver_call == nullptr) {
-    switch_kind(Kind::kRuntime, on, "runtime calls");
-    switch_kind(Kind::kDriver, on, "driver calls");
-    return;
-  }
+// Tracing only the calls that matter saves about 0.6 us a launch. Before 12.5 it is all or none.
+bool Switches::chooses_calls() const {
+  return settings_.calls == CallDetail::kLaunches && cupti_.enable_runtime_call != nullptr &&
+         cupti_.enable_driver_call != nullptr;
+}
+
+void Switches::switch_chosen_calls(bool on) {
   for (const CallCatalog::Entry& call : calls_.entries()) {
     if (!call.is_essential()) continue;
     (call.domain == cupti::Domain::kDriver ? cupti_.enable_driver_call

@@ -34,7 +34,7 @@ class Switches {
            Report report)
       : cupti_(cupti), calls_(calls), settings_(settings), report_(std::move(report)) {}
 
-  // What is needed to make sense of events, whenever they start.
+  // What is needed to make sense of events, whenever they start, and what cannot start later.
   void start_descriptions();
 
   // Events start once and stop once: restarting has broken graph tracing in several CUPTI versions.
@@ -47,7 +47,8 @@ class Switches {
  private:
   void switch_kind(cupti::Kind kind, bool on, const char* what);
   void switch_events(bool on);
-  void switch_calls(bool on);
+  bool chooses_calls() const;
+  void switch_chosen_calls(bool on);
   void switch_extra(Extra extra, bool on);
   void start_migration();
 

@@ -1,5 +1,7 @@
 #include "target/sampler.h"
 
+#include <algorithm>
+#include <array>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -45,6 +47,14 @@ void read_quick(nvml::Gpu& gpu, const SamplerSettings& settings, Sample& sample)
   set(&Sample::memory_clock, [&] { return scaled(gpu.megahertz(nvml::kMemoryClock)); });
   if (const auto events = settings.throttle ? gpu.clock_events() : std::nullopt)
     sample.clock_events = static_cast<std::int32_t>(*events & INT32_MAX);
+}
+
+bool wants_slow_readings(const SamplerSettings& settings) {
+  return settings.energy || settings.processes ||
+         std::ranges::any_of(
+             std::array{&Sample::power_limit, &Sample::fan, &Sample::pcie_in, &Sample::pcie_out,
+                        &Sample::sm_activity, &Sample::dram_bandwidth},
+             [&](auto member) { return settings.wants(member); });
 }
 
 Sample read_slow(nvml::Gpu& gpu, const SamplerSettings& settings) {
@@ -131,9 +141,11 @@ struct Sampler::Shared : std::enable_shared_from_this<Shared> {
       for (const nvml::Gpu& gpu : system.gpus)
         slow.push_back({{static_cast<std::int32_t>(gpu.index()), gpu.name(), gpu.uuid()}});
     });
-    start_background_thread(
-        "slow-sampler",
-        [self = shared_from_this(), gpus = system.gpus]() mutable { self->run_slow(gpus); });
+    if (wants_slow_readings(settings)) {
+      start_background_thread(
+          "slow-sampler",
+          [self = shared_from_this(), gpus = system.gpus]() mutable { self->run_slow(gpus); });
+    }
 
     const Time start = monotonic_time();
     const auto next_beat = [&] {

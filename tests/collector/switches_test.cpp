@@ -47,5 +47,17 @@ TEST_F(Switching, WhatWasWantedBeforeTheWindowStartsAndStopsWithIt) {
   EXPECT_TRUE(enabled.empty());
 }
 
+TEST_F(Switching, CallsAreChosenBeforeTheWindowOpens) {
+  static std::set<std::uint32_t> chosen;
+  library.enable_driver_call = [](std::uint32_t id, std::uint8_t on) {
+    on != 0 ? void(chosen.insert(id)) : void(chosen.erase(id));
+    return cupti::Result::kSuccess;
+  };
+  switches.start_descriptions();
+  EXPECT_FALSE(chosen.empty());
+  switches.stop_events();
+  EXPECT_TRUE(chosen.empty());
+}
+
 }  // namespace
 }  // namespace warptrace

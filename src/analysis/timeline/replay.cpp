@@ -216,7 +216,10 @@ class alignas(kCacheLine) Replayer {
     const bool may_change = issue_time(trace_, operation) >= from_;
     const Time length = may_change && scenario_.operation_time ? scenario_.operation_time(operation)
                                                                : duration(operation);
-    ends_[index] = fit(operation, earliest_start(index, may_change), length);
+    const bool is_removed = length == 0 && duration(operation) > 0 && operation.call != kNone;
+    // The GPU's pause before an operation goes with it.
+    ends_[index] = is_removed ? std::max(dependencies_end(index, may_change).replayed, call_start_)
+                              : fit(operation, earliest_start(index, may_change), length);
     if (trace_.work_of(operation).kind != WorkKind::kMigration)
       last_end_ = std::max(last_end_, ends_[index]);
   }

@@ -17,8 +17,8 @@ struct Scenario {
   std::optional<Dependencies::Reason> dropped_edges;
   bool uploads_go_first = false;  // they need not wait for downloads that were issued earlier
 
-  std::function<Time(const Operation&)> operation_time;
-  std::optional<Time> gpu_pause;  // between queued operations, at most
+  std::function<Time(const Operation&)> operation_time;  // 0 removes it
+  std::optional<Time> gpu_pause;                         // between queued operations, at most
 
   // A call's new length. A call that has one no longer waits for the GPU.
   std::function<std::optional<Time>(Index call)> call_time;
