@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import tools
+import turns
 from results import Results
 from support import cuda_programs
 from support.places import ROOT
@@ -27,9 +28,9 @@ def with_nsys(entrants: dict[str, Tool]) -> dict[str, Tool]:
 
 
 def race(
-    title: str, workload: list[str], entrants: dict[str, Tool], rounds: int, kernels: int | None
+    title: str, workload: list[str], entrants: dict[str, Tool], rounds: int, kernels: int
 ) -> dict[str, float]:
-    """Each tool's median loop time over the bare one. The order rotates from round to round."""
+    """Runs the workload anew for each tool and round, in an order that rotates."""
     names = list(entrants)
     runs = []
     for round_number in range(rounds):
@@ -43,15 +44,22 @@ def race(
     with ThreadPoolExecutor() as pool:
         captures = [(name, pool.submit(count, out)) for name, count, out in runs if count]
     counts = [(name, future.result()) for name, future in captures]
+    times = {n: [tools.figure("loop_s", out) for m, _, out in runs if m == n] for n in names}
+    return slowdowns(title, times, counts, kernels)
+
+
+def slowdowns(
+    title: str, times: dict[str, list[float]], counts: list[tuple[str, int]], kernels: int | None
+) -> dict[str, float]:
+    """Each tool's median loop time over the bare one, if its capture holds the kernels."""
     # A profiler inside the script misses the warm-up steps, which are under a tenth.
     expected = kernels or max(count for _, count in counts)
     for name, count in counts:
         if count != expected and (kernels or count < 0.9 * expected):
             raise RuntimeError(f"{name} holds {count} of {expected} kernels")
 
-    times = {n: [tools.figure("loop_s", out) for m, _, out in runs if m == n] for n in names}
     medians = {name: statistics.median(seconds) for name, seconds in times.items()}
-    print(f"{title}: {rounds} rounds, {expected:,} kernels")
+    print(f"{title}: {len(times['bare'])} rounds, {expected:,} kernels")
     for name, seconds in times.items():
         print(
             f"  {name:15} {medians[name]:.4f} s  {medians[name] / medians['bare']:.3f}x"
@@ -79,17 +87,16 @@ def launches(results: Results, rounds: int | None, mode: str) -> None:
 
 def training(results: Results, rounds: int | None, size: str) -> None:
     entrants: dict[str, Tool] = {"bare": tools.bare, "warptrace": tools.warptrace}
+    peers: dict[str, Tool] = {}
+    if size == "small":
+        entrants["floor"] = tools.floor
+        peers = with_nsys({name: tools.built_in(name) for name in ["proton", "torch.profiler"]})
     workload = [sys.executable, str(ROOT / "bench" / "train.py"), size]
-    is_small = size == "small"
-    slowdown = race(f"train {size}", workload, entrants, rounds or (7 if is_small else 3), None)
-    results.at_most(f"train {size}: slowdown", slowdown["warptrace"], 1.17 if is_small else 1.02)
-    if not is_small:
-        return
-    entrants = with_nsys(entrants) | {n: tools.built_in(n) for n in ["proton", "torch.profiler"]}
-    slowdown = race("train small", workload, entrants, rounds or 3, None)
-    ours = slowdown.pop("warptrace")
-    for peer in sorted(slowdown.keys() - {"bare"}):
-        results.at_most(f"train small: slowdown, beside {peer}", ours, slowdown[peer])
+    launches = {name: tool(workload) for name, tool in (entrants | peers).items()}
+    slowdown = slowdowns(f"train {size}", *turns.race(launches, rounds or 21), kernels=None)
+    results.at_most(f"train {size}: slowdown", slowdown["warptrace"], 1.17 if peers else 1.02)
+    for peer in peers:
+        results.at_most(f"train {size}: beside {peer}", slowdown["warptrace"], slowdown[peer])
 
 
 def answer(results: Results, rounds: int | None) -> None:

@@ -23,13 +23,14 @@ class Launch:
     count_kernels: Callable[[str], int] | None = None
     environment: dict[str, str] = field(default_factory=dict)
 
-    def start(self) -> "subprocess.Popen[str]":
+    def start(self, new_group: bool = False) -> "subprocess.Popen[str]":
         return subprocess.Popen(
             self.command,
             env={**os.environ, **self.environment},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            start_new_session=new_group,
         )
 
     def finish(self, process: "subprocess.Popen[str]") -> str:

@@ -13,7 +13,9 @@ from typing import Any
 
 import torch
 
-SIZES = {"small": (256, 8, 64, 150), "large": (1024, 32, 512, 40)}
+import turns
+
+SIZES = {"small": (256, 8, 64, 30), "large": (1024, 32, 512, 10)}
 WARM_UP_STEPS = 10
 
 
@@ -37,39 +39,43 @@ class Training:
         return time.perf_counter() - start
 
 
-def under_torch_profiler(training: Training) -> float:
+def train(training: Training) -> None:
+    def loop() -> float:
+        training.run(1)  # another program has had the caches
+        return training.run(training.steps)
+
+    turns.take_turns(loop)
+
+
+def under_torch_profiler(training: Training) -> None:
     """With the GPU half alone, which is its cheapest setting."""
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
-        seconds = training.run(training.steps)
+        train(training)
     events = profiler.profiler.kineto_results.events()
     on_gpu = torch.autograd.DeviceType.CUDA
     kernels = sum(e.device_type() == on_gpu and not e.name().startswith("Mem") for e in events)
     print(f"kernels {kernels}")
-    return seconds
 
 
 def count_in(node: dict[str, Any]) -> int:
     return int(node["metrics"].get("count", 0)) + sum(map(count_in, node["children"]))
 
 
-def under_proton(training: Training) -> float:
+def under_proton(training: Training) -> None:
     from triton import profiler as proton
 
     with tempfile.TemporaryDirectory() as folder:
         proton.start(f"{folder}/profile")
-        seconds = training.run(training.steps)
+        train(training)
         proton.finalize()
         tree = json.loads(Path(folder, "profile.hatchet").read_text())
     print(f"kernels {count_in(tree[0])}")
-    return seconds
 
 
 def main(size: str, tool: str = "none") -> None:
     training = Training(size)
     training.run(WARM_UP_STEPS)
-    profilers = {"torch.profiler": under_torch_profiler, "proton": under_proton}
-    seconds = training.run(training.steps) if tool == "none" else profilers[tool](training)
-    print(f"loop_s {seconds:.6f}")
+    {"none": train, "torch.profiler": under_torch_profiler, "proton": under_proton}[tool](training)
 
 
 if __name__ == "__main__":

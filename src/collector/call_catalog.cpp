@@ -1,5 +1,6 @@
 #include "collector/call_catalog.h"
 
+#include "base/text.h"
 #include "trace/records.h"
 
 namespace warptrace {
@@ -21,6 +22,7 @@ CallCatalog::CallCatalog(const cupti::Functions& cupti, CallDetail detail) {
       entry.is_recorded = detail == CallDetail::kAll
                               ? exists
                               : entry.is_essential() && detail != CallDetail::kNoCalls;
+      entry.is_per_thread = exists && contains(full_name, "_ptsz");
       entries_.push_back(entry);
     }
   }

@@ -20,6 +20,7 @@ class CallCatalog {
     std::string_view name;  // without its suffixes; "" for an id that is not in use
     CallKind kind;
     bool is_recorded;
+    bool is_per_thread;  // its stream 0 is the thread's own
 
     // It launches, copies, waits or allocates.
     bool is_essential() const { return kind != CallKind::kOther && kind != CallKind::kPoll; }

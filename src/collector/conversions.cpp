@@ -76,20 +76,6 @@ Work unnamed_work(const cupti::GraphTrace& record) {
   return {.graph = record.graph, .kind = WorkKind::kGraph};
 }
 
-WaitKind wait_kind(cupti::SyncType type) {
-  switch (type) {
-    case cupti::SyncType::kEvent:
-      return WaitKind::kHostForEvent;
-    case cupti::SyncType::kStreamWaitEvent:
-      return WaitKind::kStreamForEvent;
-    case cupti::SyncType::kStream:
-      return WaitKind::kHostForStream;
-    case cupti::SyncType::kContext:
-      return WaitKind::kHostForDevice;
-  }
-  return WaitKind::kUnspecified;
-}
-
 StreamKind stream_kind(cupti::StreamFlag flag) {
   switch (flag) {
     case cupti::StreamFlag::kDefault:

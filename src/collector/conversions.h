@@ -12,7 +12,6 @@ namespace warptrace {
 inline std::int32_t ordinal(std::uint32_t device) { return static_cast<std::int32_t>(device); }
 
 MemoryKind memory_kind(cupti::MemoryKind kind);
-WaitKind wait_kind(cupti::SyncType type);
 StreamKind stream_kind(cupti::StreamFlag flag);
 OverheadKind overhead_kind(cupti::OverheadKind kind);
 

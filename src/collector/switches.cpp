@@ -17,15 +17,9 @@ unsigned bit_of(Extra extra) { return 1U << static_cast<unsigned>(extra); }
 
 Extra Switches::extra_for(std::string_view call) {
   constexpr std::pair<std::string_view, Extra> kTriggers[] = {
-      // A wait for the whole device needs no record: its call says all there is to say.
-      {"cuEventCreate*", Extra::kWaits},
-      {"cuIpcOpenEventHandle", Extra::kWaits},
-      {"cuStreamSynchronize", Extra::kWaits},
       // The ways to reach another GPU's memory, apart from having a second context.
-      {"cu*Peer*", Extra::kPeerCopies},
-      {"cuIpcOpenMemHandle", Extra::kPeerCopies},
-      {"cuMem*Import*", Extra::kPeerCopies},
-      {"cuMem*SetAccess", Extra::kPeerCopies},
+      {"cu*Peer*", Extra::kPeerCopies},         {"cuIpcOpenMemHandle", Extra::kPeerCopies},
+      {"cuMem*Import*", Extra::kPeerCopies},    {"cuMem*SetAccess", Extra::kPeerCopies},
       {"cuMemAllocManaged", Extra::kMigration},
   };
   for (const auto& [pattern, extra] : kTriggers) {
@@ -61,7 +55,7 @@ void Switches::want(Extra extra) {
   if (extra == Extra::kMigration) {
     if (!stopped_) start_migration();
   } else if (on_) {
-    switch_extra(extra, true);
+    switch_kind(Kind::kPeerMemcpy, true, "peer copies");
   }
 }
 
@@ -83,9 +77,8 @@ void Switches::switch_events(bool on) {
   switch_kind(Kind::kMemcpy, on, "copies");
   switch_kind(Kind::kMemset, on, "memsets");
   switch_kind(Kind::kOverhead, on, "its own overhead");
-  for (const Extra extra : {Extra::kWaits, Extra::kPeerCopies}) {
-    if ((wanted_ & bit_of(extra)) != 0) switch_extra(extra, on);
-  }
+  if ((wanted_ & bit_of(Extra::kPeerCopies)) != 0)
+    switch_kind(Kind::kPeerMemcpy, on, "peer copies");
 }
 
 // Tracing only the calls that matter saves about 0.6 us a launch. Before 12.5 it is all or none.
@@ -99,16 +92,6 @@ void Switches::switch_chosen_calls(bool on) {
     if (!call.is_essential()) continue;
     (call.domain == cupti::Domain::kDriver ? cupti_.enable_driver_call
                                            : cupti_.enable_runtime_call)(call.id, on ? 1 : 0);
-  }
-}
-
-void Switches::switch_extra(Extra extra, bool on) {
-  if (extra == Extra::kPeerCopies) {
-    switch_kind(Kind::kPeerMemcpy, on, "peer copies");
-  } else if (settings_.calls != CallDetail::kNoCalls) {
-    switch_kind(Kind::kSynchronization, on, "waits");
-    // Up to 12.8 event records come with the waits, and asking for them is an error.
-    (on ? cupti_.enable : cupti_.disable)(Kind::kCudaEvent);
   }
 }
 

@@ -22,7 +22,6 @@ class Switches {
   // produce them.
   enum class Extra : std::uint8_t {
     kNothing,
-    kWaits,       // 0.2 us for each launch
     kPeerCopies,  // 0.17 us for each graph node
     kMigration,   // 20 ms once, and 15 ms for each flush
   };
@@ -49,7 +48,6 @@ class Switches {
   void switch_events(bool on);
   bool chooses_calls() const;
   void switch_chosen_calls(bool on);
-  void switch_extra(Extra extra, bool on);
   void start_migration();
 
   const cupti::Functions& cupti_;

@@ -24,7 +24,7 @@ TraceClock cupti_clock;
 
 bool is_watched(const CallCatalog::Entry& call, const CaptureSettings& settings) {
   return (call.is_essential() && settings.is_limited()) || call.name == "cudaDeviceReset" ||
-         call.name.starts_with("cuProfilerSt") ||
+         call.name.starts_with("cuProfilerSt") || WaitLog::is_about(call) ||
          Switches::extra_for(call.name) != Switches::Extra::kNothing;
 }
 
@@ -140,6 +140,7 @@ Tracer::Tracer(const TracerContext& context, cupti::Functions cupti, cupti::Subs
       translator_(context.outbox, context.window, calls_, context.settings.clock),
       reader_(cupti_, translator_),
       switches_(cupti_, calls_, context.settings, std::bind_front(&Tracer::report, this)),
+      waits_(cupti_, context.window, context.settings.clock),
       was_called_(calls_.entries().size()) {}
 
 void Tracer::configure() {
@@ -162,9 +163,6 @@ void Tracer::configure() {
   if (!has_per_thread_buffers_) cupti_.set_thread_id_type(cupti::kSystemThreadIds);
   require(cupti_.register_clock(Callbacks::now));
   require(cupti_.register_buffers(Callbacks::buffer_wanted, Callbacks::buffer_returned));
-  // Polls of unfinished events are noise, and timing events on the GPU adds false dependencies.
-  if (cupti_.enable_all_sync_records != nullptr) cupti_.enable_all_sync_records(0);
-  if (cupti_.enable_event_timestamps != nullptr) cupti_.enable_event_timestamps(0);
 
   switches_.start_descriptions();
 }
@@ -173,8 +171,8 @@ void Tracer::switch_callbacks(bool on) {
   const auto set = [&](Domain domain, std::uint32_t id) {
     cupti_.enable_callback(on ? 1 : 0, subscriber_, domain, id);
   };
-  for (const std::uint32_t id :
-       {cupti::kContextCreated, cupti::kGraphNodeCreated, cupti::kGraphNodeCloned}) {
+  for (const std::uint32_t id : {cupti::kContextCreated, cupti::kContextEnding,
+                                 cupti::kGraphNodeCreated, cupti::kGraphNodeCloned}) {
     set(Domain::kResource, id);
   }
   set(Domain::kState, cupti::kFatalError);
@@ -196,8 +194,10 @@ void Tracer::stop_events() {
 
 void Tracer::on_call(Domain domain, std::uint32_t id, const cupti::CallbackData& call) {
   const std::uint32_t index = CallCatalog::index_of(domain, id);
-  if (call.site != cupti::kApiEnter || index == kNone) return;
+  if (index == kNone) return;
   const CallCatalog::Entry& entry = calls_.entries()[index];
+  if (WaitLog::is_about(entry)) waits_.on_call(entry, call);
+  if (call.site != cupti::kApiEnter) return;
   // The callback stays on although it has done its job. Switched off between a call's entry and
   // its exit, CUPTI takes all later calls on that thread for nested ones and stops recording them.
   if (!was_called_[index].load(std::memory_order_relaxed)) {
@@ -231,10 +231,13 @@ void Tracer::on_capture(const CallCatalog::Entry& call) {
 }
 
 void Tracer::on_resource(std::uint32_t id, const cupti::ResourceData& resource) {
-  if (id != cupti::kContextCreated) {
+  if (id == cupti::kContextCreated) {
+    waits_.add_context(resource.context);
+    if (has_context_.exchange(true)) switches_.want(Switches::Extra::kPeerCopies);
+  } else if (id == cupti::kContextEnding) {
+    waits_.remove_context(resource.context);
+  } else {
     on_graph_node(id, *static_cast<const cupti::GraphData*>(resource.descriptor));
-  } else if (has_context_.exchange(true)) {
-    switches_.want(Switches::Extra::kPeerCopies);
   }
 }
 
@@ -305,6 +308,7 @@ void Tracer::collect() {
   lock.unlock();
 
   Outbox& outbox = context_.outbox;
+  waits_.drain(outbox);
   for (NodeBirth birth : nodes) {
     birth.node.thread = outbox.known_thread(birth.tid);
     outbox.rows().graph_nodes.push_back(birth.node);

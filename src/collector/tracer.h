@@ -13,6 +13,7 @@
 #include "collector/call_catalog.h"
 #include "collector/switches.h"
 #include "collector/translator.h"
+#include "collector/wait_log.h"
 #include "nvidia/cupti.h"
 
 namespace warptrace {
@@ -102,6 +103,7 @@ class Tracer {
   Translator translator_;
   BufferReader reader_;
   Switches switches_;
+  WaitLog waits_;
   std::vector<std::atomic<bool>> was_called_;  // beside the catalog's entries
 
   bool has_per_thread_buffers_ = false;

@@ -155,10 +155,6 @@ void Translator::add(Kind kind, const void* record) {
       return add_call(cupti::Domain::kRuntime, as<cupti::Api>(record));
     case Kind::kDriver:
       return add_call(cupti::Domain::kDriver, as<cupti::Api>(record));
-    case Kind::kSynchronization:
-      return add_wait(as<cupti::Synchronization>(record));
-    case Kind::kCudaEvent:
-      return add_event_record(as<cupti::CudaEvent>(record));
     case Kind::kUnifiedMemoryCounter:
       return add_migration(as<cupti::UnifiedMemoryCounter>(record));
     case Kind::kMemory:
@@ -222,25 +218,6 @@ void Translator::add_call(cupti::Domain domain, const cupti::Api& record) {
                                   .thread = thread_row(record.thread),
                                   .name = id,
                                   .result = record.result});
-}
-
-void Translator::add_wait(const cupti::Synchronization& record) {
-  if (!are_usable(record.start, record.end) || !window_.admits_call(record.correlation)) return;
-  outbox_.rows().waits.push_back(
-      {.start = trace_time(record.start),
-       .end = trace_time(record.end),
-       .correlation = record.correlation,
-       .stream = outbox_.stream({.context = record.context, .id = record.stream}),
-       .event = record.event == cupti::kNoId ? 0 : record.event,
-       .kind = wait_kind(record.type)});
-}
-
-void Translator::add_event_record(const cupti::CudaEvent& record) {
-  if (!window_.admits_call(record.correlation)) return;
-  outbox_.rows().event_records.push_back(
-      {.correlation = record.correlation,
-       .stream = outbox_.stream({.context = record.context, .id = record.stream}),
-       .event = record.event});
 }
 
 // Kept outside the window too, since what is allocated within it depends on all that came before.

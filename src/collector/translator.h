@@ -50,8 +50,6 @@ class Translator {
   Work work_of(const cupti::Kernel& record);
   void add_migration(const cupti::UnifiedMemoryCounter& record);
   void add_call(cupti::Domain domain, const cupti::Api& record);
-  void add_wait(const cupti::Synchronization& record);
-  void add_event_record(const cupti::CudaEvent& record);
   void add_allocation(const cupti::Memory& record);
   void add_overhead(const cupti::Overhead& record);
   void add_device(const cupti::Device& record);

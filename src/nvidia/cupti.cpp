@@ -37,8 +37,8 @@ Functions::Functions(const std::string& file) : library(file), path(file) {
 
   library.bind(enable_runtime_call, "cuptiActivityEnableRuntimeApi");
   library.bind(enable_driver_call, "cuptiActivityEnableDriverApi");
-  library.bind(enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
-  library.bind(enable_event_timestamps, "cuptiActivityEnableCudaEventDeviceTimestamps");
+  library.bind(get_context_id, "cuptiGetContextId");
+  library.bind(get_stream_id, "cuptiGetStreamIdEx");
 }
 
 std::string Functions::describe(Result result) const {

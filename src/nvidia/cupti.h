@@ -43,8 +43,9 @@ struct Functions {
   // Optional.
   Result (*enable_runtime_call)(std::uint32_t id, std::uint8_t on) = nullptr;
   Result (*enable_driver_call)(std::uint32_t id, std::uint8_t on) = nullptr;
-  Result (*enable_all_sync_records)(std::uint8_t on) = nullptr;
-  Result (*enable_event_timestamps)(std::uint8_t on) = nullptr;
+  Result (*get_context_id)(void* context, std::uint32_t* id) = nullptr;
+  Result (*get_stream_id)(void* context, void* stream, std::uint8_t is_per_thread,
+                          std::uint32_t* id) = nullptr;
 };
 
 }  // namespace warptrace::cupti

@@ -314,22 +314,32 @@ struct CounterConfig {
 enum class Domain : std::uint32_t { kDriver = 1, kRuntime = 2, kResource = 3, kState = 6 };
 
 constexpr std::uint32_t kContextCreated = 1;
+constexpr std::uint32_t kContextEnding = 2;
 constexpr std::uint32_t kGraphNodeCreated = 13;
 constexpr std::uint32_t kGraphNodeCloned = 20;
 constexpr std::uint32_t kFatalError = 1;
 constexpr std::uint32_t kApiEnter = 0;
+constexpr std::uint32_t kApiExit = 1;
+
+// Stream handles that are no addresses.
+constexpr std::uintptr_t kLegacyStream = 1;
+constexpr std::uintptr_t kPerThreadStream = 2;
 
 struct CallbackData {
   std::uint32_t site;
   const char* function;
-  std::array<const void*, 4> unused;
-  std::uint32_t context;
+  const void* arguments;
+  const std::uint32_t* result;  // at the exit
+  const char* kernel;           // of a launch
+  void* context;
+  std::uint32_t context_id;
   std::uint64_t* shared_with_exit;
   std::uint32_t correlation;
 };
 
 struct ResourceData {
-  std::array<void*, 2> handles;
+  void* context;
+  void* stream;
   void* descriptor;
 };
 

@@ -182,12 +182,12 @@ struct Sampler::Shared : std::enable_shared_from_this<Shared> {
 
   void run_slow(std::vector<nvml::Gpu>& gpus) {
     const Time period = std::max(settings.interval, kSlowPeriod);
-    // The energy counter costs 4 ms of CPU, so the GPUs take turns, and leave every other one out.
+    // The energy counter costs 4 ms of CPU, so the GPUs take turns, at every fifth.
     for (std::size_t turn = 1;; ++turn) {
       const Time began = monotonic_time();
       for (std::size_t index = 0; index < gpus.size(); ++index) {
         Sample sample = read_slow(gpus[index], settings);
-        if (settings.energy && turn % (2 * gpus.size()) == 2 * index)
+        if (settings.energy && turn % (5 * gpus.size()) == 5 * index)
           sample.energy = read_energy(gpus[index]);
         auto processes =
             settings.processes ? list_processes(gpus[index]) : std::vector<SampledProcess>();

@@ -204,6 +204,33 @@ TEST(Findings, LaunchBound) {
   EXPECT_TRUE(busy.sync().report().findings.empty());
 }
 
+TEST(Findings, WaitingForEachKernelIsNotLaunchBound) {
+  Program program;
+  for (int i = 0; i < 100; ++i)
+    program.run(program.kernel(5000), 300 * kUs).sync().now += 200 * kUs;
+  const std::vector<Finding> findings = program.report().findings;
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings[0].id, "host-sync");
+}
+
+TEST(Findings, AReadBackTakesThePauseBeforeItAlong) {
+  Program program;
+  const Work read_back{.bytes = 8,
+                       .kind = WorkKind::kCopy,
+                       .direction = CopyDirection::kDeviceToHost,
+                       .to = MemoryKind::kPageable};
+  for (std::uint32_t i = 0; i < 100; ++i) {
+    program.run(program.kernel(5000), 20 * kUs);
+    const Time start = program.free_at[1] + 7 * kUs;
+    program.sketch.operation(read_back, start, start + kUs, 1, 1000 + i);
+    program.sketch.call("cudaMemcpy", program.now, start + 4 * kUs, 1000 + i);
+    program.now = start + 4 * kUs;
+  }
+  const Finding finding = program.report().findings.at(0);
+  EXPECT_EQ(finding.id, "small-copies");
+  EXPECT_NEAR(static_cast<double>(finding.saving.value_or(0)), 100 * 16 * kUs, 20 * kUs);
+}
+
 TEST(Findings, HostGaps) {
   expect_priced("host-gaps", [](Program& p, bool is_faulty) {
     p.now += kSecond;  // set-up is no finding

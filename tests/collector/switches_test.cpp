@@ -30,9 +30,7 @@ struct Switching : testing::Test {
 TEST_F(Switching, CostlyKindsWaitForACallThatNeedsThem) {
   switches.start_events();
   switches.want(Switches::extra_for("cuCtxSynchronize"));
-  EXPECT_FALSE(enabled.contains(Kind::kSynchronization) || enabled.contains(Kind::kPeerMemcpy));
-  switches.want(Switches::extra_for("cuEventCreate"));
-  EXPECT_TRUE(enabled.contains(Kind::kSynchronization) && enabled.contains(Kind::kCudaEvent));
+  EXPECT_FALSE(enabled.contains(Kind::kPeerMemcpy));
   switches.want(Switches::extra_for("cuCtxEnablePeerAccess"));
   EXPECT_TRUE(enabled.contains(Kind::kPeerMemcpy));
 }

@@ -1,4 +1,5 @@
 import os
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,18 @@ def test_memory_copies_and_events(warptrace, features):
     assert {"cudaEventRecord", "cudaStreamWaitEvent", "cudaMalloc"} <= set(run.rows("calls"))
 
 
+def test_waits_name_their_stream_and_event(warptrace, features):
+    warptrace.record(features, "memory")
+    assert warptrace.run("export", "run.wtr", "-o", "run.sqlite").returncode == 0
+    rows = sqlite3.connect(warptrace.folder / "run.sqlite").execute
+    [(consumer,)] = rows("select stream from copies order by start_ns desc limit 1")
+    waits = list(rows("select stream, event from waits order by start_ns"))
+    assert [(stream, bool(event)) for stream, event in waits] == [
+        (consumer, True),
+        (consumer, False),
+    ]
+
+
 def test_page_migration(warptrace, features):
     run = warptrace.record(features, "managed")
     moved = {row["direction"]: row["bytes"] for row in run.report["copies"]}
@@ -141,6 +154,9 @@ def test_other_cupti(warptrace, known, features, path):
     assert warptrace.record(known, "threads", 20_000, options=options).gpu["kernels"] == 20_000
     ranges = warptrace.record(features, "graph-ranges", options=options).rows("ranges")
     assert ranges["layer"]["kernels"] == 10
+    causes = cuda_programs.program("causes")
+    findings = warptrace.record(causes, "event-wait", options=options).report["findings"]
+    assert findings[0]["id"] == "event-wait"
     hang = warptrace.record("timeout", "-s", "KILL", "2", known, "hang", options=options)
     assert hang.kernel_counts == {"tiny": 1000}
     assert "spin" in hang.warnings["still-running"]

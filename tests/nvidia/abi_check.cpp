@@ -246,6 +246,11 @@ using Theirs = CUpti_CallbackData;
 static_assert(sizeof(Ours) <= sizeof(Theirs));
 FIELD(site, callbackSite);
 FIELD(function, functionName);
+FIELD(arguments, functionParams);
+FIELD(result, functionReturnValue);
+FIELD(kernel, symbolName);
+FIELD(context, context);
+FIELD(context_id, contextUid);
 FIELD(correlation, correlationId);
 }  // namespace callback_data_layout
 
@@ -253,6 +258,7 @@ namespace resource_data_layout {
 using Ours = ResourceData;
 using Theirs = CUpti_ResourceData;
 static_assert(sizeof(Ours) <= sizeof(Theirs));
+FIELD(context, context);
 FIELD(descriptor, resourceDescriptor);
 }  // namespace resource_data_layout
 
@@ -365,6 +371,8 @@ VALUE(kObjectThread, CUPTI_ACTIVITY_OBJECT_THREAD);
 VALUE(kMemoryRelease, CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE);
 VALUE(kScopeAllDevices, CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES);
 VALUE(kContextCreated, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+VALUE(kContextEnding, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+VALUE(kApiExit, CUPTI_API_EXIT);
 VALUE(kGraphNodeCreated, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
 VALUE(kGraphNodeCloned, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
 VALUE(kFatalError, CUPTI_CBID_STATE_FATAL_ERROR);

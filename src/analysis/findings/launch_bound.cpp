@@ -12,6 +12,16 @@ std::optional<Finding> launch_bound(const Case& facts) {
     return facts.kind_of(trace.calls[call]) == CallKind::kKernelLaunch;
   };
 
+  // After a wait the GPU is dry however quick the launches are.
+  std::vector<bool> was_awaited(trace.operations.size());
+  std::vector<bool> waits(trace.calls.size());
+  for (const Dependencies::HostWait& wait : facts.dependencies.host_waits)
+    was_awaited[wait.on] = waits[wait.call] = true;
+  const auto follows_wait = [&](Index call) {
+    const Index before = facts.dependencies.previous_call[call];
+    return before != kNone && waits[before];
+  };
+
   // Kernels whose stream had run dry, shortly before.
   Evidence late;
   for (Index index = 0; index < trace.operations.size(); ++index) {
@@ -19,7 +29,8 @@ std::optional<Finding> launch_bound(const Case& facts) {
     const Index previous = facts.dependencies.previous[index];
     if (previous == kNone || kernel.call == kNone || !is_launch(kernel.call)) continue;
     const Interval gap{trace.operations[previous].end, kernel.start};
-    if (submit_time(trace, kernel) > gap.start && duration(gap) < kLongHostWork)
+    if (submit_time(trace, kernel) > gap.start && duration(gap) < kLongHostWork &&
+        !was_awaited[previous])
       late.add(gap, &kernel);
   }
   if (late.count < kFewestKernels || !facts.matters(late.total)) return std::nullopt;
@@ -34,7 +45,8 @@ std::optional<Finding> launch_bound(const Case& facts) {
        .call_time = launch_time,
        .host_time =
            [&](Index call, Time recorded) {
-             return is_launch(call) && recorded < kLongHostWork ? 0 : recorded;
+             return is_launch(call) && recorded < kLongHostWork && !follows_wait(call) ? 0
+                                                                                       : recorded;
            }},
       late,
       {.id = "launch-bound",

@@ -13,6 +13,8 @@ namespace {
 // For a constraint that was not the binding one, so that the trace does not show its delay.
 constexpr Time kUsualPause = kMicrosecond;
 constexpr Time kUsualLatency = 3 * kMicrosecond;
+// Anything longer is the host staging it.
+constexpr Time kLongestPauseBeforeACopy = 20 * kMicrosecond;
 
 // Replayed times are sums of a file's durations, which may be anything.
 Time bounded(Time time) { return std::clamp(time, -kForever, kForever); }
@@ -172,9 +174,12 @@ class alignas(kCacheLine) Replayer {
         plus(plus(call_start_, own_launching),
              launch_binds && !had_to_queue ? latency : std::min(latency, kUsualLatency));
     if (ready.replayed == -kForever) return launched;
-    return std::max(
-        launched,
-        plus(ready.replayed, launch_binds || had_to_queue ? std::min(pause, kUsualPause) : pause));
+    const bool waited_in_its_call = submitted == operation.start && !new_call_time_ &&
+                                    trace_.calls[operation.call].start < ready.recorded &&
+                                    pause < kLongestPauseBeforeACopy;
+    const bool shows_pause = waited_in_its_call || (!launch_binds && !had_to_queue);
+    return std::max(launched,
+                    plus(ready.replayed, shows_pause ? pause : std::min(pause, kUsualPause)));
   }
 
   Time fit_transfer(const Operation& copy, Time start, Time length) {

@@ -70,8 +70,9 @@ void graph_ranges() {
   cudaGraphExec_t executable = nullptr;
   nvtxRangePushA("set-up");
   CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  cudaEvent_t first_event = nullptr;  // it makes the collector start on waits, in mid-capture
-  CHECK(cudaEventCreate(&first_event));
+  cudaEvent_t marker = nullptr;  // the collector looks at its stream, in mid-capture
+  CHECK(cudaEventCreate(&marker));
+  CHECK(cudaEventRecord(marker, stream));
   nvtxRangePushW(L"layer");
   spin<<<1, 32, 0, stream>>>(kMs);
   spin<<<1, 32, 0, stream>>>(kMs);
