@@ -1,0 +1,1 @@
+warptrace_library(wt_debug USES wt_remote wt_report)
