@@ -4,7 +4,9 @@
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libcli11-dev libxxhash-dev libzstd-dev
   libprotozero-dev libboost-dev esbuild libsqlite3-dev zlib1g-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest)
-HEAVY_TEST_PACKAGES=(openmpi-bin python3-protobuf chromium tmux)
+HEAVY_TEST_PACKAGES=(openmpi-bin python3-protobuf chromium tmux zsh fish tcsh wine wine64
+  libgmp10 gdb clang lld)
+SSH_TEST_PACKAGES=(openssh-client libwrap0 libnss-wrapper libuid-wrapper)
 FUZZ_PACKAGES=(clang-22 libclang-rt-22-dev)
 
 as_root() {
@@ -29,14 +31,45 @@ need_packages() {
     "${missing[@]}" >/dev/null
 }
 
-# Unpacked, since installing it would start a server that listens on every interface.
+# unpack_packages FOLDER PACKAGE...: for servers, which would listen on every interface if installed.
+unpack_packages() {
+  mkdir -p "$1"
+  apt-cache show "$2" >/dev/null 2>&1 || as_root apt-get update -qq
+  (cd "$1" && apt-get download -qq -o "APT::Sandbox::User=$(id -un)" "${@:2}" &&
+    for file in *.deb; do dpkg -x "$file" . && rm "$file"; done)
+}
+
 need_prometheus() {
   [[ ! -x build/prometheus/usr/bin/prometheus ]] || return 0
-  mkdir -p build/prometheus
-  apt-cache show prometheus >/dev/null 2>&1 || as_root apt-get update -qq
   local packages=(prometheus)
   ! apt-cache show promtool >/dev/null 2>&1 || packages+=(promtool)
-  (cd build/prometheus && apt-get download -qq "${packages[@]}" && for file in *.deb; do dpkg -x "$file" .; done)
+  unpack_packages build/prometheus "${packages[@]}"
+}
+
+need_sshd() {
+  need_packages "${SSH_TEST_PACKAGES[@]}"
+  [[ -x build/openssh/usr/sbin/sshd ]] || unpack_packages build/openssh openssh-server
+}
+
+# need_conda NAME SPEC...: prints the folder of an environment from conda-forge.
+need_conda() {
+  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/warptrace/$1 tool
+  if [[ ! -d $folder/bin ]]; then
+    tool=$(command -v micromamba mamba conda | head -n 1) || true
+    [[ -n $tool ]] || { echo "Install micromamba or conda, which is needed for: ${*:2}" >&2 && return 1; }
+    "$tool" create -y -q -p "$folder" --override-channels -c conda-forge "${@:2}" >&2 || return 1
+  fi
+  echo "$folder"
+}
+
+# Puts on PATH the programs that Debian lacks, and nothing else of their environments.
+need_test_programs() {
+  local powershell debugger
+  powershell=$(need_conda powershell-7 powershell=7)
+  debugger=$(need_conda cuda-gdb-13.2 --no-deps cuda-gdb=13.2)
+  mkdir -p build/programs
+  ln -sf "$powershell/bin/pwsh" "$debugger"/bin/cuda-gdb{,server} build/programs
+  PATH=$PWD/build/programs:$PATH
 }
 
 # The tools in package.json, for the page's linters and tests.

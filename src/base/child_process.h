@@ -3,30 +3,26 @@
 #include <memory>
 #include <optional>
 
-#include "base/command.h"
-#include "base/nanoseconds.h"
+#include "base/foreground_program.h"
 
 namespace warptrace {
 
 // A program run in the foreground as if we were not there: it shares our terminal and standard
 // streams, and every signal meant for it arrives exactly once. While one exists, those signals
 // cannot end us.
-class ChildProcess {
+class ChildProcess : public ForegroundProgram {
  public:
   // Throws Error if the program cannot be started.
   explicit ChildProcess(const Command& command);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
-  ~ChildProcess();
+  ~ChildProcess() override;
 
   // Gives up our stdin and stdout, so that a pipe closes when the program closes it.
   static void leave_streams_to_it();
 
-  // Passes signals on for up to `timeout`; returns early when something happens.
-  void wait(Time timeout);
-
-  // Set once the program has ended.
-  const std::optional<ExitStatus>& status() const;
+  void wait(Time timeout) override;
+  const std::optional<ExitStatus>& status() const override;
 
   // Whether the ended program left background jobs behind. Daemons do not count.
   bool has_background_jobs() const;

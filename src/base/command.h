@@ -36,6 +36,7 @@ enum class Signal : std::uint8_t {
   kTerminate = 15,
   kContinue = 18,
   kStop = 19,
+  kWindowChange = 28,
 };
 
 // Who gets a signal: the process alone, as from `kill`, or its descendants too, as from a terminal.

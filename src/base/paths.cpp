@@ -1,23 +1,11 @@
 #include "base/paths.h"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "base/native_path.h"
 #include "base/text.h"
 
 namespace warptrace {
-namespace {
-
-namespace fs = std::filesystem;
-
-fs::path native(const std::string& path) { return {std::u8string(path.begin(), path.end())}; }
-
-std::string utf8(const fs::path& path) {
-  const std::u8string text = path.generic_u8string();
-  return {text.begin(), text.end()};
-}
-
-}  // namespace
 
 std::string parent_path(const std::string& path) { return utf8(native(path).parent_path()); }
 

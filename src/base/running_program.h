@@ -29,7 +29,8 @@ struct Streams {
     // All streams of this kind share one terminal, which is read as the first outlet among them,
     // and leaves line breaks as they are. On Windows it is a pipe.
     kTerminal,
-    kOurs,  // only on this machine
+    kWithOutput,  // for stderr: stdout's pipe, which keeps their order
+    kOurs,        // only on this machine
   };
 
   Kind input = Kind::kNull;

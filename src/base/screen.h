@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -42,8 +41,5 @@ class Foreground {
   struct State;
   std::unique_ptr<State> state_;
 };
-
-// Runs a shell command, and passes on each line of its output until that ends.
-void read_lines_of(const std::string& command, const std::function<void(std::string_view)>& take);
 
 }  // namespace warptrace

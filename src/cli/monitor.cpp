@@ -51,6 +51,8 @@ class MonitorCommand : public Subcommand {
         "--prometheus", "[ADDRESS:]PORT",
         [this](const std::string& text) { request_.prometheus = parse_endpoint(text); },
         "Serve /metrics, on 127.0.0.1 unless an address is given");
+    request_.target.declare(options, true);
+    request_.target.declare_program_options(options);
     options.program(request_.program, "Watch for as long as this runs");
   }
 
@@ -58,6 +60,7 @@ class MonitorCommand : public Subcommand {
     if (request_.sampling.interval < kMillisecond) throw Error("--interval must be at least 1ms");
     if (request_.output == "-")
       throw Error("-o takes a file", "Without it, CSV goes to a pipe by itself.");
+    request_.target.check();
     try {
       return monitor(request_);
     } catch (const Error& error) {
@@ -77,6 +80,7 @@ SubcommandEntry monitor_command() {
   return {"monitor", "Watch the GPUs live, log them, or serve them to Prometheus",
           "  warptrace monitor\n"
           "  warptrace monitor --interval 100ms -o run.wtr -- python train.py\n"
+          "  warptrace monitor --host box1 --host box2\n"
           "  warptrace monitor --prometheus 9835",
           std::make_unique<MonitorCommand>()};
 }

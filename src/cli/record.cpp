@@ -1,9 +1,10 @@
 #include "base/error.h"
-#include "base/paths.h"
 #include "base/system.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/recording_file.h"
+#include "cli/target/target_options.h"
 #include "nvidia/cupti_search.h"
 #include "trace/rank.h"
 #include "trace/records.h"
@@ -12,12 +13,12 @@ namespace warptrace {
 namespace {
 
 // So that one command line can serve every process that a cluster's launcher starts.
-std::string expand_placeholders(const std::string& pattern) {
+std::string expand_placeholders(const std::string& pattern, const std::string& host) {
   std::string path;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     const char letter = pattern[at] == '%' ? pattern[at + 1] : '\0';
     if (letter == 'h') {
-      path += host_name();
+      path += host.empty() ? host_name() : host;
     } else if (letter == 'p') {
       path += concat(process_id());
     } else if (letter == 'r' && launcher_rank() == kUnknown) {
@@ -57,27 +58,39 @@ class Record : public Subcommand {
     options.time("--sample", request_.sample_interval,
                  "Read the sensors this often (default 100ms; 0s for never)");
     options.flag("-q,--quiet", quiet_, "Do not print the report at the end");
-    options.program(request_.command, "What to run");
+    target_.declare(options);
+    target_.declare_program_options(options);
+    options.program(program_, "What to run");
   }
 
   int run() override {
-    if (request_.command.empty())
+    if (program_.empty())
       throw Error("record needs a program to run", "Write: warptrace record -- PROGRAM");
     CaptureSettings& settings = request_.settings;
     if (settings.duration == 0) throw Error("--duration is 0, which would record nothing");
     if (request_.sample_interval > 0 && request_.sample_interval < kMillisecond)
       throw Error("--sample must be at least 1ms");
-    if (!settings.cupti_path.empty()) {
-      if (cupti_files_at(settings.cupti_path).empty()) {
-        throw Error(concat("--cupti: there is no CUPTI at ", settings.cupti_path),
-                    "Name a libcupti.so or its folder, or leave the option out to have one found.");
-      }
-      settings.cupti_path = real_path(settings.cupti_path);  // the program may change directory
-    }
-    return record_to_file(std::move(request_), expand_placeholders(output_), !quiet_);
+    target_.check();
+    if (!target_.is_remote()) settings.cupti_path = checked_cupti_option(settings.cupti_path);
+    const std::string output = expand_placeholders(output_, target_.first_host());
+    return pass_on(record_into(output));
   }
 
  private:
+  ExitStatus record_into(const std::string& output) {
+    std::unique_ptr<Machine> machine;
+    try {
+      machine = target_.connect();
+      request_.command = target_.prepare(*machine, program_);
+    } catch (const Error& error) {
+      tell_user(error.with_fix());
+      return {.code = kExitNotStarted};
+    }
+    request_.title = shell_join(program_);
+    request_.settings.cupti_path = target_.path_on_target(request_.settings.cupti_path);
+    return record_to_file(*machine, std::move(request_), output, !quiet_);
+  }
+
   template <class Enum>
   static void declare_choice(Options& options, const std::string& name,
                              const std::vector<Enum>& values, Enum& chosen,
@@ -89,6 +102,8 @@ class Record : public Subcommand {
         name, words, [values, &chosen](std::size_t index) { chosen = values[index]; }, help);
   }
 
+  std::vector<std::string> program_;
+  TargetOptions target_;
   RecordRequest request_;
   std::string output_;
   bool quiet_ = false;
@@ -99,7 +114,8 @@ class Record : public Subcommand {
 SubcommandEntry record_command() {
   return {"record", "Run a CUDA program, record what its GPUs do, and report on it",
           "  warptrace record -- ./app\n"
-          "  warptrace record -o steps.wtr --range step -- python train.py",
+          "  warptrace record -o steps.wtr --range step -- python train.py\n"
+          "  warptrace record --host box --upload ./app -- ./app",
           std::make_unique<Record>()};
 }
 

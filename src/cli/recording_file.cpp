@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/options.h"
+#include "cli/target/spare_cupti.h"
 #include "report/text_report.h"
 #include "trace/wtr_reader.h"
 
@@ -78,7 +79,8 @@ void show_first_screen(const std::string& path, const std::vector<std::string>& 
 
 }  // namespace
 
-int record_to_file(RecordRequest request, const std::string& output, bool show_report) {
+ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::string& output,
+                          bool show_report) {
   const bool existed = !output.empty() && path_exists(output);
   std::string path;
   bool is_regular = false;
@@ -89,7 +91,8 @@ int record_to_file(RecordRequest request, const std::string& output, bool show_r
     File file = open_recording(output);
     path = file.path();
     is_regular = file.is_regular();
-    status = record_program(std::move(request), writer.emplace(std::move(file)),
+    lend_cupti_if_needed(machine, request);
+    status = machine.record(std::move(request), writer.emplace(std::move(file)),
                             [&](std::string_view message) {
                               announced.emplace_back(message);
                               tell_user(message);
@@ -97,13 +100,13 @@ int record_to_file(RecordRequest request, const std::string& output, bool show_r
   } catch (const Error& error) {
     if (!existed && !path.empty()) remove_path(path);
     tell_user(error.with_fix());
-    return kExitNotStarted;
+    return {.code = kExitNotStarted};
   }
 
   // From here on, whatever goes wrong, the status is the program's.
   try {
     writer->close();
-    if (!is_regular || writer->size() == 0) return pass_on(status);
+    if (!is_regular || writer->size() == 0) return status;
     if (!path_exists(path)) {
       throw Error(concat(path, " was removed during the run"),
                   "Save it outside the folders that the program clears.");
@@ -117,7 +120,7 @@ int record_to_file(RecordRequest request, const std::string& output, bool show_r
     tell_user(concat("saved ", path,
                      ", which is too large to report on with the memory that is free here"));
   }
-  return pass_on(status);
+  return status;
 }
 
 }  // namespace warptrace

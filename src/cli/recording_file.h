@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "target/recorder.h"
+#include "remote/machine.h"
 
 namespace warptrace {
 
@@ -12,7 +12,8 @@ namespace warptrace {
 File open_recording(const std::string& output, std::string_view own_start = {});
 
 // Records a program into the file `output`, or under a new name if that is empty, and says where
-// the recording is. Returns the status to exit with.
-int record_to_file(RecordRequest request, const std::string& output, bool show_report);
+// the recording is. Returns the program's status, or kExitNotStarted.
+ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::string& output,
+                          bool show_report);
 
 }  // namespace warptrace

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/recording_file.h"
-#include "target/installation.h"
+#include "cli/target/target_options.h"
 
 namespace warptrace {
 namespace {
@@ -12,25 +12,32 @@ class Selftest : public Subcommand {
  public:
   void declare(Options& options) override {
     options.text("-o,--output", "FILE", output_, "Also record the test, which slows its launches");
+    target_.declare(options);
   }
 
   // In a process of its own, so that a driver that crashes is a result and not our end.
   int run() override {
-    const std::vector<std::string> command = {agent_path(), "selftest"};
-    if (!output_.empty()) {
-      return record_to_file({.command = command, .settings = {}, .title = "warptrace selftest"},
-                            output_, false);
+    target_.check();
+    std::unique_ptr<Machine> machine;
+    try {
+      machine = target_.connect();
+    } catch (const Error& error) {
+      tell_user(error.with_fix());
+      return kExitNotStarted;
     }
-    ChildProcess test({.words = command, .environment = {}});
-    std::optional<ExitStatus> status;
-    while (!(status = test.status())) test.wait(kSecond);
-    if (!status->signal_name.empty())
-      tell_user(concat("the test was ended by ", status->signal_name));
-    return pass_on(*status);
+    const Command test = machine->agent_command({"selftest"});
+    const ExitStatus status =
+        output_.empty() ? machine->start_in_foreground(test)->wait_for_end()
+                        : record_to_file(*machine, {.command = test, .title = "warptrace selftest"},
+                                         output_, false);
+    if (!status.signal_name.empty())
+      tell_user(concat("the test was ended by ", status.signal_name));
+    return pass_on(status);
   }
 
  private:
   std::string output_;
+  TargetOptions target_;
 };
 
 }  // namespace
@@ -38,7 +45,7 @@ class Selftest : public Subcommand {
 SubcommandEntry selftest_command() {
   return {"selftest", "Check each GPU, and measure its launch latency and copy bandwidth",
           "  warptrace selftest\n"
-          "  warptrace selftest -o this-machine.wtr",
+          "  warptrace selftest --host box -o box.wtr",
           std::make_unique<Selftest>()};
 }
 

@@ -53,8 +53,9 @@ Paths in_toolkits(const Paths& roots) {
 }
 
 Paths in_site_packages(const Paths& sites) {
-  return files_under(sites, {"nvidia/cu1*/lib", "nvidia/cuda_cupti/lib", "nvidia/cuda_cupti/bin",
-                             "torch/lib", "triton/backends/nvidia/lib/cupti"});
+  return files_under(sites,
+                     {"nvidia/cu1*/lib", "nvidia/cu1*/bin/*", "nvidia/cuda_cupti/lib",
+                      "nvidia/cuda_cupti/bin", "torch/lib", "triton/backends/nvidia/lib/cupti"});
 }
 
 Paths in_python_prefixes(const Paths& prefixes) {
@@ -108,20 +109,7 @@ Paths program_own() {
 }
 
 Paths from_toolkits() {
-  Paths roots = variables({"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"});
-  for (const std::string& folder : environment_paths("PATH")) {
-    for (const std::string& nvcc : find_paths(folder, kWindows ? "nvcc.exe" : "nvcc")) {
-      roots.push_back(parent_path(parent_path(real_path(nvcc))));
-    }
-  }
-  for (const char* pattern :
-       {"usr/local/cuda", "usr/local/cuda-*", "opt/cuda", "opt/nvidia/hpc_sdk/*/*/cuda/*"}) {
-    append(roots, newest_first(find_paths("", pattern)));
-  }
-  for (const std::string& programs : environment_paths("ProgramFiles")) {
-    append(roots, newest_first(find_paths(programs, "NVIDIA GPU Computing Toolkit/CUDA/v*")));
-  }
-  Paths files = in_toolkits(roots);
+  Paths files = in_toolkits(cuda_toolkits());
   append(files, files_under({"/usr"}, {"lib/*-linux-gnu", "lib64"}));
   return files;
 }
@@ -141,6 +129,11 @@ Paths from_conda() {
   return in_toolkits(prefixes);
 }
 
+Paths lent() {
+  const std::string path = environment(kSpareCuptiVariable);
+  return path.empty() ? Paths{} : Paths{path};
+}
+
 // CUPTI 11.8 gives the same version number as 12.0, and older copies are not worth loading.
 bool is_named_before_12(const std::string& path) {
   const std::string name = file_name(real_path(path));
@@ -149,11 +142,39 @@ bool is_named_before_12(const std::string& path) {
                              [&](const char* pattern) { return matches_wildcard(name, pattern); });
 }
 
+cupti::Functions load_if_it_fits(const std::string& path, const CuptiNeeds& needs) {
+  if (is_named_before_12(path)) throw Error("it is older than CUDA 12.0");
+  cupti::Functions candidate(path);
+  if (const auto reason = why_cupti_does_not_fit(candidate.version, needs)) {
+    candidate.library.unload();
+    throw Error(*reason);
+  }
+  return candidate;
+}
+
 }  // namespace
+
+std::vector<std::string> cuda_toolkits() {
+  Paths roots = variables({"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"});
+  for (const std::string& folder : environment_paths("PATH")) {
+    for (const std::string& nvcc : find_paths(folder, kWindows ? "nvcc.exe" : "nvcc")) {
+      roots.push_back(parent_path(parent_path(real_path(nvcc))));
+    }
+  }
+  for (const char* pattern :
+       {"usr/local/cuda", "usr/local/cuda-*", "opt/cuda", "opt/nvidia/hpc_sdk/*/*/cuda/*"}) {
+    append(roots, newest_first(find_paths("", pattern)));
+  }
+  for (const std::string& programs : environment_paths("ProgramFiles")) {
+    append(roots, newest_first(find_paths(programs, "NVIDIA GPU Computing Toolkit/CUDA/v*")));
+  }
+  return roots;
+}
 
 bool search_cupti_files(const std::function<bool(const std::string&)>& accept) {
   std::set<std::string> offered;
-  for (const auto source : {already_loaded, program_own, from_toolkits, from_wheels, from_conda}) {
+  for (const auto source :
+       {already_loaded, program_own, from_toolkits, from_wheels, from_conda, lent}) {
     for (const std::string& path : source()) {
       if (offered.insert(real_path(path)).second && accept(path)) return true;
     }
@@ -173,18 +194,36 @@ std::vector<std::string> cupti_files_at(const std::string& path) {
   return files;
 }
 
+std::string checked_cupti_option(const std::string& path) {
+  if (path.empty()) return path;
+  if (cupti_files_at(path).empty()) {
+    throw Error(concat("--cupti: there is no CUPTI at ", path),
+                concat("Name a ", kWindows ? "cupti64 DLL" : "libcupti.so",
+                       " or its folder, or leave the option out to have one found."));
+  }
+  return real_path(path);
+}
+
+std::optional<std::string> find_fitting_cupti(const CuptiNeeds& needs) {
+  std::optional<std::string> found;
+  search_cupti_files([&](const std::string& path) {
+    try {
+      found = load_if_it_fits(path, needs).path;
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  });
+  return found;
+}
+
 cupti::Functions load_cupti(const std::string& chosen, const CuptiNeeds& needs,
                             const std::function<cupti::Result(const cupti::Functions&)>& start) {
   std::optional<cupti::Functions> loaded;
   std::vector<std::string> refusals;
   const auto attempt = [&](const std::string& path) {
     try {
-      if (is_named_before_12(path)) throw Error("it is older than CUDA 12.0");
-      cupti::Functions candidate(path);
-      if (const auto reason = why_cupti_does_not_fit(candidate.version, needs)) {
-        candidate.library.unload();
-        throw Error(*reason);
-      }
+      cupti::Functions candidate = load_if_it_fits(path, needs);
       const cupti::Result result = start(candidate);
       if (result == cupti::Result::kMultipleSubscribers) throw CuptiInUse();
       if (result != cupti::Result::kSuccess) {

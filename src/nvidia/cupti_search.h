@@ -1,12 +1,19 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "nvidia/cupti.h"
 
 namespace warptrace {
+
+// Names a CUPTI that another machine has lent this one. It is tried last.
+constexpr const char* kSpareCuptiVariable = "WARPTRACE_SPARE_CUPTI";
+
+// The folders in which a CUDA toolkit may be, best first.
+std::vector<std::string> cuda_toolkits();
 
 // Offers the CUPTI files that this process could use to `accept`, best first, until it takes one:
 // the copy that is loaded, the copy that the program would load, then toolkits, pip wheels and
@@ -17,6 +24,13 @@ bool search_cupti_files(const std::function<bool(const std::string& path)>& acce
 // The CUPTI files in a folder of libraries, a toolkit or a Python environment, newest first. A
 // file stands for itself.
 std::vector<std::string> cupti_files_at(const std::string& path);
+
+// The value of --cupti as a whole path, since the program may change its folder. Throws Error if
+// there is no CUPTI.
+std::string checked_cupti_option(const std::string& path);
+
+// The first file of the search whose version fits. None is started.
+std::optional<std::string> find_fitting_cupti(const CuptiNeeds& needs);
 
 // Loads the first CUPTI that fits and for which `start` succeeds; `chosen` overrides the search.
 // Throws Error, saying what was wrong with each copy and how to get a good one.

@@ -20,6 +20,7 @@ constexpr std::size_t kMostPoints = 400;
 constexpr Time kShortestStep = 500 * kMillisecond;
 constexpr std::size_t kNarrowestPlot = 17;
 constexpr std::size_t kTallestPlot = 8;
+constexpr std::size_t kWidestHost = 16;
 
 std::string right_aligned(const std::string& text, std::size_t width) {
   return std::string(width - std::min(width, display_width(text)), ' ') + text;
@@ -40,14 +41,27 @@ std::string used_of(std::int32_t used, std::int32_t limit, double scale, std::st
   return concat(number(used), limit < 0 ? "" : "/" + number(limit), " ", unit);
 }
 
+// Its number, after its machine's name if there are several machines.
+std::string id_of(const SampledGpu& gpu, const std::vector<History>& gpus) {
+  const bool is_one_machine = gpus.front().latest.gpu.host == gpus.back().latest.gpu.host;
+  return concat(is_one_machine ? "" : elide(printable(gpu.host), kWidestHost) + ":", gpu.index);
+}
+
+std::size_t id_width(const std::vector<History>& gpus, std::size_t least) {
+  for (const History& gpu : gpus)
+    least = std::max(least, display_width(id_of(gpu.latest.gpu, gpus)));
+  return least;
+}
+
 void write_gpus(Page& page, const std::vector<History>& gpus, std::size_t most) {
-  constexpr std::size_t kFigures = 58;
+  const std::size_t ids = id_width(gpus, 2);
+  const std::size_t figures = 56 + ids;
   const std::size_t name_width =
-      std::clamp<std::size_t>(page.width() - std::min(page.width(), kFigures), 6, 32);
+      std::clamp<std::size_t>(page.width() - std::min(page.width(), figures), 6, 32);
   const auto write = [&](const std::string& index, const std::string& name,
                          const std::array<std::string, 5>& cells, Tone tone) {
     constexpr std::array<std::size_t, 5> kWidths = {5, 14, 11, 6, 10};
-    page.put(right_aligned(index, 2) + " ", tone).cell(name, name_width - 1, tone);
+    page.put(right_aligned(index, ids) + " ", tone).cell(name, name_width - 1, tone);
     for (std::size_t at = 0; at < cells.size(); ++at)
       page.put(right_aligned(cells[at], kWidths[at]), tone);
   };
@@ -56,7 +70,7 @@ void write_gpus(Page& page, const std::vector<History>& gpus, std::size_t most) 
   for (std::size_t index = 0; index < std::min(most, gpus.size()); ++index) {
     const GpuReading& latest = gpus[index].latest;
     const Sample& now = latest.sample;
-    write(concat(latest.gpu.index),
+    write(id_of(latest.gpu, gpus),
           replace_all(replace_all(latest.gpu.name, "NVIDIA ", ""), "GeForce ", ""),
           {reading(now.utilization, "%"), used_of(now.memory_used, now.memory_total, 1024, "GiB"),
            used_of(now.power, now.power_limit, 1, "W"), reading(now.temperature, "C"),
@@ -128,7 +142,7 @@ void write_plots(Page& page, const std::vector<History>& gpus, std::size_t lines
     for (std::size_t at = first; at < end; ++at) {
       const auto& [gpu, metric] = plots[at];
       page.put(" ").cell(
-          concat(gpus.size() > 1 ? concat(gpu->latest.gpu.index, " ") : "", metric->title, " ",
+          concat(gpus.size() > 1 ? id_of(gpu->latest.gpu, gpus) + " " : "", metric->title, " ",
                  reading(gpu->latest.sample.*metric->member, metric->unit)),
           width + 1, Tone::kFaint);
     }
@@ -144,22 +158,23 @@ void write_plots(Page& page, const std::vector<History>& gpus, std::size_t lines
 }
 
 void write_processes(Page& page, const std::vector<History>& gpus, std::size_t lines) {
-  std::vector<std::pair<const SampledProcess*, std::int32_t>> all;
+  std::vector<std::pair<const SampledProcess*, std::string>> all;
   for (const History& gpu : gpus) {
     for (const SampledProcess& process : gpu.latest.processes)
-      all.emplace_back(&process, gpu.latest.gpu.index);
+      all.emplace_back(&process, id_of(gpu.latest.gpu, gpus));
   }
   if (all.empty() || lines < 2) return;
   std::ranges::stable_sort(all, std::greater{},
                            [](const auto& entry) { return entry.first->sample.memory_used; });
   const std::size_t shown = std::min(all.size(), lines - 1);
-  page.put(concat("GPU      pid  util     memory  process",
+  const std::size_t ids = id_width(gpus, 3);
+  page.put(concat(right_aligned("GPU", ids), "      pid  util     memory  process",
                   shown < all.size() ? concat(" (largest ", shown, " of ", all.size(), ")") : ""),
            Tone::kFaint)
       .end_line();
   for (std::size_t at = 0; at < shown; ++at) {
     const auto& [sample, name] = *all[at].first;
-    page.put(concat(right_aligned(concat(all[at].second), 3), right_aligned(concat(sample.pid), 9),
+    page.put(concat(right_aligned(all[at].second, ids), right_aligned(concat(sample.pid), 9),
                     right_aligned(reading(sample.utilization, "%"), 6),
                     right_aligned(reading(sample.memory_used, "MiB"), 11), "  ", name))
         .end_line();
@@ -173,9 +188,9 @@ MonitorScreen::MonitorScreen(std::string heading, Time interval)
 
 void MonitorScreen::add(const SampleRound& round) {
   for (const GpuReading& reading : round) {
-    auto gpu = std::ranges::find(gpus_, reading.gpu.index,
-                                 [](const History& known) { return known.latest.gpu.index; });
-    if (gpu == gpus_.end()) gpu = gpus_.emplace(gpu);
+    const auto key_of = [](const History& known) { return known.latest.gpu.key(); };
+    auto gpu = std::ranges::lower_bound(gpus_, reading.gpu.key(), {}, key_of);
+    if (gpu == gpus_.end() || key_of(*gpu) != reading.gpu.key()) gpu = gpus_.emplace(gpu);
     gpu->latest = reading;
     if (gpu->points.empty() || reading.sample.time - gpu->points.back().time > step_ / 100 * 95)
       gpu->points.push_back(reading.sample);

@@ -58,7 +58,8 @@ class Exposition {
     const char* end =
         std::to_chars(digits.begin(), digits.end(), *value * factor, std::chars_format::general, 14)
             .ptr;
-    text += concat(name_, "{", label("gpu", concat(gpu.index)), ",", label("uuid", gpu.uuid), ",",
+    text += concat(name_, "{", gpu.host.empty() ? "" : label("host", gpu.host) + ",",
+                   label("gpu", concat(gpu.index)), ",", label("uuid", gpu.uuid), ",",
                    label("name", gpu.name), more_labels.empty() ? "" : ",", more_labels, "} ",
                    std::string_view(digits.data(), end), "\n");
   }
@@ -74,7 +75,7 @@ class Exposition {
 void PrometheusPage::add(const SampleRound& round) {
   const std::lock_guard lock(mutex_);
   for (const GpuReading& reading : round) {
-    GpuReading& own = latest_[reading.gpu.index];
+    GpuReading& own = latest_[reading.gpu.key()];
     const std::int64_t energy = own.sample.energy;
     own = reading;
     if (own.sample.energy < 0 && !own.sample.is_lost) own.sample.energy = energy;
@@ -85,7 +86,7 @@ std::string PrometheusPage::text(Time oldest) const {
   SampleRound gpus;
   {
     const std::lock_guard lock(mutex_);
-    for (const auto& [index, reading] : latest_)
+    for (const auto& [key, reading] : latest_)
       gpus.push_back(reading.sample.time >= oldest ? reading
                                                    : GpuReading{reading.gpu, {.is_lost = true}});
   }

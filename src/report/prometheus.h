@@ -18,7 +18,7 @@ class PrometheusPage {
 
  private:
   mutable std::mutex mutex_;
-  std::map<std::int32_t, GpuReading> latest_;
+  std::map<SampledGpu::Key, GpuReading> latest_;
 };
 
 }  // namespace warptrace

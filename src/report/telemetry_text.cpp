@@ -19,8 +19,11 @@ constexpr std::size_t kMostProcesses = 5;
 
 std::string percent(double share) { return format_share(std::llround(share * 1e9), 1'000'000'000); }
 
-std::string title_of(const Telemetry& gpu) {
-  return concat("GPU ", gpu.gpu, gpu.file.empty() ? "" : concat(" of ", file_name(gpu.file)));
+std::string title_of(const Telemetry& gpu, const std::vector<Telemetry>& all) {
+  const bool names_host =
+      gpu.file.empty() && !gpu.host.empty() && all.front().host != all.back().host;
+  return concat("GPU ", gpu.gpu, names_host ? " on " + gpu.host : "",
+                gpu.file.empty() ? "" : concat(" of ", file_name(gpu.file)));
 }
 
 std::string describe_throttling(const Telemetry& gpu, double share) {
@@ -55,9 +58,9 @@ std::string describe_metric(const Telemetry& gpu, const Metric& metric, const Fi
   return text;
 }
 
-void write_paragraph(Page& page, const Telemetry& gpu) {
+void write_paragraph(Page& page, const std::string& title, const Telemetry& gpu) {
   page.gap();
-  page.put(title_of(gpu), Tone::kStrong).put(gpu.name.empty() ? "" : "  " + gpu.name).end_line();
+  page.put(title, Tone::kStrong).put(gpu.name.empty() ? "" : "  " + gpu.name).end_line();
   for (const auto& [label, text] : describe_telemetry(gpu))
     page.put("  ").cell(label, kLabelWidth - 2, Tone::kFaint).wrap(text, kLabelWidth);
   if (!gpu.timeline.empty() && gpu.samples > 1) {
@@ -76,7 +79,7 @@ void write_table(Page& page, const std::vector<Telemetry>& gpus) {
       const std::optional<Figures>& own = gpu.of(member);
       return own ? format_reading((*own).*which, kMetrics[index_of(member)].unit) : "-";
     };
-    rows.push_back({title_of(gpu) + (gpu.lost_samples > 0 ? " (lost)" : ""),
+    rows.push_back({title_of(gpu, gpus) + (gpu.lost_samples > 0 ? " (lost)" : ""),
                     format_count(gpu.samples), figure(&Sample::utilization, &Figures::mean),
                     gpu.idle_share ? percent(*gpu.idle_share) : "-",
                     figure(&Sample::memory_used, &Figures::peak),
@@ -130,7 +133,7 @@ void write_telemetry(Page& page, const std::vector<Telemetry>& gpus) {
   if (gpus.size() > kMostParagraphs) {
     write_table(page, gpus);
   } else {
-    for (const Telemetry& gpu : gpus) write_paragraph(page, gpu);
+    for (const Telemetry& gpu : gpus) write_paragraph(page, title_of(gpu, gpus), gpu);
   }
   const auto any = [&](const auto& holds) { return std::ranges::any_of(gpus, holds); };
   std::vector<std::string> notes;

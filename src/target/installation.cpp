@@ -9,10 +9,10 @@ namespace warptrace {
 namespace {
 
 std::string find_part(std::string_view name) {
-  const std::string here = parent_path(executable_path());
-  std::string installed = concat(parent_path(here), "/lib/warptrace/", name);
+  std::string installed = concat(parts_folder(own_platform()), "/", name);
   if (path_exists(installed)) return installed;
-  if (std::string beside = concat(here, "/", name); path_exists(beside)) return beside;
+  if (std::string beside = concat(parent_path(executable_path()), "/", name); path_exists(beside))
+    return beside;
   throw Error(concat(installed, " is missing"),
               "Keep warptrace's bin and lib folders together, or install it again.");
 }
@@ -21,10 +21,21 @@ std::string find_part(std::string_view name) {
 
 std::string_view version() { return WARPTRACE_VERSION; }
 
-std::string collector_path() {
-  return find_part(kWindows ? "warptrace-collector.dll" : "libwarptrace-collector.so");
+std::string collector_path() { return find_part(collector_name(own_platform())); }
+
+std::string agent_path() { return find_part(agent_name(own_platform())); }
+
+std::string parts_folder(const Platform& platform) {
+  return concat(parent_path(parent_path(executable_path())), "/lib/warptrace",
+                platform == own_platform() ? "" : "/" + platform.name());
 }
 
-std::string agent_path() { return find_part(kWindows ? "warptrace-agent.exe" : "warptrace-agent"); }
+std::string_view agent_name(const Platform& platform) {
+  return platform.is_windows() ? "warptrace-agent.exe" : "warptrace-agent";
+}
+
+std::string_view collector_name(const Platform& platform) {
+  return platform.is_windows() ? "warptrace-collector.dll" : "libwarptrace-collector.so";
+}
 
 }  // namespace warptrace

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "base/child_process.h"
 #include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
@@ -46,12 +47,7 @@ class Recorder {
   ExitStatus run() {
     survey_machine();
     spool_ = std::make_unique<SpoolFolder>(request_.settings);
-    const std::string collector = collector_path();
-    ChildProcess program({.words = request_.command,
-                          .environment = {{kCudaInjection, collector},
-                                          {kNvtxInjection, collector},
-                                          {kSpoolVariable, spool_->path()},
-                                          {kStderrVariable, output_identity(Output::kStderr)}}});
+    ChildProcess program(with_collector(request_.command));
     ChildProcess::leave_streams_to_it();
     while_recording([&] { write_own_chunk(false); });
     start_sampling();
@@ -63,6 +59,17 @@ class Recorder {
   }
 
  private:
+  Command with_collector(Command command) const {
+    std::string collector = request_.collector.empty() ? collector_path() : request_.collector;
+    if (kWindows) collector = replace_all(collector, "/", "\\");  // LoadLibrary takes no other
+    command.environment.insert(command.environment.end(),
+                               {{kCudaInjection, collector},
+                                {kNvtxInjection, collector},
+                                {kSpoolVariable, spool_->path()},
+                                {kStderrVariable, output_identity(Output::kStderr)}});
+    return command;
+  }
+
   void survey_machine() {
     CaptureSettings& settings = request_.settings;
     settings.clock = TraceClock::start();
@@ -112,10 +119,7 @@ class Recorder {
       step();
     } catch (const Error& error) {
       spool_.reset();
-      announce_(concat(error.what(),
-                       ". Recording stops here, the program runs on, and what was "
-                       "saved stays readable. ",
-                       error.fix()));
+      announce_(recording_stops_here(error));
     }
   }
 
@@ -215,8 +219,8 @@ class Recorder {
          .pid = process_id(),
          .rank = launcher_rank(),
          .host = own_.string(host_name()),
-         .command =
-             own_.string(request_.title.empty() ? shell_join(request_.command) : request_.title)});
+         .command = own_.string(request_.title.empty() ? shell_join(request_.command.words)
+                                                       : request_.title)});
     own_.add_property(property::kVersion, version());
     own_.add_property(property::kOs, os_description());
     own_.add_property(property::kDriver, driver_version_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "trace/batch_builder.h"
@@ -11,6 +12,11 @@ struct SampledGpu {
   std::int32_t index = 0;  // as nvidia-smi numbers it
   std::string name;
   std::string uuid;
+  std::string host;  // as the user named it; "" for this machine
+
+  // What tells it from the others.
+  using Key = std::pair<std::string, std::int32_t>;
+  Key key() const { return {host, index}; }
 };
 
 struct SampledProcess {
@@ -26,6 +32,7 @@ struct GpuReading {
   bool processes_are_new = false;  // they are listed less often than the rest is read
 };
 
+// Of the GPUs of one machine.
 using SampleRound = std::vector<GpuReading>;
 
 // Also describes the GPUs, so that each chunk stands alone.

@@ -1,14 +1,65 @@
 """warptrace beside other people's programs, which ./dev test --all installs."""
 
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
 import pytest
 
+from support.relay import Relay
 from support.runner import Runner
+from support.sshd import Sshd
 from support.standins import library_path
+from support.targets import Target, linux_environment
 
 
 @pytest.fixture
-def warptrace(tmp_path):
+def warptrace(tmp_path: Path) -> Iterator[Runner]:
     runner = Runner(tmp_path, LD_LIBRARY_PATH=library_path("driver", "cupti13"))
     runner.environment.pop("RANK", None)
     yield runner
     runner.close()
+
+
+@pytest.fixture
+def laptop(warptrace: Runner) -> Runner:
+    """warptrace on a machine without a GPU."""
+    del warptrace.environment["LD_LIBRARY_PATH"]
+    return warptrace
+
+
+@pytest.fixture
+def new_box(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Target]]:
+    """Makes Linux targets, with Sshd's arguments."""
+    with contextlib.ExitStack() as servers:
+
+        def make(environment: dict[str, object] | None = None, **more: Any) -> Target:
+            folder = tmp_path_factory.mktemp("box")
+            variables = linux_environment(folder) | (environment or {})
+            return Target(servers.enter_context(Sshd(folder, variables, **more)))
+
+        yield make
+
+
+@pytest.fixture
+def box(new_box: Callable[..., Target]) -> Target:
+    return new_box()
+
+
+@pytest.fixture(params=["box"])
+def target(request: pytest.FixtureRequest) -> Target:
+    """Each kind of target in turn."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def network() -> Iterator[Callable[[Target], tuple[Relay, list[str]]]]:
+    """Puts a relay before a target, and also gives the options that go through it."""
+    with contextlib.ExitStack() as relays:
+
+        def make(target: Target) -> tuple[Relay, list[str]]:
+            relay = relays.enter_context(contextlib.closing(Relay(target.sshd.port)))
+            return relay, target.options("-p", str(relay.port))
+
+        yield make

@@ -1,25 +1,44 @@
+set(standins ${CMAKE_BINARY_DIR}/standin)
+
 # Each library has a folder of its own, so that a test can pick which ones "are installed".
-function(standin_library target folder name version)
+function(standin_library target folder name version dll)
   add_library(${target} SHARED ${ARGN})
   target_link_libraries(${target} PRIVATE wt_base)
+  if(WIN32)
+    # All of our own is exported, and nothing of the libraries that it is linked with.
+    target_link_options(${target} PRIVATE LINKER:--export-all-symbols)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${dll} PREFIX ""
+                          RUNTIME_OUTPUT_DIRECTORY ${standins}/${folder})
+  else()
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+                          LIBRARY_OUTPUT_DIRECTORY ${standins}/${folder})
+  endif()
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
-                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/standin/${folder})
 endfunction()
 
-standin_library(standin-cuda driver cuda 1 cuda.cpp)
-standin_library(standin-nvml driver nvidia-ml 1 nvml.cpp)
+function(standin_program target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE wt_nvidia)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${standins})
+endfunction()
 
-# The second number is what cuptiGetVersion says in 12.2 and in 13.0 Update 1.
-foreach(pair 12:20 13:130001)
-  string(REPLACE ":" ";" pair ${pair})
-  list(GET pair 0 major)
-  list(GET pair 1 api)
-  standin_library(standin-cupti${major} cupti${major} cupti ${major} cupti.cpp activity.cpp)
+standin_library(standin-cuda driver cuda 1 nvcuda cuda.cpp)
+standin_library(standin-nvml driver nvidia-ml 1 nvml nvml.cpp)
+
+# `api` is what cuptiGetVersion says.
+function(standin_cupti major api dll)
+  standin_library(standin-cupti${major} cupti${major} cupti ${major} ${dll} cupti.cpp activity.cpp)
   target_compile_definitions(standin-cupti${major} PRIVATE STANDIN_CUPTI_VERSION=${api}U)
   target_link_libraries(standin-cupti${major} PRIVATE standin-cuda)
-endforeach()
+endfunction()
 
-add_executable(standin-app app.cpp)
-target_link_libraries(standin-app PRIVATE wt_nvidia)
-set_target_properties(standin-app PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/standin)
+standin_cupti(13 130001 cupti64_2025.3.1)  # 13.0 Update 1
+if(WIN32)
+  standin_program(standin-app app.cpp windows/steps.cpp)
+  standin_program(standin-login-shell windows/login_shell.cpp)
+  standin_program(standin-wsl windows/wsl.cpp)
+  target_link_libraries(standin-wsl PRIVATE ws2_32)
+else()
+  standin_cupti(12 20 cupti64_2023.2.0)  # 12.2
+  standin_program(standin-app app.cpp linux/steps.cpp)
+endif()

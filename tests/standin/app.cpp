@@ -2,8 +2,8 @@
 //
 //   standin-app init launch:spin:1:20ms:3 sync exit:7
 //
-// "fork", "thread" and "repeat:N" apply to the steps up to the matching "done".
-#include <sys/wait.h>
+// "fork", "thread" and "repeat:N" apply to the steps up to the matching "done". The arguments after
+// "echo" are no steps, but are printed first.
 #include <unistd.h>
 
 #include <csignal>
@@ -14,23 +14,23 @@
 #include <thread>
 #include <utility>
 
+#include "base/file.h"
 #include "base/library.h"
+#include "base/own_process.h"
+#include "base/paths.h"
+#include "base/standard_streams.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "nvidia/cupti_abi.h"
 #include "nvidia/driver.h"
 #include "standin/nvtx_client.h"
-
-// Imported as PyTorch imports it, and there only if a test has preloaded CUPTI.
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" __attribute__((weak, visibility("default"))) int cuptiSubscribe(
-    void**, warptrace::cupti::Callback, void*);
+#include "standin/steps.h"
 
 namespace {
 
 using namespace warptrace;
 using standin::call_nvtx;
-using Fields = std::vector<std::string>;
+using standin::Fields;
+using standin::say;
 using Steps = std::span<const Fields>;
 
 const cuda::Driver& driver() {
@@ -40,7 +40,9 @@ const cuda::Driver& driver() {
 
 int number(const std::string& text) { return std::stoi(text); }
 
-void call(const char* name) { reinterpret_cast<int (*)()>(Library("libcuda.so.1").symbol(name))(); }
+void call(const char* name) {
+  reinterpret_cast<int (*)()>(Library(kWindows ? "nvcuda.dll" : "libcuda.so.1").symbol(name))();
+}
 
 std::array<cuda::Handle, 5> streams{};  // 0 is the default stream
 cuda::DevicePointer memory = 0;
@@ -81,28 +83,25 @@ void push_in_domain(const Fields& step) {
   call_nvtx<int>(nvtx::Core2::kRangePushEx, domain, &event);
 }
 
-void say(const std::string& text) {
-  std::puts(text.c_str());
-  std::fflush(stdout);
+void copy_input(const Fields& /*step*/) {
+  while (const auto bytes = read_input(kSecond)) write_bytes(Outlet::kStdout, *bytes);
 }
 
-void subscribe(const Fields& /*step*/) {
-  void* subscriber = nullptr;
-  say(concat("subscribe gave ", cuptiSubscribe(&subscriber, [](auto...) {}, nullptr)));
+void exit_on_interrupt(const Fields& /*step*/) {
+  std::signal(SIGINT, [](int) { _exit(42); });
 }
 
-void close_all_files(const Fields& /*step*/) {
-  for (int descriptor = 3; descriptor < 1024; ++descriptor) close(descriptor);
-}
-
-const std::map<std::string, void (*)(const Fields&)>& actions() {
+const standin::Actions& actions() {
   using nvtx::Core;
-  static const std::map<std::string, void (*)(const Fields&)> table = {
+  static const standin::Actions table = {
       {"init", init},
       {"launch", launch},
       {"upload", upload},
-      {"subscribe", subscribe},
-      {"close-files", close_all_files},
+      {"cat", copy_input},
+      {"on-interrupt", exit_on_interrupt},
+      {"say-variable", [](const Fields& s) { say(environment(s[1].c_str())); }},
+      {"say-folder", [](const Fields&) { say(real_path(".")); }},
+      {"say-file", [](const Fields& s) { say(read_file(s[1])); }},
       {"domain-push", push_in_domain},
       {"domain-pop",
        [](const Fields& s) {
@@ -128,10 +127,6 @@ const std::map<std::string, void (*)(const Fields&)>& actions() {
        [](const Fields& s) { std::signal(number(s[1]), SIG_DFL), std::raise(number(s[1])); }},
       {"exit", [](const Fields& s) { std::exit(number(s[1])); }},
       {"_exit", [](const Fields& s) { _exit(number(s[1])); }},
-      {"wait",
-       [](const Fields&) {
-         while (wait(nullptr) > 0) continue;
-       }},
       {"join",
        [](const Fields&) {
          for (std::thread& thread : std::exchange(threads, {})) thread.join();
@@ -151,9 +146,8 @@ void run_block(const Fields& head, Steps body) {
     threads.emplace_back(run, body);
   } else if (head[0] == "repeat") {
     for (int left = number(head[1]); left > 0; --left) run(body);
-  } else if (fork() == 0) {
-    run(body);
-    _exit(0);
+  } else {
+    standin::run_in_fork([&] { run(body); });
   }
 }
 
@@ -161,7 +155,8 @@ void run(Steps steps) {
   for (std::size_t at = 0; at < steps.size(); ++at) {
     const Fields& step = steps[at];
     if (!opens_block(step)) {
-      actions().at(step[0])(step);
+      const auto action = actions().find(step[0]);
+      (action != actions().end() ? action->second : standin::system_actions().at(step[0]))(step);
       continue;
     }
     const std::size_t first = at + 1;
@@ -177,7 +172,11 @@ void run(Steps steps) {
 
 int main(int argc, char** argv) try {
   std::vector<Fields> steps;
-  for (const char* argument : std::span(argv + 1, argv + argc)) {
+  bool only_echoes = false;
+  for (const std::string& argument : program_arguments(argc, argv)) {
+    if (only_echoes) say(concat("[", argument, "]"));
+    only_echoes |= argument == "echo";
+    if (only_echoes) continue;
     const std::vector<std::string_view> fields = split(argument, ':');
     steps.emplace_back(fields.begin(), fields.end());
   }

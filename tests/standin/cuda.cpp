@@ -2,8 +2,6 @@
 //   STANDIN_DRIVER=12040    the CUDA version that the driver supports (default 13000)
 //   STANDIN_FAULT=sums      the GPU adds wrongly;  =serial  it runs one kernel at a time;
 //                =no-gpu    there is none
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -12,6 +10,7 @@
 #include <set>
 #include <string>
 
+#include "base/library.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "nvidia/driver.h"
@@ -140,9 +139,9 @@ void standin_attach(standin::Tool* attached) { tool = attached; }
 STANDIN_EXPORT Result cuInit(unsigned /*flags*/) {
   if (has_fault("no-gpu")) return warptrace::cuda::kErrorNoDevice;
   const std::string injection = warptrace::environment("CUDA_INJECTION64_PATH");
-  if (void* library = injection.empty() ? nullptr : dlopen(injection.c_str(), RTLD_NOW)) {
-    reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
-  }
+  int (*initialize)() = nullptr;
+  if (!injection.empty() && warptrace::Library(injection).bind(initialize, "InitializeInjection"))
+    initialize();
   return 0;
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <dlfcn.h>
-
 #include <array>
 
+#include "base/library.h"
 #include "base/system.h"
 #include "nvidia/nvtx_abi.h"
 
@@ -28,10 +27,9 @@ inline int get_slots(nvtx::Module module, nvtx::Function*** table, unsigned* cou
 inline bool attach() {
   static const nvtx::Callbacks callbacks{.size = sizeof callbacks, .get_slots = get_slots};
   const std::string path = warptrace::environment("NVTX_INJECTION64_PATH");
-  void* tool = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_NOW);
-  return tool != nullptr &&
-         reinterpret_cast<int (*)(nvtx::GetExportTable)>(dlsym(tool, "InitializeInjectionNvtx2"))(
-             [](std::uint32_t) -> const void* { return &callbacks; }) != 0;
+  int (*initialize)(nvtx::GetExportTable) = nullptr;
+  return !path.empty() && warptrace::Library(path).bind(initialize, "InitializeInjectionNvtx2") &&
+         initialize([](std::uint32_t) -> const void* { return &callbacks; }) != 0;
 }
 
 }  // namespace nvtx_client

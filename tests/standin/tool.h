@@ -6,7 +6,11 @@
 
 #include "nvidia/cupti_abi.h"
 
+#ifdef _WIN32
+#define STANDIN_EXPORT extern "C"  // the linker exports all
+#else
 #define STANDIN_EXPORT extern "C" __attribute__((visibility("default")))
+#endif
 
 namespace standin {
 

@@ -8,7 +8,6 @@
 
 #include <array>
 #include <csignal>
-#include <cstdio>
 #include <optional>
 
 #include "base/terminal.h"
@@ -96,13 +95,6 @@ void Foreground::show(std::string_view lines) {
   if (lines.ends_with('\n')) lines.remove_suffix(1);
   write_output(Output::kStdout,
                concat("\x1b[H", replace_all(std::string(lines), "\n", "\x1b[K\n"), "\x1b[J"));
-}
-
-void read_lines_of(const std::string& command, const std::function<void(std::string_view)>& take) {
-  // NOLINTNEXTLINE(bugprone-command-processor): no user's text is in it
-  const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(command.c_str(), "re"), pclose);
-  std::array<char, 4096> line{};
-  while (output && std::fgets(line.data(), line.size(), output.get()) != nullptr) take(line.data());
 }
 
 }  // namespace warptrace

@@ -42,7 +42,8 @@ class Plumbing {
   Descriptor connect(std::size_t stream, Kind kind) {
     Descriptor& theirs = childs_ends_.at(stream);
     if (kind == Kind::kNull) theirs = Descriptor(open("/dev/null", O_RDWR | O_CLOEXEC));
-    if (kind == Kind::kNull || kind == Kind::kOurs) return {};
+    if (kind == Kind::kWithOutput) theirs = copy_of(childs_ends_[STDOUT_FILENO]);
+    if (kind != Kind::kPipe && kind != Kind::kTerminal) return {};
     if (kind == Kind::kTerminal) {
       theirs = open_terminal();
       const bool is_read_already = stream != STDIN_FILENO && std::exchange(is_terminal_read_, true);
@@ -97,11 +98,16 @@ void set_up_signals_in_child(Subprocess::Job job) {
   std::signal(SIGPIPE, SIG_DFL);
   for (int signal = 1; signal <= SIGRTMAX; ++signal) {
     if (job == kItsOwn) std::signal(signal, SIG_DFL);
-    if (job == kShielded && is_passed_on(signal)) std::signal(signal, SIG_IGN);
+    if (job == kShielded && (is_passed_on(signal) || signal == SIGTSTP))
+      std::signal(signal, SIG_IGN);
   }
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  // An ssh that shares a connection catches these even if they are ignored.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (job == kShielded) sigaddset(&blocked, signal);
+  }
+  sigprocmask(SIG_SETMASK, &blocked, nullptr);
   if (job == kItsOwn) setsid();
   prctl(PR_SET_PDEATHSIG, job == kShielded ? SIGKILL : SIGHUP);
 }

@@ -100,7 +100,8 @@ Subprocess::Subprocess(const Command& command, const Streams& streams, Job job)
   state_->job = job;
   state_->input = connect(STD_INPUT_HANDLE, streams.input, theirs[0]);
   state_->outlets[0] = connect(STD_OUTPUT_HANDLE, streams.output, theirs[1]);
-  if (streams.error == Kind::kTerminal && streams.output == Kind::kTerminal) {
+  if (streams.error == Kind::kWithOutput ||
+      (streams.error == Kind::kTerminal && streams.output == Kind::kTerminal)) {
     theirs[2] = inheritable_copy(theirs[1].get());
   } else {
     state_->outlets[1] = connect(STD_ERROR_HANDLE, streams.error, theirs[2]);

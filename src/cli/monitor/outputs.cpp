@@ -22,7 +22,8 @@ class CsvWriter : public RoundWriter {
     for (const SampleRound& round : rounds) {
       for (const GpuReading& reading : round) {
         write_sample_row(reading.sample, wall_origin_ + reading.sample.time,
-                         {reading.gpu.index, reading.gpu.name, reading.gpu.uuid, host_},
+                         {reading.gpu.index, reading.gpu.name, reading.gpu.uuid,
+                          reading.gpu.host.empty() ? host_ : reading.gpu.host},
                          [&](std::span<const Cell> cells) { append_csv_row(lines, cells, true); });
       }
     }
@@ -35,42 +36,51 @@ class CsvWriter : public RoundWriter {
   std::function<void(std::string_view)> put_;
 };
 
+// Each machine is a source of its own in the file.
 class WtrRoundWriter : public RoundWriter {
  public:
   WtrRoundWriter(const MonitorRun& run, File file) : writer_(std::move(file)) {
-    builder_.rows().identities.push_back({.wall_origin = run.clock.wall_origin,
-                                          .role = Role::kRecorder,
-                                          .pid = process_id(),
-                                          .host = builder_.string(host_name()),
-                                          .command = builder_.string(run.command)});
-    builder_.add_property(property::kVersion, version());
-    builder_.add_property(property::kOs, os_description());
-    builder_.add_property(property::kDriver, run.driver);
-    flush(false);
+    for (const WatchedMachine& machine : run.machines) {
+      BatchBuilder& builder = builders_.try_emplace(machine.label, new_source_id()).first->second;
+      builder.rows().identities.push_back({.wall_origin = run.clock.wall_origin,
+                                           .role = Role::kRecorder,
+                                           .pid = process_id(),
+                                           .host = builder.string(machine.host_name),
+                                           .command = builder.string(run.command)});
+      builder.add_property(property::kVersion, version());
+      builder.add_property(property::kOs, machine.os_description);
+      builder.add_property(property::kDriver, machine.driver);
+      flush(builder, false);
+    }
   }
 
   // A chunk costs some 200 bytes, so a kill may lose the last second.
   void write(const std::vector<SampleRound>& rounds) override {
-    for (const SampleRound& round : rounds) add_round(builder_, round);
-    if (!builder_.rows().samples.empty() && monotonic_time() - flushed_ >= kSecond / 4 * 3)
-      flush(false);
+    for (const SampleRound& round : rounds) add_round(builders_.at(round.front().gpu.host), round);
+    if (monotonic_time() - flushed_ >= kSecond / 4 * 3) save();
+  }
+
+  void save() override {
+    for (auto& [label, builder] : builders_) {
+      if (!builder.rows().samples.empty()) flush(builder, false);
+    }
   }
 
   void close() override {
-    flush(true);
+    for (auto& [label, builder] : builders_) flush(builder, true);
     writer_.close();
   }
 
  private:
-  void flush(bool is_last) {
-    builder_.take(batch_);
+  void flush(BatchBuilder& builder, bool is_last) {
+    builder.take(batch_);
     batch_.last = is_last;
     writer_.write(encoder_.encode(batch_));
     flushed_ = monotonic_time();
   }
 
   WtrWriter writer_;
-  BatchBuilder builder_{new_source_id()};
+  std::map<std::string, BatchBuilder> builders_;
   ChunkEncoder encoder_;
   Batch batch_;
   Time flushed_ = 0;
@@ -90,7 +100,7 @@ std::unique_ptr<RoundWriter> wtr_writer(const MonitorRun& run, File file) {
 void MonitorSummary::add(const SampleRound& round) {
   for (const GpuReading& reading : round) {
     TelemetryTally& tally =
-        gpus_.try_emplace(reading.gpu.index, reading.gpu, interval_).first->second.second;
+        gpus_.try_emplace(reading.gpu.key(), reading.gpu, interval_).first->second.second;
     tally.add(reading.sample);
     if (!reading.processes_are_new) continue;
     for (const SampledProcess& process : reading.processes) tally.add(process.sample, process.name);
@@ -99,9 +109,10 @@ void MonitorSummary::add(const SampleRound& round) {
 
 std::vector<Telemetry> MonitorSummary::result() const {
   std::vector<Telemetry> all;
-  for (const auto& [index, gpu] : gpus_) {
+  for (const auto& [key, gpu] : gpus_) {
     Telemetry& own = all.emplace_back(gpu.second.result());
-    own.gpu = index;
+    own.gpu = gpu.first.index;
+    own.host = gpu.first.host;
     own.name = gpu.first.name;
   }
   return all;

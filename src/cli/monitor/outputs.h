@@ -10,6 +10,7 @@
 #include "analysis/telemetry.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "cli/monitor/fleet.h"
 #include "trace/sample_round.h"
 
 namespace warptrace {
@@ -20,13 +21,15 @@ class RoundWriter {
   virtual ~RoundWriter() = default;
 
   virtual void write(const std::vector<SampleRound>& rounds) = 0;
+  // Writes what is held back, without marking the end.
+  virtual void save() {}
   virtual void close() {}
 };
 
 struct MonitorRun {
   TraceClock clock;
   std::string command;
-  std::string driver;
+  std::vector<WatchedMachine> machines;
 };
 
 // `put` gets whole lines.
@@ -44,7 +47,7 @@ class MonitorSummary {
 
  private:
   Time interval_;
-  std::map<std::int32_t, std::pair<SampledGpu, TelemetryTally>> gpus_;
+  std::map<SampledGpu::Key, std::pair<SampledGpu, TelemetryTally>> gpus_;
 };
 
 }  // namespace warptrace

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/child_process.h"
 #include "base/screen.h"
+#include "base/system.h"
 #include "base/text.h"
+#include "base/whole_files.h"
 #include "cli/monitor/outputs.h"
-#include "cli/monitor/windows_smi.h"
 #include "cli/recording_file.h"
 #include "formats/csv/csv_exporter.h"
 #include "formats/sample_rows.h"
@@ -20,18 +20,12 @@ namespace {
 
 constexpr Time kShortestTick = 20 * kMillisecond;
 constexpr Time kLongestTick = 250 * kMillisecond;
+constexpr Time kUnwatchedTick = 500 * kMillisecond;  // each wake-up can cost 100 us
 
-std::unique_ptr<SampleSource> open_source(const SamplerSettings& settings) {
-  try {
-    auto sampler = std::make_unique<Sampler>(settings);
-    sampler->wait_until_started();
-    return sampler;
-  } catch (const Error&) {
-    std::unique_ptr<SampleSource> other = sample_through_windows(settings);
-    if (!other) throw;
-    tell_user("NVML does not work in this WSL, so the readings come from Windows's nvidia-smi.exe");
-    return other;
-  }
+std::string heading_for(const std::vector<WatchedMachine>& machines) {
+  if (machines.size() > 1) return concat(machines.size(), " machines");
+  const WatchedMachine& only = machines.front();
+  return concat(only.host_name, only.driver.empty() ? "" : ", driver ", only.driver);
 }
 
 bool is_csv(std::string_view path) { return path.ends_with(".csv") || path.ends_with(".CSV"); }
@@ -46,22 +40,26 @@ std::unique_ptr<RoundWriter> overwrite(File opened, const MonitorRun& run) {
 class Session {
  public:
   explicit Session(MonitorRequest request)
-      : request_(std::move(request)), summary_(request_.sampling.interval) {
+      : request_(std::move(request)),
+        summary_(request_.sampling.interval),
+        machines_(request_.target.connect_all()),
+        program_(request_.target.prepare(*machines_.front(), request_.program)),
+        run_{.clock = request_.sampling.clock = TraceClock::start()},
+        fleet_(machines_, request_.sampling) {
     if (request_.prometheus)
       server_.emplace(request_.prometheus->address, request_.prometheus->port);
-    const TraceClock clock = request_.sampling.clock = TraceClock::start();
-    source_ = open_source(request_.sampling);
-    run_ = {clock, request_.program.empty() ? "warptrace monitor" : shell_join(request_.program),
-            source_->driver_version()};
+    run_.command = request_.program.empty() ? "warptrace monitor" : shell_join(request_.program);
+    run_.machines = fleet_.machines();
     if (const std::string& path = request_.output; !path.empty())
       untouched_ = open_recording(path, is_csv(path) ? csv_header(sample_columns()) : "");
+    is_read_live_ =
+        server_ || !(untouched_ ? untouched_->is_regular() : is_regular_file("/dev/stdout"));
     started_ = monotonic_time();
     serve();
   }
 
   int watch_program() {
-    ChildProcess program({.words = request_.program});
-    ChildProcess::leave_streams_to_it();
+    const auto program = machines_.front()->start_in_foreground(program_);
     std::optional<ExitStatus> status;
     bool is_watching = true;
     // Whatever happens to us, the program runs on.
@@ -74,9 +72,9 @@ class Session {
       }
     };
     attempt([this] { begin_file(); });
-    while (!(status = program.status())) {
-      program.wait(is_watching ? tick() : kSecond);
-      if (is_watching) attempt([this] { pass_on_rounds(source_->take()); });
+    while (!(status = program->status())) {
+      program->wait(is_watching ? tick() : kSecond);
+      if (is_watching) attempt([this] { take_rounds(); });
       if (is_watching && time_left() == 0) {
         is_watching = false;
         attempt([this] { finish(); });
@@ -94,9 +92,8 @@ class Session {
     begin_file();
     {
       Foreground foreground(is_live);
-      if (is_live)
-        screen_.emplace(concat(host_name(), run_.driver.empty() ? "" : ", driver ", run_.driver),
-                        request_.sampling.interval);
+      is_read_live_ |= is_live;
+      if (is_live) screen_.emplace(heading_for(run_.machines), request_.sampling.interval);
       if (!is_live && !file_ && !server_) {
         stdout_ = csv_writer(run_, [this](std::string_view lines) {
           is_read_ &= write_output(Output::kStdout, lines);
@@ -105,12 +102,13 @@ class Session {
       for (auto event = Foreground::Event::kRedraw;
            event != Foreground::Event::kQuit && is_read_ && time_left() > 0;
            event = foreground.wait(tick())) {
-        const bool has_news = pass_on_rounds(source_->take());
+        const bool has_news = take_rounds();
         if (screen_ && (has_news || event == Foreground::Event::kRedraw))
           Foreground::show(screen_->draw(Foreground::size(), style));
       }
       finish();
     }
+    tell_of_failures();
     if (is_read_) show_summary(is_live ? Output::kStdout : Output::kStderr);
   }
 
@@ -125,6 +123,7 @@ class Session {
   }
 
   Time tick() const {
+    if (!is_read_live_) return std::min(kUnwatchedTick, time_left());
     const Time shortest = screen_ ? kLongestTick : kShortestTick;
     return std::min(std::clamp(request_.sampling.interval, shortest, kLongestTick), time_left());
   }
@@ -143,6 +142,21 @@ class Session {
                      server_->port(), "/metrics"));
   }
 
+  bool take_rounds() {
+    try {
+      const bool has_news = pass_on_rounds(fleet_.take());
+      if (!screen_) tell_of_failures();
+      return has_news;
+    } catch (const ConnectionLost&) {
+      if (file_) file_->save();
+      throw;
+    }
+  }
+
+  void tell_of_failures() {
+    for (const std::string& failure : fleet_.take_failures()) tell_user(failure);
+  }
+
   bool pass_on_rounds(const std::vector<SampleRound>& rounds) {
     for (const SampleRound& round : rounds) {
       summary_.add(round);
@@ -155,7 +169,7 @@ class Session {
   }
 
   void finish() {
-    pass_on_rounds(source_->finish());
+    pass_on_rounds(fleet_.finish());
     if (file_) file_->close();
   }
 
@@ -167,16 +181,19 @@ class Session {
   }
 
   MonitorRequest request_;
-  MonitorRun run_;
   MonitorSummary summary_;
+  std::vector<std::unique_ptr<Machine>> machines_;
+  Command program_;
+  MonitorRun run_;
+  Fleet fleet_;
   PrometheusPage metrics_;
   std::optional<HttpServer> server_;  // its threads end before what they read
-  std::unique_ptr<SampleSource> source_;
   std::optional<File> untouched_;
   std::unique_ptr<RoundWriter> file_;
   std::unique_ptr<RoundWriter> stdout_;
   std::optional<MonitorScreen> screen_;
   Time started_ = 0;
+  bool is_read_live_ = true;
   bool is_read_ = true;  // until stdout's reader has gone
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/target/target_options.h"
 #include "target/sampler.h"
 
 namespace warptrace {
@@ -19,7 +20,8 @@ struct MonitorRequest {
   Time duration = kForever;
   std::string output;
   std::optional<Endpoint> prometheus;
-  std::vector<std::string> program;
+  std::vector<std::string> program;  // runs on the first machine
+  TargetOptions target;
 };
 
 // Returns the exit status. Throws Error if it cannot start, or cannot go on and runs no program.

@@ -5,9 +5,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
-#include "base/screen.h"
 #include "base/text.h"
-#include "base/whole_files.h"
 #include "formats/smi/csv_parser.h"
 
 namespace warptrace {
@@ -21,6 +19,7 @@ constexpr const char* kQuery =
 // Each row is a round of its own, timed by its arrival.
 struct Inbox : smi::ReadingSink {
   TraceClock clock;
+  std::unique_ptr<RunningProgram> program;
   std::mutex mutex;
   std::vector<SampleRound> rounds;
   std::string driver;
@@ -34,13 +33,18 @@ struct Inbox : smi::ReadingSink {
   }
   void set_driver(std::string_view version) override { driver = version; }
 
-  void read(const std::string& command) {
+  void read() {
     smi::CsvParser parser(*this, "");
-    read_lines_of(command, [&](std::string_view line) {
+    std::string unread;
+    while (const std::optional<std::string> bytes = program->read(Outlet::kStdout, kForever)) {
       const std::lock_guard lock(mutex);
-      if (!trim(line).empty() && !parser.take({trim(line), line.ends_with('\n')}, {}))
-        last_words = trim(line);
-    });
+      unread += *bytes;
+      for (std::size_t end = 0; (end = unread.find('\n')) != std::string::npos;
+           unread.erase(0, end + 1)) {
+        const std::string_view line = trim(std::string_view(unread).substr(0, end));
+        if (!line.empty() && !parser.take({line, true}, {})) last_words = line;
+      }
+    }
     const std::lock_guard lock(mutex);
     has_ended = true;
   }
@@ -48,14 +52,17 @@ struct Inbox : smi::ReadingSink {
 
 class WindowsSmi : public SampleSource {
  public:
-  WindowsSmi(const std::string& program, const SamplerSettings& settings) {
+  WindowsSmi(Machine& machine, const std::string& program, const SamplerSettings& settings) {
     inbox_->clock = settings.clock;
-    const std::string command =
-        concat("exec ", shell_join({program}), " --query-gpu=", kQuery,
-               " --format=csv --loop-ms=", std::max<Time>(settings.interval / kMillisecond, 1),
-               " </dev/null 2>&1");
-    start_background_thread("nvidia-smi", [inbox = inbox_, command] { inbox->read(command); });
+    inbox_->program = machine.start(
+        {.words = {program, concat("--query-gpu=", kQuery), "--format=csv",
+                   concat("--loop-ms=", std::max<Time>(settings.interval / kMillisecond, 1))}},
+        {.error = Streams::Kind::kWithOutput});
+    start_background_thread("nvidia-smi", [inbox = inbox_] { inbox->read(); });
   }
+  WindowsSmi(const WindowsSmi&) = delete;
+  WindowsSmi& operator=(const WindowsSmi&) = delete;
+  ~WindowsSmi() override { inbox_->program->signal(Signal::kTerminate, Reach::kJob); }
 
   std::string driver_version() const override {
     const std::lock_guard lock(inbox_->mutex);
@@ -76,13 +83,18 @@ class WindowsSmi : public SampleSource {
 
 }  // namespace
 
-std::unique_ptr<SampleSource> sample_through_windows(const SamplerSettings& settings) {
-  if (environment("WSL_DISTRO_NAME").empty() && !path_exists("/dev/dxg")) return nullptr;
-  std::vector<std::string> folders = environment_paths("PATH");
-  folders.emplace_back("/mnt/c/Windows/System32");
-  for (const std::string& folder : folders) {
-    if (const std::string path = folder + "/nvidia-smi.exe"; is_regular_file(path))
-      return std::make_unique<WindowsSmi>(path, settings);
+std::unique_ptr<SampleSource> sample_through_windows(Machine& machine,
+                                                     const SamplerSettings& settings) {
+  const bool is_wsl = machine.is_remote()
+                          ? contains(machine.about().os_description, "microsoft")
+                          : !environment("WSL_DISTRO_NAME").empty() || path_exists("/dev/dxg");
+  if (!is_wsl) return nullptr;
+  for (const char* program : {"nvidia-smi.exe", "/mnt/c/Windows/System32/nvidia-smi.exe"}) {
+    try {
+      return std::make_unique<WindowsSmi>(machine, program, settings);
+    } catch (const Error&) {
+      continue;
+    }
   }
   return nullptr;
 }

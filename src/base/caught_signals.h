@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/command.h"
+#include "base/nanoseconds.h"
+
+namespace warptrace {
+
+struct CaughtSignal {
+  Signal signal;  // Ctrl+Z is kStop
+  Reach reach;
+  bool is_from_keyboard = false;
+};
+
+// While one exists, the signals that are meant for a program that we stand in for do not act on us,
+// but are reported by wait().
+class CaughtSignals {
+ public:
+  CaughtSignals();
+  CaughtSignals(const CaughtSignals&) = delete;
+  CaughtSignals& operator=(const CaughtSignals&) = delete;
+  ~CaughtSignals();
+
+  // It may return early with nothing.
+  std::optional<CaughtSignal> wait(Time timeout);
+
+  // Does what Ctrl+Z would have done, and returns when we are continued.
+  static void stop_ourselves();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warptrace

@@ -1,0 +1,109 @@
+#include <zstd.h>
+
+#include "base/file.h"
+#include "base/file_attributes.h"
+#include "base/paths.h"
+#include "base/standard_streams.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "base/whole_files.h"
+#include "protocol/hashing.h"
+#include "protocol/jobs.h"
+#include "target/agent/cache.h"
+#include "target/agent/jobs.h"
+
+namespace warptrace::agent {
+namespace {
+
+void send(const Frame& frame) { write_bytes(Outlet::kStdout, frame.bytes()); }
+
+bool has_content(const std::string& path, const UploadEntry& entry) {
+  return is_regular_file(path) && content_hash(path) == entry.hash;
+}
+
+// A name that is harmless on Linux can name a drive, a stream or another folder on Windows.
+std::string place_of(const std::string& folder, const UploadEntry& entry) {
+  if (kWindows && entry.path.find_first_of("\\:<>\"|?*") != std::string::npos) {
+    throw Error(concat("Windows allows no file named ", entry.path),
+                "Rename it, or upload the files beside it one by one.");
+  }
+  return concat(folder, "/", entry.path);
+}
+
+class Receiver {
+ public:
+  void run() {
+    const auto offer = decode<UploadOffer>(next_payload());
+    UploadWishes wishes{concat(cache_folder(), "/", offer.folder)};
+    make_folders(wishes.folder);
+    if (offer.is_disposable) mark_as_used(wishes.folder);
+    for (std::uint32_t index = 0; index < offer.entries.size(); ++index) {
+      const UploadEntry& entry = offer.entries[index];
+      const std::string path = place_of(wishes.folder, entry);
+      if (entry.hash.empty()) {
+        make_folders(path);
+      } else if (!has_content(path, entry)) {
+        wishes.missing.push_back(index);
+      } else if (!kWindows && is_executable(path) != entry.is_executable) {
+        set_executable(path, entry.is_executable);
+      }
+    }
+    send({FrameKind::kWanted, encode(wishes)});
+    for (const std::uint32_t index : wishes.missing)
+      store(place_of(wishes.folder, offer.entries[index]), offer.entries[index]);
+    send({FrameKind::kStored});
+  }
+
+ private:
+  std::string next_payload() {
+    std::optional<Frame> frame = scanner_.next_from([] { return read_input(kSecond); });
+    if (!frame) throw Error("the upload was cut off");
+    return std::move(frame->payload);
+  }
+
+  void receive_into(const std::string& path) {
+    File file(path, File::Mode::kWrite);
+    file.truncate(0);
+    for (std::string piece; !(piece = next_payload()).empty();) {
+      const std::size_t size =
+          ZSTD_decompress(buffer_.data(), buffer_.size(), piece.data(), piece.size());
+      if (ZSTD_isError(size) != 0) throw Error("the upload is damaged");
+      file.write({buffer_.data(), size});
+    }
+    file.close();
+  }
+
+  // Under its name there is only ever a whole file, and a program that runs from it is not hurt.
+  void store(const std::string& path, const UploadEntry& entry) {
+    make_folders(parent_path(path));
+    const std::string partial = concat(parent_path(path), "/.warptrace-upload-", process_id());
+    bool has_arrived = false;
+    try {
+      receive_into(partial);
+      has_arrived = has_content(partial, entry);
+      if (!has_arrived) throw Error(concat(entry.path, " changed while it was sent"), "Try again.");
+      set_executable(partial, entry.is_executable);
+      move_file(partial, path);
+    } catch (const Error&) {
+      remove_path(partial);
+      // Windows cannot replace a file that another run has just stored and loaded.
+      if (!has_arrived || !has_content(path, entry)) throw;
+    }
+    set_executable(path, entry.is_executable);
+  }
+
+  FrameScanner scanner_;
+  std::string buffer_ = std::string(kUploadPiece, '\0');
+};
+
+}  // namespace
+
+int receive(const Arguments& /*arguments*/) try {
+  Receiver().run();
+  return 0;
+} catch (const Error& error) {
+  send(failure_frame(error));
+  return 1;
+}
+
+}  // namespace warptrace::agent
