@@ -1,4 +1,4 @@
-"""record --host through a loopback sshd, beside a local record. docs/performance.md has the method."""
+"""record --host through a loopback sshd, beside a local run. See docs/performance.md."""
 
 import statistics
 import time

@@ -33,7 +33,7 @@ def program(name: str, preload: bool = False) -> list[str]:
         (loader,) = folder.glob("ld-linux*")
         more = ["--preload", ":".join(WRAPPERS)] if preload else []
         return [str(loader), "--library-path", str(folder), *more, str(folder / name)]
-    path = UNPACKED / "usr" / "sbin" / name if name == "sshd" else shutil.which(name)
+    path = shutil.which(name, path=f"{UNPACKED}/usr/sbin:{os.defpath}")
     return ["env", *([f"LD_PRELOAD={':'.join(WRAPPERS)}"] if preload else []), str(path)]
 
 
