@@ -1,0 +1,350 @@
+// Each struct lists its members once, in members(); writing, reading and anonymising walk that.
+// A key is never renamed or given another meaning: saved facts must open in every later release.
+#include <algorithm>
+#include <array>
+#include <set>
+#include <type_traits>
+
+#include "base/error.h"
+#include "base/json_value.h"
+#include "base/json_writer.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "protocol/facts.h"
+
+namespace warptrace::facts {
+namespace {
+
+constexpr std::string_view kFormat = "warptrace-facts";
+constexpr int kVersion = 1;
+
+constexpr auto names_of(Os) { return std::array{"linux", "wsl", "windows"}; }
+constexpr auto names_of(Trial::Outcome) {
+  return std::array{"not-tried", "works", "no-library", "fails", "hangs", "crashes"};
+}
+
+void members(System& system, auto&& visit) {
+  visit("os", system.os);
+  visit("description", system.description);
+  visit("distributions", system.distributions);
+  visit("is_running", system.is_running);
+  visit("is_container", system.is_container);
+  visit("is_wsl1", system.is_wsl1);
+  visit("user", system.user);
+  visit("host", system.host);
+}
+
+void members(Gpu& gpu, auto&& visit) {
+  visit("name", gpu.name);
+  visit("capability", gpu.capability);
+  visit("pci_id", gpu.pci_id);
+}
+
+void members(Trial& trial, auto&& visit) {
+  visit("outcome", trial.outcome);
+  visit("error", trial.error);
+  visit("message", trial.message);
+  visit("cuda", trial.cuda);
+  visit("driver", trial.driver);
+  visit("gpus", trial.gpus);
+}
+
+void members(Driver& driver, auto&& visit) {
+  visit("loaded_module", driver.loaded_module);
+  visit("module_on_disk", driver.module_on_disk);
+  visit("nouveau_is_loaded", driver.nouveau_is_loaded);
+  visit("has_secure_boot", driver.has_secure_boot);
+  visit("device_files", driver.device_files);
+  visit("packages", driver.packages);
+  visit("trial", driver.trial);
+}
+
+void members(MissingSymbol& missing, auto&& visit) {
+  visit("symbol", missing.symbol);
+  visit("wanted_by", missing.wanted_by);
+}
+
+void members(Binary& binary, auto&& visit) {
+  visit("path", binary.path);
+  visit("target", binary.target);
+  visit("version", binary.version);
+  visit("is_32_bit", binary.is_32_bit);
+  visit("soname", binary.soname);
+  visit("needed", binary.needed);
+  visit("rpath", binary.rpath);
+  visit("runpath", binary.runpath);
+  visit("lacks", binary.lacks);
+}
+
+void members(Loader& loader, auto&& visit) {
+  visit("has_cache", loader.has_cache);
+  visit("cache", loader.cache);
+  visit("configured", loader.configured);
+  visit("default_folders", loader.default_folders);
+}
+
+void members(Toolkit& toolkit, auto&& visit) {
+  visit("root", toolkit.root);
+  visit("aliases", toolkit.aliases);
+  visit("version", toolkit.version);
+  visit("kind", toolkit.kind);
+  visit("nvcc", toolkit.nvcc);
+  visit("library_folders", toolkit.library_folders);
+  visit("cupti_folder", toolkit.cupti_folder);
+  visit("newest_gcc", toolkit.newest_gcc);
+  visit("newest_clang", toolkit.newest_clang);
+  visit("oldest_msvc", toolkit.oldest_msvc);
+  visit("newest_msvc", toolkit.newest_msvc);
+}
+
+void members(Compiler& compiler, auto&& visit) {
+  visit("kind", compiler.kind);
+  visit("version", compiler.version);
+  visit("path", compiler.path);
+  visit("is_default", compiler.is_default);
+}
+
+void members(Package& package, auto&& visit) {
+  visit("name", package.name);
+  visit("version", package.version);
+  visit("installer", package.installer);
+  visit("folder", package.folder);
+  visit("build", package.build);
+}
+
+void members(Framework& framework, auto&& visit) {
+  visit("name", framework.name);
+  visit("package", framework.package);
+  visit("has_cuda", framework.has_cuda);
+  visit("cuda", framework.cuda);
+  visit("cudnn", framework.cudnn);
+  visit("architectures", framework.architectures);
+  visit("binaries", framework.binaries);
+  visit("preloads", framework.preloads);
+}
+
+void members(Python& python, auto&& visit) {
+  visit("executable", python.executable);
+  visit("version", python.version);
+  visit("conda_prefix", python.conda_prefix);
+  visit("folders", python.folders);
+  visit("packages", python.packages);
+  visit("frameworks", python.frameworks);
+}
+
+void members(Machine& machine, auto&& visit) {
+  visit("system", machine.system);
+  visit("environment", machine.environment);
+  visit("gpus", machine.gpus);
+  visit("driver", machine.driver);
+  visit("toolkits", machine.toolkits);
+  visit("compilers", machine.compilers);
+  visit("python", machine.python);
+  visit("loader", machine.loader);
+  visit("binaries", machine.binaries);
+  visit("folder_links", machine.folder_links);
+  visit("notes", machine.notes);
+}
+
+using Map = std::map<std::string, std::string>;
+template <class Value, class... Types>
+concept OneOf = (std::same_as<Value, Types> || ...);
+template <class Value>
+concept List = std::same_as<Value, std::vector<typename Value::value_type>>;
+
+// What is absent reads as empty, so empty values need not be written.
+template <class Value>
+bool is_empty(const Value& value) {
+  if constexpr (OneOf<Value, std::string, Map> || List<Value>) {
+    return value.empty();
+  } else if constexpr (OneOf<Value, Version, int, std::optional<bool>>) {
+    return !value;
+  } else {
+    return false;
+  }
+}
+
+template <class Value>
+void write(JsonWriter& json, Value& value);
+
+void write_members(JsonWriter& json, auto& value) {
+  members(value, [&](std::string_view name, auto& member) {
+    if (!is_empty(member)) write(json.key(name), member);
+  });
+}
+
+template <class Value>
+void write(JsonWriter& json, Value& value) {
+  if constexpr (OneOf<Value, std::string, int, bool, std::optional<bool>>) {
+    json.value(value);
+  } else if constexpr (std::same_as<Value, Version>) {
+    json.value(value.text());
+  } else if constexpr (std::is_enum_v<Value>) {
+    json.value(names_of(value)[static_cast<std::size_t>(value)]);
+  } else if constexpr (std::same_as<Value, Map>) {
+    json.object([&] {
+      for (const auto& [name, text] : value) json.field(name, text);
+    });
+  } else if constexpr (List<Value>) {
+    json.array([&] {
+      for (auto& item : value) write(json, item);
+    });
+  } else {
+    json.object([&] { write_members(json, value); });
+  }
+}
+
+const JsonValue& require(const JsonValue& json, JsonValue::Kind kind, std::string_view name) {
+  constexpr std::string_view kNames[] = {"null",     "true or false", "a number",
+                                         "a string", "a list",        "an object"};
+  if (json.kind == kind) return json;
+  throw Error(concat("'", name, "' is not ", kNames[static_cast<std::size_t>(kind)]));
+}
+
+template <class Value>
+void read(const JsonValue& json, std::string_view name, Value& value) {
+  using enum JsonValue::Kind;
+  if (json.kind == kNull) return;
+  if constexpr (OneOf<Value, std::string, Version>) {
+    value = Value(require(json, kString, name).text);
+  } else if constexpr (OneOf<Value, bool, std::optional<bool>>) {
+    value = require(json, kBoolean, name).text == "true";
+  } else if constexpr (std::same_as<Value, int>) {
+    value = Version(require(json, kNumber, name).text).major_part();
+  } else if constexpr (std::is_enum_v<Value>) {
+    const auto names = names_of(value);
+    const auto found = std::ranges::find(names, require(json, kString, name).text);
+    if (found == names.end()) throw Error(concat("'", name, "' cannot be '", json.text, "'"));
+    value = static_cast<Value>(found - names.begin());
+  } else if constexpr (std::same_as<Value, Map>) {
+    for (const JsonValue& item : require(json, kObject, name).items)
+      read(item, name, value[item.key]);
+  } else if constexpr (List<Value>) {
+    for (const JsonValue& item : require(json, kArray, name).items)
+      read(item, name, value.emplace_back());
+  } else {
+    require(json, kObject, name);
+    members(value, [&](std::string_view key, auto& member) { read(json[key], key, member); });
+  }
+}
+
+template <class Value>
+void each_string(Value& value, const auto& visit) {
+  if constexpr (std::same_as<Value, std::string>) {
+    visit(value);
+  } else if constexpr (std::same_as<Value, Map>) {
+    Map changed;
+    for (std::pair<std::string, std::string> entry : value) {
+      if (contains(entry.first, "/")) visit(entry.first);
+      visit(entry.second);
+      changed.insert(std::move(entry));
+    }
+    value = std::move(changed);
+  } else if constexpr (List<Value>) {
+    for (auto& item : value) each_string(item, visit);
+  } else if constexpr (std::is_aggregate_v<Value>) {
+    members(value, [&](std::string_view /*name*/, auto& member) { each_string(member, visit); });
+  }
+}
+
+constexpr std::string_view kHomes[] = {"/home/", "/users/", "\\users\\"};
+
+// Replaces `word` in any case, where it follows `prefix` and is no part of a longer word.
+void replace_word(std::string& text, std::string_view prefix, const std::string& word,
+                  const std::string& replacement) {
+  const std::string wanted = concat(prefix, word);
+  const std::string lower = lower_case(text);
+  std::string result;
+  std::size_t copied = 0;
+  for (std::size_t at = lower.find(wanted); at != std::string::npos;
+       at = lower.find(wanted, at + wanted.size())) {
+    const std::size_t start = at + prefix.size();
+    const std::size_t end = at + wanted.size();
+    if ((start > 0 && is_alphanumeric(text[start - 1])) || is_alphanumeric(text[end])) continue;
+    result += text.substr(copied, start - copied) + replacement;
+    copied = end;
+  }
+  text = result + text.substr(copied);
+}
+
+void remove_uuids(std::string& text) {
+  constexpr std::string_view kShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+  const auto fits = [](char shape, char letter) {
+    return shape == '-' ? letter == '-' : contains("0123456789abcdefABCDEF", {&letter, 1});
+  };
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view rest = std::string_view(text).substr(at);
+    const auto length =
+        static_cast<std::size_t>(std::ranges::mismatch(kShape, rest, fits).in1 - kShape.begin());
+    // CUDA_VISIBLE_DEVICES may give only the front of one.
+    const std::string_view before = std::string_view(text).substr(0, at);
+    if (length == kShape.size() || before.ends_with("GPU-") || before.ends_with("MIG-"))
+      text.replace(at, length, kShape.substr(0, length));
+  }
+}
+
+// Accounts are often named after the OS or the vendor. Such a word says nothing of the person, and
+// the rules need it, so it goes only where it names a home folder.
+bool is_common_word(const std::string& word) {
+  constexpr std::string_view kWords =
+      " root admin user nvidia cuda gpu ubuntu debian centos fedora rhel arch linux wsl windows "
+      "conda python pip uv torch pytorch jax tensorflow cupy onnxruntime gcc clang msvc system "
+      "toolkit dev usr lib bin opt local home compat stubs cu sm so ";
+  return word.size() < 2 || is_digit(word[0]) || contains(kWords, concat(" ", word, " "));
+}
+
+}  // namespace
+
+std::string to_json(const Machine& machine) {
+  Machine copy = machine;  // members() hands out references that can be changed
+  JsonWriter json;
+  json.object([&] {
+    json.field("format", kFormat);
+    json.field("version", kVersion);
+    write_members(json, copy);
+  });
+  return json.text();
+}
+
+Machine from_json(std::string_view text) {
+  const JsonValue json = JsonValue::parse(decode_text(text));
+  if (json["format"].text != kFormat) throw Error("it holds no saved facts");
+  const int version = Version(json["version"].text).major_part();
+  if (version == 0) throw Error("it states no version");
+  if (version > kVersion) {
+    throw Error(concat("its format is version ", version, ", and this program reads ", kVersion),
+                "Update warptrace.");
+  }
+  Machine machine;
+  read(json, "facts", machine);
+  return machine;
+}
+
+Machine anonymous(Machine machine) {
+  const std::string host = lower_case(std::exchange(machine.system.host, {}));
+  std::set<std::string, std::greater<>> users = {
+      lower_case(std::exchange(machine.system.user, {}))};
+  each_string(machine, [&](const std::string& text) {
+    const std::string lower = lower_case(text);
+    for (const std::string_view home : kHomes) {
+      for (auto rest = text_after(lower, home); !rest.empty(); rest = text_after(rest, home))
+        users.emplace(rest.substr(0, rest.find_first_of("/\\:;")));
+    }
+  });
+  std::erase_if(users, [](const std::string& user) { return user.empty() || user == "user"; });
+  each_string(machine, [&](std::string& text) {
+    remove_uuids(text);
+    for (const std::string& name : {host, host.substr(0, host.find('.'))}) {
+      if (!is_common_word(name)) replace_word(text, "", name, "host");
+    }
+    int number = 0;
+    for (const std::string& user : users) {
+      const std::string alias = concat("user", ++number);
+      for (const std::string_view home : kHomes) replace_word(text, home, user, alias);
+      if (!is_common_word(user)) replace_word(text, "", user, alias);
+    }
+  });
+  return machine;
+}
+
+}  // namespace warptrace::facts
