@@ -1,0 +1,23 @@
+// The parts of diagnose(), a file for each.
+#pragma once
+
+#include "setup/doctor.h"
+#include "setup/loader.h"
+
+namespace warptrace::setup {
+
+Area examine_driver(const facts::Machine& machine, const Situation& situation,
+                    const StandIns& stand_ins);
+Area examine_framework(const facts::Machine& machine, const Situation& situation,
+                       const facts::Framework& framework);
+
+// The driver's library as a program will load it.
+Load driver_library(Process& process, const facts::Machine& machine);
+
+// Commands that change the variable that libraries are searched by.
+std::string without_entry(const facts::Machine& machine, const Situation& situation,
+                          const std::string& entry);
+std::string with_entry_first(const facts::Machine& machine, const Situation& situation,
+                             const std::string& entry);
+
+}  // namespace warptrace::setup

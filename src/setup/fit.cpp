@@ -1,0 +1,393 @@
+#include "setup/fit.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/spelling.h"
+#include "base/text.h"
+#include "setup/remedies.h"
+
+namespace warptrace::setup {
+namespace {
+
+using enum Verdict;
+using facts::Gpu;
+
+enum class CodeFit { kNative, kPtx, kUnknown, kNone };
+
+Version capability_of(std::string_view architecture) {
+  const int number = Version(text_after(architecture, "_")).major_part();
+  return Version(concat(number / 10, ".", number % 10));
+}
+
+std::string sm_name(const Gpu& gpu) {
+  return concat("sm_", gpu.capability.major_part(), gpu.capability.part(1));
+}
+
+// The newest machine code in the list that runs on the GPU, or "".
+std::string native_code(const Strings& architectures, const Version& gpu) {
+  std::string best;
+  for (const std::string& name : architectures) {
+    const Version code = capability_of(name);
+    const bool runs =
+        name.ends_with('a') ? code == gpu : code.major_part() == gpu.major_part() && code <= gpu;
+    if (name.starts_with("sm_") && runs && code >= capability_of(best)) best = name;
+  }
+  return best;
+}
+
+CodeFit listed_code_fit(const Strings& architectures, const Version& gpu) {
+  if (!native_code(architectures, gpu).empty()) return CodeFit::kNative;
+  // PTX that is older than the machine code covers a few kernels only.
+  Version newest;
+  for (const std::string& name : architectures) newest = std::max(newest, capability_of(name));
+  const bool has_ptx = std::ranges::any_of(architectures, [&](const std::string& name) {
+    return name.starts_with("compute_") && !name.ends_with('a') && capability_of(name) <= gpu &&
+           capability_of(name).major_part() == newest.major_part();
+  });
+  return has_ptx ? CodeFit::kPtx : CodeFit::kNone;
+}
+
+CodeFit code_fit(const Need& need, const Version& gpu) {
+  if (!need.architectures.empty()) return listed_code_fit(need.architectures, gpu);
+  // All that is known, then, is what its toolkit can compile for.
+  const ToolkitRelease* built = find_toolkit(need.cuda);
+  const ToolkitRelease* latest = newest_toolkit_of(need.cuda.major_part());
+  if (built == nullptr || latest == nullptr || !built->newest_gpu) return CodeFit::kUnknown;
+  if (gpu < built->oldest_gpu) return CodeFit::kNone;
+  if (gpu.major_part() <= built->newest_gpu.major_part()) return CodeFit::kNative;
+  if (find_architecture(gpu) == nullptr) return CodeFit::kUnknown;
+  if (need.package.name == "torch" || gpu > latest->newest_gpu) return CodeFit::kNone;
+  const bool compiles_at_run_time = need.package.name == "jax" || need.package.name == "cupy";
+  return compiles_at_run_time ? CodeFit::kNative : CodeFit::kPtx;
+}
+
+bool gpus_allow_driver(const Situation& situation, const Version& driver) {
+  return std::ranges::all_of(situation.gpus, [&](const Gpu& gpu) {
+    const Architecture* architecture = find_architecture(gpu.capability);
+    // Windows counts on within a branch: 470 goes up to 475.
+    return architecture == nullptr || !architecture->last_driver ||
+           driver.major_part() / 10 <= architecture->last_driver.major_part() / 10;
+  });
+}
+
+Version full_driver(const Version& cuda, Os os) {
+  const ToolkitRelease* release = find_toolkit(cuda);
+  return release == nullptr ? Version() : release->driver(os);
+}
+
+Fix switch_build(const Situation& situation, const facts::Package& package) {
+  const Build* build = suitable_build(situation, package.name, Version(package.version));
+  if (build == nullptr) return {};
+  const Fix install = install_build(situation, *build, package);
+  if (driver_fit(situation, build->cuda) != DriverFit::kTooOld) return install;
+  return install.then(install_driver(situation, least_driver(build->cuda, situation.os)));
+}
+
+void check_framework_driver(const Situation& situation, const Need& need, Problems& problems) {
+  const std::string built = concat(need.title(), " is built for CUDA ", need.cuda.text());
+  const Version least = least_driver(need.cuda, situation.os);
+  const DriverFit fit = driver_fit(situation, need.cuda);
+  if (fit == DriverFit::kTooOld) {
+    const Build* other = suitable_build(situation, need.package.name, need.version());
+    const std::string driver =
+        least ? concat("driver ", least.text(), " or later") : "a newer driver";
+    const bool other_runs = other != nullptr && driver_fit(situation, other->cuda) != fit;
+    Fix fix = other_runs ? install_build(situation, *other, need.package)
+                         : install_driver(situation, least);
+    if (other_runs && gpus_allow_driver(situation, least))
+      fix.advice += concat(" Or keep this build, and install ", driver, ".");
+    problems.push_back(
+        {"driver-too-old", kBroken,
+         concat(built, ", which needs ", driver, "; this is ", describe_driver(situation), "."),
+         fix});
+  } else if (fit == DriverFit::kMinorCompatible) {
+    problems.push_back({"ok-minor-version-compat", kOk,
+                        concat(built, ", which is newer than ", describe_driver(situation),
+                               ". That works: within a major version, any driver from ",
+                               least.text(), " on runs machine code.")});
+  } else if (fit == DriverFit::kUnknown && situation.has_driver()) {
+    problems.push_back({"newer-than-tables", kUnknown,
+                        built + ", and the tables do not say which driver that needs."});
+  }
+}
+
+void check_framework_code(const Situation& situation, const Need& need, const Gpu& gpu,
+                          Problems& problems) {
+  const std::string has = need.architectures.empty()
+                              ? concat(need.title(), " is built with CUDA ", need.cuda.text())
+                              : concat(need.title(), " for CUDA ", need.cuda.text(),
+                                       " has code for ", join(need.architectures, " "));
+  const std::string lacks = concat(has, ", and so none for the ", describe_gpu(gpu), ".");
+  const CodeFit fit = code_fit(need, gpu.capability);
+  const std::string native = native_code(need.architectures, gpu.capability);
+  if (fit == CodeFit::kNone) {
+    Fix fix = switch_build(situation, need.package);
+    const bool has_other = !fix.advice.empty();
+    if (!has_other) fix.advice = "No release in the tables runs on this GPU.";
+    if (need.package.name == "torch" && gpu.capability >= Version("3.0")) {
+      fix.advice += concat(has_other ? " Or build" : " Build", " it from source, with ",
+                           "TORCH_CUDA_ARCH_LIST=", gpu.capability.text(), ".");
+    }
+    problems.push_back({"no-kernel-image", kBroken, lacks, fix});
+  } else if (fit == CodeFit::kPtx &&
+             driver_fit(situation, need.cuda) == DriverFit::kMinorCompatible) {
+    problems.push_back({"ptx-too-new", kBroken,
+                        concat(lacks, " Its PTX is too new for ", describe_driver(situation), "."),
+                        install_driver(situation, full_driver(need.cuda, situation.os))});
+  } else if (fit == CodeFit::kPtx) {
+    problems.push_back({"ptx-only", kLimited,
+                        lacks + " The driver compiles its PTX instead, which can take many minutes "
+                                "at first, and some kernels may be missing.",
+                        switch_build(situation, need.package)});
+  } else if (fit == CodeFit::kUnknown) {
+    problems.push_back(
+        {"newer-than-tables", kUnknown,
+         concat(has, "; the tables do not say whether that runs on the ", describe_gpu(gpu), ".")});
+  } else if (!native.empty() && capability_of(native) != gpu.capability) {
+    problems.push_back(
+        {"ok-binary-compatible-arch", kOk,
+         concat(need.title(), " does not list ", sm_name(gpu), ", and need not: its ", native,
+                " code runs on the ", gpu.name, ".")});
+  }
+}
+
+void check_toolkit_gpu(const Situation& situation, const ToolkitRelease& release, const Gpu& gpu,
+                       Problems& problems) {
+  const Architecture* architecture = find_architecture(gpu.capability);
+  const std::string cuda = "CUDA " + release.version.text();
+  if (architecture == nullptr || !release.newest_gpu) {
+    problems.push_back(
+        {"newer-than-tables", kUnknown,
+         concat("The tables do not say whether ", cuda, " supports the ", describe_gpu(gpu), ".")});
+  } else if (gpu.capability < release.oldest_gpu) {
+    problems.push_back({"no-kernel-image", kBroken,
+                        concat(cuda, " cannot compile for the ", describe_gpu(gpu),
+                               "; the last that can is ", architecture->last_toolkit.text(), "."),
+                        install_toolkit(situation, architecture->last_toolkit)});
+  } else if (gpu.capability.major_part() > release.newest_gpu.major_part()) {
+    problems.push_back({"ptx-only", kLimited,
+                        concat(cuda, " is older than the ", describe_gpu(gpu),
+                               ", so only programs that carry PTX will run."),
+                        install_toolkit(situation, architecture->first_toolkit)});
+  } else if (release.version < architecture->first_toolkit) {
+    problems.push_back({"ok-binary-compatible-arch", kOk,
+                        concat(cuda, " does not know ", sm_name(gpu), ", but its sm_",
+                               gpu.capability.major_part(), "0 code runs on the ", gpu.name, ".")});
+  }
+}
+
+}  // namespace
+
+Version least_driver(const Version& cuda, Os os) {
+  const ToolkitRelease* release = find_toolkit(cuda);
+  if (release == nullptr) return {};
+  const Version& floor = release->floor(os);
+  const Version& full = release->driver(os);
+  return floor && (!full || floor < full) ? floor : full;
+}
+
+DriverFit driver_fit(const Situation& situation, const Version& cuda) {
+  using enum DriverFit;
+  if (!situation.has_driver() || !cuda) return kUnknown;
+  if (situation.driver_cuda >= cuda.first(2)) return kFull;
+  const Version least = least_driver(cuda, situation.os);
+  if (situation.driver && least && situation.driver.is_before(least)) return kTooOld;
+  // A driver's number tells nothing about toolkits that the tables lack.
+  if (situation.driver && !full_driver(cuda, situation.os) &&
+      situation.driver_cuda == cuda_of_driver(situation.driver, situation.os)) {
+    const bool is_surely_older =
+        situation.driver_cuda.major_part() < cuda.major_part() &&
+        situation.driver_cuda.major_part() < tables().toolkits.back().version.major_part();
+    return is_surely_older ? kTooOld : kUnknown;
+  }
+  const bool shares_major = situation.driver_cuda.major_part() == cuda.major_part();
+  return shares_major && cuda.major_part() >= 11 ? kMinorCompatible : kTooOld;
+}
+
+std::string describe_driver(const Situation& situation) {
+  const std::string ceiling = "up to CUDA " + situation.driver_cuda.text();
+  if (!situation.driver) return "a driver for " + ceiling;
+  return concat("driver ", situation.driver.text(),
+                situation.driver_cuda ? " (" + ceiling + ")" : "");
+}
+
+std::string describe_gpu(const Gpu& gpu) {
+  if (!gpu.capability) return gpu.name;
+  const Architecture* architecture = find_architecture(gpu.capability);
+  const std::string capability = "compute capability " + gpu.capability.text();
+  if (gpu.name == capability) return "GPU of " + capability;
+  return concat(gpu.name, " (", architecture == nullptr ? "" : architecture->name + ", ",
+                capability, ")");
+}
+
+const Build* suitable_build(const Situation& situation, std::string_view package,
+                            const Version& version) {
+  const auto rank = [&](const Build& build) {
+    const DriverFit fit = driver_fit(situation, build.cuda);
+    // With no driver to go by, the build that asks least of it is the safest.
+    const int cuda = 100 * build.cuda.major_part() + build.cuda.part(1);
+    return std::tuple(fit != DriverFit::kTooOld, build.runs_on_python(situation.python.version),
+                      version && build.covers(version), build.last, fit == DriverFit::kFull,
+                      build.is_on_pypi, fit == DriverFit::kFull ? cuda : -cuda);
+  };
+  const Build* best = nullptr;
+  for (const Build& build : tables().builds) {
+    if (build.package != package || !build.cuda || !build.is_for(situation.os)) continue;
+    if (package == "onnxruntime" && !build.is_on_pypi) continue;
+    const Need need{{build.package}, build.cuda, build.cudnn, build.architectures};
+    const bool runs = std::ranges::all_of(situation.gpus, [&](const Gpu& gpu) {
+      return code_fit(need, gpu.capability) == CodeFit::kNative;
+    });
+    if (runs && (best == nullptr || rank(build) > rank(*best))) best = &build;
+  }
+  return best;
+}
+
+Problem cpu_build_problem(const Situation& situation, const facts::Package& package) {
+  const std::string title = concat(title_of(package.name), " ", package.version);
+  const Fix other = switch_build(situation, package);
+  const Fix wsl{"Use WSL2, where the Linux build runs on the GPU: wsl --install."};
+  if (situation.is_windows() && package.name == "tensorflow" &&
+      Version(package.version) >= Version("2.11")) {
+    return {"tf-native-windows", kBroken,
+            title +
+                " has no GPU support on Windows itself, whatever CUDA is installed. 2.10 was "
+                "the last release that had.",
+            other.advice.empty() ? wsl : wsl.then({"Or go back."}).then(other)};
+  }
+  if (situation.is_windows() && package.name == "jax")
+    return {"cpu-only-wheel", kBroken, "JAX has CUDA builds for Linux only.", wsl};
+  const bool is_default = situation.is_windows() && package.name == "torch";
+  return {"cpu-only-wheel", kBroken,
+          concat(title, " is a build without CUDA, which no toolkit can change.",
+                 is_default ? " PyPI has no other for Windows." : ""),
+          other.advice.empty() ? Fix{"No release in the tables runs on this GPU."} : other};
+}
+
+void check_driver_for_gpus(const Situation& situation, Problems& problems) {
+  for (const Gpu& gpu : situation.gpus) {
+    const Architecture* architecture = find_architecture(gpu.capability);
+    if (architecture == nullptr || !situation.has_driver()) continue;
+    if (!gpus_allow_driver({.gpus = {gpu}}, situation.driver)) {
+      problems.push_back(
+          {"driver-dropped-gpu", kBroken,
+           concat("The ", describe_gpu(gpu), " is too old for ", describe_driver(situation), "."),
+           install_driver(situation, {})});
+    } else if (driver_fit(situation, architecture->first_toolkit) == DriverFit::kTooOld) {
+      problems.push_back(
+          {"driver-too-old", kBroken,
+           concat("The ", describe_gpu(gpu), " is newer than ", describe_driver(situation), "."),
+           install_driver(situation, full_driver(architecture->first_toolkit, situation.os))});
+    }
+  }
+}
+
+void check_framework(const Situation& situation, const Need& need, Problems& problems) {
+  check_framework_driver(situation, need, problems);
+  for (const Gpu& gpu : situation.gpus) check_framework_code(situation, need, gpu, problems);
+}
+
+void check_toolkit(const Situation& situation, const Version& cuda, Problems& problems) {
+  const std::string name = "CUDA " + cuda.first(2).text();
+  const ToolkitRelease* release = find_toolkit(cuda);
+  const DriverFit fit = driver_fit(situation, cuda);
+  if (fit == DriverFit::kTooOld) {
+    const Version least = least_driver(cuda, situation.os);
+    const ToolkitRelease* older = newest_toolkit_of(situation.driver_cuda.major_part());
+    Fix fix = install_driver(situation, least);
+    if (older != nullptr) {
+      const Version usable = std::min(older->version, situation.driver_cuda);
+      fix = gpus_allow_driver(situation, least)
+                ? fix.then({concat("Or use CUDA ", usable.text(), " or older.")})
+                : install_toolkit(situation, usable);
+    }
+    problems.push_back(
+        {"driver-too-old", kBroken,
+         concat("Programs built with ", name, " do not start on ", describe_driver(situation), "."),
+         fix});
+  } else if (fit == DriverFit::kMinorCompatible) {
+    const std::string code = situation.gpus.empty() ? "sm_XY" : sm_name(situation.gpus.front());
+    problems.push_back(
+        {"ptx-too-new", kLimited,
+         concat(name, " is newer than ", describe_driver(situation),
+                ". Its machine code runs, but the driver cannot compile its PTX: \"unsupported "
+                "toolchain\", error 222."),
+         Fix{concat("Compile for the GPU itself, with nvcc -arch=", code, ". Or lift the limit.")}
+             .then(install_driver(situation, full_driver(cuda, situation.os)))});
+  } else if (release == nullptr || (fit == DriverFit::kUnknown && situation.has_driver())) {
+    problems.push_back(
+        {"newer-than-tables", kUnknown, concat("The tables do not say what ", name, " needs.")});
+  }
+  if (release == nullptr) return;
+  for (const Gpu& gpu : situation.gpus) check_toolkit_gpu(situation, *release, gpu, problems);
+}
+
+void check_cudnn(const Situation& situation, const Version& cudnn, Problems& problems) {
+  for (const Gpu& gpu : situation.gpus) {
+    const auto& releases = tables().cudnn;
+    const auto dropped = std::ranges::find_if(releases, [&](const CudnnRelease& release) {
+      return std::ranges::none_of(releases, [&](const CudnnRelease& other) {
+        return other.first >= release.first && other.oldest_gpu <= gpu.capability;
+      });
+    });
+    if (dropped == releases.end() || cudnn < dropped->first) continue;
+    problems.push_back(
+        {"cudnn-mismatch",
+         kBroken,
+         concat("cuDNN ", cudnn.text(), " does not support the ", describe_gpu(gpu), "."),
+         {dropped == releases.begin()
+              ? "No cuDNN in the tables does."
+              : concat("Install a cuDNN before ", dropped->first.first(2).text(), ".")}});
+  }
+}
+
+void check_compiler(const Situation& situation, const facts::Toolkit& toolkit,
+                    const facts::Compiler& compiler, const std::vector<facts::Compiler>& installed,
+                    Problems& problems) {
+  static const ToolkitRelease unlisted;
+  const ToolkitRelease* found = find_toolkit(toolkit.version);
+  const ToolkitRelease& listed = found == nullptr ? unlisted : *found;
+  const auto either = [](int own, int in_table) { return own != 0 ? own : in_table; };
+  const int newest_gcc = either(toolkit.newest_gcc, listed.newest_gcc);
+  const bool is_msvc = compiler.kind == "msvc";
+  int newest = either(toolkit.newest_clang, listed.newest_clang);
+  if (compiler.kind == "gcc") newest = newest_gcc;
+  if (is_msvc) newest = either(toolkit.newest_msvc, listed.newest_msvc);
+  const int oldest = is_msvc ? either(toolkit.oldest_msvc, listed.oldest_msvc) : 0;
+  const int major = compiler.version.major_part();
+  const std::string cuda = "CUDA " + toolkit.version.first(2).text();
+  if (newest == 0) {
+    problems.push_back(
+        {"newer-than-tables", kUnknown,
+         concat("The tables do not say which ", compiler.kind, " ", cuda, " accepts.")});
+  }
+  if (newest == 0 || (major >= oldest && major <= newest)) return;
+
+  if (is_msvc) {
+    const std::string toolset = concat("14.", std::min(newest, 1944) - 1900);
+    problems.push_back(
+        {"unsupported-host-compiler",
+         kBroken,
+         concat(cuda, " accepts MSVC ", oldest > 0 ? concat("from ", oldest, " ") : "", "up to ",
+                newest, ", and this is ", major, " (", visual_studio(major), ")."),
+         {concat("Install the C++ toolset of ", visual_studio(newest), ", MSVC ", toolset,
+                 " or just before, and choose it with vcvars64.bat -vcvars_ver. Or use a newer "
+                 "CUDA.")}});
+    return;
+  }
+  const facts::Compiler* best = nullptr;
+  for (const facts::Compiler& other : installed) {
+    const bool fits = other.kind == "gcc" && other.version.major_part() <= newest_gcc;
+    if (fits && (best == nullptr || other.version > best->version)) best = &other;
+  }
+  const std::string kind = compiler.kind == "gcc" ? "GCC " : "Clang ";
+  problems.push_back({"unsupported-host-compiler", kBroken,
+                      concat(cuda, " accepts ", kind, "up to ", newest, ", and its nvcc would run ",
+                             kind, compiler.version.text(), "."),
+                      best == nullptr
+                          ? use_gcc(situation, newest_gcc, "")
+                          : use_gcc(situation, best->version.major_part(), best->path)});
+}
+
+}  // namespace warptrace::setup

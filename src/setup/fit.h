@@ -1,0 +1,40 @@
+// The rules of which versions fit together. Each is silent about what it was not told.
+#pragma once
+
+#include "setup/assessment.h"
+#include "setup/situation.h"
+
+namespace warptrace::setup {
+
+enum class DriverFit { kFull, kMinorCompatible, kUnknown, kTooOld };
+
+DriverFit driver_fit(const Situation& situation, const Version& cuda);
+
+// The oldest driver on which programs built with `cuda` run, perhaps without newer PTX.
+Version least_driver(const Version& cuda, Os os);
+
+// "driver 535.54.03 (up to CUDA 12.2)"
+std::string describe_driver(const Situation& situation);
+// "GeForce GTX 1050 (Pascal, compute capability 6.1)"
+std::string describe_gpu(const facts::Gpu& gpu);
+
+// The build of a package that suits the GPUs and the driver, of `version` if there is one; or null.
+const Build* suitable_build(const Situation& situation, std::string_view package,
+                            const Version& version);
+
+// For a build without GPU support.
+Problem cpu_build_problem(const Situation& situation, const facts::Package& package);
+
+void check_driver_for_gpus(const Situation& situation, Problems& problems);
+// Against the driver and the GPUs.
+void check_framework(const Situation& situation, const Need& need, Problems& problems);
+// For what its nvcc compiles, against the driver and the GPUs.
+void check_toolkit(const Situation& situation, const Version& cuda, Problems& problems);
+// Against the GPUs.
+void check_cudnn(const Situation& situation, const Version& cudnn, Problems& problems);
+// `installed` are the machine's other compilers.
+void check_compiler(const Situation& situation, const facts::Toolkit& toolkit,
+                    const facts::Compiler& compiler, const std::vector<facts::Compiler>& installed,
+                    Problems& problems);
+
+}  // namespace warptrace::setup

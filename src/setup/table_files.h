@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+// The files of data/compat, which the build embeds.
+namespace warptrace::setup {
+
+std::string_view architectures_csv();
+std::string_view builds_csv();
+std::string_view cudnn_csv();
+std::string_view gpus_csv();
+std::string_view sources_csv();
+std::string_view toolkits_csv();
+
+}  // namespace warptrace::setup

@@ -1,0 +1,185 @@
+#include "setup/typed_names.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "protocol/facts_names.h"
+
+namespace warptrace::setup {
+namespace {
+
+bool is_one_of(std::string_view word, std::string_view list) {
+  return contains(list, concat(" ", word, " "));
+}
+
+constexpr std::string_view kBrands = " geforce tesla quadro ";
+constexpr std::string_view kSeries = " rtx gtx gt gts ";
+// Words that tell nothing of the chip.
+constexpr std::string_view kFiller =
+    " nvidia corporation gpu graphics card with design generation edition laptop mobile notebook "
+    "max q maxq pcie sxm nvl hbm gddr gb oc oem rev founders ";
+
+// Lower-case words, cut also between letters and digits, except that a single letter stays with
+// its number: "GTX1050Ti" is gtx, 1050, ti, and "A100" and "9200M" are one word each.
+Strings words_of(std::string_view name) {
+  std::string spaced = lower_case(name);
+  std::ranges::replace_if(spaced, [](char c) { return !is_alphanumeric(c); }, ' ');
+  Strings words;
+  for (const std::string_view series : {"geforce", "rtx", "gtx", "tesla", "quadro"})
+    spaced = replace_all(spaced, series, concat(" ", series, " "));
+  for (const std::string_view word : split(spaced, ' ')) {
+    const bool is_detail = (is_digit(word[0]) && word.ends_with("gb")) || word.starts_with("sxm") ||
+                           word.starts_with("hbm") || word.starts_with("gddr");
+    if (is_detail || is_one_of(word, kFiller)) continue;
+    const std::size_t digits = std::min(word.find_first_of("0123456789"), word.size());
+    const std::size_t after = std::min(word.find_first_not_of("0123456789", digits), word.size());
+    const std::size_t from = digits > 1 ? digits : 0;
+    const std::size_t to = word.size() - after > 1 ? after : word.size();
+    for (const auto part : {word.substr(0, from), word.substr(from, to - from), word.substr(to)}) {
+      if (!part.empty()) words.emplace_back(part);
+    }
+  }
+  return words;
+}
+
+bool has(const Strings& words, const std::string& word) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+// How much of the model's name was left out, or nothing if something else was typed.
+std::optional<int> cost_of(const Strings& typed, const Strings& model) {
+  int cost = 0;
+  for (const std::string& word : typed) {
+    if (has(model, word)) continue;
+    if (!is_one_of(word, kBrands)) return std::nullopt;
+    cost += 100;
+  }
+  for (const std::string& word : model) {
+    if (!has(typed, word) && !is_one_of(word, kBrands)) cost += is_one_of(word, kSeries) ? 1 : 10;
+  }
+  return cost;
+}
+
+std::string without_brands(Strings words, std::string_view separator) {
+  std::erase_if(words, [](const std::string& word) { return is_one_of(word, kBrands); });
+  return join(words, separator);
+}
+
+// For spaces in other places, as in "9200mgs" or "GTX 960 M".
+std::vector<GpuModel> match_letters(const Strings& typed) {
+  const std::string letters = without_brands(typed, "");
+  std::vector<GpuModel> models;
+  for (const GpuModel& model : tables().gpus) {
+    if (without_brands(words_of(model.name), "") == letters &&
+        std::ranges::count(models, model.capability, &GpuModel::capability) == 0) {
+      models.push_back(model);
+    }
+  }
+  return models;
+}
+
+Version typed_capability(std::string_view typed) {
+  const std::string text = lower_case(trim(typed));
+  if (!text.starts_with("sm") && !text.starts_with("compute_"))
+    return Version(text).size() == 2 && Version(text).text() == text ? Version(text) : Version();
+  const Version number = Version::find_in(text);
+  if (number.size() != 1) return number;
+  return Version(concat(number.major_part() / 10, ".", number.major_part() % 10));
+}
+
+}  // namespace
+
+std::vector<GpuModel> match_gpu(std::string_view typed) {
+  if (const Version capability = typed_capability(typed))
+    return {{.name = "compute capability " + capability.text(), .capability = capability}};
+  const Strings words = words_of(typed);
+  const auto names_a_model = [](const std::string& word) {
+    return !is_one_of(word, kBrands) && !is_one_of(word, kSeries) && word != "ti";
+  };
+  if (std::ranges::none_of(words, names_a_model)) return {};
+
+  std::map<int, std::map<Version, GpuModel>> by_cost;
+  for (const GpuModel& model : tables().gpus) {
+    const auto cost = cost_of(words, words_of(model.name));
+    if (!cost) continue;
+    GpuModel& kept = by_cost[*cost].try_emplace(model.capability, model).first->second;
+    if (model.name.size() < kept.name.size()) kept = model;
+  }
+  if (by_cost.empty()) return match_letters(words);
+  std::vector<GpuModel> models;
+  for (const auto& [capability, model] : by_cost.begin()->second) models.push_back(model);
+  return models;
+}
+
+std::vector<GpuModel> require_gpu(std::string_view typed) {
+  if (std::vector<GpuModel> models = match_gpu(typed); !models.empty()) return models;
+  const auto key_of = [](std::string_view name) { return without_brands(words_of(name), " "); };
+  std::map<std::string, std::string> names;
+  Strings keys;
+  for (const GpuModel& model : tables().gpus) {
+    keys.push_back(key_of(model.name));
+    names.emplace(keys.back(), model.name);
+  }
+  Strings nearest = nearest_names(key_of(typed), keys, 4);
+  for (std::string& key : nearest) key = names[key];
+  throw Error(concat("there is no GPU '", typed, "' in the tables"),
+              concat("The nearest names are ", join(nearest, ", "),
+                     ". You can also give its compute capability, such as 8.6."));
+}
+
+Version parse_typed_version(std::string_view typed, std::string_view example) {
+  const std::string lower = lower_case(trim(typed));
+  std::string_view text = lower;
+  if (text.starts_with('v') || text.starts_with('r')) text.remove_prefix(1);
+  Version version(text);
+  const std::string_view rest = text.substr(version.text().size());
+  if (version && (rest.empty() || rest == ".x" || rest == ".*")) return version;
+  throw Error(concat("'", typed, "' is not a version"), concat("Write it like ", example, "."));
+}
+
+Requirement parse_requirement(std::string_view typed) {
+  const std::string text = lower_case(trim(typed));
+  const std::size_t sign = std::min(text.find_first_of("=<>~!@ "), text.size());
+  const std::string whole_name = replace_all(text.substr(0, sign), "_", "-");
+  const std::string name = whole_name.substr(0, whole_name.find('['));
+  constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
+      {"torch", "torch"},
+      {"pytorch", "torch"},
+      {"tensorflow", "tensorflow"},
+      {"tensorflow-*pu", "tensorflow"},
+      {"tf", "tensorflow"},
+      {"jax", "jax"},
+      {"jaxlib", "jax"},
+      {"cupy", "cupy"},
+      {"cupy-cuda*", "cupy"},
+      {"onnxruntime", "onnxruntime"},
+      {"onnxruntime-gpu", "onnxruntime"}};
+  Requirement requirement;
+  Strings known;
+  for (const auto& [pattern, package] : kSpellings) {
+    if (matches_wildcard(name, pattern)) requirement.package = package;
+    known.emplace_back(package);
+  }
+  if (requirement.package.empty()) {
+    throw Error(
+        concat("there is no package '", name, "' in the tables"),
+        concat("They have, nearest first: ", join(nearest_names(name, known, 5), ", "), "."));
+  }
+  const std::string_view rest =
+      std::string_view(text).substr(std::min(text.find_first_not_of("= ", sign), text.size()));
+  requirement.version = Version(rest);
+  if (sign < text.size() && !requirement.version) {
+    throw Error(concat("'", typed, "' names no single version"),
+                concat("Write it like ", name, "==2.1.0."));
+  }
+  const std::string_view local = text_after(rest, "+");
+  requirement.is_cpu_build = local == "cpu" || name.ends_with("-cpu");
+  requirement.cuda =
+      facts::cuda_in_tag(local.starts_with("cu") ? local : text_after(whole_name, "cuda"));
+  return requirement;
+}
+
+}  // namespace warptrace::setup
