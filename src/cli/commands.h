@@ -5,6 +5,9 @@
 // Each is defined in the file of its name.
 namespace warptrace {
 
+SubcommandEntry compat_command();
+SubcommandEntry doctor_command();
+SubcommandEntry env_command();
 SubcommandEntry export_command();
 SubcommandEntry diff_command();
 SubcommandEntry monitor_command();
