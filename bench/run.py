@@ -6,9 +6,11 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
+import doctor
 import monitoring
 import reading
 import recording
+import remote
 import savings
 import viewing
 from results import Results
@@ -26,6 +28,8 @@ NEED_A_GPU: dict[str, Benchmark] = {
     "soak": recording.soak,
     "savings": savings.savings,
     "monitor": monitoring.monitor,
+    "doctor": doctor.doctor,
+    "remote": remote.remote,
 }
 NEED_NO_GPU: dict[str, Benchmark] = {
     "kineto": reading.kineto,

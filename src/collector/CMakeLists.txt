@@ -1,4 +1,4 @@
-warptrace_library(wt_collector USES wt_nvidia wt_trace EXCLUDE entry.cpp)
+warptrace_library(wt_collector USES wt_nvidia wt_symbols wt_trace EXCLUDE entry.cpp)
 
 add_library(warptrace-collector MODULE entry.cpp)
 target_link_libraries(warptrace-collector PRIVATE wt_collector)

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "collector/guard.h"
 #include "nvidia/cupti_search.h"
+#include "trace/fault_properties.h"
 #include "trace/properties.h"
 #include "trace/rank.h"
 
@@ -105,7 +106,10 @@ void Collector::start_tracer() {
     outbox_.add_notice(id, "GPU work was not recorded: " + why);
   };
   try {
-    Tracer& tracer = Tracer::start({settings_, window_, outbox_, wakeup_});
+    if (!environment(kCheckLaunchesVariable).empty())
+      checker_.emplace(ranges_, settings_.clock, [this] { save_now(); });
+    Tracer& tracer =
+        Tracer::start({settings_, window_, outbox_, wakeup_, checker_ ? &*checker_ : nullptr});
     tracer_ = &tracer;
     tracer.follow_window();
   } catch (const CuptiInUse&) {
@@ -117,6 +121,13 @@ void Collector::start_tracer() {
   } catch (const Error& error) {
     explain("no-cupti", error.with_fix());
   }
+}
+
+void Collector::save_now() {
+  must_save_ = true;
+  wakeup_.notify();
+  const Time deadline = monotonic_time() + kExitDeadline;
+  while (must_save_ && !done_ && monotonic_time() < deadline) sleep_for(200 * kMicrosecond);
 }
 
 // It may run in a signal handler, so the work is left to our thread, and we only wait.
@@ -140,8 +151,16 @@ void Collector::run() {
     const bool is_busy = now - last_read_ < kSecond;
     wakeup_.wait(is_busy ? std::min(due - now, kReadPeriod) : due - now);
     if (exiting_) break;
+    Tracer* tracer = tracer_;
+    if (must_save_ && tracer != nullptr) {
+      guarded([&] {
+        tracer->flush(true);
+        read_returned();
+        write_batch(false);
+      });
+      must_save_ = false;
+    }
     guarded([this] { read_returned(); });
-    const Tracer* tracer = tracer_;
     if (monotonic_time() < due && (tracer == nullptr || !tracer->runs_short())) continue;
     due = monotonic_time() + kWritePeriod;
     if (const auto recorder = spool_.recorder(); recorder != SpoolWriter::Recorder::kListening) {
@@ -189,6 +208,7 @@ void Collector::write_last_batch() {
 // Returns whether GPU work is unfinished.
 bool Collector::write_batch(bool last) {
   if (Tracer* tracer = tracer_) tracer->collect();
+  if (checker_) checker_->drain(outbox_);
   ranges_.drain(outbox_, last);
   Batch& rows = outbox_.rows();
   if (last) {

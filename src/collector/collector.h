@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,7 @@ class Collector {
 
   static void on_exit();
   void start_tracer();
+  void save_now();
   void run();
   bool take_round();
   void read_returned();
@@ -49,11 +51,13 @@ class Collector {
   Identity identity_;
   Window window_;
   RangeLog ranges_;
+  std::optional<LaunchChecker> checker_;
   std::once_flag started_;
   std::atomic<Tracer*> tracer_ = nullptr;
 
   Wakeup wakeup_;
   std::atomic<bool> exiting_ = false;
+  std::atomic<bool> must_save_ = false;
   std::atomic<bool> done_ = false;
 
   // For the collector's thread alone.

@@ -64,6 +64,19 @@ int RangeLog::pop(std::uint32_t tid, std::string_view domain) {
   return static_cast<int>(stack.entries.size());
 }
 
+std::vector<std::string> RangeLog::open_on(std::uint32_t tid) {
+  std::multimap<Time, std::string> by_start;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [key, stack] : stacks_) {
+    if (key.first != tid) continue;
+    for (const Entry& entry : stack.entries) by_start.emplace(entry.start, entry.name);
+  }
+  std::vector<std::string> names;
+  names.reserve(by_start.size());
+  for (auto& [start, name] : by_start) names.push_back(std::move(name));
+  return names;
+}
+
 std::uint64_t RangeLog::start(std::uint32_t tid, const Label& label) {
   Entry entry = begin(tid, RangeKind::kProcess, label);
   const std::lock_guard lock(mutex_);

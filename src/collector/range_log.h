@@ -42,6 +42,9 @@ class RangeLog {
   void mark(std::uint32_t tid, const Label& label);
   void name_thread(std::uint32_t tid, std::string_view name);
 
+  // The names of the ranges that the thread has pushed, the outermost first.
+  std::vector<std::string> open_on(std::uint32_t tid);
+
   // With `closing`, ranges that are still open end now.
   void drain(Outbox& outbox, bool closing);
 

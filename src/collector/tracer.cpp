@@ -22,10 +22,11 @@ constexpr std::size_t kMostPendingNodes = std::size_t{1} << 18;
 std::atomic<Tracer*> active = nullptr;
 TraceClock cupti_clock;
 
-bool is_watched(const CallCatalog::Entry& call, const CaptureSettings& settings) {
-  return (call.is_essential() && settings.is_limited()) || call.name == "cudaDeviceReset" ||
-         call.name.starts_with("cuProfilerSt") || WaitLog::is_about(call) ||
-         Switches::extra_for(call.name) != Switches::Extra::kNothing;
+bool is_watched(const CallCatalog::Entry& call, const TracerContext& context) {
+  return (call.is_essential() && context.settings.is_limited()) ||
+         (context.checker != nullptr && LaunchChecker::is_about(call)) ||
+         call.name == "cudaDeviceReset" || call.name.starts_with("cuProfilerSt") ||
+         WaitLog::is_about(call) || Switches::extra_for(call.name) != Switches::Extra::kNothing;
 }
 
 }  // namespace
@@ -177,7 +178,7 @@ void Tracer::switch_callbacks(bool on) {
   }
   set(Domain::kState, cupti::kFatalError);
   for (const CallCatalog::Entry& call : calls_.entries()) {
-    if (is_watched(call, context_.settings)) set(call.domain, call.id);
+    if (is_watched(call, context_)) set(call.domain, call.id);
   }
 }
 
@@ -197,6 +198,8 @@ void Tracer::on_call(Domain domain, std::uint32_t id, const cupti::CallbackData&
   if (index == kNone) return;
   const CallCatalog::Entry& entry = calls_.entries()[index];
   if (WaitLog::is_about(entry)) waits_.on_call(entry, call);
+  if (context_.checker != nullptr && LaunchChecker::is_about(entry))
+    context_.checker->on_call(entry, call);
   if (call.site != cupti::kApiEnter) return;
   // The callback stays on although it has done its job. Switched off between a call's entry and
   // its exit, CUPTI takes all later calls on that thread for nested ones and stops recording them.

@@ -11,6 +11,7 @@
 #include "collector/buffer_pool.h"
 #include "collector/buffer_reader.h"
 #include "collector/call_catalog.h"
+#include "collector/launch_checker.h"
 #include "collector/switches.h"
 #include "collector/translator.h"
 #include "collector/wait_log.h"
@@ -24,6 +25,7 @@ struct TracerContext {
   Window& window;
   Outbox& outbox;
   Wakeup& short_of_buffers;
+  LaunchChecker* checker;  // null unless launches are to be checked
 };
 
 // Drives CUPTI: sets it up, answers its callbacks and flushes it. There is one per

@@ -1,1 +1,1 @@
-warptrace_library(wt_debug USES wt_remote wt_report)
+warptrace_library(wt_debug USES wt_nvidia wt_remote wt_report)

@@ -29,9 +29,7 @@ enum class Kind : std::uint32_t {
   kOverhead = 17,
   kPeerMemcpy = 22,
   kUnifiedMemoryCounter = 25,
-  kCudaEvent = 36,
   kStream = 37,
-  kSynchronization = 38,
   kMemory = 49,
   kGraphTrace = 51,
 };
@@ -72,8 +70,6 @@ enum class MemoryKind : std::uint8_t {
 };
 
 enum class StreamFlag : std::uint32_t { kDefault = 1, kNonBlocking = 2, kNull = 3 };
-
-enum class SyncType : std::uint32_t { kEvent = 1, kStreamWaitEvent = 2, kStream = 3, kContext = 4 };
 
 enum class OverheadKind : std::uint32_t {
   kDriverCompiler = 1,
@@ -209,25 +205,6 @@ struct Api {
   std::uint32_t thread;
   std::uint32_t correlation;
   std::uint32_t result;
-};
-
-struct Synchronization {
-  Kind kind;
-  SyncType type;
-  std::uint64_t start;
-  std::uint64_t end;
-  std::uint32_t correlation;
-  std::uint32_t context;
-  std::uint32_t stream;
-  std::uint32_t event;
-};
-
-struct CudaEvent {
-  Kind kind;
-  std::uint32_t correlation;
-  std::uint32_t context;
-  std::uint32_t stream;
-  std::uint32_t event;
 };
 
 struct Memory {

@@ -1,1 +1,1 @@
-warptrace_library(wt_protocol USES wt_trace)
+warptrace_library(wt_protocol USES wt_symbols wt_trace)

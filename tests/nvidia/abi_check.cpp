@@ -7,6 +7,7 @@
 
 #include "nvidia/cupti_abi.h"
 #include "nvidia/driver.h"
+#include "nvidia/launch_abi.h"
 #include "nvidia/nvtx_abi.h"
 
 // Where we declare an array, its first element stands beside their field.
@@ -137,29 +138,6 @@ FIELD(correlation, correlationId);
 FIELD(result, returnValue);
 }  // namespace api_layout
 
-namespace synchronization_layout {
-using Ours = Synchronization;
-using Theirs = CUpti_ActivitySynchronization;
-static_assert(sizeof(Ours) <= sizeof(Theirs));
-FIELD(type, type);
-FIELD(start, start);
-FIELD(end, end);
-FIELD(correlation, correlationId);
-FIELD(context, contextId);
-FIELD(stream, streamId);
-FIELD(event, cudaEventId);
-}  // namespace synchronization_layout
-
-namespace cuda_event_layout {
-using Ours = CudaEvent;
-using Theirs = CUpti_ActivityCudaEvent;
-static_assert(sizeof(Ours) <= sizeof(Theirs));
-FIELD(correlation, correlationId);
-FIELD(context, contextId);
-FIELD(stream, streamId);
-FIELD(event, eventId);
-}  // namespace cuda_event_layout
-
 namespace memory_layout {
 using Ours = Memory;
 using Theirs = CUpti_ActivityMemory3;
@@ -254,6 +232,19 @@ FIELD(context_id, contextUid);
 FIELD(correlation, correlationId);
 }  // namespace callback_data_layout
 
+namespace launch_layout {
+using Ours = cuda::LaunchArguments;
+using Theirs = cuLaunchKernel_params;
+FIELD(stream, hStream);
+static_assert(offsetof(Ours, stream) == offsetof(cuLaunchCooperativeKernel_params, hStream));
+static_assert(offsetof(cuLaunchKernelEx_params, config) == 0);
+static_assert(offsetof(cuda::LaunchConfig, stream) == offsetof(CUlaunchConfig, hStream));
+static_assert(offsetof(cuda::GraphLaunchArguments, stream) ==
+              offsetof(cuGraphLaunch_params, hStream));
+VALUE(cuda::kErrorNotReady, CUDA_ERROR_NOT_READY);
+VALUE(cuda::kCaptureModeRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
+}  // namespace launch_layout
+
 namespace resource_data_layout {
 using Ours = ResourceData;
 using Theirs = CUpti_ResourceData;
@@ -311,9 +302,7 @@ VALUE(Kind::kConcurrentKernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 VALUE(Kind::kOverhead, CUPTI_ACTIVITY_KIND_OVERHEAD);
 VALUE(Kind::kPeerMemcpy, CUPTI_ACTIVITY_KIND_MEMCPY2);
 VALUE(Kind::kUnifiedMemoryCounter, CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
-VALUE(Kind::kCudaEvent, CUPTI_ACTIVITY_KIND_CUDA_EVENT);
 VALUE(Kind::kStream, CUPTI_ACTIVITY_KIND_STREAM);
-VALUE(Kind::kSynchronization, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION);
 VALUE(Kind::kMemory, CUPTI_ACTIVITY_KIND_MEMORY2);
 VALUE(Kind::kGraphTrace, CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
 
@@ -343,11 +332,6 @@ VALUE(MemoryKind::kManagedStatic, CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC);
 VALUE(StreamFlag::kDefault, CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT);
 VALUE(StreamFlag::kNonBlocking, CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING);
 VALUE(StreamFlag::kNull, CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL);
-
-VALUE(SyncType::kEvent, CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE);
-VALUE(SyncType::kStreamWaitEvent, CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT);
-VALUE(SyncType::kStream, CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE);
-VALUE(SyncType::kContext, CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE);
 
 VALUE(OverheadKind::kDriverCompiler, CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER);
 VALUE(OverheadKind::kBufferFlush, CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH);

@@ -2,6 +2,8 @@
 //   STANDIN_DRIVER=12040    the CUDA version that the driver supports (default 13000)
 //   STANDIN_FAULT=sums      the GPU adds wrongly;  =serial  it runs one kernel at a time;
 //                =no-gpu    there is none
+//   STANDIN_DUMP=FILE       the GPU core dump that it writes, if asked for one
+// A kernel whose name starts with "bad" uses an illegal address at the end of its time.
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -10,10 +12,12 @@
 #include <set>
 #include <string>
 
+#include "base/file.h"
 #include "base/library.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "nvidia/driver.h"
+#include "nvidia/launch_abi.h"
 #include "standin/tool.h"
 
 namespace {
@@ -32,6 +36,7 @@ struct Gpu {
   std::vector<GpuWork> captured;
   bool capturing = false;
   std::uint32_t last_stream = 12;
+  std::atomic<Time> fault_time = warptrace::kForever;
 };
 
 Gpu& gpu() {
@@ -43,22 +48,47 @@ standin::Tool* tool = nullptr;
 
 bool has_fault(std::string_view fault) { return warptrace::environment("STANDIN_FAULT") == fault; }
 
+constexpr std::uint32_t kIllegalAddress = 700;
+thread_local int capture_mode = 0;
+
+bool has_faulted() {
+  if (monotonic_time() < gpu().fault_time) return false;
+  const std::string dump = warptrace::environment("STANDIN_DUMP");
+  if (!dump.empty() && warptrace::environment("CUDA_ENABLE_COREDUMP_ON_EXCEPTION") == "1") {
+    warptrace::File(warptrace::environment("CUDA_COREDUMP_FILE"), warptrace::File::Mode::kWrite)
+        .write(warptrace::read_file(dump));
+  }
+  return true;
+}
+
 // The life of one API call.
 struct Call {
-  explicit Call(const char* function) : name(function) {
-    if (tool != nullptr) tool->call_begins(name, correlation);
+  explicit Call(const char* function, const void* arguments = &kNoArguments,
+                const char* kernel = nullptr)
+      : data{.function = function,
+             .arguments = arguments,
+             .result = &result,
+             .kernel = kernel,
+             .context = &gpu(),
+             .correlation = tool != nullptr && tool->is_within_a_call() ? last_correlation.load()
+                                                                        : ++last_correlation} {
+    if (tool != nullptr) tool->call_begins(data);
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
-    if (tool != nullptr) tool->call_ends(name, correlation);
+    data.site = warptrace::cupti::kApiExit;
+    if (tool != nullptr) tool->call_ends(data);
   }
 
+  Result fail_after_a_fault() {
+    return static_cast<Result>(result = has_faulted() ? kIllegalAddress : 0);
+  }
+
+  static constexpr std::array<void*, 2> kNoArguments{};
   static inline std::atomic<std::uint32_t> last_correlation = 1;
-  const char* name;
-  std::uint32_t correlation =
-      tool != nullptr && tool->is_within_a_call() ? last_correlation.load() : ++last_correlation;
-  Time start = monotonic_time();
+  std::uint32_t result = 0;
+  warptrace::cupti::CallbackData data;
 };
 
 std::uint32_t id_of(const void* stream) {
@@ -70,9 +100,12 @@ GpuWork schedule(GpuWork work, const Call& call) {
   static const bool serial = has_fault("serial");
   const std::lock_guard lock(gpu().mutex);
   Time& free_at = gpu().stream_ends[serial ? 0 : work.stream];
-  work.correlation = call.correlation;
+  work.correlation = call.data.correlation;
   work.start = std::max(free_at, monotonic_time());
   free_at = work.end += work.start;
+  if (work.name != nullptr && std::string_view(work.name).starts_with("bad"))
+    gpu().fault_time = std::min<Time>(gpu().fault_time, work.end);
+  if (work.end >= gpu().fault_time) work.end = warptrace::kForever;
   return work;
 }
 
@@ -81,7 +114,7 @@ void wait_for_gpu() {
   Time end = 0;
   for (const auto& [stream, free_at] : gpu().stream_ends) end = std::max(end, free_at);
   lock.unlock();
-  warptrace::sleep_for(end - monotonic_time());
+  warptrace::sleep_for(std::min<Time>(end, gpu().fault_time) - monotonic_time());
 }
 
 template <class T>
@@ -196,16 +229,32 @@ STANDIN_EXPORT Result cuStreamCreate(const void** stream, unsigned flags) {
 }
 
 STANDIN_EXPORT Result cuCtxSynchronize() {
-  const Call call("cuCtxSynchronize");
+  Call call("cuCtxSynchronize");
   wait_for_gpu();
-  if (tool != nullptr) tool->waited_for_device(call.correlation, call.start);
+  return call.fail_after_a_fault();
+}
+
+STANDIN_EXPORT Result cuStreamQuery(void* stream) {
+  if (gpu().capturing && capture_mode != warptrace::cuda::kCaptureModeRelaxed) std::abort();
+  if (has_faulted()) return kIllegalAddress;
+  const std::lock_guard lock(gpu().mutex);
+  const Time end = std::min<Time>(gpu().stream_ends[id_of(stream)], gpu().fault_time);
+  return monotonic_time() < end || end == gpu().fault_time ? warptrace::cuda::kErrorNotReady : 0;
+}
+
+STANDIN_EXPORT Result cuStreamIsCapturing(void* /*stream*/, int* status) {
+  return answer(status, gpu().capturing ? 1 : 0);
+}
+
+STANDIN_EXPORT Result cuThreadExchangeStreamCaptureMode(int* mode) {
+  std::swap(*mode, capture_mode);
   return 0;
 }
 
 STANDIN_EXPORT Result cuStreamSynchronize(void* /*stream*/) {
-  const Call call("cuStreamSynchronize");
+  Call call("cuStreamSynchronize");
   wait_for_gpu();
-  return 0;
+  return call.fail_after_a_fault();
 }
 
 STANDIN_EXPORT Result cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
@@ -247,7 +296,9 @@ STANDIN_EXPORT Result cuLaunchKernel(const char* function, unsigned /*grid_x*/, 
                                      unsigned /*block_y*/, unsigned /*block_z*/,
                                      unsigned /*shared*/, void* stream, void** arguments,
                                      void** /*extra*/) {
-  const Call call("cuLaunchKernel");
+  const warptrace::cuda::LaunchArguments given{.stream = stream};
+  Call call("cuLaunchKernel", &given, function);
+  if (const Result error = call.fail_after_a_fault()) return error;
   const std::string_view name = function;
   const bool is_quick = name == "selftest_add" || name == "selftest_empty";
   GpuWork work{.name = function,

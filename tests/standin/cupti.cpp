@@ -48,15 +48,16 @@ class Cupti : public standin::Tool {
   static inline thread_local bool missed_an_exit = false;
   bool is_within_a_call() const override { return missed_an_exit; }
 
-  void call_begins(const char* name, std::uint32_t correlation) override {
+  void call_begins(const CallbackData& call) override {
     if (clock != nullptr) call_start = clock();
-    const CallbackData data{.site = kApiEnter, .function = name, .correlation = correlation};
-    if (!call_callbacks.at(id_of(name))) return;
-    callback(nullptr, Domain::kDriver, id_of(name), &data);
-    missed_an_exit |= !call_callbacks.at(id_of(name));
+    if (!call_callbacks.at(id_of(call.function))) return;
+    callback(nullptr, Domain::kDriver, id_of(call.function), &call);
+    missed_an_exit |= !call_callbacks.at(id_of(call.function));
   }
 
-  void call_ends(const char* name, std::uint32_t correlation) override {
+  void call_ends(const CallbackData& call) override {
+    const char* name = call.function;
+    if (call_callbacks.at(id_of(name))) callback(nullptr, Domain::kDriver, id_of(name), &call);
     if (missed_an_exit || (!is_on(Kind::kDriver) && !traced_calls.at(id_of(name)))) return;
     buffers.add(
         Api{.kind = Kind::kDriver,
@@ -64,7 +65,8 @@ class Cupti : public standin::Tool {
             .start = call_start,
             .end = clock(),
             .thread = system_thread_ids ? warptrace::thread_id() : warptrace::thread_handle(),
-            .correlation = correlation});
+            .correlation = call.correlation,
+            .result = *call.result});
   }
 
   void queued(const GpuWork& work) override {
@@ -122,18 +124,6 @@ class Cupti : public standin::Tool {
                        .bytes = bytes,
                        .time = stamp(monotonic_time()),
                        .context = 1});
-  }
-
-  void waited_for_device(std::uint32_t correlation, std::int64_t start) override {
-    if (!is_on(Kind::kSynchronization)) return;
-    buffers.add(Synchronization{.kind = Kind::kSynchronization,
-                                .type = SyncType::kContext,
-                                .start = stamp(start),
-                                .end = stamp(monotonic_time()),
-                                .correlation = correlation,
-                                .context = 1,
-                                .stream = kNoId,
-                                .event = kNoId});
   }
 
  private:

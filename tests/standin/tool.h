@@ -32,14 +32,13 @@ class Tool {
  public:
   virtual ~Tool() = default;
   virtual bool is_within_a_call() const = 0;
-  virtual void call_begins(const char* name, std::uint32_t correlation) = 0;
-  virtual void call_ends(const char* name, std::uint32_t correlation) = 0;
+  virtual void call_begins(const warptrace::cupti::CallbackData& call) = 0;
+  virtual void call_ends(const warptrace::cupti::CallbackData& call) = 0;
   virtual void queued(const GpuWork& work) = 0;
   virtual void graph_queued(const std::vector<GpuWork>& nodes) = 0;
   virtual void node_created(std::uint64_t id, std::uint64_t copy_of) = 0;
   virtual void stream_created(std::uint32_t id, bool non_blocking) = 0;
   virtual void allocated(std::uint64_t address, std::uint64_t bytes, bool released) = 0;
-  virtual void waited_for_device(std::uint32_t correlation, std::int64_t start) = 0;
 };
 
 constexpr std::uint32_t kDefaultStream = 7;

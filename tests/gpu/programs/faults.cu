@@ -34,7 +34,7 @@ __device__ __forceinline__ void store(int* data, size_t at) {
 }
 
 __global__ void calls_helper(int* data) {
-  store(data, blockIdx.x == 2 && threadIdx.x == 40 ? 1ULL << 40 : 0);
+  if (blockIdx.x == 2 && threadIdx.x == 40) store(data, 1ULL << 40);
 }
 
 __global__ void await_host(const volatile int* flag) {
@@ -59,11 +59,11 @@ void replay(cudaStream_t stream, bool with_fault) {
   // Waiting for these two would end the capture with an error.
   healthy<<<1, 32, 0, outside>>>(data);
   std::thread([&] { healthy<<<1, 32, 0, outside>>>(data); }).join();
-  if (with_fault) bad_node<<<2, 64, 0, stream>>>(data);  // launch: graph
+  if (with_fault) bad_node<<<2, 64, 0, stream>>>(data);
   healthy<<<1, 32, 0, stream>>>(data);
   CHECK(cudaStreamEndCapture(stream, &graph));
   CHECK(cudaGraphInstantiate(&executable, graph, 0));
-  for (int i = 0; i < 3; ++i) CHECK(cudaGraphLaunch(executable, stream));
+  for (int i = 0; i < 3; ++i) CHECK(cudaGraphLaunch(executable, stream));  // launch: graph
 }
 
 // Waiting for the kernel without a limit would never return.

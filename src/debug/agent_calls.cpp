@@ -1,0 +1,40 @@
+#include "debug/agent_calls.h"
+
+#include "base/terminal.h"
+#include "base/text.h"
+
+namespace warptrace {
+namespace {
+
+template <class Answer>
+Answer ask(Machine& machine, Command setting, std::vector<std::string> question) {
+  question.insert(question.begin(), "debug");
+  setting.words = machine.agent_command(question).words;
+  const std::unique_ptr<RunningProgram> agent = machine.start(setting, {});
+  std::string answer;
+  for (bool is_open = true; is_open;) {
+    const std::optional<std::string> output = agent->read(Outlet::kStdout, 50 * kMillisecond);
+    is_open = output.has_value();
+    answer += output.value_or("");
+    const std::string said = agent->read(Outlet::kStderr, is_open ? 0 : kSecond).value_or("");
+    for (const std::string_view line : split(said, '\n'))
+      tell_user(replace_all(std::string(trim(line)), "warptrace: ", ""));
+  }
+  const std::optional<ExitStatus> status = agent->wait(10 * kSecond);
+  if (!status || status->code != 0) throw Error("the agent gave no answer");
+  return decode<Answer>(answer);
+}
+
+}  // namespace
+
+DebugSurvey survey_of(Machine& machine, const Command& setting, const std::string& program) {
+  return ask<DebugSurvey>(machine, setting, {"survey", program});
+}
+
+Located locate_on(Machine& machine, const Command& program, Time limit) {
+  std::vector<std::string> question = {"locate", concat(limit)};
+  question.insert(question.end(), program.words.begin(), program.words.end());
+  return ask<Located>(machine, program, question);
+}
+
+}  // namespace warptrace

@@ -1,0 +1,187 @@
+#include "symbols/line_table.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/text.h"
+#include "symbols/elf_file.h"
+
+namespace warptrace {
+namespace {
+
+// Past its end, it gives zeros.
+class Cursor {
+ public:
+  explicit Cursor(std::string_view bytes) : rest_(bytes) {}
+
+  bool is_at_end() const { return rest_.empty(); }
+
+  std::string_view take(std::uint64_t size) {
+    const std::string_view part = rest_.substr(0, size);
+    rest_.remove_prefix(part.size());
+    return part;
+  }
+  template <class Number>
+  Number fixed() {
+    return number_at<Number>(take(sizeof(Number)), 0);
+  }
+  std::string_view text() {
+    const std::string_view part = take(rest_.find('\0'));
+    take(1);
+    return part;
+  }
+  // LEB128. A negative number wraps around, as the sums that it goes into do.
+  std::uint64_t varying(bool is_signed = false) {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64;) {
+      const auto byte = fixed<std::uint8_t>();
+      value |= std::uint64_t{byte & 0x7fU} << shift;
+      shift += 7;
+      if (byte >= 0x80) continue;
+      return is_signed && byte >= 0x40 && shift < 64 ? value | (UINT64_MAX << shift) : value;
+    }
+    return value;
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+struct Row {
+  std::uint64_t address = 0;
+  std::uint64_t file = 1;
+  std::uint64_t line = 1;
+  std::uint64_t inlined_at = 0;  // a row of the same sequence, from 1
+};
+
+// One compilation unit's line program.
+class Unit {
+ public:
+  explicit Unit(Cursor bytes) : program_(bytes) {
+    const auto version = program_.fixed<std::uint16_t>();
+    Cursor header(program_.take(program_.fixed<std::uint32_t>()));
+    step_ = header.fixed<std::uint8_t>();
+    header.take(version >= 4 ? 2 : 1);
+    line_base_ = header.fixed<std::int8_t>();  // NOLINT(bugprone-signed-char-misuse): a number
+    line_range_ = header.fixed<std::uint8_t>();
+    first_special_ = header.fixed<std::uint8_t>();
+    if (version < 2 || version > 4 || line_range_ == 0 || first_special_ == 0) {
+      program_ = Cursor({});
+      return;
+    }
+    operand_counts_ = header.take(first_special_ - 1);
+    read_files(header);
+  }
+
+  Stack find(std::uint64_t address) {
+    while (run_sequence()) {
+      if (address < rows_.front().address || address >= state_.address) continue;
+      const auto after = std::ranges::find_if(
+          rows_.begin() + 1, rows_.end(), [&](const Row& row) { return row.address > address; });
+      return chain_from(static_cast<std::uint64_t>(after - rows_.begin()));
+    }
+    return {};
+  }
+
+ private:
+  enum Opcode : std::uint8_t {
+    kExtended = 0,
+    kCopy = 1,
+    kAdvancePc = 2,
+    kAdvanceLine = 3,
+    kSetFile = 4,
+    kConstAddPc = 8,
+    kFixedAdvancePc = 9,
+  };
+  enum Extension : std::uint8_t { kEndSequence = 1, kSetAddress = 2, kNvidiaInlinedCall = 0x90 };
+
+  void read_files(Cursor& header) {
+    std::vector<std::string_view> folders;
+    for (std::string_view name; !(name = header.text()).empty();) folders.push_back(name);
+    for (std::string_view name; !(name = header.text()).empty();) {
+      const std::uint64_t folder = header.varying() - 1;
+      header.varying();  // its time
+      header.varying();  // its size
+      const bool is_absolute = name.starts_with('/') || name.substr(1).starts_with(':');
+      files_.push_back(folder < folders.size() && !is_absolute ? concat(folders[folder], "/", name)
+                                                               : std::string(name));
+    }
+  }
+
+  // Leaves its rows in rows_, and its end in state_. False if there is no further one.
+  bool run_sequence() {
+    rows_.clear();
+    state_ = {};
+    while (!program_.is_at_end()) {
+      const auto opcode = program_.fixed<std::uint8_t>();
+      if (opcode != kExtended) {
+        run(opcode);
+        continue;
+      }
+      Cursor operands(program_.take(program_.varying()));
+      const auto extension = operands.fixed<std::uint8_t>();
+      if (extension == kSetAddress) state_.address = operands.fixed<std::uint64_t>();
+      if (extension == kNvidiaInlinedCall) state_.inlined_at = operands.varying();
+      if (extension == kEndSequence && !rows_.empty()) return true;
+      if (extension == kEndSequence) state_ = {};
+    }
+    return false;
+  }
+
+  void run(unsigned opcode) {
+    if (opcode >= first_special_) {
+      const unsigned special = opcode - first_special_;
+      state_.address += special / line_range_ * step_;
+      state_.line += static_cast<std::uint64_t>(line_base_ + special % line_range_);
+      rows_.push_back(state_);
+    } else if (opcode == kCopy) {
+      rows_.push_back(state_);
+    } else if (opcode == kAdvancePc) {
+      state_.address += program_.varying() * step_;
+    } else if (opcode == kAdvanceLine) {
+      state_.line += program_.varying(true);
+    } else if (opcode == kSetFile) {
+      state_.file = program_.varying();
+    } else if (opcode == kConstAddPc) {
+      state_.address += (255 - first_special_) / line_range_ * step_;
+    } else if (opcode == kFixedAdvancePc) {
+      state_.address += program_.fixed<std::uint16_t>();
+    } else {
+      for (auto left = number_at<std::uint8_t>(operand_counts_, opcode - 1); left > 0; --left)
+        program_.varying();
+    }
+  }
+
+  Stack chain_from(std::uint64_t number) const {
+    Stack chain;
+    while (number > 0) {
+      const Row& row = rows_[number - 1];
+      chain.push_back({.file = row.file - 1 < files_.size() ? files_[row.file - 1] : "",
+                       .line = static_cast<std::uint32_t>(row.line)});
+      number = row.inlined_at < number ? row.inlined_at : 0;
+    }
+    return chain;
+  }
+
+  Cursor program_;
+  std::uint64_t step_ = 0;
+  std::int64_t line_base_ = 0;
+  unsigned line_range_ = 0;
+  unsigned first_special_ = 0;
+  std::string_view operand_counts_;
+  std::vector<std::string> files_;
+  std::vector<Row> rows_;
+  Row state_;
+};
+
+}  // namespace
+
+Stack lines_at(std::string_view table, std::uint64_t address) {
+  for (Cursor units(table); !units.is_at_end();) {
+    Stack found = Unit(Cursor(units.take(units.fixed<std::uint32_t>()))).find(address);
+    if (!found.empty()) return found;
+  }
+  return {};
+}
+
+}  // namespace warptrace
