@@ -7,6 +7,7 @@
 #include "cli/doctor/assessment_text.h"
 #include "cli/doctor/facts_source.h"
 #include "cli/doctor/record_check.h"
+#include "cli/target/target_options.h"
 #include "setup/typed_names.h"
 
 namespace warptrace {
@@ -35,9 +36,13 @@ class Doctor : public Subcommand {
     options.text("--save", "FILE", save_,
                  "Write the facts, without names and UUIDs, for a bug report");
     options.text("--load", "FILE", load_, "Judge saved facts instead of this machine");
+    target_.declare(options);
   }
 
   int run() override {
+    target_.check();
+    if (!load_.empty() && target_.is_remote())
+      throw Error("--load examines no machine, so it takes no --host or --wsl");
     if (!load_.empty() && !save_.empty()) throw Error("--save and --load do not go together");
     if (!load_.empty() && !probe_arguments_.empty())
       throw Error(concat(probe_arguments_.front(), " does not go with --load"),
@@ -46,8 +51,9 @@ class Doctor : public Subcommand {
       probe_arguments_.emplace_back("--trial");
       probe_arguments_.push_back(concat(std::min<Time>((timeout_ + kSecond - 1) / kSecond, 500)));
     }
+    const std::unique_ptr<Machine> target = load_.empty() ? target_.connect() : nullptr;
     const facts::Machine machine =
-        load_.empty() ? facts::from_json(local_probe(probe_arguments_)) : load();
+        target ? facts::from_json(probe_on(*target)(probe_arguments_)) : load();
     if (!save_.empty()) save(machine);
     setup::Assessment assessment = setup::diagnose(machine, stand_ins_);
     assessment.areas.push_back(examine_recording(machine, stand_ins_, assessment));
@@ -100,6 +106,7 @@ class Doctor : public Subcommand {
   }
 
   std::vector<std::string> probe_arguments_;
+  TargetOptions target_;
   setup::StandIns stand_ins_;
   Time timeout_ = 0;
   std::string save_;
@@ -113,7 +120,7 @@ class Doctor : public Subcommand {
 SubcommandEntry doctor_command() {
   return {"doctor", "Say why CUDA does not work here, and how to fix it",
           "  warptrace doctor\n"
-          "  warptrace doctor --python .venv --save facts.json\n"
+          "  warptrace doctor --host box --python .venv --save facts.json\n"
           "  warptrace doctor --root image/ --gpu \"RTX 4090\" --driver 550.54.14",
           std::make_unique<Doctor>()};
 }

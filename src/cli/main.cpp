@@ -1,6 +1,7 @@
 #include <new>
 
 #include "base/error.h"
+#include "base/own_process.h"
 #include "base/terminal.h"
 #include "cli/commands.h"
 #include "cli/parser.h"
@@ -13,7 +14,7 @@ int main(int argc, char** argv) {
          {record_command, report_command, view_command, diff_command, export_command,
           monitor_command, doctor_command, compat_command, env_command, selftest_command})
       commands.push_back(make());
-    return run_command_line(commands, {argv + 1, argv + argc});
+    return run_command_line(commands, program_arguments(argc, argv));
   } catch (const Error& error) {
     tell_user(error.with_fix());
   } catch (const std::bad_alloc&) {

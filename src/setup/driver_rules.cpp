@@ -20,7 +20,7 @@ constexpr int kSystemNotReady = 802;
 constexpr int kSystemDriverMismatch = 803;
 constexpr int kCompatNotSupported = 804;
 
-bool is_compat(const Binary& binary) { return contains(binary.real_path(), "/compat/"); }
+bool is_compat(const Binary& binary) { return contains(binary.real_path(), "compat/"); }
 
 class DriverRules {
  public:
@@ -80,7 +80,7 @@ class DriverRules {
       return {"Do not preload it.", {assignment("LD_PRELOAD", "", situation_.shell)}};
     const std::string sudo = situation_.is_container ? "" : "sudo ";
     const bool has_own_folder =
-        contains(load.binary->path, "/stubs/") || contains(load.binary->path, "/compat/");
+        contains(load.binary->path, "/stubs/") || contains(load.binary->path, "compat/");
     if (load.route == Route::kCache && has_own_folder) {
       std::string folder = load.entry;
       for (const std::string_view special : {"\\", "#", "[", "*"})

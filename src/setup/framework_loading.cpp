@@ -147,8 +147,9 @@ class Importer {
       Process attempt = process_;
       if (attempt.at(attempt.open_name(name)).binary != nullptr) continue;
       for (const std::string& folder : cuda_home_folders()) {
-        if (process_.file_in(folder, name) != nullptr)
-          process_.open_path(concat(folder, "/", name));
+        if (process_.file_in(folder, name) == nullptr) continue;
+        process_.open_path(concat(folder, "/", name));
+        break;
       }
     }
     open_binaries();

@@ -34,7 +34,8 @@ class LibraryRules {
           {load.name, load.binary == nullptr ? "" : shown(situation_, load.binary->real_path()),
            load.binary == nullptr ? Version() : version_of(machine_, *load.binary),
            describe_route(machine_, process_, load)});
-      if (load.name == driver.name || library == "nvidia-ml") continue;
+      if (load.name == driver.name || library == "nvidia-ml" || load.route == Route::kSpare)
+        continue;
       if (load.binary != nullptr) {
         check_copy(load, library);
       } else if (library == "cudnn") {
@@ -266,6 +267,14 @@ bool was_overwritten(const facts::Machine& machine, const facts::Framework& fram
          });
 }
 
+// Other packages often pull in a CPU build of ONNX Runtime, JAX or TensorFlow for their own use.
+bool is_a_bystander(const facts::Machine& machine, const facts::Framework& framework) {
+  return framework.name != "torch" &&
+         std::ranges::any_of(machine.python.frameworks, [](const facts::Framework& other) {
+           return other.has_cuda.value_or(false);
+         });
+}
+
 }  // namespace
 
 Need need_of(const facts::Framework& framework, Os os) {
@@ -309,7 +318,13 @@ Area examine_framework(const facts::Machine& machine, const Situation& situation
   if (!framework.has_cuda.value_or(!is_pypi_torch) || is_listed_without_gpu) {
     area.summary += ", for the CPU only";
     if (contains(need.package.version, "rocm")) return area;
-    area.problems.push_back(cpu_build_problem(situation, need.package));
+    Problem problem = cpu_build_problem(situation, need.package);
+    if (problem.id == "cpu-only-wheel" && is_a_bystander(machine, framework)) {
+      problem.id = "ok-cpu-build";
+      problem.effect = kOk;
+      problem.message += " That is fine unless you want it on the GPU too.";
+    }
+    area.problems.push_back(problem);
     return area;
   }
   if (!need.cuda || (listed.empty() && framework.name != "torch" && !need.cudnn)) {

@@ -126,9 +126,15 @@ void Process::load_dependencies(std::size_t first) {
 
 int Process::open_path(const std::string& path) {
   const std::string name = facts::name_of(path);
-  if (const int loaded = index_of(name); loaded >= 0) return loaded;
+  const Binary* binary = file_in(folder_of(path), name);
+  const auto same = std::ranges::find_if(loads_, [&](const Load& load) {
+    return binary != nullptr && load.binary != nullptr &&
+           load.binary->real_path() == binary->real_path();
+  });
+  if (same != loads_.end()) return static_cast<int>(same - loads_.begin());
   const std::size_t index = loads_.size();
-  loads_.push_back({name, file_in(folder_of(path), name), Route::kByPath, folder_of(path)});
+  loads_.push_back(
+      {name, binary, index_of(name) < 0 ? Route::kByPath : Route::kSpare, folder_of(path)});
   load_dependencies(index);
   return static_cast<int>(index);
 }
@@ -178,6 +184,8 @@ std::string describe_route(const Machine& machine, const Process& process, const
   switch (load.route) {
     case Route::kByPath:
       return "the framework's own preloading";
+    case Route::kSpare:
+      return "preloaded, but too late to be used";
     case Route::kPreload:
       return "LD_PRELOAD";
     case Route::kRpath:

@@ -10,7 +10,17 @@
 namespace warptrace::setup {
 
 // What led the loader to a file.
-enum class Route { kByPath, kPreload, kRpath, kVariable, kRunpath, kCache, kSystem, kOwnFolder };
+enum class Route {
+  kByPath,
+  kSpare,  // by path too, but another copy came first and serves everyone
+  kPreload,
+  kRpath,
+  kVariable,
+  kRunpath,
+  kCache,
+  kSystem,
+  kOwnFolder
+};
 
 struct Load {
   std::string name;

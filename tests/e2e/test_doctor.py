@@ -202,6 +202,15 @@ def test_the_cpu_package_has_overwritten_onnxruntime(machine: Machine) -> None:
     assert commands[1] == "uv pip install --python /opt/env/bin/python onnxruntime-gpu==1.20.1"
 
 
+def test_a_cpu_package_beside_a_gpu_framework_is_no_error(machine: Machine) -> None:
+    machine.wheel("onnxruntime", "1.30.0")
+    machine.write(f"{machine.site}/onnxruntime/__init__.py")
+    assert machine.diagnose().ids("error") == {"cpu-only-wheel"}
+    machine.torch("2.8.0+cu128", "12.8")
+    diagnosis = machine.diagnose()
+    assert diagnosis.verdict == "ok" and "ok-cpu-build" in diagnosis.ids("note")
+
+
 def test_an_image_without_a_driver_is_unknown(machine: Machine) -> None:
     machine.remove(SYSTEM_LIBRARIES, "libcuda*")
     machine.remove("/", "proc")

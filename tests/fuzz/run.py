@@ -9,6 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from support.foreign_traces import WRITERS
+from support.machines import dll, elf
 from support.places import ROOT, WARPTRACE
 from support.smi_logs import LOGS
 
@@ -34,6 +35,9 @@ def corpus(name):
 
 def plant_seeds():
     shutil.copy(ROOT / "tests" / "fixtures" / "format-1.0.wtr", corpus("wtr"))
+    shutil.copy(ROOT / "tests" / "fixtures" / "facts-1.json", corpus("setup"))
+    elf(corpus("setup") / "elf", needs=["libcudart.so.12"], runpath="$ORIGIN", source="int symbol;")
+    (corpus("setup") / "dll").write_bytes(dll(["cudart64_12.dll"]))
     for name, write in WRITERS.items():
         seed = corpus(name.removeprefix("old-")) / name
         seed.unlink(missing_ok=True)
@@ -49,7 +53,7 @@ def plant_seeds():
 
 
 def fuzz(name, seconds):
-    fuzzer = FOLDER / "bin" / ("fuzz-payload" if name == "payload" else "fuzz-file")
+    fuzzer = FOLDER / "bin" / (f"fuzz-{name}" if name in ("payload", "setup") else "fuzz-file")
     options = [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={FOLDER}/{name}-"]
     result = subprocess.run(
         [fuzzer, *options, corpus(name)], capture_output=True, text=True, errors="replace"

@@ -54,8 +54,10 @@ def test_predicts_the_libraries_that_are_mapped(
     )
     assert run.returncode == 0, run.stderr + whole_story(warptrace)
     mapped = {path for path in run.stdout.splitlines() if CUDA_LIBRARY.match(Path(path).name)}
-    libraries = judge(warptrace, "doctor", "--python", sys.executable).libraries(TITLES[package])
-    predicted = {path or name for name, path in libraries.items() if CUDA_LIBRARY.match(name)}
+    area = judge(warptrace, "doctor", "--python", sys.executable).area(TITLES[package])
+    predicted = {
+        row["path"] or row["name"] for row in area["libraries"] if CUDA_LIBRARY.match(row["name"])
+    }
     assert predicted == mapped, (
         f"only predicted: {sorted(predicted - mapped)}\nonly mapped: {sorted(mapped - predicted)}\n"
         + whole_story(warptrace)

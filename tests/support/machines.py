@@ -95,7 +95,9 @@ class Diagnosis:
         return dict(next(area for area in self.json["areas"] if area["title"] == title))
 
     def libraries(self, title: str) -> dict[str, str | None]:
-        return {library["name"]: library["path"] for library in self.area(title)["libraries"]}
+        """Of two copies with one name, the first is the one that is used."""
+        libraries = reversed(self.area(title)["libraries"])
+        return {library["name"]: library["path"] for library in libraries}
 
 
 def judge(warptrace: Runner, *arguments: object) -> Diagnosis:

@@ -1,22 +1,26 @@
 #include "cli/doctor/facts_source.h"
 
 #include "base/error.h"
-#include "base/subprocess.h"
 #include "base/text.h"
-#include "target/installation.h"
+#include "cli/target/target_options.h"
 
 namespace warptrace {
 
+FactsSource probe_on(Machine& machine) {
+  return [&machine](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), "probe");
+    const Captured probe = machine.run_and_capture(machine.agent_command(arguments), 600 * kSecond);
+    if (probe.succeeded()) return probe.output;
+    if (!probe.status)
+      throw Error("the probe did not finish", "Is a network drive on a path hanging?");
+    if (!probe.status->signal_name.empty())
+      throw Error(concat("the probe was ended by ", probe.status->signal_name));
+    throw Error(replace_all(std::string(trim(probe.errors)), "warptrace: ", ""));
+  };
+}
+
 std::string local_probe(const std::vector<std::string>& arguments) {
-  Command command{.words = {agent_path(), "probe"}};
-  command.words.insert(command.words.end(), arguments.begin(), arguments.end());
-  const Captured probe = run_and_capture(command, 600 * kSecond);
-  if (probe.succeeded()) return probe.output;
-  if (!probe.status)
-    throw Error("the probe did not finish", "Is a network drive on a path hanging?");
-  if (!probe.status->signal_name.empty())
-    throw Error(concat("the probe was ended by ", probe.status->signal_name));
-  throw Error(replace_all(std::string(trim(probe.errors)), "warptrace: ", ""));
+  return probe_on(*TargetOptions().connect())(arguments);
 }
 
 }  // namespace warptrace

@@ -60,10 +60,27 @@ std::string find_active(Tree& tree, const Machine& machine) {
 
   // An image's own PATH is not among its files, so look where images keep their Python.
   add_program();
-  for (const char* pattern :
-       {"opt/*", "venv", ".venv", "env", "*/.venv", "*/venv", "usr/local", "usr", "root/*conda*",
-        "home/*/*conda*", "home/*/*env", "Python3*", "Program Files/Python3*",
-        "Users/*/AppData/Local/Programs/Python/Python3*", "Users/*/*conda*", "Users/*/*env"}) {
+  for (const char* pattern : {"opt/*",
+                              "venv",
+                              ".venv",
+                              "env",
+                              "*/.venv",
+                              "*/venv",
+                              "usr/local",
+                              "usr",
+                              "root/*conda*",
+                              "home/*/*conda*",
+                              "home/*/*env",
+                              "Python3*",
+                              "Program Files/Python3*",
+                              "Users/*/AppData/Local/Programs/Python/Python3*",
+                              "Users/*/*conda*",
+                              "Users/*/*env",
+                              "opt/*/envs/*",
+                              "home/*/*/envs/*",
+                              "Users/*/*/envs/*",
+                              "home/*/.local",
+                              "*"}) {
     add_new(places, tree.find(tree.is_windows() ? "C:" : "/", pattern));
   }
   std::string fallback;
@@ -199,13 +216,13 @@ void survey_python(Tree& tree, const std::string& chosen, Machine& machine) {
                   "Name an interpreter, or the folder of an environment.");
     }
   }
-  if (place.empty()) return;
+  if (place.empty() && machine.variable("PYTHONPATH").empty()) return;
 
   Python& python = machine.python;
   std::string prefix = place;
   if (tree.is_folder(place)) {
     python.executable = interpreter_in(tree, place);
-  } else {
+  } else if (!place.empty()) {
     python.executable = behind_shim(tree, place);
     const auto prefix_of = [](const std::string& program) {
       const std::string folder = folder_of(program);

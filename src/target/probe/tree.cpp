@@ -29,9 +29,11 @@ std::string child(const std::string& folder, std::string_view name) {
 }
 
 bool is_windows_drive(const std::string& root) {
-  return !path_exists(root + "/etc/os-release") &&
+  return !path_exists(root + "/etc") && !path_exists(root + "/usr") &&
          std::ranges::any_of(list_directory(root), [](const std::string& name) {
-           return lower_case(name) == "windows" || lower_case(name) == "program files";
+           const std::string lower = lower_case(name);
+           return lower == "windows" || lower == "program files" || lower == "programdata" ||
+                  lower == "users";
          });
 }
 
