@@ -194,10 +194,10 @@ void write(JsonWriter& json, Value& value) {
   }
 }
 
-const JsonValue& require(const JsonValue& json, JsonValue::Kind kind, std::string_view name) {
+void require(const JsonValue& json, JsonValue::Kind kind, std::string_view name) {
   constexpr std::string_view kNames[] = {"null",     "true or false", "a number",
                                          "a string", "a list",        "an object"};
-  if (json.kind == kind) return json;
+  if (json.kind == kind) return;
   throw Error(concat("'", name, "' is not ", kNames[static_cast<std::size_t>(kind)]));
 }
 
@@ -206,22 +206,25 @@ void read(const JsonValue& json, std::string_view name, Value& value) {
   using enum JsonValue::Kind;
   if (json.kind == kNull) return;
   if constexpr (OneOf<Value, std::string, Version>) {
-    value = Value(require(json, kString, name).text);
+    require(json, kString, name);
+    value = Value(json.text);
   } else if constexpr (OneOf<Value, bool, std::optional<bool>>) {
-    value = require(json, kBoolean, name).text == "true";
+    require(json, kBoolean, name);
+    value = json.text == "true";
   } else if constexpr (std::same_as<Value, int>) {
-    value = Version(require(json, kNumber, name).text).major_part();
+    require(json, kNumber, name);
+    value = Version(json.text).major_part();
   } else if constexpr (std::is_enum_v<Value>) {
     const auto names = names_of(value);
-    const auto found = std::ranges::find(names, require(json, kString, name).text);
+    const auto found = std::ranges::find(names, json.text);
     if (found == names.end()) throw Error(concat("'", name, "' cannot be '", json.text, "'"));
     value = static_cast<Value>(found - names.begin());
   } else if constexpr (std::same_as<Value, Map>) {
-    for (const JsonValue& item : require(json, kObject, name).items)
-      read(item, name, value[item.key]);
+    require(json, kObject, name);
+    for (const JsonValue& item : json.items) read(item, name, value[item.key]);
   } else if constexpr (List<Value>) {
-    for (const JsonValue& item : require(json, kArray, name).items)
-      read(item, name, value.emplace_back());
+    require(json, kArray, name);
+    for (const JsonValue& item : json.items) read(item, name, value.emplace_back());
   } else {
     require(json, kObject, name);
     members(value, [&](std::string_view key, auto& member) { read(json[key], key, member); });

@@ -82,8 +82,10 @@ class Answer {
       const bool is_usable =
           build->cuda && (!question_.cuda || toolkit_serves(*build, question_.cuda));
       const bool is_suitable = build == suitable;
-      return std::tuple(is_usable, !requirement.version && is_suitable, build->last.first(2),
-                        is_default, is_suitable);
+      const bool takes_cudnn =
+          build->package == "torch" || !question_.cudnn.is_before(build->cudnn.first(2));
+      return std::tuple(is_usable, takes_cudnn, !requirement.version && is_suitable,
+                        build->last.first(2), is_default, is_suitable);
     };
     const Build* best = nullptr;
     for (const Build* build : builds_of(requirement.package, requirement.version, question_.os)) {
@@ -135,10 +137,32 @@ class Answer {
          install_cudnn(situation_, need.cudnn, need.cuda)});
   }
 
+  Version driver_for(const Need& need) const {
+    Version least = least_driver(need.cuda, question_.os);
+    for (const facts::Gpu& gpu : situation_.gpus)
+      least = std::max(least, first_driver(gpu, question_.os));
+    return least;
+  }
+
+  // An environment has one cuDNN wheel for each CUDA major.
+  void check_company(const Need& need, Problems& problems) {
+    for (const Need& other : with_wheels_) {
+      if (other.cuda.major_part() != need.cuda.major_part() ||
+          other.cudnn.major_part() == need.cudnn.major_part())
+        continue;
+      problems.push_back(
+          {"packages-conflict",
+           kLimited,
+           concat(need.title(), " brings cuDNN ", need.cudnn.major_part(), " and ", other.title(),
+                  " brings cuDNN ", other.cudnn.major_part(), ", as the same wheel."),
+           {"Give each an environment of its own."}});
+    }
+    with_wheels_.push_back(need);
+  }
+
   void add_steps(const Build& build, const Need& need) {
     const bool brings = brings_its_libraries(build, question_.os);
-    if (!situation_.has_driver())
-      step(install_driver(situation_, least_driver(need.cuda, question_.os)));
+    if (!situation_.has_driver()) step(install_driver(situation_, driver_for(need)));
     if (!brings && !question_.cuda) step(install_toolkit(situation_, need.cuda));
     if (!brings && need.cudnn && !question_.cudnn)
       step(install_cudnn(situation_, need.cudnn, need.cuda));
@@ -188,7 +212,7 @@ class Answer {
       return;
     }
     need = {need.package, build->cuda, build->cudnn, build->architectures};
-    const std::string driver = least_driver(need.cuda, question_.os).text();
+    const std::string driver = driver_for(need).text();
     area.summary = concat("CUDA ", need.cuda.text(), need.cudnn ? ", cuDNN " : "",
                           need.cudnn.text(), ", driver ", driver, " or later");
     this->need(area, "cuda", need.cuda.text());
@@ -200,6 +224,8 @@ class Answer {
     check_framework(situation_, need, area.problems);
     if (question_.cuda) check_given_toolkit(*build, need, area.problems);
     if (question_.cudnn) check_given_cudnn(need, area.problems);
+    if (need.cudnn && brings_its_libraries(*build, question_.os))
+      check_company(need, area.problems);
     if (area.verdict() != kBroken) add_steps(*build, need);
   }
 
@@ -340,6 +366,7 @@ class Answer {
   const Question& question_;
   Situation situation_;
   Version cuda_;  // the given one, or else the first package's
+  std::vector<Need> with_wheels_;
   Assessment result_;
 };
 

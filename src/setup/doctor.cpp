@@ -242,7 +242,7 @@ Situation situation_of(const Machine& machine, const StandIns& stand_ins) {
   const Version of_library =
       library == nullptr || situation.os == Os::kWsl ? Version() : library->version;
   // Programs get what the library offers, which under forward compatibility is more.
-  const bool is_forward = of_library && contains(library->real_path(), "compat/");
+  const bool is_forward = library != nullptr && contains(library->real_path(), "compat/");
   if (stand_ins.driver && stand_ins.driver.major_part() < 100) {
     situation.driver_cuda = stand_ins.driver;
     return situation;

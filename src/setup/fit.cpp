@@ -118,7 +118,9 @@ void check_framework_code(const Situation& situation, const Need& need, const Gp
                               ? concat(need.title(), " is built with CUDA ", need.cuda.text())
                               : concat(need.title(), " for CUDA ", need.cuda.text(),
                                        " has code for ", join(need.architectures, " "));
-  const std::string lacks = concat(has, ", and so none for the ", describe_gpu(gpu), ".");
+  const std::string lacks =
+      concat(has, need.architectures.empty() ? ", which has no code" : ", and so none", " for the ",
+             describe_gpu(gpu), ".");
   const CodeFit fit = code_fit(need, gpu.capability);
   const std::string native = native_code(need.architectures, gpu.capability);
   if (fit == CodeFit::kNone) {
@@ -187,6 +189,14 @@ Version least_driver(const Version& cuda, Os os) {
   return floor && (!full || floor < full) ? floor : full;
 }
 
+Version first_driver(const Gpu& gpu, Os os) {
+  const Architecture* architecture = find_architecture(gpu.capability);
+  if (architecture == nullptr) return {};
+  // Cards often come out a few releases before their toolkit.
+  const int branch = full_driver(architecture->first_toolkit, os).major_part() / 10 * 10;
+  return branch == 0 ? Version() : Version(concat(branch));
+}
+
 DriverFit driver_fit(const Situation& situation, const Version& cuda) {
   using enum DriverFit;
   if (!situation.has_driver() || !cuda) return kUnknown;
@@ -225,11 +235,12 @@ const Build* suitable_build(const Situation& situation, std::string_view package
                             const Version& version) {
   const auto rank = [&](const Build& build) {
     const DriverFit fit = driver_fit(situation, build.cuda);
-    // With no driver to go by, the build that asks least of it is the safest.
+    // With no driver to go by: CUDA 12, which most drivers run, and the minor that asks least.
     const int cuda = 100 * build.cuda.major_part() + build.cuda.part(1);
     return std::tuple(fit != DriverFit::kTooOld, build.runs_on_python(situation.python.version),
                       version && build.covers(version), build.last, fit == DriverFit::kFull,
-                      build.is_on_pypi, fit == DriverFit::kFull ? cuda : -cuda);
+                      build.is_on_pypi, !situation.has_driver() && build.cuda.major_part() == 12,
+                      fit == DriverFit::kFull ? cuda : -cuda);
   };
   const Build* best = nullptr;
   for (const Build& build : tables().builds) {
@@ -274,11 +285,13 @@ void check_driver_for_gpus(const Situation& situation, Problems& problems) {
           {"driver-dropped-gpu", kBroken,
            concat("The ", describe_gpu(gpu), " is too old for ", describe_driver(situation), "."),
            install_driver(situation, {})});
-    } else if (driver_fit(situation, architecture->first_toolkit) == DriverFit::kTooOld) {
+    } else if (situation.driver
+                   ? situation.driver.major_part() < first_driver(gpu, situation.os).major_part()
+                   : situation.driver_cuda < architecture->first_toolkit) {
       problems.push_back(
           {"driver-too-old", kBroken,
            concat("The ", describe_gpu(gpu), " is newer than ", describe_driver(situation), "."),
-           install_driver(situation, full_driver(architecture->first_toolkit, situation.os))});
+           install_driver(situation, first_driver(gpu, situation.os))});
     }
   }
 }

@@ -13,6 +13,9 @@ DriverFit driver_fit(const Situation& situation, const Version& cuda);
 // The oldest driver on which programs built with `cuda` run, perhaps without newer PTX.
 Version least_driver(const Version& cuda, Os os);
 
+// The driver branch that first knew the GPU's architecture.
+Version first_driver(const facts::Gpu& gpu, Os os);
+
 // "driver 535.54.03 (up to CUDA 12.2)"
 std::string describe_driver(const Situation& situation);
 // "GeForce GTX 1050 (Pascal, compute capability 6.1)"

@@ -110,7 +110,9 @@ Fix install_driver(const Situation& situation, const Version& least) {
     fix.commands = {"sudo pacman -Syu nvidia-open-dkms"};
   } else if (const std::string install = system_install(situation); !install.empty()) {
     fix.advice += " It is in NVIDIA's package repository.";
-    fix.commands = {concat(install, last ? "cuda-drivers" + branch : "nvidia-open")};
+    // The open module serves only Turing and later, and is the only one for Blackwell.
+    const bool is_recent = !last && !situation.gpus.empty();
+    fix.commands = {concat(install, is_recent ? "nvidia-open" : "cuda-drivers" + branch)};
   }
   if (!fix.commands.empty()) fix.commands.emplace_back("sudo reboot");
   return fix;
