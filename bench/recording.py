@@ -2,6 +2,7 @@
 
 import statistics
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -93,7 +94,8 @@ def training(results: Results, rounds: int | None, size: str) -> None:
         peers = with_nsys({name: tools.built_in(name) for name in ["proton", "torch.profiler"]})
     workload = [sys.executable, str(ROOT / "bench" / "train.py"), size]
     launches = {name: tool(workload) for name, tool in (entrants | peers).items()}
-    slowdown = slowdowns(f"train {size}", *turns.race(launches, rounds or 21), kernels=None)
+    with tempfile.TemporaryDirectory() as folder:
+        slowdown = slowdowns(f"train {size}", *turns.race(launches, rounds or 21, folder), None)
     results.at_most(f"train {size}: slowdown", slowdown["warptrace"], 1.17 if peers else 1.02)
     for peer in peers:
         results.at_most(f"train {size}: beside {peer}", slowdown["warptrace"], slowdown[peer])

@@ -8,8 +8,10 @@ import signal
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
-import tools
+if TYPE_CHECKING:  # the workload, which needs none of it, imports this file too
+    import tools
 
 ADDRESS = "BENCH_TURNS"
 PATIENCE_S = 120
@@ -27,10 +29,10 @@ def take_turns(loop: Callable[[], float]) -> None:
 
 
 class Entrant:
-    def __init__(self, launch: tools.Launch) -> None:
+    def __init__(self, launch: "tools.Launch", address: str) -> None:
         self.launch = launch
         self.listener = socket.socket(socket.AF_UNIX)
-        launch.environment[ADDRESS] = tools.new_path("turns")
+        launch.environment[ADDRESS] = address
         self.listener.bind(launch.environment[ADDRESS])
         self.listener.listen()
         self.listener.settimeout(PATIENCE_S)
@@ -56,10 +58,10 @@ class Entrant:
 
 
 def race(
-    launches: dict[str, tools.Launch], rounds: int
+    launches: dict[str, "tools.Launch"], rounds: int, folder: str
 ) -> tuple[dict[str, list[float]], list[tuple[str, int]]]:
     """Each one's loop times, and how many kernels each capture holds."""
-    entrants = [Entrant(launch) for launch in launches.values()]
+    entrants = [Entrant(launch, f"{folder}/{name}") for name, launch in launches.items()]
     try:
         for entrant in entrants:
             entrant.await_ready()

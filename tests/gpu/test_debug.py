@@ -101,6 +101,7 @@ def test_the_sanitizer_stands_in_for_a_core_dump(warptrace):
     program = only_here(warptrace, "faults", "-lineinfo")
     _, report = crash(warptrace, "env", "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=0", program, "inlined")
     assert report["line"] == line_of("faults.cu", "fault: inlined")
+    assert report["file"] == str(cuda_programs.PROGRAMS / "faults.cu")
     assert (report["line_from"], report["faulting_block"]) == ("compute-sanitizer", [2, 0, 0])
 
 

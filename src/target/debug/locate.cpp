@@ -44,7 +44,8 @@ std::optional<FaultSite> by_sanitizer(const std::string& sanitizer,
   const TemporaryDirectory folder;
   const std::string log = folder.path() + "/log";
   Command command{.words = {sanitizer, "--print-limit", "1", "--report-api-errors", "no",
-                            "--show-backtrace", "device", "--target-processes", "all", "--log-file",
+                            "--show-backtrace", "device", "--strip-paths", "no",
+                            "--target-processes", "all", "--log-file",
                             replace_all(log, "%", "%%")}};
   command.words.insert(command.words.end(), program.begin(), program.end());
   run_and_capture(command, limit);

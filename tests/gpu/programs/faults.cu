@@ -34,7 +34,7 @@ __device__ __forceinline__ void store(int* data, size_t at) {
 }
 
 __global__ void calls_helper(int* data) {
-  if (blockIdx.x == 2 && threadIdx.x == 40) store(data, 1ULL << 40);
+  if (blockIdx.x == 2) store(data, (1ULL << 40) + threadIdx.x);
 }
 
 __global__ void await_host(const volatile int* flag) {
@@ -77,10 +77,12 @@ void handshake(cudaStream_t stream) {
 
 void misaligned(cudaStream_t stream) {
   read_misaligned<<<1, 1, 0, stream>>>(device_ints());  // launch: misaligned
+  CHECK(cudaGetLastError());
 }
 
 void failed_assert(cudaStream_t stream) {
   check_index<<<1, 8, 0, stream>>>(7);  // launch: assert
+  CHECK(cudaGetLastError());
 }
 
 void inlined(cudaStream_t stream) {
