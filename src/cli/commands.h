@@ -6,6 +6,7 @@
 namespace warptrace {
 
 SubcommandEntry compat_command();
+SubcommandEntry debug_command();
 SubcommandEntry doctor_command();
 SubcommandEntry env_command();
 SubcommandEntry export_command();

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "base/command.h"
 #include "cli/doctor/facts_source.h"
 
 namespace warptrace {
 
-// For a command whose CUDA did not start: prints on stderr the errors that doctor finds, and
-// returns whether there were any. It says nothing if the machine cannot be examined.
-bool print_diagnosis(const FactsSource& source = local_probe);
+// For a program that got no work onto a GPU: prints on stderr the errors that doctor finds and that
+// can be the cause. It says nothing if there are none, or if the machine cannot be examined.
+void print_diagnosis(const FactsSource& source, const Command& program);
 
 }  // namespace warptrace

@@ -10,9 +10,9 @@ int main(int argc, char** argv) {
   using namespace warptrace;
   try {
     std::vector<SubcommandEntry> commands;
-    for (const auto make :
-         {record_command, report_command, view_command, diff_command, export_command,
-          monitor_command, doctor_command, compat_command, env_command, selftest_command})
+    for (const auto make : {record_command, report_command, view_command, diff_command,
+                            export_command, monitor_command, doctor_command, compat_command,
+                            env_command, selftest_command, debug_command})
       commands.push_back(make());
     return run_command_line(commands, program_arguments(argc, argv));
   } catch (const Error& error) {

@@ -8,6 +8,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/diagnosis.h"
 #include "cli/options.h"
 #include "cli/target/spare_cupti.h"
 #include "report/text_report.h"
@@ -77,11 +78,25 @@ void show_first_screen(const std::string& path, const std::vector<std::string>& 
                concat("\n", first_screen(report, terminal_style(Output::kStderr)), "\n"));
 }
 
+// Frameworks also fall back to the CPU in silence, so the status alone does not tell.
+bool cuda_may_have_failed(const std::string& path, const ExitStatus& status) {
+  constexpr std::uint64_t kLargestWithoutWork = 1 << 20;
+  File file(path, File::Mode::kRead);
+  if (!status.signal_name.empty() || file.size() > kLargestWithoutWork) return false;
+  Trace trace = read_wtr(file);
+  const Report report = make_report(trace, {});
+  const bool never_started = std::ranges::any_of(report.warnings, [](const Warning& warning) {
+    return warning.id == "no-cuda" || warning.id == "no-driver";
+  });
+  return never_started || (status.code != 0 && report.kernels.empty());
+}
+
 }  // namespace
 
 ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::string& output,
                           bool show_report) {
   const bool existed = !output.empty() && path_exists(output);
+  const Command program = request.command;
   std::string path;
   bool is_regular = false;
   std::optional<WtrWriter> writer;
@@ -112,6 +127,7 @@ ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::st
                   "Save it outside the folders that the program clears.");
     }
     if (show_report && !writer->has_failed()) show_first_screen(path, announced);
+    if (cuda_may_have_failed(path, status)) print_diagnosis(probe_on(machine), program);
     tell_user(concat("saved ", format_bytes(writer->size()), "; read it with: warptrace report ",
                      shell_join({path})));
   } catch (const Error& error) {

@@ -2,6 +2,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/diagnosis.h"
 #include "cli/recording_file.h"
 #include "cli/target/target_options.h"
 
@@ -32,6 +33,8 @@ class Selftest : public Subcommand {
                                          output_, false);
     if (!status.signal_name.empty())
       tell_user(concat("the test was ended by ", status.signal_name));
+    if (output_.empty() && status.code != 0 && !status.by_ctrl_c)
+      print_diagnosis(probe_on(*machine), test);
     return pass_on(status);
   }
 

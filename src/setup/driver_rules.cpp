@@ -213,7 +213,7 @@ class DriverRules {
            {"Put its folder on the library path.",
             {with_entry_first(machine_, situation_, facts::folder_of(elsewhere->path))}});
     } else if (situation_.is_container) {
-      fail("no-driver", "This container has no NVIDIA driver.", pass_gpus);
+      fail("no-driver", "This container was started without a GPU driver.", pass_gpus);
     } else if (machine_.system.os == Os::kLinux && machine_.gpus.empty()) {
       fail("no-gpu", "There is no NVIDIA GPU on the PCI bus, and no driver.",
            {"On a cluster, use a GPU node. --host examines another machine."});

@@ -68,6 +68,30 @@ def test_survives_a_broken_driver(live: Runner, body: str, cause: str) -> None:
     assert "will not work" in diagnosis.area("Recording")["summary"]
 
 
+@pytest.mark.parametrize(
+    "command", ["selftest", "selftest -o run.wtr", "record -q -o run.wtr /bin/false"]
+)
+def test_a_command_that_cannot_start_cuda_prints_the_diagnosis(live: Runner, command: str) -> None:
+    stub = put_driver_first(live, "stubs", "return 34;")
+    result = live.run(*command.split())
+    assert result.returncode == 1
+    assert f"the entry {stub.parent} of LD_LIBRARY_PATH" in " ".join(result.stderr.split())
+
+
+def test_record_explains_a_python_that_stayed_on_the_cpu(live: Runner) -> None:
+    other = live.folder / "other"
+    (other / "lib/python3.11/site-packages/torch").mkdir(parents=True)
+    (other / "lib/python3.11/site-packages/torch/version.py").write_text(
+        "__version__ = '2.8.0+cpu'"
+    )
+    (other / "bin").mkdir()
+    (other / "bin/python").write_text("#!/bin/sh\n")
+    (other / "bin/python").chmod(0o755)
+    run = live.record(other / "bin/python")
+    assert run.status == 0 and "[cpu-only-wheel]" in run.stderr
+    assert "cpu-only-wheel" not in live.record("/bin/true").stderr
+
+
 def test_stand_ins_replace_the_real_ones(live: Runner) -> None:
     diagnosis = judge(live, "doctor", "--gpu", "k80", "--driver", "535.54.03")
     assert "Tesla K80" in diagnosis.problem("driver-dropped-gpu")["message"]
