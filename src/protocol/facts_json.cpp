@@ -310,7 +310,14 @@ std::string to_json(const Machine& machine) {
 }
 
 Machine from_json(std::string_view text) {
-  const JsonValue json = JsonValue::parse(decode_text(text));
+  const std::string decoded = decode_text(text);
+  std::string_view body = decoded;
+  // As it is copied out of a bug report.
+  if (trim(body).starts_with("```")) {
+    body = text_after(trim(body), "\n");
+    body = body.substr(0, body.rfind("```"));
+  }
+  const JsonValue json = JsonValue::parse(body);
   if (json["format"].text != kFormat) throw Error("it holds no saved facts");
   const int version = Version(json["version"].text).major_part();
   if (version == 0) throw Error("it states no version");

@@ -9,7 +9,7 @@ namespace warptrace::setup {
 Area examine_driver(const facts::Machine& machine, const Situation& situation,
                     const StandIns& stand_ins);
 Area examine_framework(const facts::Machine& machine, const Situation& situation,
-                       const facts::Framework& framework);
+                       const facts::Framework& given);
 
 // The driver's library as a program will load it.
 Load driver_library(Process& process, const facts::Machine& machine);

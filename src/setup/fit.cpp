@@ -79,7 +79,7 @@ Version full_driver(const Version& cuda, Os os) {
 Fix switch_build(const Situation& situation, const facts::Package& package) {
   const Build* build = suitable_build(situation, package.name, Version(package.version));
   if (build == nullptr) return {};
-  const Fix install = install_build(situation, *build, package);
+  Fix install = install_build(situation, *build, package);
   if (driver_fit(situation, build->cuda) != DriverFit::kTooOld) return install;
   return install.then(install_driver(situation, least_driver(build->cuda, situation.os)));
 }

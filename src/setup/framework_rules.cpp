@@ -150,9 +150,8 @@ class LibraryRules {
     }
     add("profiler-lacks-cupti", kOk, message + ". Nothing else needs it.",
         {machine_.is_windows() && need_.cuda.major_part() >= 11
-             ? concat(
-                   "Copy the toolkit's extras\\CUPTI\\lib64\\cupti64_*.dll to its bin folder, as ",
-                   name, ".")
+             ? concat("Copy the DLL in the toolkit's extras\\CUPTI folder to its bin folder, as ",
+                      name, ".")
              : concat("Install the CUPTI of CUDA ", need_.cuda.text(), ".")});
   }
 

@@ -142,7 +142,7 @@ std::string rebuilt(const Machine& machine, const std::string& variable, Strings
       throw Error(concat(entry, " has a colon, which ", variable, " cannot hold"),
                   "Move the toolkit.");
     if (is_windows)
-      entry = replace_all(contains(entry, ";") ? '"' + entry + '"' : entry, "/", "\\");
+      entry = replace_all(contains(entry, ";") ? concat('"', entry, '"') : entry, "/", "\\");
   }
   for (const std::string& entry :
        facts::split_search_path(machine.variable(variable), is_windows)) {

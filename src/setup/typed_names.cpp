@@ -85,7 +85,7 @@ Version typed_capability(std::string_view typed) {
   const std::string text = lower_case(trim(typed));
   if (!text.starts_with("sm") && !text.starts_with("compute_"))
     return Version(text).size() == 2 && Version(text).text() == text ? Version(text) : Version();
-  const Version number = Version::find_in(text);
+  Version number = Version::find_in(text);
   if (number.size() != 1) return number;
   return Version(concat(number.major_part() / 10, ".", number.major_part() % 10));
 }

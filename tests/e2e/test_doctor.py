@@ -353,6 +353,11 @@ def test_saved_facts_name_nobody(machine: Machine) -> None:
     }
 
 
+def test_opens_facts_pasted_from_a_bug_report(warptrace: Runner) -> None:
+    pasted = warptrace.run("doctor", "--load", "-", input=f"```json\n{SAVED.read_text()}```\n")
+    assert "[library-shadowed]" in pasted.stdout
+
+
 def test_opens_facts_of_version_1(warptrace: Runner) -> None:
     diagnosis = judge(warptrace, "doctor", "--load", SAVED)
     assert diagnosis.ids("error") == {"library-shadowed"}

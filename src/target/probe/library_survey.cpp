@@ -58,7 +58,7 @@ class Survey {
     }
     for (const std::string& folder : starting_folders()) scan(folder);
     // Following a binary's own search path can add more binaries.
-    for (std::size_t next = 0; next < found_.size(); ++next) follow(Binary(found_[next]));
+    for (std::size_t next = 0; next < found_.size();) follow(Binary(found_[next++]));
     find_missing_symbols();
     machine_.binaries.insert(machine_.binaries.end(), found_.begin(), found_.end());
   }
@@ -196,7 +196,7 @@ class Survey {
   Version version_of(const std::string& path, const std::string& real, const Linkage& linkage) {
     const std::string library = nvidia_library(name_of(path));
     if (library.empty()) return {};
-    const Version named = facts::version_in_name(name_of(real));
+    Version named = facts::version_in_name(name_of(real));
     if (is_drivers(library)) {
       if (machine_.is_windows()) return driver_version_of(linkage.file_version);
       return named.major_part() > 100 ? named : Version();

@@ -39,7 +39,7 @@ bool is_windows_drive(const std::string& root) {
 
 }  // namespace
 
-Tree::Tree(const std::string& root) : is_windows_(kWindows) {
+Tree::Tree(const std::string& root) {
   if (root.empty()) return;
   root_ = warptrace::real_path(root);
   given_root_ = facts::tidy_path(root, kWindows);
@@ -119,7 +119,9 @@ std::string Tree::resolve(const std::string& path, int& links_left) {
 std::string Tree::real_path(const std::string& path) {
   constexpr std::size_t kLongestPath = 4096;
   int links_left = kMostLinks;
-  return path.size() > kLongestPath || contains(path, {"", 1}) ? "" : resolve(path, links_left);
+  return path.size() > kLongestPath || path.find('\0') != std::string::npos
+             ? ""
+             : resolve(path, links_left);
 }
 
 bool Tree::is_folder(const std::string& path) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/file.h"
+#include "base/system.h"
 #include "protocol/facts.h"
 
 namespace warptrace::probe {
@@ -56,7 +57,7 @@ class Tree {
 
   std::string root_;
   std::string given_root_;
-  bool is_windows_;
+  bool is_windows_ = kWindows;
   std::map<std::string, std::string> real_paths_;
   std::map<std::string, Strings> listings_;
   std::set<std::string> notes_;
