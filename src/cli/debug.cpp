@@ -133,11 +133,7 @@ class Debug : public Subcommand {
     return program;
   }
 
-  std::string crash_command() const {
-    std::vector<std::string> options = target_.as_words();
-    options.emplace_back("--crash");
-    return debug_command_line(options, program_);
-  }
+  std::string crash_command() const { return crash_command_line(target_.as_words(), program_); }
 
   ExitStatus run_debugger() {
     const std::unique_ptr<Machine> here = local_machine();

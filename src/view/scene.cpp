@@ -115,7 +115,8 @@ Scene::Scene(const Trace& its_trace)
   widen(extent, trace.calls);
   widen(extent, trace.ranges);
   widen(extent, trace.overheads);
-  for (const SampleSeries& series : samples_by_device(trace, {-kForever, kForever})) {
+  const std::vector<SampleSeries> samples = samples_by_device(trace, {-kForever, kForever});
+  for (const SampleSeries& series : samples) {
     if (series.empty()) continue;
     widen(extent, std::array{Interval{series.front()->time,
                                       shifted(series.back()->time, period_of(series))}});
@@ -135,11 +136,20 @@ Scene::Scene(const Trace& its_trace)
                    },
                    [&] { threads = draft_threads(range_order); },
                    [&] { launches = threads_that_launch(trace); }});
-  add_gpus(std::move(gpus), std::move(running));
+  Drafts sensors = draft_sensors(samples);
+  const bool has_work = !gpus.empty();
+  if (has_work) std::erase_if(sensors, [&](const auto& own) { return !gpus.contains(own.first); });
+  for (auto& [index, drafts] : gpus) {
+    drafts.emplace(drafts.begin(), TrackKind::kConcurrency, "kernels running", index, "",
+                   std::move(running[index]));
+  }
+  add_gpus(std::move(gpus), false);
   add_threads(std::move(threads), launches);
+  // Last, so that they do not part the kernels from their launches.
+  add_gpus(std::move(sensors), has_work);
 }
 
-void Scene::add_gpus(Drafts gpus, Lanes running) {
+void Scene::add_gpus(Drafts gpus, bool are_beside_work) {
   std::vector<std::set<std::int32_t>> ranks(trace.devices.size());
   for (const Stream& stream : trace.streams)
     ranks[static_cast<Index>(stream.device)].insert(trace.processes[stream.process].identity.rank);
@@ -151,14 +161,12 @@ void Scene::add_gpus(Drafts gpus, Lanes running) {
   }
   for (const auto& [rank, host, ordinal, index] : gpu_order) {
     const Device& device = trace.devices[index];
-    std::vector<Draft>& drafts = gpus[index];
-    drafts.emplace(drafts.begin(), TrackKind::kConcurrency, "kernels running", index, "",
-                   std::move(running[index]));
-    add_group({.is_gpu = true,
-               .title = concat("GPU ", ordinal == kUnknown ? "?" : concat(ordinal),
+    add_group({.is_gpu = !are_beside_work,
+               .title = concat(are_beside_work ? "Sensors of GPU " : "GPU ",
+                               ordinal == kUnknown ? "?" : concat(ordinal),
                                where(trace, rank, device.host)),
                .subtitle = std::string(trace.text(device.properties.name))},
-              std::move(drafts));
+              std::move(gpus[index]));
   }
 }
 
@@ -215,15 +223,17 @@ Scene::Drafts Scene::draft_gpus(const std::vector<Index>& range_order) {
     drafts.emplace_back(TrackKind::kPlot, "allocated", device, "bytes",
                         index_plot(std::move(memory[device])));
   }
+  return gpus;
+}
 
-  const std::vector<SampleSeries> samples = samples_by_device(trace, {-kForever, kForever});
+Scene::Drafts Scene::draft_sensors(const std::vector<SampleSeries>& samples) const {
+  Drafts gpus;
   for (Index device = 0; device < samples.size(); ++device) {
-    if (samples[device].empty() || (!streams.empty() && !streams.contains(device))) continue;
     for (const Metric& metric : kMetrics) {
-      const bool is_shown = streams.empty()
+      const bool is_shown = trace.operations.empty()
                                 ? !metric.is_limit
                                 : std::ranges::count(kPlottedBesideWork, metric.member) > 0;
-      if (!is_shown) continue;
+      if (samples[device].empty() || !is_shown) continue;
       gpus[device].emplace_back(TrackKind::kPlot, std::string(metric.title), device, metric.unit,
                                 index_plot(plot_samples(samples[device], metric)));
     }

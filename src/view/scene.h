@@ -85,7 +85,8 @@ class Scene {
 
   Drafts draft_gpus(const std::vector<Index>& range_order);
   Drafts draft_threads(const std::vector<Index>& range_order) const;
-  void add_gpus(Drafts gpus, Lanes running);
+  Drafts draft_sensors(const std::vector<SampleSeries>& samples) const;
+  void add_gpus(Drafts gpus, bool are_beside_work);
   void add_threads(Drafts threads, const std::vector<bool>& launches);
   void add_group(Group group, std::vector<Draft> drafts);
   std::optional<Place> find(TrackKind kind, Index owner, Index row, Time start) const;

@@ -129,30 +129,34 @@ export class LanePainter {
     });
   }
 
-  /** Solid up to each pixel's mean, and faint up to its peak. */
+  /** Faint up to each pixel's peak. Its mean is a line, or for running kernels a solid bar. */
   private paintPlot(row: LaneRow, blocks: Blocks): void {
     const { scale, inks } = this.pen;
     const { kind, peak, unit } = row.track;
     const rgb = rgbOf(inks.plot);
     const bottom = row.top + row.height;
-    const headroom = kind === "concurrency" ? 1 : 1.15;
-    const top = unit === "%" ? Math.max(peak, 100) : peak * headroom;
+    const isCount = kind === "concurrency";
+    const headroom = isCount ? 1 : 1.15;
+    const top = unit === "%" ? Math.max(peak, 100) : (peak || 1) * headroom;
     const levelOf = (value: number): number =>
       bottom - Math.max(1, Math.round((row.height * value) / top));
-    const base = kind === "concurrency" ? levelOf(1) : row.top;
+    const base = isCount ? levelOf(1) : row.top;
     const fill = (left: number, right: number, level: number, opacity: number): void => {
       this.pixels.fill(left, right, Math.max(level, base), bottom, rgb, opacity);
       this.pixels.fill(left, right, level, base, SEVERAL_KERNELS, opacity);
     };
     forEachVisible(blocks, scale, (n) => {
       const value = blocks.tag(n);
-      if (value <= 0) return;
+      if (value < 0 || (value === 0 && isCount)) return; // a missing reading is negative
       const [left, right] = pixelsOf(blocks, n, this.picture.grid.step, scale);
+      const mean = levelOf(this.densityOf(blocks, n));
       fill(left, right, levelOf(value), FAINT);
-      fill(left, right, levelOf(this.densityOf(blocks, n)), 1);
-      if (right - left < 70 || blocks.count(n) > 1 || (kind === "concurrency" && value < 2)) return;
-      const text = formatValue(value, kind === "concurrency" ? "at once" : unit);
-      this.captions.push({ text, colour: inks.text, left, right, y: row.top + 8 });
+      if (isCount) fill(left, right, mean, 1);
+      else this.pixels.fill(left, right, mean, Math.min(mean + 2, bottom), rgb, 1);
+      if (right - left < 70 || blocks.count(n) > 1 || (isCount && value < 2)) return;
+      const text = formatValue(value, isCount ? "at once" : unit);
+      const y = isCount ? row.top + 8 : mean + (bottom - mean >= 18 ? 11 : -8);
+      this.captions.push({ text, colour: inks.text, left, right, y });
     });
   }
 }
