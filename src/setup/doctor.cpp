@@ -107,7 +107,8 @@ Area examine_toolkits(const Machine& machine, const Situation& situation) {
   if (situation.driver_cuda > active->version.first(2)) {
     area.problems.push_back(
         {"ok-smi-vs-nvcc", kOk,
-         concat("nvidia-smi says CUDA ", situation.driver_cuda.text(), " and nvcc says ",
+         concat("nvidia-smi says CUDA ", situation.driver_cuda.text(),
+                active->nvcc.empty() ? " and the toolkit is " : " and nvcc says ",
                 active->version.first(2).text(),
                 ". That is fine: the first is only the newest that the driver can run.")});
   }

@@ -153,8 +153,8 @@ Fix install_nvcc(const Situation& situation, const Version& cuda) {
 Fix install_cudnn(const Situation& situation, const Version& cudnn, const Version& cuda) {
   const int major = cudnn.major_part();
   const std::string least = cudnn.first(2).text();
-  const std::string name = concat("Install cuDNN ", least, " or a later ", major,
-                                  ".x, built for CUDA ", cuda.first(2).text());
+  const std::string name = concat("Install cuDNN ", cudnn.size() > 1 ? least + " or a later " : "",
+                                  major, ".x, built for CUDA ", cuda.first(2).text());
   const std::string range = concat(">=", least, ",<", major + 1, "\"");
   if (uses_conda(situation))
     return {name + ".", {concat(conda_install(situation, "-c conda-forge"), "\"cudnn", range)}};
