@@ -1,7 +1,7 @@
-#include "base/file_attributes.h"
 #include "base/paths.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "base/whole_files.h"
 #include "cli/commands.h"
 #include "cli/debug/crash_run.h"
@@ -46,6 +46,10 @@ class Debug : public Subcommand {
       machine_ = target_.connect();
       setting_ = target_.prepare(*machine_, program_);
       status = wants_crash_ ? run_checked() : run_debugger();
+    } catch (const CannotDebug& error) {
+      tell_user(error.with_fix());
+      for (const std::string& command : error.commands)
+        write_output(Output::kStderr, concat("  ", printable(command), "\n"));
     } catch (const Error& error) {
       tell_user(error.with_fix());
     }

@@ -4,6 +4,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/debug/debug_check.h"
 #include "cli/doctor/assessment_text.h"
 #include "cli/doctor/facts_source.h"
 #include "cli/doctor/record_check.h"
@@ -56,6 +57,8 @@ class Doctor : public Subcommand {
         target ? facts::from_json(probe_on(*target)(probe_arguments_)) : load();
     if (!save_.empty()) save(machine);
     setup::Assessment assessment = setup::diagnose(machine, stand_ins_);
+    if (target_.is_remote())
+      assessment.areas.push_back(examine_debugging(*target, target_.as_words()));
     assessment.areas.push_back(examine_recording(machine, stand_ins_, assessment));
     return show_assessment(assessment, json_, verbose_);
   }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/text.h"
 #include "debug/live/gdb_words.h"
 #include "debug/live/route.h"
 
@@ -31,8 +32,8 @@ struct FakeTarget : Machine {
 std::string refusal(const auto& attempt) {
   try {
     attempt();
-  } catch (const Error& error) {
-    return error.with_fix();
+  } catch (const CannotDebug& error) {
+    return error.with_fix() + join(error.commands, "\n");
   }
   return {};
 }

@@ -156,6 +156,10 @@ def test_a_host_without_cuda_uses_the_targets_debugger(laptop, box, app):
     assert "warptrace debug --crash -- ./app 'a b'" in refused.stderr
 
 
+def test_doctor_says_which_debugger_would_run(laptop, box):
+    assert "[ok] Debugging: cuda-gdb 13" in laptop.run("doctor", *box.options()).stdout
+
+
 def test_a_script_is_refused_with_the_command_that_works(laptop):
     (laptop.folder / "train.py").write_text("#!/usr/bin/env python3\n")
     result = laptop.run("debug", "./train.py")

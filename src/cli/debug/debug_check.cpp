@@ -16,10 +16,12 @@ setup::Area examine_debugging(Machine& target, const std::vector<std::string>& t
     area.summary = choose_route(target, here, there, DebuggerPlace::kWhereItWorks,
                                 crash_command_line(target_words, {}), Trial::kAssumeThatItRuns)
                        .description;
-  } catch (const Error& error) {
+  } catch (const CannotDebug& error) {
     area.summary = "only warptrace debug --crash will work";
-    area.problems.push_back(
-        {"no-live-debugging", setup::Verdict::kLimited, concat(error.what(), "."), {error.fix()}});
+    area.problems.push_back({"no-live-debugging",
+                             setup::Verdict::kLimited,
+                             concat(error.what(), "."),
+                             {error.fix(), error.commands}});
   }
   return area;
 }

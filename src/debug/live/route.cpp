@@ -81,11 +81,8 @@ Route choose_route(Machine& target, const DebugSurvey& here, const DebugSurvey& 
   if (tries_there && !there.debugger.path.empty())
     return {there.debugger.path, "", concat("cuda-gdb ", there.debugger.version, " on ", name)};
   if (tries_there) lacks.push_back(concat(name, " has no cuda-gdb"));
-  throw Error(
-      join(lacks, ", and "),
-      concat("It comes with the CUDA toolkit, or by: conda install -c conda-forge cuda-gdb\n"
-             "To find the kernel that faults without it, run: ",
-             crash_command));
+  throw CannotDebug(join(lacks, ", and "), "Install it, or find the kernel that faults without it:",
+                    {"conda install -c conda-forge cuda-gdb", crash_command});
 }
 
 }  // namespace warptrace
