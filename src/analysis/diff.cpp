@@ -28,7 +28,7 @@ struct Breakdown {
 
 Time whole(double time) { return std::llround(std::clamp(time, -1e18, 1e18)); }
 
-Breakdown break_down(const Report& report, std::uint64_t iterations) {
+Breakdown break_down(const Report& report, std::uint64_t iterations, bool splits_idle) {
   const auto divisor = static_cast<double>(report.devices.size() * iterations);
   const auto scaled = [divisor](Time time) { return static_cast<double>(time) / divisor; };
   Breakdown result;
@@ -45,6 +45,10 @@ Breakdown break_down(const Report& report, std::uint64_t iterations) {
         scaled(device.kernel_time - device.kernel_sum);
     result.parts[{"copies", "copies and other work outside kernels"}].time +=
         scaled(device.busy - device.kernel_time);
+    if (!splits_idle) {
+      result.parts[{"idle", "unknown"}].time += scaled(duration(device.span) - device.busy);
+      continue;
+    }
     for (std::size_t cause = 0; cause < kIdleCauseNames.size(); ++cause) {
       result.parts[{"idle", std::string(kIdleCauseNames[cause])}].time +=
           scaled(device.idle[cause]);
@@ -62,36 +66,49 @@ Breakdown break_down(const Report& report, std::uint64_t iterations) {
 
 struct Repeats {
   std::uint64_t count = 0;
+  std::uint64_t processes = 1;
   Time gpu_time = 0;
 };
 
-// The ranges that repeat and hold most of the GPU's work. "ProfilerStep#7" counts as
-// "ProfilerStep#".
+// An iteration by definition, even where the trace ties little work to it.
+constexpr std::string_view kProfilerStep = "ProfilerStep#";
+
+// The ranges that may be iterations, and how often a process ran each. "step 7" counts as "step ".
+// A framework's operator is none: calling it more often is a change in the work.
 std::map<std::string, std::uint64_t> loops_in(const Report& report) {
   std::map<std::string, Repeats> by_stem;
   for (const RangeTotal& range : report.ranges) {
-    Repeats& repeats = by_stem[range.name.substr(0, range.name.find_last_not_of("0123456789") + 1)];
+    const std::string stem = range.name.substr(0, range.name.find_last_not_of("0123456789") + 1);
+    // A profile often ends in a step that had no time to launch anything.
+    if (range.gpu_time == 0 || (range.is_operator && stem != kProfilerStep)) continue;
+    Repeats& repeats = by_stem[stem];
     repeats.count += range.count;
+    repeats.processes = std::max(repeats.processes, range.processes);
     accumulate(repeats.gpu_time, range.gpu_time.value_or(0));
   }
   Time work = 0;
   for (const DeviceSummary& device : report.devices) accumulate(work, device.busy);
   std::map<std::string, std::uint64_t> loops;
   for (const auto& [stem, repeats] : by_stem) {
-    if (repeats.count >= 2 * report.devices.size() && repeats.gpu_time > work / 2)
-      loops[stem] = repeats.count / report.devices.size();
+    if (repeats.count > 0 && (stem == kProfilerStep || repeats.gpu_time > work / 2))
+      loops[stem] = (repeats.count + repeats.processes / 2) / repeats.processes;
   }
   return loops;
 }
 
 // The outermost loop that both have, if they went round it a different number of times.
 std::optional<Iterations> find_iterations(const Report& before, const Report& after) {
+  const auto depth = [](const Iterations& loop) {
+    return std::pair(loop.range != kProfilerStep, loop.before + loop.after);
+  };
   std::optional<Iterations> outermost;
   const auto loops_after = loops_in(after);
   for (const auto& [name, count] : loops_in(before)) {
     const auto other = loops_after.find(name);
-    if (other != loops_after.end() && (!outermost || count < outermost->before))
-      outermost = Iterations{name, count, other->second};
+    if (other == loops_after.end()) continue;
+    const Iterations loop{name, count, other->second};
+    const bool repeats = name == kProfilerStep || std::max(loop.before, loop.after) > 1;
+    if (repeats && (!outermost || depth(loop) < depth(*outermost))) outermost = loop;
   }
   return outermost && outermost->before != outermost->after ? outermost : std::nullopt;
 }
@@ -120,10 +137,15 @@ std::vector<Change> changes_between(const Breakdown& before, const Breakdown& af
   return changes;
 }
 
+bool shows_causes(const Report& report) { return report.critical_path.has_value(); }
+
+// A finding that the other run's file could not show is neither fixed nor new.
 std::vector<std::string> findings_only_in(const Report& one, const Report& other) {
   std::vector<std::string> ids;
   for (const Finding& finding : one.findings) {
-    if (std::ranges::count(other.findings, finding.id, &Finding::id) == 0)
+    const bool could_show =
+        finding.id == "throttled" ? !other.telemetry.empty() : shows_causes(other);
+    if (could_show && std::ranges::count(other.findings, finding.id, &Finding::id) == 0)
       ids.push_back(finding.id);
   }
   return ids;
@@ -200,8 +222,11 @@ Diff compare(const Report& before, const Report& after) {
   diff.readings = compare_readings(before, after);
   if (diff.compares_work) {
     diff.iterations = find_iterations(before, after);
-    const Breakdown old_parts = break_down(before, diff.iterations ? diff.iterations->before : 1);
-    const Breakdown new_parts = break_down(after, diff.iterations ? diff.iterations->after : 1);
+    const bool splits_idle = shows_causes(before) && shows_causes(after);
+    const Breakdown old_parts =
+        break_down(before, diff.iterations ? diff.iterations->before : 1, splits_idle);
+    const Breakdown new_parts =
+        break_down(after, diff.iterations ? diff.iterations->after : 1, splits_idle);
     diff.span_before = old_parts.span;
     diff.span_after = new_parts.span;
     diff.changes = changes_between(old_parts, new_parts);

@@ -174,6 +174,7 @@ std::vector<RangeTotal> total_ranges(const Trace& trace, const HostScope& scope,
   if (trace.ranges.empty()) return {};
   const Interval window = scope.window();
   RowsByName<RangeTotal> ranges(trace);
+  std::vector<std::vector<bool>> has_name(trace.processes.size());
   for (const Range& range : trace.ranges) {
     if (!names_work(range.kind) ||
         !scope.admits(trace.threads[range.thread].process, range.start, range.end)) {
@@ -181,6 +182,11 @@ std::vector<RangeTotal> total_ranges(const Trace& trace, const HostScope& scope,
     }
     RangeTotal& row = ranges[range.name];
     ++row.count;
+    row.is_operator = range.kind == RangeKind::kOperator;
+    std::vector<bool>& seen = has_name[trace.threads[range.thread].process];
+    if (seen.empty()) seen.resize(trace.strings.size());
+    row.processes += seen[range.name] ? 0U : 1U;
+    seen[range.name] = true;
     accumulate(row.host_time,
                std::min(range.end, window.end) - std::max(range.start, window.start));
   }

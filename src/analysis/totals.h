@@ -55,6 +55,8 @@ struct RangeTotal {
   Time host_time = 0;
   std::uint64_t kernels = 0;
   std::optional<Time> gpu_time;  // unknown if the trace has no calls to tie work to ranges
+  std::uint64_t processes = 0;   // that have it
+  bool is_operator = false;
 };
 
 std::vector<KernelTotal> total_kernels(const Trace& trace);

@@ -64,9 +64,10 @@ std::string text_diff(const Diff& diff, TerminalStyle style) {
                                delta > 0 ? " longer" : " shorter"))
       .end_line();
   if (diff.iterations) {
-    page.wrap(concat("'", diff.iterations->range, "' ran ", format_count(diff.iterations->before),
-                     " times before and ", format_count(diff.iterations->after), " times after."),
-              0);
+    page.wrap(
+        concat("'", diff.iterations->range, "' ran ", count_of(diff.iterations->before, "time"),
+               " before and ", count_of(diff.iterations->after, "time"), " after."),
+        0);
   }
   for (const SetupDifference& difference : diff.setup) {
     page.cell(difference.what, 10, Tone::kFaint)
