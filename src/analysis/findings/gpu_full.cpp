@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "analysis/findings/case.h"
+#include "analysis/findings/occupancy.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -13,7 +14,10 @@ std::optional<Finding> gpu_full(const Case& facts) {
     const Work& work = trace.work_of(kernel);
     const DeviceProperties& gpu = trace.devices[trace.device_of(kernel)].properties;
     const double room = static_cast<double>(gpu.multiprocessors) * gpu.threads_per_multiprocessor;
-    return room > 0 && block_count(work) * threads_per_block(work) >= room;
+    if (room > 0 && block_count(work) * threads_per_block(work) >= room) return true;
+    // A matrix kernel runs out of registers or shared memory long before it runs out of threads.
+    const auto blocks = static_cast<double>(occupancy_of(work, gpu).blocks * gpu.multiprocessors);
+    return blocks > 0 && block_count(work) >= blocks;
   };
 
   Evidence crowded;
@@ -23,11 +27,11 @@ std::optional<Finding> gpu_full(const Case& facts) {
     if (trace.work_of(kernel).kind != WorkKind::kKernel) continue;
     const Operation* other = std::exchange(last_kernel[trace.device_of(kernel)], &kernel);
     if (other == nullptr || other->stream == kernel.stream || other->call == kernel.call ||
-        kernel.call == kNone || !fills_gpu(*other))
+        kernel.call == kNone)
       continue;
     const Time ready = std::max(facts.blockers.in_the_program(index).until, other->start);
     const Interval wait{ready, std::min(kernel.start, other->end)};
-    if (duration(wait) > duration(*other) / 2) crowded.add(wait, other);
+    if (duration(wait) > duration(*other) / 2 && fills_gpu(*other)) crowded.add(wait, other);
   }
   if (crowded.total == 0 || crowded.total < duration(facts.run()) / 5) return std::nullopt;
   return facts.locate(
