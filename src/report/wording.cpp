@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/names.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -134,7 +135,10 @@ std::vector<std::string> conclusions(const Report& report) {
   if (report.findings.empty()) remarks.push_back(explain_no_finding(report, sums));
   const bool has_no_saving =
       report.findings.empty() || report.findings.front().saving.value_or(0) == 0;
-  if (has_no_saving && !report.kernels.empty() && report.kernels.front().total > sums.spans / 2) {
+  // A collective mostly waits for other ranks, and hangs when ncu replays it alone.
+  if (has_no_saving && !report.kernels.empty() &&
+      !is_communication(report.kernels.front().symbol) &&
+      report.kernels.front().total > sums.spans / 2) {
     remarks.push_back(point_at(report.kernels.front(), report));
   } else if (report.critical_path && report.critical_path->length > 0) {
     remarks.push_back("Critical path: " +

@@ -80,7 +80,7 @@ std::optional<Finding> lazy_loading(const Case& facts) {
                                trace.text(evidence.call->name), " of ",
                                format_duration(duration(evidence.worst)))
                       : concat("The GPU waited while kernels were loaded or compiled at their "
-                               "first use, for up to ",
+                               "first use; the longest load took ",
                                format_duration(duration(evidence.worst))),
        .fix = "It happens once: warm up before the part that matters, or set "
               "CUDA_MODULE_LOADING=EAGER to move it to start-up."});

@@ -3,6 +3,27 @@
 #include "base/units.h"
 
 namespace warptrace {
+namespace {
+
+// The time for which a GPU stood idle while a graph with traced nodes was being launched.
+Time idle_in_traced_graph_launches(const Case& facts) {
+  const Trace& trace = facts.trace;
+  Time total = 0;
+  if (std::ranges::find(facts.dependencies.call_kinds, CallKind::kGraphLaunch) ==
+      facts.dependencies.call_kinds.end())
+    return total;
+  for_each_gap(trace, [&](Interval gap, Index index) {
+    const Operation& node = trace.operations[index];
+    if (node.call == kNone || trace.work_of(node).kind == WorkKind::kGraph ||
+        facts.kind_of(trace.calls[node.call]) != CallKind::kGraphLaunch)
+      return;
+    accumulate(total, std::max<Time>(0, submit_time(trace, node) -
+                                            std::max(gap.start, issue_time(trace, node))));
+  });
+  return total;
+}
+
+}  // namespace
 
 std::optional<Finding> small_copies(const Case& facts) {
   constexpr std::uint64_t kFewestForALoop = 8;
@@ -28,7 +49,7 @@ std::optional<Finding> small_copies(const Case& facts) {
   if (copies.count < kFewestForALoop) return std::nullopt;
 
   const bool mostly_read_back = 2 * read_backs > copies.count;
-  return facts.price(
+  std::optional<Finding> finding = facts.price(
       {.operation_time =
            [&](const Operation& operation) {
              return is_small(operation) ? 0 : duration(operation);
@@ -47,6 +68,12 @@ std::optional<Finding> small_copies(const Case& facts) {
                   ? "Keep such values on the GPU (no .item(); cuBLAS's device pointer mode), or "
                     "read them less often. This assumes that the host can do without them."
                   : "Gather them into one copy, or pass the values as kernel arguments."});
+  if (finding && 2 * idle_in_traced_graph_launches(facts) > finding->saving.value_or(0)) {
+    finding->fix +=
+        " Much of this saving hides graph launches, which tracing each node slows: check with "
+        "record --graphs whole.";
+  }
+  return finding;
 }
 
 }  // namespace warptrace
