@@ -4,7 +4,9 @@
 
 #include <numeric>
 
+#include "analysis/diff.h"
 #include "analysis/report.h"
+#include "report/wording.h"
 #include "support/sketch.h"
 
 namespace warptrace {
@@ -161,6 +163,20 @@ TEST(Findings, GpuFull) {
   });
 }
 
+TEST(Findings, SharedMemoryCanFillTheGpu) {
+  const auto is_full = [](std::uint32_t shared_bytes) {
+    Program p;
+    Work gemm = p.kernel(100, "gemm");
+    gemm.dynamic_shared_bytes = shared_bytes;
+    p.run(gemm, 10 * kMs, 1);
+    p.free_at[2] = p.free_at[1];
+    const Report report = p.run(gemm, 10 * kMs, 2).sync().report();
+    return std::ranges::count(report.findings, "gpu-full", &Finding::id) == 1;
+  };
+  EXPECT_TRUE(is_full(96 << 10));
+  EXPECT_FALSE(is_full(8 << 10));
+}
+
 TEST(Findings, PageableCopy) {
   expect_priced("pageable-copy", [](Program& p, bool is_faulty) {
     const Work copy =
@@ -236,6 +252,41 @@ TEST(Findings, HostGaps) {
     p.now += kSecond;  // set-up is no finding
     for (int i = 0; i < 5; ++i) p.run(p.kernel(5000), 2 * kMs).now += is_faulty ? 9 * kMs : kMs;
   });
+}
+
+TEST(Findings, HostGapsPointAtTheStretchThatLeftTheGpuIdle) {
+  Program p;
+  p.run(p.kernel(5000), 50 * kMs).now += 49 * kMs;
+  p.run(p.kernel(5000), kMs).now += 20 * kMs;
+  const Finding finding = p.run(p.kernel(5000), kMs).sync().report().findings.at(0);
+  EXPECT_EQ(finding.id, "host-gaps");
+  EXPECT_EQ(duration(finding.look_at), 20 * kMs);
+}
+
+TEST(Findings, SmallCopiesSayWhenTheyPriceTracedGraphLaunches) {
+  const auto fix = [](std::string_view launch) {
+    Program p;
+    const Work read_back{
+        .bytes = 8, .kind = WorkKind::kCopy, .direction = CopyDirection::kDeviceToHost};
+    for (std::uint32_t i = 0; i < 20; ++i) {
+      p.sketch.call(launch, p.now, p.now + 150 * kUs, 1000 + i);
+      p.now += 150 * kUs;
+      p.sketch.operation(p.kernel(5000), p.now, p.free_at[1] = p.now + 200 * kUs, 1, 1000 + i);
+      p.run(read_back, 3 * kUs).sync();
+    }
+    return p.report().findings.at(0).fix;
+  };
+  EXPECT_TRUE(fix("cudaGraphLaunch").ends_with("--graphs whole."));
+  EXPECT_TRUE(fix("cudaLaunchKernel").ends_with("without them."));
+}
+
+TEST(Findings, NsightComputeIsNotPointedAtACollective) {
+  const auto remark = [](std::string_view name) {
+    Program p;
+    return conclusions(p.run(p.kernel(5000, name), kMs).report()).back();
+  };
+  EXPECT_TRUE(remark("k").starts_with("Most of the time"));
+  EXPECT_TRUE(remark("ncclDevKernel_AllReduce").starts_with("Critical path"));
 }
 
 TEST(Findings, AllocInLoop) {
@@ -340,6 +391,56 @@ TEST(Findings, Straggler) {
   EXPECT_TRUE(findings(61 * kMs).empty());
   EXPECT_EQ(findings(90 * kMs).at(0).saving, 30 * kMs);
   EXPECT_TRUE(findings(90 * kMs).at(0).message.starts_with("Rank 1 "));
+}
+
+// One process runs `steps` ranges, each with a kernel on every GPU.
+Report loop_of(int steps, std::string_view name, RangeKind kind = RangeKind::kNested,
+               int gpus = 1) {
+  Program p;
+  for (int step = 0; step < steps; ++step) {
+    const Time start = p.now;
+    for (p.sketch.device = 0; p.sketch.device < gpus; ++p.sketch.device)
+      p.run(p.kernel(5000), 10 * kMs, static_cast<std::uint32_t>(p.sketch.device) + 1);
+    p.sync().sketch.range(name, start, p.now, Sketch::kMain, kind);
+  }
+  return p.report();
+}
+
+std::pair<int, int> iterations_of(const Report& before, const Report& after) {
+  const Iterations loop = compare(before, after).iterations.value_or(Iterations{});
+  return {static_cast<int>(loop.before), static_cast<int>(loop.after)};
+}
+
+TEST(Diff, CountsIterationsByProcessAndNotByGpu) {
+  EXPECT_EQ(iterations_of(loop_of(5, "step", RangeKind::kNested, 2),
+                          loop_of(7, "step", RangeKind::kNested, 2)),
+            std::pair(5, 7));
+}
+
+TEST(Diff, ComparesOneIterationWithSeveral) {
+  EXPECT_EQ(iterations_of(loop_of(1, "step"), loop_of(4, "step")), std::pair(1, 4));
+}
+
+TEST(Diff, MoreCallsOfAnOperatorAreMoreWork) {
+  const auto counts = [](std::string_view name) {
+    return iterations_of(loop_of(3, name, RangeKind::kOperator),
+                         loop_of(6, name, RangeKind::kOperator));
+  };
+  EXPECT_EQ(counts("aten::mm"), std::pair(0, 0));
+  EXPECT_EQ(counts("ProfilerStep#1"), std::pair(3, 6));
+}
+
+TEST(Diff, ATraceWithoutCallsFixesNothing) {
+  Program p;
+  p.run(p.kernel(5000), kMs).now += 10 * kMs;
+  const Report before = p.run(p.kernel(5000), kMs).report();
+  ASSERT_FALSE(before.findings.empty());
+  Program bare;
+  const Time span = duration(before.devices[0].span);
+  bare.sketch.kernel("k", 0, kMs).kernel("k", span - kMs, span);
+  const Diff diff = compare(before, bare.report());
+  EXPECT_TRUE(diff.findings_fixed.empty());
+  EXPECT_TRUE(diff.changes.empty());
 }
 
 TEST(IdleCauses, FollowWhatTheLaunchingThreadDid) {
