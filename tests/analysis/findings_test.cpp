@@ -244,7 +244,7 @@ TEST(Findings, AReadBackTakesThePauseBeforeItAlong) {
   }
   const Finding finding = program.report().findings.at(0);
   EXPECT_EQ(finding.id, "small-copies");
-  EXPECT_NEAR(static_cast<double>(finding.saving.value_or(0)), 100 * 16 * kUs, 20 * kUs);
+  EXPECT_NEAR(static_cast<double>(finding.saving.value_or(0)), 100 * (16 * kUs), 20 * kUs);
 }
 
 TEST(Findings, HostGaps) {
