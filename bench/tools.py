@@ -65,8 +65,10 @@ def printed_count(output: str) -> int:
 
 def report_of(path: str) -> dict[str, Any]:
     report: dict[str, Any] = json.loads(Launch([str(WARPTRACE), "report", "--json", path]).run())
-    if report["warnings"]:
-        raise RuntimeError(f"the recording has warnings: {report['warnings']}")
+    for warning in report["warnings"]:
+        if warning["id"] != "lost-starts":
+            raise RuntimeError(f"the recording has warnings: {report['warnings']}")
+        print(warning["message"])
     return report
 
 

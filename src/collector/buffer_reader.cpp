@@ -4,7 +4,6 @@
 #include <atomic>
 
 #include "base/text.h"
-#include "trace/chunk.h"
 #include "trace/properties.h"
 
 namespace warptrace {
@@ -19,10 +18,6 @@ std::uint32_t kind_at(const Buffer& buffer, std::size_t offset) {
 
 cupti::Kind plain(std::uint32_t kind) {
   return static_cast<cupti::Kind>(kind & ~cupti::kUnfinishedBit);
-}
-
-std::uint64_t checksum_of(const std::uint8_t* record, std::size_t size) {
-  return checksum({reinterpret_cast<const char*>(record), size});
 }
 
 }  // namespace
@@ -52,7 +47,7 @@ bool BufferReader::read_if_finished(Buffer& buffer, std::size_t offset) {
     translator_.add_unfinished(plain(kind), record);
     return false;
   }
-  buffer.progress.checksum += checksum_of(record, size_of(kind));
+  buffer.progress.checksum += Translator::fingerprint(plain(kind), record);
   translator_.add(plain(kind), record);
   return true;
 }
@@ -104,7 +99,7 @@ void BufferReader::read_returned(const Buffer& buffer) {
   const bool is_whole =
       for_each_record(buffer, [&](std::uint32_t kind, const std::uint8_t* record, bool was_read) {
         if (was_read) {
-          early_checksum += checksum_of(record, size_of(kind));
+          early_checksum += Translator::fingerprint(plain(kind), record);
         } else {
           translator_.add(plain(kind), record);
         }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collector/conversions.h"
+#include "trace/chunk.h"
 
 namespace warptrace {
 namespace {
@@ -55,6 +56,22 @@ bool Translator::lacks_end_time(Kind kind, const void* record) {
   bool lacks = false;
   visit_operation(kind, record, [&](const auto& operation) { lacks = operation.end == 0; });
   return lacks;
+}
+
+std::uint64_t Translator::fingerprint(Kind kind, const void* record) {
+  std::array<std::uint64_t, 4> fields = {static_cast<std::uint64_t>(kind)};
+  const auto take = [&](const auto& event) {
+    fields = {fields[0], event.start, event.end, event.correlation};
+  };
+  if (kind == Kind::kRuntime || kind == Kind::kDriver) {
+    take(as<cupti::Api>(record));
+  } else if (kind == Kind::kMemory) {
+    const auto& memory = as<cupti::Memory>(record);
+    fields = {fields[0], memory.time, memory.address, memory.bytes};
+  } else {
+    visit_operation(kind, record, take);
+  }
+  return checksum({reinterpret_cast<const char*>(fields.data()), sizeof fields});
 }
 
 bool Translator::are_usable(std::uint64_t start, std::uint64_t end) const {

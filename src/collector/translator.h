@@ -38,6 +38,9 @@ class Translator {
 
   static bool lacks_end_time(cupti::Kind kind, const void* record);
 
+  // It changes if what is taken from an event does.
+  static std::uint64_t fingerprint(cupti::Kind kind, const void* record);
+
   bool saw_managed_memory() const { return saw_managed_memory_; }
   Outbox& builder() { return outbox_; }
 

@@ -5,6 +5,7 @@
 #include "base/merge_sort.h"
 #include "trace/clock_alignment.h"
 #include "trace/correlation.h"
+#include "trace/lost_starts.h"
 #include "trace/schema.h"
 
 namespace warptrace {
@@ -305,6 +306,7 @@ Trace TraceBuilder::finish() && {
   sort_nearly_sorted(trace_.allocations, &Allocation::time);
   sort_nearly_sorted(trace_.graph_nodes, &GraphNode::time);
   link_operations_to_calls(trace_);
+  mend_lost_starts(trace_);
   return std::move(trace_);
 }
 

@@ -2,6 +2,7 @@
 
 #include "support/sketch.h"
 #include "trace/call_kind.h"
+#include "trace/properties.h"
 #include "trace/spool.h"
 
 namespace warptrace {
@@ -23,6 +24,26 @@ TEST(TraceBuilder, KnowsDevicesByUuidAndNotByNumber) {
       trace_of(first.kernel("k", 0, 1), same_gpu.kernel("k", 1, 2), same_number.kernel("k", 2, 3));
   EXPECT_EQ(trace.device_of(trace.operations[0]), trace.device_of(trace.operations[1]));
   EXPECT_NE(trace.device_of(trace.operations[0]), trace.device_of(trace.operations[2]));
+}
+
+TEST(TraceBuilder, MendsALostStartButNotAClockThatIsOff) {
+  const auto starts = [](Time skew, Time last_start) {
+    Sketch run;
+    run.add_property(property::kCuptiPath, "libcupti.so");
+    for (std::uint32_t id = 1; id <= 3; ++id) {
+      const Time launch = id * kSecond;
+      run.call("cudaLaunchKernel", launch, launch + 5, id);
+      run.kernel("k", id == 3 ? last_start : launch + 10 - skew, launch + 20 - skew, 1, id);
+    }
+    const Trace trace = trace_of(run);
+    std::vector<Time> times = {static_cast<Time>(trace.notices.size())};
+    for (const Operation& kernel : trace.operations) times.push_back(kernel.start % kSecond);
+    return times;
+  };
+  EXPECT_EQ(starts(0, 7), (std::vector<Time>{1, 10, 10, 5}));
+  const Time early = kSecond - 2 * kMillisecond + 10;
+  EXPECT_EQ(starts(2 * kMillisecond, 2 * kSecond + early),
+            (std::vector<Time>{0, early, early, early}));
 }
 
 TEST(TraceBuilder, JoinsCorrelationIdsWithinTheirProcess) {
