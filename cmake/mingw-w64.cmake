@@ -1,11 +1,10 @@
-# Cross-compiles for 64-bit Windows. scripts/windows-deps.sh fills the dependencies' folder.
+# Cross-compiles for 64-bit Windows.
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR x86_64)
 set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_CXX_FLAGS_INIT -D_WIN32_WINNT=0x0A00)
-set(CMAKE_FIND_ROOT_PATH ${CMAKE_CURRENT_LIST_DIR}/../build/windows-deps)
-set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
-set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
-set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
-set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
-set(CMAKE_PREFIX_PATH /)
+# GNU ld takes half a minute over warptrace.exe, and LLD a second. This GCC ignores -fuse-ld.
+foreach(kind EXE SHARED MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-fno-use-linker-plugin -specs=${CMAKE_CURRENT_LIST_DIR}/lld.specs")
+endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/own_dependencies.cmake)

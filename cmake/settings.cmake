@@ -16,7 +16,9 @@ endif()
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
-  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+  if(WARPTRACE_PRECOMPILE)
+    list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1)
+  endif()
 endif()
 
 # The build tree is laid out like an installation, so the program finds its parts the same way.
@@ -24,13 +26,25 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(WARPTRACE_PARTS_DIRECTORY ${CMAKE_BINARY_DIR}/lib/warptrace)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wnon-virtual-dtor
-                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+                    -Wno-missing-field-initializers
+                    "$<$<NOT:$<BOOL:${WIN32}>>:-ffunction-sections;-fdata-sections>"
                     -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 sees overlaps in std::string concatenation that are not there (its bug 105329).
   add_compile_options(-Wno-restrict)
 endif()
-add_link_options(LINKER:--gc-sections)
+if(WIN32)
+  add_compile_options(-Wa,-mbig-obj)  # templates make more sections than plain COFF holds
+  add_link_options(-static -s)
+else()
+  add_link_options(LINKER:--gc-sections)
+endif()
+if(WARPTRACE_SELF_CONTAINED)
+  add_link_options(-static-libstdc++ -static-libgcc -s)
+endif()
+# Archives that only name their objects are written much faster.
+set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> qcsT <TARGET> <OBJECTS>")
+set(CMAKE_CXX_ARCHIVE_FINISH "")
 if(WARPTRACE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -42,6 +56,19 @@ endif()
 if(WARPTRACE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link -Wno-sign-conversion -Wno-deprecated-declarations)
 endif()
+
+# The libraries that are declared after this share one set of precompiled headers.
+macro(warptrace_precompile name)
+  if(WARPTRACE_PRECOMPILE)
+    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+    add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+    target_link_libraries(${name} PRIVATE Threads::Threads)
+    target_precompile_headers(${name} PRIVATE <algorithm> <array> <atomic> <charconv> <chrono>
+      <cmath> <condition_variable> <functional> <future> <map> <memory> <mutex> <optional> <set>
+      <span> <string> <unordered_map> <variant> <vector> ${ARGN})
+    set(WARPTRACE_PRECOMPILED ${name})
+  endif()
+endmacro()
 
 # A static library from the sources in the current folder of src/. USES is the whole list of what
 # it may depend on.
@@ -56,13 +83,11 @@ function(warptrace_library name)
   if(arg_EXCLUDE)
     list(REMOVE_ITEM sources ${arg_EXCLUDE})
   endif()
-  if(NOT sources)
-    add_library(${name} INTERFACE)
-    target_link_libraries(${name} INTERFACE ${arg_USES})
-    return()
-  endif()
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  if(WARPTRACE_PRECOMPILED)
+    target_precompile_headers(${name} REUSE_FROM ${WARPTRACE_PRECOMPILED})
+  endif()
   target_link_libraries(${name} PUBLIC ${arg_USES})
 endfunction()
 
@@ -70,9 +95,7 @@ endfunction()
 function(warptrace_part name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPTRACE_PARTS_DIRECTORY}
                                            LIBRARY_OUTPUT_DIRECTORY ${WARPTRACE_PARTS_DIRECTORY})
-  if(WIN32)
-    target_link_options(${name} PRIVATE -static)
-  elseif(NOT WARPTRACE_SANITIZE)
+  if(NOT WIN32 AND NOT WARPTRACE_SANITIZE)
     target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
   endif()
   install(TARGETS ${name} DESTINATION lib/warptrace)

@@ -50,8 +50,10 @@ if [[ ${1:-} == --fix ]]; then
   npx prettier --log-level warn --write "${web[@]}"
 fi
 
-scripts/windows-deps.sh
-cmake --preset windows >/dev/null
+# Clang cannot read GCC's precompiled headers.
+need_windows_toolchain
+ln -sfn windows-deps build/windows-lint-deps
+cmake --preset windows -B build/windows-lint -DWARPTRACE_PRECOMPILE=OFF >/dev/null
 
 status=0
 "clang-format-$LLVM" --dry-run --Werror "${cpp[@]}" || status=1

@@ -5,8 +5,9 @@ BUILD_PACKAGES=(g++ cmake ninja-build ccache libcli11-dev libxxhash-dev libzstd-
   libprotozero-dev libboost-dev esbuild libsqlite3-dev zlib1g-dev)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest)
 HEAVY_TEST_PACKAGES=(openmpi-bin python3-protobuf chromium tmux zsh fish tcsh wine wine64
-  libgmp10 gdb clang lld)
+  libgmp10 gdb clang man-db)
 SSH_TEST_PACKAGES=(openssh-client libwrap0 libnss-wrapper libuid-wrapper)
+WINDOWS_PACKAGES=(g++-mingw-w64-x86-64-posix gcc-mingw-w64-x86-64-posix lld)
 FUZZ_PACKAGES=(clang-22 libclang-rt-22-dev)
 
 as_root() {
@@ -70,6 +71,21 @@ need_test_programs() {
   mkdir -p build/programs
   ln -sf "$powershell/bin/pwsh" "$debugger"/bin/cuda-gdb{,server} build/programs
   PATH=$PWD/build/programs:$PATH
+}
+
+need_old_glibc_toolchain() {
+  need_conda toolchain-gcc14-glibc2.17 gxx_linux-64=14 sysroot_linux-64=2.17
+}
+
+# For the preset "windows". SQLite serves only its tests, so it is not optimised.
+need_windows_toolchain() {
+  need_packages "${WINDOWS_PACKAGES[@]}" &&
+    scripts/dependencies.sh build/windows-deps x86_64-w64-mingw32-{gcc-posix,ar} -O0
+}
+
+# share_parts FROM PLATFORM TO: gives one build the agent and collector of another.
+share_parts() {
+  install -C -D -t "$3/lib/warptrace/$2" "$1"/lib/warptrace/*warptrace-*
 }
 
 # The tools in package.json, for the page's linters and tests.

@@ -25,7 +25,7 @@ def compiled_in(build: Path) -> set[Path]:
 
 
 NATIVE = compiled_in(ROOT / "build")
-WINDOWS = compiled_in(ROOT / "build" / "windows")
+WINDOWS = compiled_in(ROOT / "build" / "windows-lint")
 
 
 def flags_for(source: Path) -> list[str] | None:
@@ -38,7 +38,7 @@ def flags_for(source: Path) -> list[str] | None:
         folders = [headers, f"{headers}/x86_64-w64-mingw32"]
         return [
             "-p",
-            str(ROOT / "build" / "windows"),
+            str(ROOT / "build" / "windows-lint"),
             *(f"--extra-arg=-isystem{f}" for f in folders),
         ]
 

@@ -1,4 +1,4 @@
-// Between our UTF-8 paths and the standard library's, for src/base alone.
+// Between our UTF-8 paths, with "/" between their parts, and the standard library's.
 #pragma once
 
 #include <filesystem>
@@ -8,13 +8,7 @@ namespace warptrace {
 
 namespace fs = std::filesystem;
 
-inline fs::path native(const std::string& path) {
-  return {std::u8string(path.begin(), path.end())};
-}
-
-inline std::string utf8(const fs::path& path) {
-  const std::u8string text = path.generic_u8string();
-  return {text.begin(), text.end()};
-}
+fs::path native(const std::string& path);
+std::string utf8(const fs::path& path);
 
 }  // namespace warptrace

@@ -11,12 +11,6 @@ std::string parent_path(const std::string& path) { return utf8(native(path).pare
 
 std::string file_name(const std::string& path) { return utf8(native(path).filename()); }
 
-std::string real_path(const std::string& path) {
-  std::error_code error;
-  const fs::path real = fs::weakly_canonical(fs::absolute(native(path), error), error);
-  return error ? path : utf8(real);
-}
-
 bool path_exists(const std::string& path) {
   std::error_code ignored;
   return fs::exists(native(path), ignored);

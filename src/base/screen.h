@@ -38,6 +38,10 @@ class Foreground {
   static void show(std::string_view lines);
 
  private:
+  // Without a cursor, and without wrapping.
+  static constexpr std::string_view kEnterScreen = "\x1b[?1049h\x1b[?25l\x1b[?7l";
+  static constexpr std::string_view kLeaveScreen = "\x1b[?7h\x1b[?25h\x1b[?1049l";
+
   struct State;
   std::unique_ptr<State> state_;
 };

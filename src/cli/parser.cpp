@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "cli/reference/reference.h"
 #include "target/installation.h"
 
 namespace warptrace {
@@ -130,7 +131,9 @@ std::string overview(const std::vector<SubcommandEntry>& commands) {
     text += concat("  ", entry.name, std::string(11 - entry.name.size(), ' '), entry.summary, "\n");
   }
   return text +
-         "\nwarptrace COMMAND --help lists a command's options; --version prints the version.\n";
+         "\nwarptrace COMMAND --help lists a command's options; --version prints the version,\n"
+         "--manual the man page, and --completion bash|zsh|fish|powershell a script for that "
+         "shell.\n";
 }
 
 int run_entry(const SubcommandEntry& entry, std::vector<std::string> arguments) {
@@ -172,6 +175,12 @@ int run_command_line(const std::vector<SubcommandEntry>& commands,
   if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
     write_output(Output::kStdout,
                  first == "--version" ? concat("warptrace ", version(), "\n") : overview(commands));
+    return 0;
+  }
+  if (first == "--manual" || first == "--completion") {
+    write_output(Output::kStdout, first == "--manual"
+                                      ? manual_page(describe(commands), version())
+                                      : completion_script(describe(commands), arguments.back()));
     return 0;
   }
   const auto entry = std::ranges::find(commands, first, &SubcommandEntry::name);

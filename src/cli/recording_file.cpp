@@ -54,7 +54,8 @@ void refuse_foreign_file(const File& file, std::string_view own_start) {
 File open_recording(const std::string& output, std::string_view own_start) {
   if (output == "-") throw Error("stdout belongs to the program", "Name a file with -o.");
   File file = output.empty() ? create_numbered_file() : File(output, File::Mode::kWrite);
-  if (output != "/dev/null" && file.identity() == output_identity(Output::kStdout)) {
+  if (output != "/dev/null" && !file.identity().empty() &&
+      file.identity() == output_identity(Output::kStdout)) {
     throw Error(concat(output, " is the program's stdout"), "Name another file with -o.");
   }
   refuse_foreign_file(file, own_start);

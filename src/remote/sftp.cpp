@@ -9,7 +9,7 @@
 namespace warptrace {
 namespace {
 
-enum class Type : char {
+enum class Type : std::uint8_t {
   kInit = 1,
   kOpen = 3,
   kClose = 4,
@@ -19,6 +19,7 @@ enum class Type : char {
   kRename = 18,
   kStatus = 101,
   kHandle = 102,
+  kExtended = 200,
 };
 
 constexpr std::uint32_t kVersion = 3;
@@ -135,8 +136,9 @@ void store_over_sftp(Transport& server, const std::string& path, std::string_vie
     client.ask(Type::kRemove, sized(partial));
     throw;
   }
-  // These fail if another run has put the same file there, and is using it.
-  client.try_to(Type::kRemove, sized(path));
+  // Another run may be doing the same, so the name is never without a file. The first replaces a
+  // damaged one, unless that is in use; the second is for servers that lack the first.
+  client.try_to(Type::kExtended, sized("posix-rename@openssh.com") + sized(partial) + sized(path));
   client.try_to(Type::kRename, sized(partial) + sized(path));
   client.try_to(Type::kRemove, sized(partial));
 }

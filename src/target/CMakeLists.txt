@@ -5,3 +5,4 @@ set_source_files_properties(installation.cpp PROPERTIES
 add_executable(warptrace-agent agent_main.cpp)
 target_link_libraries(warptrace-agent PRIVATE wt_target)
 warptrace_part(warptrace-agent)
+add_custom_target(parts DEPENDS warptrace-agent warptrace-collector)

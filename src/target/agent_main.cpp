@@ -7,15 +7,9 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "target/agent/jobs.h"
-#include "target/selftest.h"
-#if __has_include("target/probe/probe_command.h")
-#include "target/probe/probe_command.h"
-#define WARPTRACE_HAS_PROBE
-#endif
-#if __has_include("target/debug/debug_command.h")
 #include "target/debug/debug_command.h"
-#define WARPTRACE_HAS_DEBUG
-#endif
+#include "target/probe/probe_command.h"
+#include "target/selftest.h"
 
 namespace warptrace {
 namespace {
@@ -29,18 +23,9 @@ int selftest(const agent::Arguments& /*arguments*/) {
 
 int run_job(const agent::Arguments& arguments) {
   constexpr std::pair<std::string_view, int (*)(const agent::Arguments&)> kJobs[] = {
-#ifdef WARPTRACE_HAS_DEBUG
-      {"debug", run_debug_command},
-#endif
-#ifdef WARPTRACE_HAS_PROBE
-      {"probe", [](const agent::Arguments& rest) { return run_probe_command(rest); }},
-#endif
-      {"serve", agent::serve},
-      {"record", agent::record},
-      {"sample", agent::sample},
-      {"receive", agent::receive},
-      {"selftest", selftest},
-      {"cupti-needs", agent::cupti_needs}};
+      {"probe", run_probe_command}, {"debug", run_debug_command},       {"serve", agent::serve},
+      {"record", agent::record},    {"sample", agent::sample},          {"receive", agent::receive},
+      {"selftest", selftest},       {"cupti-needs", agent::cupti_needs}};
   for (const auto& [name, run] : kJobs) {
     if (!arguments.empty() && arguments.front() == name)
       return run({arguments.begin() + 1, arguments.end()});

@@ -15,7 +15,9 @@ void remove_abandoned_folders() {
     try {
       // A recorder writes its settings only once it has the lock.
       File settings(path, File::Mode::kRead);
-      if (settings.size() > 0 && !settings.is_locked()) remove_path(parent_path(path));
+      if (settings.size() == 0 || settings.is_locked()) continue;
+      settings.close();
+      remove_path(parent_path(path));
     } catch (const FileError&) {
       continue;
     }
@@ -33,6 +35,9 @@ SpoolFolder::SpoolFolder(const CaptureSettings& settings) try
 } catch (const FileError& error) {
   throw Error(error.what(), "Point TMPDIR at a writable folder on a local disk with free space.");
 }
+
+// The file goes before its lock does, or a collector would take us for killed.
+SpoolFolder::~SpoolFolder() { remove_path(concat(path(), "/", kSettingsFile)); }
 
 void SpoolFolder::drain(const std::function<void(const Chunk&)>& take) {
   for (const std::string& name : list_directory(path())) {

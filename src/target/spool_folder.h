@@ -20,6 +20,9 @@ class SpoolFolder {
  public:
   // Also clears away folders that killed recorders have left. Throws Error.
   explicit SpoolFolder(const CaptureSettings& settings);
+  SpoolFolder(const SpoolFolder&) = delete;
+  SpoolFolder& operator=(const SpoolFolder&) = delete;
+  ~SpoolFolder();
 
   const std::string& path() const { return folder_.path(); }
 
@@ -45,8 +48,8 @@ class SpoolFolder {
   // Returns whether the process has written its last chunk.
   bool drain_one(const std::string& name, const std::function<void(const Chunk&)>& take);
 
-  std::optional<File> lock_;  // first, so that the folder goes before the lock does
   TemporaryDirectory folder_;
+  std::optional<File> lock_;  // closed first, since Windows removes no folder with an open file
   std::map<std::string, Spool> spools_;
   std::string buffer_;
   bool any_process_came_ = false;

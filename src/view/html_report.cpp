@@ -14,10 +14,10 @@ namespace warptrace {
 namespace {
 
 std::string deflate_to_base64(const std::string& bytes) {
-  uLongf size = compressBound(bytes.size());
+  const auto length = static_cast<uLong>(bytes.size());
+  uLongf size = compressBound(length);
   std::vector<Bytef> packed(size);
-  if (compress(packed.data(), &size, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) !=
-      Z_OK)
+  if (compress(packed.data(), &size, reinterpret_cast<const Bytef*>(bytes.data()), length) != Z_OK)
     throw std::bad_alloc();
   namespace base64 = boost::beast::detail::base64;
   std::string text(base64::encoded_size(size), '\0');

@@ -1,6 +1,7 @@
 """warptrace beside other people's programs, which ./dev test --all installs."""
 
 import contextlib
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from support.runner import Runner
 from support.sshd import Sshd
 from support.standins import library_path
 from support.targets import Target, linux_environment
+from support.wine import Wine, Wsl
 
 
 @pytest.fixture
@@ -47,7 +49,43 @@ def box(new_box: Callable[..., Target]) -> Target:
     return new_box()
 
 
-@pytest.fixture(params=["box"])
+@pytest.fixture(scope="session")
+def wine(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Wine]:
+    folder = tmp_path_factory.mktemp("wine")
+    with contextlib.closing(Wine(folder)) as running:
+        running.install_standins()
+        yield running
+    shutil.rmtree(folder, ignore_errors=True)  # it is some 700 MB
+
+
+@pytest.fixture
+def cmd_box(wine: Wine, tmp_path: Path) -> Iterator[Target]:
+    target = wine.serve(tmp_path / "server", "cmd")
+    with target.sshd:
+        yield target
+
+
+@pytest.fixture
+def powershell_box(wine: Wine, tmp_path: Path) -> Iterator[Target]:
+    target = wine.serve(tmp_path / "server", "powershell")
+    with target.sshd:
+        yield target
+
+
+@pytest.fixture
+def wsl(wine: Wine, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Wsl]:
+    home = tmp_path_factory.mktemp("wsl")
+    with contextlib.closing(Wsl(wine, home, linux_environment(home))) as running:
+        yield running
+
+
+@pytest.fixture
+def wsl_box(wine: Wine, wsl: Wsl, tmp_path: Path) -> Iterator[Target]:
+    with wine.serve(tmp_path / "server", "cmd", {"STANDIN_WSL": wsl.port}).sshd as sshd:
+        yield Target(sshd, more_options=["--wsl"])
+
+
+@pytest.fixture(params=["box", "cmd_box", "powershell_box", "wsl_box"])
 def target(request: pytest.FixtureRequest) -> Target:
     """Each kind of target in turn."""
     return request.getfixturevalue(request.param)

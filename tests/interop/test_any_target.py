@@ -57,14 +57,14 @@ def test_a_dropped_connection_keeps_what_came_and_ends_the_program(laptop, targe
     process = laptop.start_recording(*target.app(steps), options=options)
     laptop.wait_until(lambda run: run.kernel_counts == {"spin": 3})
     assert processes_with(f"standin-app{'.exe' * target.is_windows} {mark}")
+    assert target.agents()
     relay.cut()
     run = laptop.finish(process)
     assert (run.status, run.kernel_counts, run.report["complete"]) == (255, {"spin": 3}, False)
     assert set(run.warnings) == {"cut", "connection-lost"}
     assert "the connection to box" in run.stderr
     assert eventually(lambda: not processes_with(mark)), processes_with(mark)
-    agent = str(target.sshd.home.parent.name)
-    assert eventually(lambda: not [p for p in processes_with(agent) if p.endswith(" serve ")])
+    assert eventually(lambda: not target.agents()), target.agents()
 
 
 def test_an_uploaded_program_runs_beside_its_files(laptop, target):
@@ -97,6 +97,16 @@ def test_monitor(laptop, target):
     process.send_signal(signal.SIGINT)
     assert "utilisation" in process.communicate(timeout=60)[1]
     assert process.returncode == 0
+
+
+def test_doctor(laptop, target):
+    result = laptop.run("doctor", "--json", "--save", "facts.json", *target.options())
+    assert (result.returncode, "Stand-in" in result.stdout) == (0, True), result
+    facts = (laptop.folder / "facts.json").read_text()
+    assert ("nvcuda.dll" in facts, "libcuda.so" in facts) == (
+        target.is_windows,
+        not target.is_windows,
+    )
 
 
 def test_selftest(laptop, target):

@@ -51,6 +51,25 @@ def test_the_cache_is_private_and_repairs_itself(laptop, box):
     assert [(cache / name).exists() for name in ["old-copy", "someone-elses"]] == [False, True]
 
 
+def test_an_agent_that_another_run_has_replaced_still_finds_its_cache(laptop, box):
+    laptop.record("true", options=box.options())
+    (agent,) = box.sshd.home.glob(".cache/warptrace/*/warptrace-agent")
+    script = f"cp {agent} new; exec 3<{agent}; mv new {agent}; exec /proc/self/fd/3 serve"
+    pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    with subprocess.Popen(["sh", "-c", script], cwd=laptop.folder, **pipes) as server:
+        hello = b""
+        while bytes(range(256)) not in hello:
+            hello += server.stdout.read(1) or pytest.fail("it has ended")
+    assert (bytes(agent) in hello, b"deleted" in hello) == (True, False)
+
+
+def test_runs_that_start_at_once_share_an_empty_cache(laptop, box):
+    command = ["record", "-q", *box.options(), "--", *app(WORK)]
+    runs = [laptop.start(*command) for _ in range(6)]
+    ends = [(run.communicate(timeout=180)[1], run.returncode) for run in runs]
+    assert [status for _, status in ends] == [0] * 6, ends
+
+
 def test_only_what_has_changed_is_uploaded(laptop, box, network):
     relay, options = network(box)
     (laptop.folder / "big").write_bytes(os.urandom(4 << 20))

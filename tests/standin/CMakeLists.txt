@@ -5,15 +5,13 @@ function(standin_library target folder name version dll)
   add_library(${target} SHARED ${ARGN})
   target_link_libraries(${target} PRIVATE wt_base)
   if(WIN32)
-    # All of our own is exported, and nothing of the libraries that it is linked with.
-    target_link_options(${target} PRIVATE LINKER:--export-all-symbols)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${dll} PREFIX ""
                           RUNTIME_OUTPUT_DIRECTORY ${standins}/${folder})
   else()
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
                           LIBRARY_OUTPUT_DIRECTORY ${standins}/${folder})
   endif()
-  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
 endfunction()
 
 function(standin_program target)

@@ -7,7 +7,7 @@
 #include "nvidia/cupti_abi.h"
 
 #ifdef _WIN32
-#define STANDIN_EXPORT extern "C"  // the linker exports all
+#define STANDIN_EXPORT extern "C" __declspec(dllexport)
 #else
 #define STANDIN_EXPORT extern "C" __attribute__((visibility("default")))
 #endif

@@ -41,12 +41,13 @@ class Runner:
         self.temporary.mkdir()
         self.environment = {**os.environ, "TMPDIR": str(self.temporary), **environment}
         self.started = []
+        self.program = [WARPTRACE]
 
     def start(self, *arguments, **options):
         """In a process group of its own, as a shell starts a job."""
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         process = subprocess.Popen(
-            [WARPTRACE, *map(str, arguments)],
+            [*self.program, *map(str, arguments)],
             cwd=self.folder,
             env=self.environment,
             encoding="utf-8",

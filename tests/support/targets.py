@@ -1,5 +1,6 @@
 """Stand-in GPU machines behind a real sshd."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -25,6 +26,11 @@ class Target:
     def app(self, steps: str) -> list[str]:
         return [self.path(self.program), *steps.split()]
 
+    def agents(self) -> list[str]:
+        """The command lines of its agents that are running."""
+        cache = self.sshd.home.name if self.is_windows or self.more_options else self.sshd.home
+        return [line for line in processes_with(str(cache)) if "warptrace-agent" in line]
+
 
 def linux_environment(folder: Path) -> dict[str, object]:
     (folder / "tmp").mkdir(parents=True, exist_ok=True)
@@ -34,11 +40,9 @@ def linux_environment(folder: Path) -> dict[str, object]:
 def processes_with(text: str) -> list[str]:
     """The command lines that hold the text, which must be the test's own."""
     lines = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            lines.append(path.read_text(errors="replace").replace("\0", " "))
-        except OSError:
-            continue
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            lines.append((folder / "cmdline").read_text(errors="replace").replace("\0", " "))
     return [line for line in lines if text in line]
 
 

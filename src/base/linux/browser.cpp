@@ -15,7 +15,7 @@ namespace {
 
 bool is_wsl() { return !environment("WSL_DISTRO_NAME").empty(); }
 
-// In a session of its own, so that Ctrl+C here does not close the browser.
+// In a job of its own, so that Ctrl+C here does not close the browser.
 bool start_apart(std::string program, std::string argument) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -23,7 +23,7 @@ bool start_apart(std::string program, std::string argument) {
     posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   char* const arguments[] = {program.data(), argument.data(), nullptr};
   pid_t pid = 0;
   const int error = posix_spawnp(&pid, program.c_str(), &actions, &attributes, arguments, environ);

@@ -11,7 +11,6 @@
 #include <optional>
 
 #include "base/terminal.h"
-#include "base/text.h"
 
 namespace warptrace {
 
@@ -28,11 +27,11 @@ struct Foreground::State {
       settings.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
       tcsetattr(STDIN_FILENO, TCSANOW, &settings);
     }
-    write_output(Output::kStdout, "\x1b[?1049h\x1b[?25l\x1b[?7l");  // no cursor, no wrapping
+    write_output(Output::kStdout, kEnterScreen);
   }
 
   void leave() {
-    if (takes_screen) write_output(Output::kStdout, "\x1b[?7h\x1b[?25h\x1b[?1049l");
+    if (takes_screen) write_output(Output::kStdout, kLeaveScreen);
     if (keyboard) tcsetattr(STDIN_FILENO, TCSAFLUSH, &*keyboard);
   }
 };
@@ -88,13 +87,6 @@ ScreenSize Foreground::size() {
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0)
     return {};
   return {size.ws_col, size.ws_row};
-}
-
-// Writing over the old screen, without clearing it first, does not flicker.
-void Foreground::show(std::string_view lines) {
-  if (lines.ends_with('\n')) lines.remove_suffix(1);
-  write_output(Output::kStdout,
-               concat("\x1b[H", replace_all(std::string(lines), "\n", "\x1b[K\n"), "\x1b[J"));
 }
 
 }  // namespace warptrace

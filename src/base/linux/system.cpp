@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
@@ -60,7 +61,15 @@ std::string command_line() {
   return shell_join({words.begin(), words.end()});
 }
 
-std::string executable_path() { return real_path("/proc/self/exe"); }
+// The file may have been replaced since we started, by an upgrade or by another run's upload.
+std::string executable_path() {
+  constexpr std::string_view kReplaced = " (deleted)";
+  std::string path(PATH_MAX, '\0');
+  const ssize_t length = readlink("/proc/self/exe", path.data(), path.size());
+  path.resize(length < 0 ? 0 : static_cast<std::size_t>(length));
+  if (path.ends_with(kReplaced) && !path_exists(path)) path.resize(path.size() - kReplaced.size());
+  return path;
+}
 
 bool process_is_alive(std::uint32_t pid) {
   const std::string status = read_or_empty(concat("/proc/", pid, "/status"));

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "base/system.h"
+#include "base/temporary_directory.h"
+#include "base/text.h"
+#include "base/unicode.h"
 #include "base/windows/win32.h"
 
 #include <winioctl.h>
@@ -21,11 +25,13 @@ std::intptr_t open_file(const std::string& path, File::Mode mode) {
     access = mode == kRead ? GENERIC_READ : GENERIC_READ | GENERIC_WRITE;
     disposition = OPEN_EXISTING;
   }
-  HANDLE handle = CreateFileW(to_wide(path).c_str(), access,
+  HANDLE handle = CreateFileW(to_wide_path(path).c_str(), access,
                               FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
                               disposition, FILE_ATTRIBUTE_NORMAL, nullptr);
   if (handle == INVALID_HANDLE_VALUE) {
-    throw FileError(mode == kRead ? "open" : "write", path, last_error());
+    const std::error_code error = last_error();  // for a folder it says "access denied"
+    throw FileError(mode == kRead ? "open" : "write", path,
+                    is_directory(path) ? std::make_error_code(std::errc::is_a_directory) : error);
   }
   if (mode == kAppend) SetFilePointer(handle, 0, nullptr, FILE_END);
   return reinterpret_cast<std::intptr_t>(handle);
@@ -138,6 +144,26 @@ void File::close() {
   if (CloseHandle(native(std::exchange(handle_, kClosed))) == 0) {
     throw FileError("write", path_, last_error());
   }
+}
+
+// The user's own temporary folder is private already.
+TemporaryDirectory::TemporaryDirectory(std::string_view prefix) {
+  for (Time number = wall_time() / 100 % 1'000'000;; ++number) {
+    path_ = concat(root(), "/", prefix, process_id(), "-", number);
+    if (CreateDirectoryW(to_wide_path(path_).c_str(), nullptr) != 0) return;
+    const std::error_code error = last_error();
+    if (error.value() != ERROR_ALREADY_EXISTS) throw FileError("make a folder in", root(), error);
+  }
+}
+
+// TMPDIR counts here too, so that one piece of advice holds everywhere.
+std::string TemporaryDirectory::root() {
+  std::string chosen = environment("TMPDIR");
+  if (chosen.find(':') != 1)  // Git's bash may leave a path of its own there
+    chosen = to_utf8(read_wide([](wchar_t* text, DWORD size) { return GetTempPathW(size, text); }));
+  chosen = real_path(chosen);
+  if (chosen.ends_with('/')) chosen.pop_back();
+  return chosen;
 }
 
 }  // namespace warptrace

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 
@@ -40,6 +38,21 @@ inline Handle inheritable_copy(HANDLE original) {
                     DUPLICATE_SAME_ACCESS);
   }
   return Handle(copy);
+}
+
+// A file or folder, without asking for any access, so that it works on one that others hold.
+inline Handle look_at(const std::string& path) {
+  return Handle(CreateFileW(to_wide_path(path).c_str(), 0,
+                            FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                            OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr));
+}
+
+// A console stays, since stderr may be the same one.
+inline void close_if_pipe(DWORD stream) {
+  HANDLE handle = GetStdHandle(stream);
+  if (GetFileType(handle) != FILE_TYPE_PIPE) return;
+  SetStdHandle(stream, nullptr);
+  if (handle != GetStdHandle(STD_ERROR_HANDLE)) CloseHandle(handle);
 }
 
 inline bool write_all(HANDLE handle, std::string_view bytes) {

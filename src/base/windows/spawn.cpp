@@ -39,7 +39,7 @@ std::wstring block_of(const Environment& environment) {
   std::wstring block;
   for (const auto& [name, value] : environment)
     block.append(name).append(L"=").append(value).push_back(L'\0');
-  return block + L'\0';
+  return block;  // its own terminator is the second one
 }
 
 bool is_batch_file(const std::string& path) {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/windows/spawn.h"
+#include "base/windows/standard_handles.h"
 
 namespace warptrace {
 namespace {
@@ -46,7 +46,7 @@ Handle make_input(Handle& theirs) {
 // Returns our end, if there is one.
 Handle connect(DWORD stream, Kind kind, Handle& theirs) {
   if (kind == Kind::kOurs) {
-    theirs = inheritable_copy(GetStdHandle(stream));
+    theirs = inheritable_copy(standard_handle(stream));
   } else if (kind == Kind::kNull) {
     const Handle nothing(CreateFileW(L"NUL", GENERIC_READ | GENERIC_WRITE,
                                      FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr, OPEN_EXISTING, 0,
@@ -66,8 +66,7 @@ BOOL WINAPI ignore_own_key_press(DWORD /*event*/) {
 
 // Only a process on a console can press its keys, so we join the child's for a moment.
 bool press_key_on_console_of(DWORD pid, DWORD event) {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(console_visit);
   const std::array<DWORD, 3> streams = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
   std::array<HANDLE, 3> ours{};
   std::ranges::transform(streams, ours.begin(), GetStdHandle);

@@ -2,19 +2,30 @@
 
 #include <thread>
 
+#include "base/error.h"
 #include "base/library.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "base/windows/win32.h"
+#include "base/windows/handle.h"
 
 namespace warptrace {
 namespace {
 
 void (*exit_handler)() = nullptr;
 
-[[noreturn]] void WINAPI exit_after_handler(UINT status) {
+// Not kernel32's, which pass through its own import table, and so through our hooks again.
+void(WINAPI* exit_user_process)(UINT) = nullptr;
+BOOL(WINAPI* terminate_process)(HANDLE, UINT) = nullptr;
+
+void WINAPI exit_after_handler(UINT status) {
   exit_handler();
-  ExitProcess(status);
+  exit_user_process(status);
+}
+
+BOOL WINAPI terminate_after_handler(HANDLE process, UINT status) {
+  if (GetProcessId(process) == GetCurrentProcessId()) exit_handler();
+  return terminate_process(process, status);
 }
 
 }  // namespace
@@ -40,6 +51,16 @@ bool process_is_alive(std::uint32_t pid) {
   CloseHandle(process);
   return alive;
 }
+
+std::string process_name(std::uint32_t pid) {
+  const Handle process(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid));
+  return file_name(to_utf8(read_wide([&](wchar_t* buffer, DWORD size) {
+    return QueryFullProcessImageNameW(process.get(), 0, buffer, &size) != 0 ? size : 0;
+  })));
+}
+
+// Our children get only the handles that spawn() lists.
+void keep_from_children(std::intptr_t /*handle*/) {}
 
 std::string thread_name(std::uint32_t tid) {
   HRESULT(WINAPI * describe)(HANDLE, PWSTR*) = nullptr;  // new in Windows 10
@@ -96,10 +117,20 @@ void start_background_thread(const char* /*name*/, std::function<void()> body) {
 
 void on_fork_child(void (* /*handler*/)()) {}
 
-// By the time a DLL's own exit handlers run, the process's other threads are dead.
+// By the time a DLL's own exit handlers run, the process's other threads are dead. kernel32 itself
+// imports RtlExitUserProcess, so that hook also covers the libraries that are loaded later.
 void on_process_exit(void (*handler)()) {
   exit_handler = handler;
-  hook_imports({{"ExitProcess", reinterpret_cast<void*>(&exit_after_handler)}});
+  if (!Library("ntdll.dll").bind(exit_user_process, "RtlExitUserProcess") ||
+      !Library("kernelbase.dll").bind(terminate_process, "TerminateProcess"))
+    throw Error("cannot register an exit handler");
+  auto* replacement = reinterpret_cast<void*>(&exit_after_handler);
+  HMODULE ours = nullptr;  // pinned, as the hooks lead into it
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     static_cast<LPCWSTR>(replacement), &ours);
+  hook_imports({{"ExitProcess", replacement},
+                {"RtlExitUserProcess", replacement},
+                {"TerminateProcess", reinterpret_cast<void*>(&terminate_after_handler)}});
 }
 
 void Wakeup::notify() {

@@ -22,7 +22,7 @@ TerminalStyle terminal_style(Output output) {
   style.unicode = true;
   CONSOLE_SCREEN_BUFFER_INFO screen{};
   if (GetConsoleScreenBufferInfo(handle_of(output), &screen) != 0) {
-    style.width = static_cast<std::size_t>(screen.dwSize.X);
+    style.width = static_cast<std::size_t>(screen.srWindow.Right - screen.srWindow.Left) + 1;
   }
   return style;
 }

@@ -36,7 +36,8 @@ inline std::wstring to_wide(std::string_view text) {
 
 inline std::string identity_of(HANDLE file) {
   BY_HANDLE_FILE_INFORMATION info{};
-  if (GetFileInformationByHandle(file, &info) == 0) return {};
+  if (GetFileType(file) != FILE_TYPE_DISK || GetFileInformationByHandle(file, &info) == 0)
+    return {};
   return std::to_string(info.dwVolumeSerialNumber) + ":" +
          std::to_string(std::uint64_t{info.nFileIndexHigh} << 32 | info.nFileIndexLow);
 }
@@ -48,6 +49,17 @@ std::wstring read_wide(const Fill& fill) {
   std::wstring text(kLongest, L'\0');
   text.resize(fill(text.data(), kLongest));
   return text;
+}
+
+// A path beyond the 260 characters of old gets the prefix that lifts that limit.
+inline std::wstring to_wide_path(std::string_view path) {
+  std::wstring wide = to_wide(path);
+  const DWORD length = GetFullPathNameW(wide.c_str(), 0, nullptr, nullptr);
+  if (length < MAX_PATH - 12 || wide.starts_with(LR"(\\?\)")) return wide;
+  const std::wstring full = read_wide([&](wchar_t* buffer, DWORD size) {
+    return GetFullPathNameW(wide.c_str(), size, buffer, nullptr);
+  });
+  return full.starts_with(LR"(\\)") ? LR"(\\?\UNC)" + full.substr(1) : LR"(\\?\)" + full;
 }
 
 }  // namespace warptrace

@@ -43,8 +43,9 @@ std::string_view SqliteRow::bytes(const char* column) const {
 }
 
 std::string sqlite_uri(const std::string& path) {
-  return "file://" +
-         replace_all(replace_all(replace_all(real_path(path), "%", "%25"), "?", "%3F"), "#", "%23");
+  const std::string whole = real_path(path);
+  return (whole.starts_with('/') ? "file://" : "file:///") +  // before a drive's letter
+         replace_all(replace_all(replace_all(whole, "%", "%25"), "?", "%3F"), "#", "%23");
 }
 
 SqliteReader::SqliteReader(const std::string& path, Progress progress)

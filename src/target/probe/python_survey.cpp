@@ -105,8 +105,8 @@ Version version_of(Tree& tree, const std::string& executable, const std::string&
   for (const std::string& site : tree.find(prefix, "lib/python*/*-packages"))
     version = std::max(version, Version::find_in(name_of(folder_of(site))));
   for (const std::string& library : tree.find(prefix, "python3*.dll")) {
-    const Version minor(text_after(name_of(library), "python3"));
-    if (minor) version = Version("3." + minor.text());
+    const Version minor_version(text_after(name_of(library), "python3"));
+    if (minor_version) version = Version("3." + minor_version.text());
   }
   return version.size() >= 2 ? version : Version();
 }

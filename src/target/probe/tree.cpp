@@ -1,8 +1,8 @@
 #include "target/probe/tree.h"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "base/native_path.h"
 #include "base/paths.h"
 #include "base/spelling.h"
 #include "base/system.h"
@@ -12,17 +12,8 @@
 namespace warptrace::probe {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr int kMostLinks = 40;  // as in Linux
 constexpr std::size_t kLargestFile = std::size_t{32} << 20;
-
-fs::path native(const std::string& path) { return {std::u8string(path.begin(), path.end())}; }
-
-std::string utf8(const fs::path& path) {
-  const std::u8string text = path.generic_u8string();
-  return {text.begin(), text.end()};
-}
 
 std::string child(const std::string& folder, std::string_view name) {
   return concat(folder, folder.ends_with('/') ? "" : "/", name);
