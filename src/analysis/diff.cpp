@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "trace/properties.h"
 
@@ -73,12 +74,22 @@ struct Repeats {
 // An iteration by definition, even where the trace ties little work to it.
 constexpr std::string_view kProfilerStep = "ProfilerStep#";
 
-// The ranges that may be iterations, and how often a process ran each. "step 7" counts as "step ".
+// "step 7" counts as "step ", but "layer 7" is other work than "layer 6".
+std::string stem_of(const std::string& name) {
+  constexpr std::string_view kRounds[] = {"step",  "iter",  "epoch", "batch",
+                                          "frame", "round", "loop"};
+  const std::string words = lower_case(name);
+  const bool is_round =
+      std::ranges::any_of(kRounds, [&](auto word) { return contains(words, word); });
+  return is_round ? name.substr(0, name.find_last_not_of("0123456789") + 1) : name;
+}
+
+// The ranges that may be iterations, and how often a process ran each.
 // A framework's operator is none: calling it more often is a change in the work.
 std::map<std::string, std::uint64_t> loops_in(const Report& report) {
   std::map<std::string, Repeats> by_stem;
   for (const RangeTotal& range : report.ranges) {
-    const std::string stem = range.name.substr(0, range.name.find_last_not_of("0123456789") + 1);
+    const std::string stem = stem_of(range.name);
     // A profile often ends in a step that had no time to launch anything.
     if (range.gpu_time == 0 || (range.is_operator && stem != kProfilerStep)) continue;
     Repeats& repeats = by_stem[stem];

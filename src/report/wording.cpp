@@ -34,6 +34,13 @@ struct Sums {
 std::string explain_no_finding(const Report& report, const Sums& sums) {
   if (!report.critical_path)
     return "No finding: without the program's calls, a trace does not show what waited for what.";
+  Time communicating = 0;
+  for (const KernelTotal& kernel : report.kernels)
+    accumulate(communicating, is_communication(kernel.name) ? kernel.total : 0);
+  if (communicating > sums.spans / 2) {
+    return "No finding: most of the time is inside collectives, which includes waiting for other "
+           "ranks. Open all the ranks' traces together to see which one is late.";
+  }
   if (sums.busy >= sums.spans / 10 * 8)
     return "Healthy: the GPU is kept busy, and nothing found would save 2% of the run.";
   if (sums.unexplained > (sums.spans - sums.busy) / 2) {

@@ -6,6 +6,8 @@
 
 #include "analysis/diff.h"
 #include "analysis/report.h"
+#include "base/text.h"
+#include "report/text_report.h"
 #include "report/wording.h"
 #include "support/sketch.h"
 
@@ -401,7 +403,8 @@ Report loop_of(int steps, std::string_view name, RangeKind kind = RangeKind::kNe
     const Time start = p.now;
     for (p.sketch.device = 0; p.sketch.device < gpus; ++p.sketch.device)
       p.run(p.kernel(5000), 10 * kMs, static_cast<std::uint32_t>(p.sketch.device) + 1);
-    p.sync().sketch.range(name, start, p.now, Sketch::kMain, kind);
+    p.sync().sketch.range(replace_all(std::string(name), "{n}", concat(step)), start, p.now,
+                          Sketch::kMain, kind);
   }
   return p.report();
 }
@@ -419,6 +422,17 @@ TEST(Diff, CountsIterationsByProcessAndNotByGpu) {
 
 TEST(Diff, ComparesOneIterationWithSeveral) {
   EXPECT_EQ(iterations_of(loop_of(1, "step"), loop_of(4, "step")), std::pair(1, 4));
+}
+
+TEST(Diff, NumberedStepsAreIterationsAndNumberedLayersAreNot) {
+  EXPECT_EQ(iterations_of(loop_of(3, "Step {n}"), loop_of(6, "Step {n}")), std::pair(3, 6));
+  EXPECT_EQ(iterations_of(loop_of(3, "layer{n}"), loop_of(6, "layer{n}")), std::pair(0, 0));
+}
+
+TEST(Findings, ARunInsideCollectivesIsNotCalledHealthy) {
+  Program p;
+  p.run(p.kernel(8, "ncclDevKernel_AllReduce"), 50 * kMs).sync();
+  EXPECT_TRUE(contains(first_screen(p.report(), {}), "inside collectives"));
 }
 
 TEST(Diff, MoreCallsOfAnOperatorAreMoreWork) {
