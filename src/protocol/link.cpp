@@ -217,7 +217,8 @@ bool Link::write(Lane lane, std::string_view bytes) {
     state = shared.find(lane);
     return state == nullptr || state->out.is_refused || shared.is_closing;
   };
-  shared.changed.wait(lock, [&] { return is_gone() || state->out.waiting < shared.backlog; });
+  wait_until(shared.changed, lock, kForever,
+             [&] { return is_gone() || state->out.waiting < shared.backlog; });
   if (is_gone()) return false;
   state->out.add(bytes);
   shared.changed.notify_all();

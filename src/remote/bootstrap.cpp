@@ -58,7 +58,7 @@ std::string filled(std::string_view pattern, const Variables& values) {
   return text;
 }
 
-std::string quoted(const std::string& words) {
+std::string its_words(const std::string& words) {
   return words.empty() ? "" : concat(". It says: \"", words, "\"");
 }
 
@@ -97,7 +97,7 @@ Error explain_sh_failure(Transport& transport, const std::string& answer) {
   const std::string& label = transport.label();
   const std::string words = transport.last_words();
   if (!answer.starts_with(kFailed)) {
-    return Error(concat("the agent does not run on ", label, quoted(words)),
+    return Error(concat("the agent does not run on ", label, its_words(words)),
                  contains(words, "GLIBC")
                      ? "Its C library is older than this machine's. Use a release archive, whose "
                        "agent needs only glibc 2.17; ./dev dist makes one."
@@ -109,7 +109,7 @@ Error explain_sh_failure(Transport& transport, const std::string& answer) {
   if (rest.starts_with("owner:")) cause = "belongs to another user";
   return Error(
       concat("cannot put the agent on ", label, ": ", rest.substr(rest.find(':') + 1), " ", cause,
-             quoted(words)),
+             its_words(words)),
       concat(rest.starts_with("write:") ? "Free some space there, or name" : "Name",
              " another folder of that machine by setting ", kRemoteCacheVariable, " on this one."));
 }
@@ -186,10 +186,10 @@ std::shared_ptr<Transport> start_agent_over_ssh(const Ssh& ssh, const FindParts&
     if (!parts) throw unsupported(ssh.destination(), windows);
     const bool is_ready = answer == kReadyLine || next_answer(*transport) == kReadyLine;
     if (!is_ready && was_stored) {
-      throw Error(
-          concat("the agent does not run on ", ssh.destination(), quoted(transport->last_words())),
-          "It needs 64-bit Windows 10 or later, where AppLocker and the virus scanner let "
-          "programs run from AppData\\Local\\warptrace.");
+      throw Error(concat("the agent does not run on ", ssh.destination(),
+                         its_words(transport->last_words())),
+                  "It needs 64-bit Windows 10 or later, where AppLocker and the virus scanner let "
+                  "programs run from AppData\\Local\\warptrace.");
     }
     pass_on_accepted_keys(*transport);
     if (is_ready) return transport;
@@ -230,7 +230,7 @@ std::shared_ptr<Transport> start_agent_in_wsl(Machine& windows, const std::strin
     break;
   }
   throw Error(words.empty() ? concat(where, " has no WSL")
-                            : concat("WSL does not start on ", where, quoted(words)),
+                            : concat("WSL does not start on ", where, its_words(words)),
               "There, wsl --list --verbose shows the distributions, and wsl --install, as an "
               "administrator, sets one up.");
 }

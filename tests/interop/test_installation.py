@@ -46,7 +46,7 @@ zpty inner zsh -f
 zpty -w inner "fpath=('$1' \$fpath); autoload compinit; compinit -u -D"
 zpty -w inner 'warptrace() { print -r -- ${(U):-last}=$@[-1]; exit }'
 zpty -w inner "$2"$'\t'
-zpty -r inner | sed -n 's/.*LAST=//p'
+zpty -r inner
 """
 
 
@@ -74,7 +74,8 @@ def complete(shell, prefix, line):
         script += f"(TabExpansion2 '{line}').CompletionMatches.CompletionText"
         command = [shutil.which("pwsh"), "-NoProfile", "-Command", script]
     environment = {**os.environ, "PATH": f"{prefix}/bin:{os.defpath}", "TERM": "xterm"}
-    return subprocess.check_output(command, env=environment, text=True, timeout=60).split()
+    output = subprocess.check_output(command, env=environment, text=True, timeout=60)
+    return re.findall(r"LAST=(\S+)", output) if shell == "zsh" else output.split()
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish", "powershell"])

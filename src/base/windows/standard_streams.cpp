@@ -64,7 +64,7 @@ class InputReader {
       std::optional<std::string> next = read_blocking(input);
       has_ended = !next;
       std::unique_lock lock(mutex_);
-      changed_.wait(lock, [this] { return piece_ == ""; });
+      wait_until(changed_, lock, kForever, [this] { return piece_ == ""; });
       piece_ = std::move(next);
       changed_.notify_all();
     }

@@ -81,7 +81,7 @@ class Inbox {
 
   std::optional<Frame> take() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return !messages_.empty(); });
+    wait_until(changed_, lock, kForever, [this] { return !messages_.empty(); });
     std::optional<Frame> message = std::move(messages_.front());
     messages_.pop_front();
     return message;
