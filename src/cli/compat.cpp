@@ -18,9 +18,15 @@ class Compat : public Subcommand {
     };
     options.option(
         "--gpu", "NAME",
-        [this](const std::string& name) { question_.gpu = setup::require_gpu(name); },
+        [this](const std::string& name) {
+          if (!question_.gpu.empty()) throw Error("compat judges one GPU", "Ask once for each.");
+          question_.gpu = setup::require_gpu(name);
+        },
         "Such as \"GTX 1050\", or a compute capability");
-    version("--driver", question_.driver, "550.54.14");
+    options.option(
+        "--driver", "V",
+        [this](const std::string& text) { question_.driver = setup::parse_typed_driver(text); },
+        "Such as 550.54.14");
     version("--cuda", question_.cuda, "12.4");
     version("--cudnn", question_.cudnn, "8.9");
     version("--gcc", question_.gcc, "13");

@@ -29,9 +29,7 @@ class Doctor : public Subcommand {
         "Judge as if this were the GPU");
     options.option(
         "--driver", "V",
-        [this](const std::string& text) {
-          stand_ins_.driver = setup::parse_typed_version(text, "550.54.14");
-        },
+        [this](const std::string& text) { stand_ins_.driver = setup::parse_typed_driver(text); },
         "Judge as if this were the driver");
     options.time("--timeout", timeout_, "How long the driver may take to start (default 20s)");
     options.text("--save", "FILE", save_,

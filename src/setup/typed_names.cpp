@@ -21,6 +21,18 @@ constexpr std::string_view kSeries = " rtx gtx gt gts ";
 constexpr std::string_view kFiller =
     " nvidia corporation gpu graphics card with design generation edition laptop mobile notebook "
     "max q maxq pcie sxm nvl hbm gddr gb oc oem rev founders ";
+// Board makers, their product lines, and trade marks.
+constexpr std::string_view kMakers =
+    " asus msi gigabyte evga zotac pny palit gainward galax colorful inno3d aorus rog strix tuf "
+    "gaming ventus suprim trio eagle windforce dual fe r tm ";
+
+// 12gb, 80g, or the 12 of "12 GB". No card has a model number as small as its memory.
+bool is_memory_size(std::string_view word, std::string_view next) {
+  const std::string_view unit = word.substr(Version(word).text().size());
+  const bool is_small = Version(word).major_part() < 100;
+  return is_digit(word[0]) &&
+         (word.ends_with("gb") || (is_small && (unit == "g" || (unit.empty() && next == "gb"))));
+}
 
 // Lower-case words, cut also between letters and digits, except that a single letter stays with
 // its number: "GTX1050Ti" is gtx, 1050, ti, and "A100" and "9200M" are one word each.
@@ -30,10 +42,13 @@ Strings words_of(std::string_view name) {
   Strings words;
   for (const std::string_view series : {"geforce", "rtx", "gtx", "tesla", "quadro"})
     spaced = replace_all(spaced, series, concat(" ", series, " "));
-  for (const std::string_view word : split(spaced, ' ')) {
-    const bool is_detail = (is_digit(word[0]) && word.ends_with("gb")) || word.starts_with("sxm") ||
-                           word.starts_with("hbm") || word.starts_with("gddr");
-    if (is_detail || is_one_of(word, kFiller)) continue;
+  const auto pieces = split(spaced, ' ');
+  for (std::size_t at = 0; at < pieces.size(); ++at) {
+    const std::string_view word = pieces[at];
+    const bool is_detail = is_memory_size(word, at + 1 < pieces.size() ? pieces[at + 1] : "") ||
+                           word.starts_with("sxm") || word.starts_with("hbm") ||
+                           word.starts_with("gddr");
+    if (is_detail || is_one_of(word, kFiller) || is_one_of(word, kMakers)) continue;
     const std::size_t digits = std::min(word.find_first_of("0123456789"), word.size());
     const std::size_t after = std::min(word.find_first_not_of("0123456789", digits), word.size());
     const std::size_t from = digits > 1 ? digits : 0;
@@ -81,6 +96,24 @@ std::vector<GpuModel> match_letters(const Strings& typed) {
   return models;
 }
 
+// The card's own name, out of a line of lspci or the name of a MIG slice or a vGPU profile.
+std::string card_name(std::string_view typed) {
+  std::string name = lower_case(trim(typed));
+  // lspci -nn also puts the class and the ids in brackets.
+  for (auto rest = text_after(name, "["); !rest.empty(); rest = text_after(rest, "[")) {
+    const std::string_view inner = rest.substr(0, rest.find(']'));
+    if (!contains(inner, ":") && !inner.starts_with("03")) return std::string(inner);
+  }
+  name = name.substr(0, std::min(name.find(" mig "), name.find("(uuid")));
+  if (name.starts_with("gpu ") && contains(name, ":")) name = std::string(text_after(name, ":"));
+  const std::size_t dash = name.rfind('-');
+  const std::string profile = dash == std::string::npos ? "" : name.substr(dash + 1);
+  const bool is_profile = Version(profile) && profile.size() <= 3 &&
+                          contains("abcq", profile.substr(Version(profile).text().size())) &&
+                          !is_digit(profile.back());
+  return is_profile ? replace_all(name.substr(0, dash), "grid ", "") : name;
+}
+
 Version typed_capability(std::string_view typed) {
   const std::string text = lower_case(trim(typed));
   if (!text.starts_with("sm") && !text.starts_with("compute_"))
@@ -95,7 +128,7 @@ Version typed_capability(std::string_view typed) {
 std::vector<GpuModel> match_gpu(std::string_view typed) {
   if (const Version capability = typed_capability(typed))
     return {{.name = "compute capability " + capability.text(), .capability = capability}};
-  const Strings words = words_of(typed);
+  const Strings words = words_of(card_name(typed));
   const auto names_a_model = [](const std::string& word) {
     return !is_one_of(word, kBrands) && !is_one_of(word, kSeries) && word != "ti";
   };
@@ -123,7 +156,7 @@ std::vector<GpuModel> require_gpu(std::string_view typed) {
     keys.push_back(key_of(model.name));
     names.emplace(keys.back(), model.name);
   }
-  Strings nearest = nearest_names(key_of(typed), keys, 4);
+  Strings nearest = nearest_names(key_of(card_name(typed)), keys, 4);
   for (std::string& key : nearest) key = names[key];
   throw Error(concat("there is no GPU '", typed, "' in the tables"),
               concat("The nearest names are ", join(nearest, ", "),
@@ -138,6 +171,15 @@ Version parse_typed_version(std::string_view typed, std::string_view example) {
   const std::string_view rest = text.substr(version.text().size());
   if (version && (rest.empty() || rest == ".x" || rest == ".*")) return version;
   throw Error(concat("'", typed, "' is not a version"), concat("Write it like ", example, "."));
+}
+
+Version parse_typed_driver(std::string_view typed) {
+  Version version = parse_typed_version(typed, "550.54.14");
+  if (version.size() < 4) return version;
+  // Windows' Device Manager shows 552.22 as 31.0.15.5222.
+  const int hundredths = version.part(3) % 100;
+  return Version(concat(version.part(2) % 10 * 100 + version.part(3) / 100, ".", hundredths / 10,
+                        hundredths % 10));
 }
 
 Requirement parse_requirement(std::string_view typed) {
@@ -163,6 +205,12 @@ Requirement parse_requirement(std::string_view typed) {
     if (matches_wildcard(name, pattern)) requirement.package = package;
     known.emplace_back(package);
   }
+  if (is_one_of(name, " cuda cudnn driver gcc msvc "))
+    throw Error(concat(name, " is no package here"),
+                concat("Give it to compat as --", name, " V."));
+  if (requirement.package.empty() && Version(name))
+    throw Error(concat("'", typed, "' names no package"),
+                concat("Write it like torch==", name, "."));
   if (requirement.package.empty()) {
     throw Error(
         concat("there is no package '", name, "' in the tables"),
@@ -176,7 +224,8 @@ Requirement parse_requirement(std::string_view typed) {
                 concat("Write it like ", name, "==2.1.0."));
   }
   const std::string_view local = text_after(rest, "+");
-  requirement.is_cpu_build = local == "cpu" || name.ends_with("-cpu");
+  requirement.is_cpu_build = local.starts_with("cpu") || local.starts_with("rocm") ||
+                             local == "xpu" || name.ends_with("-cpu");
   requirement.cuda =
       facts::cuda_in_tag(local.starts_with("cu") ? local : text_after(whole_name, "cuda"));
   return requirement;

@@ -29,4 +29,7 @@ Requirement parse_requirement(std::string_view typed);
 // Reads "12.4", "v12.4" or "12.x". Throws Error, which shows `example`.
 Version parse_typed_version(std::string_view typed, std::string_view example);
 
+// A driver's version as NVIDIA or Windows writes it, or the newest CUDA that it supports.
+Version parse_typed_driver(std::string_view typed);
+
 }  // namespace warptrace::setup
