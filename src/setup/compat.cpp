@@ -139,8 +139,7 @@ class Answer {
 
   Version driver_for(const Need& need) const {
     Version least = least_driver(need.cuda, question_.os);
-    for (const facts::Gpu& gpu : situation_.gpus)
-      least = std::max(least, first_driver(gpu, question_.os));
+    for (const facts::Gpu& gpu : situation_.gpus) least = std::max(least, first_driver(gpu));
     return least;
   }
 
@@ -176,6 +175,8 @@ class Answer {
           build.python.ends_with('-') ? replace_all(build.python, "-", " or later") : build.python,
           ".");
     if (brings) install.advice += " It brings CUDA's libraries and cuDNN.";
+    if (situation_.is_windows() && build.package == "torch")
+      install.advice += " PyPI's build for Windows has no CUDA.";
     step(install);
     if (!brings)
       step({"Put the libraries on the path.",
@@ -193,7 +194,7 @@ class Answer {
                               (requirement.package == "jax" ||
                                (requirement.package == "tensorflow" && version >= Version("2.11")));
     if (requirement.is_cpu_build || left_windows) {
-      area.summary = "for the CPU only";
+      area.summary = "without CUDA";
       return area.problems.push_back(cpu_build_problem(situation_, need.package));
     }
     if (build == nullptr) {
@@ -226,7 +227,7 @@ class Answer {
     if (question_.cudnn) check_given_cudnn(need, area.problems);
     if (need.cudnn && brings_its_libraries(*build, question_.os))
       check_company(need, area.problems);
-    if (area.verdict() != kBroken) add_steps(*build, need);
+    if (area.verdict() != kBroken && !has_jetson(situation_)) add_steps(*build, need);
   }
 
   void add_package(const Requirement& requirement) {
@@ -265,10 +266,11 @@ class Answer {
     Version newest;
     for (const ToolkitRelease& row : tables().toolkits)
       newest = std::max(newest, row.driver(question_.os));
-    const bool is_beyond = situation_.driver.major_part() / 10 > newest.major_part() / 10;
+    const bool is_beyond = situation_.driver.major_part() / 10 > newest.major_part() / 10 ||
+                           situation_.driver_cuda.first(2) > tables().toolkits.back().version;
     if (release != nullptr) cite(release->sources);
     if (!is_beyond) need(area, "newest_cuda", situation_.driver_cuda.text());
-    if (is_beyond)
+    if (is_beyond && situation_.driver)
       area.summary = concat("driver ", situation_.driver.text(), " (at least CUDA ",
                             situation_.driver_cuda.text(), ")");
     // A newer driver runs all that is older, so it matters only if nothing else was asked.
@@ -370,16 +372,40 @@ class Answer {
   Assessment result_;
 };
 
+// "CUDA 12" may be any 12.x, so what holds for only some of them is not known.
+Assessment answer_for_any_minor(const Question& question) {
+  Assessment result = Answer(question).run();
+  if (question.cuda.size() != 1) return result;
+  Question exact = question;
+  for (const ToolkitRelease& release : tables().toolkits) {
+    exact.cuda = release.version;
+    if (!release.version.agrees_with(question.cuda) || release.newest_gcc == 0) continue;
+    if ((Answer(exact).run().verdict() == kBroken) == (result.verdict() == kBroken)) continue;
+    for (Area& area : result.areas) {
+      for (Problem& problem : area.problems) {
+        if (problem.effect == kBroken) problem.effect = kUnknown;
+      }
+    }
+    std::ranges::find(result.areas, "CUDA " + question.cuda.text(), &Area::title)
+        ->problems.push_back({"cuda-ambiguous",
+                              kUnknown,
+                              "The answer depends on the minor version.",
+                              {concat("Give it too, as in --cuda ", exact.cuda.text(), ".")}});
+    break;
+  }
+  return result;
+}
+
 }  // namespace
 
 Assessment answer(const Question& question) {
-  Assessment result = Answer(question).run();
+  Assessment result = answer_for_any_minor(question);
   if (question.gpu.size() < 2) return result;
   // What fails on only some of the chips behind a name may still work.
   const bool fails_on_all = std::ranges::all_of(question.gpu, [&](const GpuModel& model) {
     Question one = question;
     one.gpu = {model};
-    return Answer(one).run().verdict() == kBroken;
+    return answer_for_any_minor(one).verdict() == kBroken;
   });
   for (Area& area : result.areas) {
     for (Problem& problem : area.problems) {

@@ -49,6 +49,9 @@ CodeFit listed_code_fit(const Strings& architectures, const Version& gpu) {
 }
 
 CodeFit code_fit(const Need& need, const Version& gpu) {
+  // Jetsons run no desktop card's machine code, and have builds of their own.
+  if (is_jetson(gpu) && capability_of(native_code(need.architectures, gpu)) != gpu)
+    return CodeFit::kUnknown;
   if (!need.architectures.empty()) return listed_code_fit(need.architectures, gpu);
   // All that is known, then, is what its toolkit can compile for.
   const ToolkitRelease* built = find_toolkit(need.cuda);
@@ -66,8 +69,9 @@ bool gpus_allow_driver(const Situation& situation, const Version& driver) {
   return std::ranges::all_of(situation.gpus, [&](const Gpu& gpu) {
     const Architecture* architecture = find_architecture(gpu.capability);
     // Windows counts on within a branch: 470 goes up to 475.
+    const int slack = situation.os == Os::kLinux ? 0 : 5;
     return architecture == nullptr || !architecture->last_driver ||
-           driver.major_part() / 10 <= architecture->last_driver.major_part() / 10;
+           driver.major_part() <= architecture->last_driver.major_part() + slack;
   });
 }
 
@@ -189,12 +193,11 @@ Version least_driver(const Version& cuda, Os os) {
   return floor && (!full || floor < full) ? floor : full;
 }
 
-Version first_driver(const Gpu& gpu, Os os) {
+Version first_driver(const Gpu& gpu) {
   const Architecture* architecture = find_architecture(gpu.capability);
   if (architecture == nullptr) return {};
-  // Cards often come out a few releases before their toolkit.
-  const int branch = full_driver(architecture->first_toolkit, os).major_part() / 10 * 10;
-  return branch == 0 ? Version() : Version(concat(branch));
+  // Cards come out early in their toolkit's branch, whose first number is that of Linux.
+  return full_driver(architecture->first_toolkit, Os::kLinux).first(1);
 }
 
 DriverFit driver_fit(const Situation& situation, const Version& cuda) {
@@ -280,18 +283,17 @@ void check_driver_for_gpus(const Situation& situation, Problems& problems) {
   for (const Gpu& gpu : situation.gpus) {
     const Architecture* architecture = find_architecture(gpu.capability);
     if (architecture == nullptr || !situation.has_driver()) continue;
-    if (!gpus_allow_driver({.gpus = {gpu}}, situation.driver)) {
+    if (!gpus_allow_driver({.os = situation.os, .gpus = {gpu}}, situation.driver)) {
       problems.push_back(
           {"driver-dropped-gpu", kBroken,
            concat("The ", describe_gpu(gpu), " is too old for ", describe_driver(situation), "."),
            install_driver(situation, {})});
-    } else if (situation.driver
-                   ? situation.driver.major_part() < first_driver(gpu, situation.os).major_part()
-                   : situation.driver_cuda < architecture->first_toolkit) {
+    } else if (situation.driver ? situation.driver.major_part() < first_driver(gpu).major_part()
+                                : situation.driver_cuda < architecture->first_toolkit) {
       problems.push_back(
           {"driver-too-old", kBroken,
            concat("The ", describe_gpu(gpu), " is newer than ", describe_driver(situation), "."),
-           install_driver(situation, first_driver(gpu, situation.os))});
+           install_driver(situation, first_driver(gpu))});
     }
   }
 }

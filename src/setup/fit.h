@@ -14,7 +14,7 @@ DriverFit driver_fit(const Situation& situation, const Version& cuda);
 Version least_driver(const Version& cuda, Os os);
 
 // The driver branch that first knew the GPU's architecture.
-Version first_driver(const facts::Gpu& gpu, Os os);
+Version first_driver(const facts::Gpu& gpu);
 
 // "driver 535.54.03 (up to CUDA 12.2)"
 std::string describe_driver(const Situation& situation);

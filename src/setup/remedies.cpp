@@ -86,7 +86,17 @@ bool brings_its_libraries(const Build& build, Os os) {
   return build.package == "torch" || (build.package == "jax" && build.first >= Version("0.4.8"));
 }
 
+bool is_jetson(const Version& capability) {
+  return contains(" 3.2 5.3 6.2 7.2 8.7 11.0 ", concat(" ", capability.text(), " "));
+}
+
+bool has_jetson(const Situation& situation) {
+  return std::ranges::any_of(situation.gpus, is_jetson, &facts::Gpu::capability);
+}
+
 Fix install_driver(const Situation& situation, const Version& least) {
+  if (has_jetson(situation))
+    return {"A Jetson's driver comes with JetPack, so update that. Install no other driver."};
   Version last;
   for (const facts::Gpu& gpu : situation.gpus) {
     const Architecture* architecture = find_architecture(gpu.capability);
@@ -226,6 +236,8 @@ Fix install_build(const Situation& situation, const Build& build, const facts::P
     return fix;
   }
   std::string install = pip_command(situation, present, "install");
+  // Otherwise pip finds an installed build for another CUDA good enough.
+  if (build.package == "torch") install += " --force-reinstall";
   if (!present.folder.empty()) {
     // These have a package for each variant, and all variants share their files.
     for (const facts::Package& other : situation.python.packages) {
@@ -236,8 +248,6 @@ Fix install_build(const Situation& situation, const Build& build, const facts::P
                                       quote(other.name, situation.shell)));
       }
     }
-    // Otherwise pip finds the installed build good enough.
-    if (build.package == "torch") install += " --force-reinstall";
     if (!present.folder.ends_with("-packages"))
       install += " --upgrade --target " + quote(shown(situation, present.folder), situation.shell);
   }

@@ -25,6 +25,9 @@ std::string pip_command(const Situation& situation, const facts::Package& presen
 // Whether pip can install the CUDA libraries of this build with it.
 bool brings_its_libraries(const Build& build, Os os);
 
+bool is_jetson(const Version& capability);
+bool has_jetson(const Situation& situation);
+
 // A path as the machine's users write it.
 std::string shown(const Situation& situation, const std::string& path);
 

@@ -24,7 +24,8 @@ def test_says_what_an_old_tensorflow_needs_and_in_which_order(warptrace: Runner)
 def test_names_a_build_that_works(warptrace: Runner) -> None:
     answer = judge(warptrace, "compat", "torch==2.8.0+cu128", "--gpu", "GTX 1050")
     assert answer.problem("no-kernel-image")["commands"] == [
-        'python -m pip install "torch==2.8.0" --index-url https://download.pytorch.org/whl/cu126'
+        'python -m pip install --force-reinstall "torch==2.8.0" '
+        "--index-url https://download.pytorch.org/whl/cu126"
     ]
     assert judge(warptrace, "compat", "--gpu", "GTX 1050", "torch==2.8.0+cu126").verdict == "ok"
 
@@ -86,6 +87,19 @@ def test_gives_the_last_toolkit_and_driver_for_a_gpu(warptrace: Runner) -> None:
         ("--driver 900", "unknown", "newer-than-tables"),
         ("--cuda 12.4 --gpu sm_150", "unknown", "newer-than-tables"),
         ("--cuda 11.8 --gpu GT730", "unknown", "gpu-ambiguous"),
+        ("--driver 450.80.02 --gpu 3090", "broken", "driver-too-old"),
+        ("--driver 368.25 --gpu GTX1080 --os windows", "ok", None),
+        ("--driver 396.26 --gpu GTX580", "broken", "driver-dropped-gpu"),
+        ("--driver 391.35 --gpu GTX580 --os windows", "ok", None),
+        ("--driver 31.0.15.5222 --cuda 12.4 --os windows", "ok", None),
+        ("--driver 31.0.15.3623 --cuda 12.4 --os windows", "limited", "ptx-too-new"),
+        ("--driver 25.0", "unknown", "newer-than-tables"),
+        ("--cuda 12 --gcc 13", "unknown", "cuda-ambiguous"),
+        ("--cuda 12 --gcc 11", "ok", None),
+        ("--cuda 12 --gpu K80", "broken", "no-kernel-image"),
+        ("torch==2.1.0+rocm5.6 --gpu 4090", "broken", "cpu-only-wheel"),
+        ("torch==2.8.0+xpu", "broken", "cpu-only-wheel"),
+        ("torch==2.8.0 --gpu Orin", "unknown", "newer-than-tables"),
         ("--cuda 12.0 --gpu GT730", "broken", "no-kernel-image"),
     ],
 )
@@ -97,6 +111,12 @@ def test_judges_what_it_is_given(
     assert answer.problem(cause) if cause else not answer.json["problems"]
 
 
+def test_never_gives_a_jetson_a_desktop_driver(warptrace: Runner) -> None:
+    answer = judge(warptrace, "compat", "--gpu", "Orin", "--cuda", "12.4", "--driver", "470")
+    assert "JetPack" in answer.problem("driver-too-old")["fix"]
+    assert not answer.problem("driver-too-old")["commands"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -105,6 +125,9 @@ def test_judges_what_it_is_given(
         (["torch>=2"], "names no single version"),
         (["--cuda", "twelve"], "--cuda: 'twelve' is not a version"),
         (["--msvc", "7"], "no release of MSVC"),
+        (["torch", "2.8.0"], "torch==2.8.0"),
+        (["cuda==12.4"], "--cuda V"),
+        (["--gpu", "4090", "--gpu", "1050"], "one GPU"),
         ([], "needs a package"),
     ],
 )
