@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 #include <type_traits>
 
 #include "base/error.h"
@@ -293,7 +294,8 @@ bool is_common_word(const std::string& word) {
       " root admin user nvidia cuda gpu ubuntu debian centos fedora rhel arch linux wsl windows "
       "conda python pip uv torch pytorch jax tensorflow cupy onnxruntime gcc clang msvc system "
       "toolkit dev usr lib bin opt local home compat stubs cu sm so ";
-  return word.size() < 2 || is_digit(word[0]) || contains(kWords, concat(" ", word, " "));
+  const bool may_be_a_version = word.size() < 5 && is_digit(word[0]);
+  return word.size() < 2 || may_be_a_version || contains(kWords, concat(" ", word, " "));
 }
 
 }  // namespace
@@ -342,6 +344,8 @@ Machine anonymous(Machine machine) {
     }
   });
   std::erase_if(users, [](const std::string& user) { return user.empty() || user == "user"; });
+  // Machines are often named after their GPU.
+  const std::pair gpus(machine.gpus, machine.driver.trial.gpus);
   each_string(machine, [&](std::string& text) {
     remove_uuids(text);
     for (const std::string& name : {host, host.substr(0, host.find('.'))}) {
@@ -354,6 +358,7 @@ Machine anonymous(Machine machine) {
       if (!is_common_word(user)) replace_word(text, "", user, alias);
     }
   });
+  std::tie(machine.gpus, machine.driver.trial.gpus) = gpus;
   return machine;
 }
 
