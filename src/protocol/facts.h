@@ -89,7 +89,7 @@ struct Toolkit {
   std::string root;
   Strings aliases;  // such as /usr/local/cuda
   Version version;
-  std::string kind;  // "toolkit"; or "system" or "conda", whose folders hold other things too
+  std::string kind;  // "toolkit"; or "system", "conda" or "shared", which hold other things too
   std::string nvcc;
   Strings library_folders;
   std::string cupti_folder;

@@ -127,6 +127,13 @@ std::optional<Area> examine_compiler(const Machine& machine, const Situation& si
     area.summary = name;
     check_compiler(situation, *toolkit, compiler, machine.compilers, area.problems);
   }
+  const std::string flags =
+      machine.variable("NVCC_PREPEND_FLAGS") + machine.variable("NVCC_APPEND_FLAGS");
+  for (Problem& problem : area.problems) {
+    if (problem.effect != kBroken || !contains(flags, "-allow-unsupported-compiler")) continue;
+    problem.effect = kLimited;
+    problem.message += " The environment turns nvcc's check off, so it may compile all the same.";
+  }
   return area;
 }
 

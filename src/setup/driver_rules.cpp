@@ -247,7 +247,12 @@ class DriverRules {
     const std::string cause = concat("CUDA does not start: ", trial.message,
                                      trial.message.empty() ? "" : ", ", "error ", trial.error, ".");
     const bool is_host = machine_.system.os == Os::kLinux && !situation_.is_container;
-    if (trial.error == kNoDevice && machine_.environment.contains("CUDA_VISIBLE_DEVICES")) {
+    const bool lacks_module = is_host && !driver_.loaded_module && !machine_.gpus.empty();
+    // A list that starts with the first GPU cannot hide them all.
+    const bool may_hide = machine_.environment.contains("CUDA_VISIBLE_DEVICES") &&
+                          machine_.variable("CUDA_VISIBLE_DEVICES") != "0" &&
+                          !machine_.variable("CUDA_VISIBLE_DEVICES").starts_with("0,");
+    if (trial.error == kNoDevice && may_hide && !lacks_module) {
       fail("gpus-hidden",
            concat("CUDA_VISIBLE_DEVICES is '", machine_.variable("CUDA_VISIBLE_DEVICES"),
                   "', which names no GPU of this machine."),
@@ -260,7 +265,7 @@ class DriverRules {
       fail("fabric-manager", cause + " With NVSwitch, the fabric manager must run.",
            {"Install it in exactly the driver's version, and start it.",
             {"sudo systemctl enable --now nvidia-fabricmanager"}});
-    } else if (is_host && !driver_.loaded_module && !machine_.gpus.empty()) {
+    } else if (lacks_module) {
       explain_unloaded_module();
     } else if (trial.error == kNoDevice) {
       fail("no-gpu", "The driver sees no GPU.",

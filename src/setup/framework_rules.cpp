@@ -13,6 +13,18 @@ using enum Verdict;
 using facts::Binary;
 using facts::nvidia_library;
 
+std::string env_for(const facts::Machine& machine, const Situation& situation, const Need& need) {
+  const std::string& executable = machine.python.executable;
+  const std::string& python = executable.empty() ? need.package.folder : executable;
+  // Further back on PATH, another Python may come first.
+  const Strings path = machine.search_path("PATH");
+  const bool is_active = !path.empty() && path.front() == facts::folder_of(python);
+  return apply_env_command(
+      concat("--for ", need.package.name,
+             is_active ? "" : " --python " + quote(shown(situation, python), situation.shell)),
+      situation.shell);
+}
+
 // Judges the libraries that one framework will load.
 class LibraryRules {
  public:
@@ -87,9 +99,7 @@ class LibraryRules {
             {with_entry_first(machine_, situation_, folder)}};
   }
 
-  std::string use_env() const {
-    return apply_env_command("--for " + need_.package.name, situation_.shell);
-  }
+  std::string use_env() const { return env_for(machine_, situation_, need_); }
 
   // The same release with NVIDIA's wheels, if it comes that way.
   std::optional<Fix> reinstall_with_wheels() const {
@@ -244,8 +254,7 @@ void check_extension_builds(const facts::Machine& machine, const Situation& situ
   Fix fix = install_nvcc(situation, need.cuda);
   for (const facts::Toolkit& other : machine.toolkits) {
     if (!other.nvcc.empty() && other.version.major_part() == need.cuda.major_part())
-      fix = {"Switch to the toolkit that fits.",
-             {apply_env_command("--for torch", situation.shell)}};
+      fix = {"Switch to the toolkit that fits.", {env_for(machine, situation, need)}};
   }
   problems.push_back(
       {"nvcc-vs-torch", kBroken,
@@ -315,8 +324,9 @@ Area examine_framework(const facts::Machine& machine, const Situation& situation
   const bool is_listed_without_gpu = !listed.empty() && !listed.front()->cuda;
   const bool is_pypi_torch = framework.name == "torch" && situation.is_windows() && !framework.cuda;
   if (!framework.has_cuda.value_or(!is_pypi_torch) || is_listed_without_gpu) {
-    area.summary += ", for the CPU only";
-    if (contains(need.package.version, "rocm")) return area;
+    const bool is_for_amd = contains(need.package.version + framework.package.name, "rocm");
+    area.summary += is_for_amd ? ", for AMD's GPUs" : ", for the CPU only";
+    if (is_for_amd && situation.gpus.empty()) return area;
     Problem problem = cpu_build_problem(situation, need.package);
     if (problem.id == "cpu-only-wheel" && is_a_bystander(machine, framework)) {
       problem.id = "ok-cpu-build";

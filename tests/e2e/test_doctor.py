@@ -235,6 +235,44 @@ def test_a_cpu_package_beside_a_gpu_framework_is_no_error(machine: Machine) -> N
     assert diagnosis.verdict == "ok" and "ok-cpu-build" in diagnosis.ids("note")
 
 
+def test_a_build_for_amd_does_not_serve_an_nvidia_gpu(machine: Machine) -> None:
+    machine.torch("2.5.1+rocm6.2", None)
+    assert machine.diagnose().ids("error") == {"cpu-only-wheel"}
+
+
+def test_a_gcc_without_cxx_is_no_way_out(machine: Machine) -> None:
+    machine.toolkit("12.2")
+    machine.gcc(13)
+    machine.gcc(12, is_default=False)
+    machine.remove("/usr/bin", "g++-12")
+    commands = machine.diagnose().problem("unsupported-host-compiler")["commands"]
+    assert commands[0] == "sudo apt-get install gcc-12 g++-12"
+    machine.variables["NVCC_APPEND_FLAGS"] = "-allow-unsupported-compiler"
+    assert machine.diagnose().verdict == "limited"
+
+
+@pytest.mark.parametrize(
+    ("visible", "module", "cause"),
+    [
+        ("1", "550.54.14", "gpus-hidden"),
+        ("0,1", "550.54.14", "no-gpu"),
+        ("1", "", "module-not-loaded"),
+    ],
+)
+def test_blames_the_device_list_only_if_it_can_be_the_cause(
+    warptrace: Runner, visible: str, module: str, cause: str
+) -> None:
+    facts = {
+        "format": "warptrace-facts",
+        "version": 1,
+        "gpus": [{"pci_id": "1c81"}],
+        "environment": {"CUDA_VISIBLE_DEVICES": visible},
+        "driver": {"loaded_module": module, "trial": {"outcome": "fails", "error": 100}},
+    }
+    (warptrace.folder / "facts.json").write_text(json.dumps(facts))
+    assert judge(warptrace, "doctor", "--load", "facts.json").ids("error") == {cause}
+
+
 def test_an_image_without_a_driver_is_unknown(machine: Machine) -> None:
     machine.remove(SYSTEM_LIBRARIES, "libcuda*")
     machine.remove("/", "proc")
@@ -351,6 +389,16 @@ def test_saved_facts_name_nobody(machine: Machine) -> None:
     assert judge(machine.warptrace, "doctor", "--load", "facts.json").ids("error") == {
         "stub-libcuda"
     }
+
+
+def test_saved_facts_lose_a_numeric_account_and_keep_the_gpu(machine: Machine) -> None:
+    machine.warptrace.environment["USER"] = "20231234"
+    machine.write("/etc/hostname", "titan\n")
+    machine.write("/proc/driver/nvidia/gpus/0000:01:00.0/information", "Model: TITAN V\n")
+    machine.toolkit("12.4", "/scratch/20231234/cuda")
+    machine.diagnose("--save", "facts.json")
+    text = (machine.warptrace.folder / "facts.json").read_text()
+    assert "20231234" not in text and "TITAN V" in text
 
 
 def test_opens_facts_pasted_from_a_bug_report(warptrace: Runner) -> None:

@@ -1,11 +1,13 @@
 """env on toolkits in a home folder, of versions too old to meet real ones on this machine."""
 
 import json
+import subprocess
 import sys
 
 import pytest
 
 from support.machines import Machine, judge
+from support.places import WARPTRACE
 from support.runner import Runner
 
 SHOW = [sys.executable, "-c", "import json, os; print(json.dumps(dict(os.environ)))"]
@@ -78,6 +80,28 @@ def test_a_frameworks_wheels_go_before_the_toolkit(machine: Machine) -> None:
     ]
     assert path.startswith(f"~{machine.site}/nvidia/cuda_runtime/lib:~/cuda-11.1/lib64:")
     assert "nvidia" not in switch(machine, "10.1")["LD_LIBRARY_PATH"]
+
+
+def test_the_fix_for_another_python_works_when_pasted(machine: Machine) -> None:
+    machine.tensorflow("2.1.0", "is_cuda_build = True\n")
+    machine.cudnn("7.6.5", "/cuda-10.1")
+    switch(machine, "11.1")
+    python = machine.path(machine.prefix).rename(machine.root / "it's $mine")
+    doctor = ["doctor", "--python", python, "--gpu", "T4", "--driver", "550"]
+    (command,) = judge(machine.warptrace, *doctor).problem("wrong-cuda-for-framework")["commands"]
+    script = f'warptrace() {{ "$0" "$@"; }}; {command}; echo "$CUDA_HOME"'
+    output = subprocess.check_output(
+        ["/bin/bash", "-c", script, WARPTRACE], env=machine.warptrace.environment, text=True
+    )
+    assert output == f"{machine.root}/cuda-10.1\n"
+
+
+@pytest.mark.parametrize("prefix", ["", "/.local", "/opt/env"])
+def test_keeps_other_programs_that_share_a_toolkits_prefix(machine: Machine, prefix: str) -> None:
+    machine.write(f"{prefix}/bin/nvcc")
+    mine = f"{machine.root}{prefix}/bin:{machine.root}{prefix}/tools/bin"
+    machine.warptrace.environment["PATH"] = mine
+    assert switch(machine, "11.1")["PATH"] == f"~/cuda-11.1/bin:~{prefix}/bin:~{prefix}/tools/bin"
 
 
 def test_exits_as_the_program_did(machine: Machine) -> None:

@@ -130,6 +130,9 @@ void read_compiler_limits(Tree& tree, Toolkit& toolkit) {
 
 std::optional<Toolkit> read_toolkit(Tree& tree, const std::string& root, const Machine& machine) {
   Toolkit toolkit{.root = root, .kind = "toolkit"};
+  const std::string home = tree.real_path(tree.own_path(machine.variable("HOME")));
+  if (root == home || name_of(root) == ".local" || !tree.first(root, {"bin/python*"}).empty())
+    toolkit.kind = "shared";
   if (root == "/usr" || root == "/usr/local") toolkit.kind = "system";
   if (tree.exists(root + "/conda-meta") || name_of(root) == "Library") toolkit.kind = "conda";
   toolkit.nvcc = tree.first(root, {"bin/nvcc", "bin/nvcc.exe"});
@@ -252,8 +255,10 @@ void survey_compilers(Tree& tree, Machine& machine) {
         "Program Files*/Microsoft Visual Studio/*/*/VC/Tools/MSVC/*/bin/Hostx64/x64/cl.exe"}) {
     for (const std::string& path : tree.find(tree.is_windows() ? "C:" : "/", pattern)) {
       const std::string name = name_of(path);
-      if (!contains(name, "-") || Version(text_after(name, "-")))
-        add_new(paths, path);  // no gcc-ar
+      if (contains(name, "-") && !Version(text_after(name, "-"))) continue;  // gcc-ar
+      // Distributions install a second GCC for the kernel, without the C++ that nvcc needs.
+      if (tree.exists(concat(folder_of(path), "/", replace_all(name, "gcc", "g++"))))
+        add_new(paths, path);
     }
   }
   for (const std::string& path : paths) {
