@@ -283,6 +283,19 @@ bool is_a_bystander(const facts::Machine& machine, const facts::Framework& frame
          });
 }
 
+// What a binary links to tells its CUDA, where no file states it.
+Version linked_cuda(const facts::Machine& machine, const facts::Framework& framework) {
+  for (const Binary& binary : machine.binaries) {
+    if (std::ranges::count(framework.binaries, binary.path) == 0) continue;
+    for (const std::string& name : binary.needed) {
+      Version version = facts::version_in_name(name);
+      if (nvidia_library(name) == "cublas" && version >= Version("11") && version < Version("80"))
+        return version;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Need need_of(const facts::Framework& framework, Os os) {
@@ -305,16 +318,7 @@ Need need_of(const facts::Framework& framework, Os os) {
 Area examine_framework(const facts::Machine& machine, const Situation& situation,
                        const facts::Framework& given) {
   facts::Framework framework = given;
-  // What a binary links to tells its CUDA, where no file states it.
-  for (const Binary& binary : machine.binaries) {
-    if (framework.cuda || std::ranges::count(framework.binaries, binary.path) == 0) continue;
-    for (const std::string& name : binary.needed) {
-      if (nvidia_library(name) == "cublas" && facts::version_in_name(name) >= Version("11") &&
-          facts::version_in_name(name) < Version("80")) {
-        framework.cuda = facts::version_in_name(name);
-      }
-    }
-  }
+  if (!framework.cuda) framework.cuda = linked_cuda(machine, framework);
   const Need need = need_of(framework, situation.os);
   Area area{.title = title_of(framework.name),
             .summary = need.package.version,
