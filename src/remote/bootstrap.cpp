@@ -211,7 +211,7 @@ std::shared_ptr<Transport> start_agent_in_wsl(Machine& windows, const std::strin
                        {"-e", "/bin/sh", "-c", concat("cd ; ", kGreeting, " ; exec /bin/sh -s")});
   std::string words;
   // The one on PATH only forwards to the Store's, and has been seen to fail under SSH.
-  for (const char* program : {"C:\\Program Files\\WSL\\wsl.exe", "wsl.exe"}) {
+  for (const char* program : {R"(C:\Program Files\WSL\wsl.exe)", "wsl.exe"}) {
     command.words.front() = program;
     std::shared_ptr<Transport> transport;
     try {

@@ -78,7 +78,7 @@ std::string section_for(const CommandDescription& command) {
 
 std::string manual_page(const std::vector<CommandDescription>& commands, std::string_view version) {
   std::string page =
-      concat(".TH WARPTRACE 1 \"\" \"warptrace ", version, "\"\n.ad l\n.nh\n", kOpening);
+      concat(R"(.TH WARPTRACE 1 "" "warptrace )", version, "\"\n.ad l\n.nh\n", kOpening);
   for (const CommandDescription& command : commands) page += section_for(command);
   return page += kClosing;
 }

@@ -13,6 +13,8 @@ namespace warptrace {
 namespace {
 
 std::optional<Parts> installed_parts(const Platform& platform) {
+  // The target has named its CPU, and must not name a folder of ours that way.
+  if (platform.cpu.find_first_of("/\\.") != std::string::npos) return std::nullopt;
   const std::string folder = parts_folder(platform);
   Parts parts{concat(folder, "/", agent_name(platform)),
               concat(folder, "/", collector_name(platform))};
