@@ -131,9 +131,7 @@ class Dump {
   std::optional<Fault> fault_of_a_multiprocessor() const {
     for (const Section& table : elf_.sections()) {
       if (table.type != kMultiprocessors) continue;
-      const std::vector<std::string> rows = rows_of(&table);
-      for (std::size_t index = 0; index < rows.size(); ++index) {
-        const std::string& row = rows[index];
+      for (const std::string& row : rows_of(&table)) {
         if (number_at<U32>(row, 8) == 0) continue;
         return Fault{.exception = number_at<U32>(row, 8),
                      .instruction = number_at<U32>(row, 12) != 0 ? number_at<U64>(row, 16) : 0};

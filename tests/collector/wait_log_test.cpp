@@ -45,7 +45,7 @@ struct Waiting : testing::Test {
       CallCatalog::Entry entry, std::array<void*, 2> arguments, std::uint32_t result = 0,
       const std::function<void()>& inside = [] {}) {
     cupti::CallbackData data{.site = cupti::kApiEnter,
-                             .arguments = arguments.data(),
+                             .arguments = static_cast<const void*>(arguments.data()),
                              .result = &result,
                              .context = &current,
                              .correlation = ++correlation};

@@ -25,7 +25,7 @@ Stack programs_part(Stack stack, std::string_view kernel) {
     return matches_any(frame.module,
                        {"*warptrace-collector*", "libcuda.so*", "libcupti*", "cupti*", "nvcuda*"});
   };
-  stack.erase(stack.begin(), std::find_if(stack.rbegin(), stack.rend(), is_drivers).base());
+  stack.erase(stack.begin(), std::ranges::find_if(stack.rbegin(), stack.rend(), is_drivers).base());
   const std::string stub = shorten(demangle(kernel));
   stack.erase(stack.begin(), std::ranges::find_if_not(stack, [&](const StackFrame& frame) {
                 const std::string name = shorten(demangle(frame.function));

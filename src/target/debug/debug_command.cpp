@@ -40,7 +40,7 @@ constexpr int kNotStarted = 125;
 
 int run_debug_command(const std::vector<std::string>& arguments) try {
   const auto answer = [](auto value) {
-    return write_bytes(Outlet::kStdout, encode(value)) ? 0 : 1;
+    return write_bytes(Outlet::kStdout, encode(std::move(value))) ? 0 : 1;
   };
   if (arguments.size() == 2 && arguments[0] == "survey")
     return answer(survey_debugging(arguments[1]));
