@@ -1,18 +1,31 @@
 #include "debug/agent_calls.h"
 
+#include "base/caught_signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
 
 namespace warptrace {
 namespace {
 
+void give_up_if_asked(CaughtSignals& signals) {
+  const std::optional<CaughtSignal> caught = signals.wait(0);
+  if (!caught) return;
+  if (caught->signal == Signal::kStop) CaughtSignals::stop_ourselves();
+  for (const Signal signal :
+       {Signal::kHangUp, Signal::kInterrupt, Signal::kQuit, Signal::kTerminate}) {
+    if (caught->signal == signal) throw Error("it was interrupted");
+  }
+}
+
 template <class Answer>
-Answer ask(Machine& machine, Command setting, std::vector<std::string> question) {
+Answer ask(Machine& machine, Command setting, std::vector<std::string> question,
+           CaughtSignals* signals = nullptr) {
   question.insert(question.begin(), "debug");
   setting.words = machine.agent_command(question).words;
   const std::unique_ptr<RunningProgram> agent = machine.start(setting, {});
   std::string answer;
   for (bool is_open = true; is_open;) {
+    if (signals != nullptr) give_up_if_asked(*signals);
     const std::optional<std::string> output = agent->read(Outlet::kStdout, 50 * kMillisecond);
     is_open = output.has_value();
     answer += output.value_or("");
@@ -34,7 +47,9 @@ DebugSurvey survey_of(Machine& machine, const Command& setting, const std::strin
 Located locate_on(Machine& machine, const Command& program, Time limit) {
   std::vector<std::string> question = {"locate", concat(limit)};
   question.insert(question.end(), program.words.begin(), program.words.end());
-  return ask<Located>(machine, program, question);
+  // Ctrl+C must not cost the user what the first run has found.
+  CaughtSignals signals;
+  return ask<Located>(machine, program, question, &signals);
 }
 
 }  // namespace warptrace

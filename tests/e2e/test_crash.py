@@ -2,11 +2,14 @@
 
 import gzip
 import json
+import os
+import signal
 
 import pytest
 
 from support.places import ROOT
 from support.standins import app
+from support.targets import eventually, processes_with
 
 FAULT = "init launch:good:1:1ms:7 push:epoch push:step launch:bad:2:1ms pop pop launch:later:1:1ms"
 
@@ -68,6 +71,25 @@ def test_a_second_run_gives_the_line_from_a_real_core_dump(warptrace):
     dump.write_bytes(dump.read_bytes()[:5000])
     result, report = crash(warptrace, steps)
     assert (report["kernel"], report["line"], "cut off" in result.stderr) == ("bad", None, True)
+
+
+def test_ctrl_c_in_the_second_run_keeps_the_report(warptrace):
+    marker = warptrace.folder / "ran"
+    script = '[ -e "$0" ] && while :; do sleep 1; done; touch "$0"; exec "$@"'
+    program = ["sh", "-c", script, marker, *app(f"{FAULT} sync exit:1")]
+    session = warptrace.start("debug", "--crash", "--json", "--", *program)
+    assert eventually(lambda: any("locate" in each for each in processes_with(str(marker))))
+    os.killpg(session.pid, signal.SIGINT)
+    _, said = session.communicate()
+    assert (session.returncode, json.loads(said.splitlines()[-1])["kernel"]) == (1, "bad")
+    assert eventually(lambda: not processes_with(str(marker)))
+
+
+def test_one_thread_among_many_is_blamed(warptrace):
+    healthy = " ".join(f"thread repeat:50 launch:good:{n % 5}:10us done done" for n in range(16))
+    steps = f"init {healthy} thread push:mine launch:good:1:1ms launch:bad:1:1ms done join sync"
+    _, report = crash(warptrace, steps, "--no-rerun")
+    assert (report["kernel"], report["ranges"], report["note"]) == ("bad", ["mine"], None)
 
 
 def test_a_healthy_program(warptrace):

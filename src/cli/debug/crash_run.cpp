@@ -59,6 +59,8 @@ bool was_checked(const Trace& trace) {
 void say_that_none_was_seen(Trace& trace, const ExitStatus& status) {
   if (was_checked(trace)) {
     tell_user(concat("no GPU fault in ", count_of(trace.operations.size(), "operation")));
+  } else if (trace.damage.cut) {
+    tell_user("the recording is cut, so a GPU fault may not have shown");
   } else {
     tell_user("no launch was checked, so a GPU fault would not have shown");
   }
