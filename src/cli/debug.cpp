@@ -91,7 +91,9 @@ class Debug : public Subcommand {
     if (!is_here) {
       throw Error(
           concat("there is no program ", word, machine_->is_remote() ? " here or there" : ""),
-          contains(word, "/") ? "" : concat("For one in this folder, write ./", word));
+          contains(word, "/")
+              ? ""
+              : concat("For one in this folder, write ", shell_join({"./" + word})));
     }
     survey = survey_of(*machine_, setting_, machine_->upload(word));
     return {survey.program, real_path(word)};
@@ -123,9 +125,11 @@ class Debug : public Subcommand {
     DebugSurvey survey;
     Debuggee program = place(word, survey);
     if (survey.is_script) {
-      throw Error(concat(word, " is a script, and a debugger needs the program that runs it"),
-                  concat("Name that first, as in: ",
-                         debug_command_line(target_.as_words(), {"python3", word})));
+      std::vector<std::string> words = {"python3", word};
+      if (!program_.empty()) words.insert(words.end(), program_.begin() + 1, program_.end());
+      throw Error(
+          concat(word, " is a script, and a debugger needs the program that runs it"),
+          concat("Name that first, as in: ", debug_command_line(target_.as_words(), words)));
     }
     if (survey.device_code == DeviceCode::kOptimised) {
       tell_user(concat(word,

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.ide import Ide
+from support.sshd import write_script
 from support.targets import eventually, processes_with
 
 SOURCE = r"""#include <stdio.h>
@@ -105,6 +106,38 @@ def test_nothing_is_left_after_a_kill(laptop, box, app, route):
     assert eventually(lambda: not processes_with(f"/proc/{session.pid}/fd/"))
 
 
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        (["prnt 1", "print 2"], 1),
+        (["break twice", "run", "print missing", "print n"], 1),
+        (["break twice", "run", "set language fortran", "print n"], 0),
+        (["run", "backtrace"], 3),
+    ],
+)
+def test_a_failed_command_shows_in_the_status_unless_the_program_ended(laptop, app, script, status):
+    result = laptop.run("debug", *commands(*script), "./app")
+    assert (result.returncode, "Quit anyway" in result.stdout) == (status, False), result
+
+
+@ROUTES
+@pytest.mark.parametrize("mode", ["--ex=run", "--mi"])
+def test_a_lost_connection_is_no_success(laptop, box, app, route, mode):
+    noted = laptop.folder / "ssh.pid"
+    ssh = write_script(laptop.folder / "ssh", f'echo $$ >"{noted}"; exec "{box.sshd.ssh}" "$@"')
+    options = ["--host=box", f"--ssh={ssh}", "--debugger", route, "--env", "FOREVER=1"]
+    session = laptop.start("debug", *options, mode, "./app")
+    print("-exec-run", file=session.stdin, flush=True)
+    assert any("answer 42" in line for line in session.stdout)
+    os.kill(int(noted.read_text()), signal.SIGKILL)
+    for line in session.stdout:
+        if "Remote connection closed" in line:
+            break
+    _, said = session.communicate()
+    assert (session.returncode, "connection to box was lost" in said) == (255, True), said
+    assert nothing_runs_on(box)
+
+
 @pytest.mark.parametrize("route", ["local", "target", None])
 def test_eclipse(laptop, box, app, route):
     options = [*box.options(), "--debugger", route] if route else []
@@ -162,5 +195,5 @@ def test_doctor_says_which_debugger_would_run(laptop, box):
 
 def test_a_script_is_refused_with_the_command_that_works(laptop):
     (laptop.folder / "train.py").write_text("#!/usr/bin/env python3\n")
-    result = laptop.run("debug", "./train.py")
-    assert (result.returncode, "-- python3 ./train.py" in result.stderr) == (125, True)
+    result = laptop.run("debug", "./train.py", "a b")
+    assert (result.returncode, "-- python3 ./train.py 'a b'" in result.stderr) == (125, True)

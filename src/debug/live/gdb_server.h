@@ -20,6 +20,10 @@ class GdbServer {
 
   // For `target extended-remote`.
   virtual std::string address() const = 0;
+
+  // What to exit with once the debugger has ended, which takes a lost connection for the
+  // program's end. Tells the user of one.
+  virtual ExitStatus outcome(const ExitStatus& of_debugger) = 0;
 };
 
 // `server` is its path, with the program's folder and environment. `print` gets the program's

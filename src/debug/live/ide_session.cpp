@@ -136,7 +136,7 @@ ExitStatus debug_for_an_ide(const DebugSession& session, const std::string& inte
     tell_user(lost.what());
   }
   outlets.wait();
-  return status;
+  return server ? server->outcome(status) : status;
 }
 
 }  // namespace warptrace

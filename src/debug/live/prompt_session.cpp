@@ -1,9 +1,29 @@
 #include "base/child_process.h"
 #include "base/standard_streams.h"
 #include "base/terminal.h"
+#include "base/text.h"
 #include "debug/live/gdb_commands.h"
+#include "debug/live/gdb_words.h"
 
 namespace warptrace {
+namespace {
+
+void add_script(Command& debugger, const std::vector<std::string>& commands) {
+  debugger.words.emplace_back("-batch");
+  // GDB keeps no note of errors, but interpreter-exec skips its second command after one.
+  add_commands(debugger, {concat("set $warptrace_failed = ", commands.size())});
+  for (const std::string& command : commands) {
+    add_commands(debugger, {"interpreter-exec console " +
+                            gdb_join({command, "set $warptrace_failed = $warptrace_failed - 1"})});
+  }
+  // In a Fortran or Rust frame, the status would not parse.
+  add_commands(debugger, {"set confirm off",
+                          "with language c -- quit !$_isvoid($_exitcode) ? $_exitcode"
+                          " : !$_isvoid($_exitsignal) ? 128 + $_exitsignal"
+                          " : $warptrace_failed != 0"});
+}
+
+}  // namespace
 
 ExitStatus debug_at_the_prompt(const DebugSession& session,
                                const std::vector<std::string>& commands) {
@@ -12,14 +32,9 @@ ExitStatus debug_at_the_prompt(const DebugSession& session,
   const std::unique_ptr<GdbServer> server = start_server_if_any(session, is_watched, write_bytes);
   Command debugger = debugger_command(session, server.get());
   add_program(debugger, session);
-  if (!commands.empty()) {
-    debugger.words.emplace_back("-batch");
-    add_commands(debugger, commands);
-    add_commands(debugger, {"quit !$_isvoid($_exitcode) ? $_exitcode"
-                            " : !$_isvoid($_exitsignal) ? 128 + $_exitsignal : 0"});
-  }
+  if (!commands.empty()) add_script(debugger, commands);
   // With a server we keep our stdout, for the program's output.
-  if (server) return ChildProcess(debugger).wait_for_end();
+  if (server) return server->outcome(ChildProcess(debugger).wait_for_end());
   return session.target.start_in_foreground(debugger)->wait_for_end();
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/subprocess.h"
 #include "base/system.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "debug/live/linux/private_socket.h"
 
@@ -81,6 +82,16 @@ class Server : public GdbServer {
   Server& operator=(const Server&) = delete;
 
   std::string address() const override { return socket_.address(); }
+
+  ExitStatus outcome(const ExitStatus& of_debugger) override {
+    try {
+      program_->wait(0);
+      return of_debugger;
+    } catch (const ConnectionLost& lost) {
+      tell_user(lost.what());
+      return {.code = kExitConnectionLost};
+    }
+  }
 
  private:
   void start(const std::function<void()>& body) {
