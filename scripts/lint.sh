@@ -29,7 +29,8 @@ find_ruff() {
   echo "$folder/bin/ruff"
 }
 
-need_packages git shellcheck mypy
+need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" git shellcheck mypy
+need_windows_toolchain
 need_node_modules
 if ! command -v "clang-tidy-$LLVM" "clang-format-$LLVM" >/dev/null; then
   need_packages "clang-tidy-$LLVM" "clang-format-$LLVM" || {
@@ -38,6 +39,7 @@ if ! command -v "clang-tidy-$LLVM" "clang-format-$LLVM" >/dev/null; then
   }
 fi
 ruff=$(find_ruff)
+[[ ${1:-} != --install ]] || exit 0
 export RUFF_CACHE_DIR=build/ruff
 mapfile -t cpp < <(files '*.cpp' '*.h' '*.cu')
 mapfile -t web < <(files '*.ts' '*.js' '*.css')
@@ -51,7 +53,7 @@ if [[ ${1:-} == --fix ]]; then
 fi
 
 # Clang cannot read GCC's precompiled headers.
-need_windows_toolchain
+cmake --preset default -B build/lint -DWARPTRACE_TESTS=ON -DWARPTRACE_PRECOMPILE=OFF >/dev/null
 ln -sfn windows-deps build/windows-lint-deps
 cmake --preset windows -B build/windows-lint -DWARPTRACE_PRECOMPILE=OFF >/dev/null
 

@@ -24,14 +24,14 @@ def compiled_in(build: Path) -> set[Path]:
     return {Path(command["file"]).resolve() for command in commands}
 
 
-NATIVE = compiled_in(ROOT / "build")
+NATIVE = compiled_in(ROOT / "build" / "lint")
 WINDOWS = compiled_in(ROOT / "build" / "windows-lint")
 
 
 def flags_for(source: Path) -> list[str] | None:
     """None if the file needs the CUDA toolkit and there is none."""
     if source in NATIVE:
-        return ["-p", str(ROOT / "build")]
+        return ["-p", str(ROOT / "build" / "lint")]
     if source in WINDOWS:
         compiler = ["x86_64-w64-mingw32-g++-posix", "-print-file-name=include/c++"]
         headers = subprocess.check_output(compiler, text=True).strip()
