@@ -21,35 +21,49 @@ namespace {
 
 constexpr std::uint64_t kLargestSilentUpload = 16 << 20;
 
-struct Listing {
+class Listing {
+ public:
   std::vector<UploadEntry> entries;
   std::vector<std::string> sources;  // of each
 
   void add_named(const std::string& source, const std::string& place) {
     if (!is_directory(source) && !is_regular_file(source)) {
-      throw Error(concat("cannot upload ", source, ": there is no such file or folder"),
-                  "Name one on this machine.");
+      throw Error(concat("cannot upload ", source, ": it is neither a file nor a folder"),
+                  "Name one on this machine, or pipe the data to the program's stdin.");
     }
     std::vector<std::string> ancestors;
     add(source, place, ancestors);
   }
 
  private:
+  // False if it is listed already, as it is when one upload lies within another.
+  bool claim(const std::string& source, const std::string& place) {
+    const auto [owner, is_new] = owners_.emplace(place, source);
+    if (!is_new && real_path(owner->second) != real_path(source)) {
+      throw Error(concat("both ", owner->second, " and ", source, " would be uploaded as ", place),
+                  "Upload a folder that holds them.");
+    }
+    return is_new;
+  }
+
   // Sockets, dangling links and links back to a folder above are left out.
   void add(const std::string& source, const std::string& place,
            std::vector<std::string>& ancestors) {
-    if (is_regular_file(source)) {
+    if (is_regular_file(source) && claim(source, place)) {
       entries.push_back({place, content_hash(source), is_executable(source)});
       sources.push_back(source);
     }
     if (!is_directory(source) || std::ranges::count(ancestors, real_path(source)) > 0) return;
+    if (!claim(source, place)) return;
     entries.push_back({place});
     sources.push_back(source);
     ancestors.push_back(real_path(source));
     for (const std::string& name : list_directory(source))
-      add(concat(source, "/", name), concat(place, "/", name), ancestors);
+      add(concat(source, "/", name), place == "." ? name : concat(place, "/", name), ancestors);
     ancestors.pop_back();
   }
+
+  std::map<std::string, std::string> owners_;  // the source of each place
 };
 
 // False if the job takes no more.
@@ -118,17 +132,7 @@ std::string place_in_workspace(const std::string& path) {
 
 std::string upload_to_workspace(Machine& target, const std::vector<std::string>& paths) {
   Listing listing;
-  std::map<std::string, std::string> taken;
-  for (const std::string& path : paths) {
-    const auto [entry, is_new] = taken.emplace(place_in_workspace(path), path);
-    if (is_new) {
-      listing.add_named(path, entry->first);
-    } else if (real_path(entry->second) != real_path(path)) {
-      throw Error(
-          concat("both ", entry->second, " and ", path, " would be uploaded as ", entry->first),
-          "Upload a folder that holds them.");
-    }
-  }
+  for (const std::string& path : paths) listing.add_named(path, place_in_workspace(path));
   const std::string origin = hash_of(concat(host_name(), ":", real_path(".")));
   return deliver(target, listing, "work/" + origin.substr(0, 12), false);
 }

@@ -35,6 +35,24 @@ std::string without_last_slash(std::string path) {
   return path;
 }
 
+// What follows `upload` in `path`, if that leads into it.
+std::optional<std::string> rest_within(const std::string& upload, const std::string& path) {
+  std::string typed = kWindows ? replace_all(path, "\\", "/") : path;
+  const std::string wanted = without_last_slash(absolute(path));
+  const std::string root = without_last_slash(absolute(upload));
+  if (wanted == root || wanted.starts_with(root + "/"))
+    return concat(wanted.substr(root.size()), typed.ends_with('/') ? "/" : "");
+  // It may enter the upload and leave by a link, whose files are uploaded too.
+  if (!typed.starts_with('/') && !(kWindows && contains(typed, ":"))) typed.insert(0, "./");
+  const std::string real_root = real_path(concat(upload, "/."));
+  for (auto end = typed.find('/', 1); end != std::string::npos; end = typed.find('/', end + 1)) {
+    std::string rest = typed.substr(end);
+    if (!contains(rest + "/", "/../") && real_path(typed.substr(0, end) + "/.") == real_root)
+      return rest;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void TargetOptions::declare(Options& options, bool takes_many_hosts) {
@@ -85,6 +103,7 @@ void TargetOptions::check() const {
   if (wsl_ && wsl_->starts_with('-'))
     throw Error(concat("--wsl: '", *wsl_, "' is not a distribution's name"));
   for (const std::string& path : uploads_) {
+    if (path.empty()) throw Error("--upload: the path is empty", "Name a file or folder.");
     if (!path_exists(path))
       throw Error(concat("--upload: there is no ", path), "Name a file or folder on this machine.");
   }
@@ -123,8 +142,10 @@ Command TargetOptions::prepare(Machine& machine, std::vector<std::string> words)
     const bool is_program = &word == command.words.data();
     const std::string there = path_on_target(word);
     const bool still_leads_there =
-        directory_.empty() && concat(workspace_, "/", place_in_workspace(word)) == there &&
-        absolute(place_in_workspace(word)) == absolute(word) && !word.starts_with('/');
+        directory_.empty() &&
+        concat(workspace_, "/", place_in_workspace(word)) == without_last_slash(there) &&
+        real_path(place_in_workspace(word)) == real_path(without_last_slash(word)) &&
+        !word.starts_with('/');
     if (is_program ? !is_directory(word) : !still_leads_there && word != ".") word = there;
   }
   return command;
@@ -132,12 +153,11 @@ Command TargetOptions::prepare(Machine& machine, std::vector<std::string> words)
 
 std::string TargetOptions::path_on_target(const std::string& path) const {
   if (workspace_.empty() || !path_exists(path)) return path;
-  const std::string wanted = without_last_slash(absolute(path));
   for (const std::string& upload : uploads_) {
-    const std::string root = without_last_slash(absolute(upload));
-    if (wanted != root && !wanted.starts_with(root + "/")) continue;
+    const std::optional<std::string> rest = rest_within(upload, path);
+    if (!rest) continue;
     const std::string place = place_in_workspace(upload);
-    return concat(workspace_, place == "." ? "" : "/" + place, wanted.substr(root.size()));
+    return concat(workspace_, place == "." ? "" : "/" + place, *rest);
   }
   return path;
 }

@@ -30,6 +30,19 @@ std::string place_of(const std::string& folder, const UploadEntry& entry) {
   return concat(folder, "/", entry.path);
 }
 
+// A name may be a file in one run and a folder in the next. What is in the way is kept, since the
+// program may have written it.
+void make_way(const std::string& folder, const UploadEntry& entry) {
+  std::string path = folder;
+  const std::vector<std::string_view> parts = split(entry.path, '/');
+  for (const std::string_view& part : parts) {
+    path += concat("/", part);
+    const bool needs_folder = entry.hash.empty() || &part != &parts.back();
+    if (path_exists(path) && is_directory(path) != needs_folder)
+      move_file(path, concat(path, ".replaced-", wall_time()));
+  }
+}
+
 class Receiver {
  public:
   void run() {
@@ -41,8 +54,10 @@ class Receiver {
       const UploadEntry& entry = offer.entries[index];
       const std::string path = place_of(wishes.folder, entry);
       if (entry.hash.empty()) {
+        make_way(wishes.folder, entry);
         make_folders(path);
       } else if (!has_content(path, entry)) {
+        make_way(wishes.folder, entry);
         wishes.missing.push_back(index);
       } else if (!kWindows && is_executable(path) != entry.is_executable) {
         set_executable(path, entry.is_executable);
