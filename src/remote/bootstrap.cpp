@@ -67,7 +67,9 @@ std::optional<std::string> next_answer(Transport& transport, std::string* chatte
   constexpr std::size_t kMostChatter = 1000;
   for (;;) {
     std::optional<std::string> line = transport.next_line();
-    if (!line || line->starts_with(kAnswer)) return line;
+    // With a space, it is a message from a warptrace that the profile runs.
+    if (!line || (line->starts_with(kAnswer) && !line->starts_with(concat(kAnswer, " "))))
+      return line;
     if (chatter != nullptr && chatter->size() < kMostChatter && !line->empty())
       *chatter += concat(chatter->empty() ? "" : " ", *line);
   }
@@ -114,6 +116,14 @@ Error explain_sh_failure(Transport& transport, const std::string& answer) {
              " another folder of that machine by setting ", kRemoteCacheVariable, " on this one."));
 }
 
+std::string cache_in_sh() {
+  const std::string chosen = environment(kRemoteCacheVariable);
+  if (chosen.empty()) return "${XDG_CACHE_HOME:-$HOME/.cache}/warptrace";
+  // Quoted, the tilde would become a folder's name.
+  const bool is_in_home = chosen == "~" || chosen.starts_with("~/");
+  return is_in_home ? concat("${HOME}", shell_join({chosen.substr(1)})) : shell_join({chosen});
+}
+
 // The transport has just said kIsSh.
 void start_agent_through_sh(Transport& transport, const FindParts& find_parts) {
   const Platform platform =
@@ -121,13 +131,11 @@ void start_agent_through_sh(Transport& transport, const FindParts& find_parts) {
   const std::optional<Parts> parts = find_parts(platform);
   if (!parts) throw unsupported(transport.label(), platform);
   const std::string agent = read_file(parts->agent);
-  const std::string chosen = environment(kRemoteCacheVariable);
   transport.program().write(filled(
       kInstallScript, {{"hash", hash_of(agent)},
                        {"size", concat(agent.size())},
                        {"name", platform.is_windows() ? "warptrace-agent.exe" : "warptrace-agent"},
-                       {"cache", chosen.empty() ? "${XDG_CACHE_HOME:-$HOME/.cache}/warptrace"
-                                                : shell_join({chosen})}}));
+                       {"cache", cache_in_sh()}}));
   std::string answer = next_answer(transport).value_or("");
   if (answer == kSendAgent) {
     transport.program().write(agent);

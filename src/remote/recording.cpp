@@ -1,6 +1,7 @@
 #include "remote/recording.h"
 
 #include "base/text.h"
+#include "base/unicode.h"
 #include "protocol/hashing.h"
 #include "protocol/jobs.h"
 #include "remote/foreground.h"
@@ -11,10 +12,12 @@ namespace warptrace {
 namespace {
 
 constexpr Time kReadPeriod = 10 * kMillisecond;
+// It repeats the program's words within one argument, and must not use up the room for them.
+constexpr std::size_t kLongestTitle = 1000;
 
 Command job_command(const std::string& agent, const RecordRequest& request) {
-  const RecordJob job{request.settings.serialize(), request.sample_interval, request.title,
-                      request.collector};
+  const RecordJob job{request.settings.serialize(), request.sample_interval,
+                      elide(request.title, kLongestTitle), request.collector};
   Command command = request.command;
   command.words.insert(command.words.begin(), {agent, "record", to_hex(encode(job))});
   return command;

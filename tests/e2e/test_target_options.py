@@ -1,5 +1,7 @@
 """--host and its companions, as far as no SSH server is needed. tests/interop has the rest."""
 
+import shutil
+
 import pytest
 
 from support.sshd import write_script
@@ -25,6 +27,61 @@ def test_any_remote_shell_will_do(warptrace, plain_shell):
     assert warptrace.report("box.wtr")["devices"][0]["kernels"] == 3
 
 
+def test_a_profile_may_print_our_own_messages(warptrace, plain_shell):
+    write_script(warptrace.folder / "my shell", 'echo "warptrace: no CUDA"; exec sh -c "$2"')
+    assert warptrace.record("echo", "hello", options=plain_shell).stdout == "hello\n"
+
+
+def test_the_cache_may_be_named_from_the_targets_home(warptrace, plain_shell):
+    home = warptrace.folder / "home"
+    warptrace.environment.update(HOME=str(home), WARPTRACE_REMOTE_CACHE="~/my cache")
+    assert warptrace.record("true", options=plain_shell).status == 0
+    assert list(home.glob("my cache/*/warptrace-agent"))
+
+
+def test_a_long_command_line_arrives(warptrace, plain_shell):
+    words = ["x" * 100] * 1000
+    assert warptrace.record("echo", *words, options=plain_shell).stdout.split() == words
+
+
+def test_an_upload_may_change_between_file_and_folder(warptrace, plain_shell):
+    def run(upload, script):
+        options = [*plain_shell, "--upload", upload]
+        return warptrace.record("sh", "-c", script, options=options).stdout
+
+    name = warptrace.folder / "name"
+    name.write_text("a")
+    assert run("name", "cat name") == "a"
+    name.unlink()
+    name.mkdir()
+    (name / "inner").write_text("b")
+    assert run("name/inner", "cat name/inner; printf kept >name/result") == "b"
+    shutil.rmtree(name)
+    name.write_text("c")
+    assert run("name", "cat name name.replaced-*/result") == "ckept"
+
+
+def test_two_files_never_share_a_name_in_the_workspace(warptrace, plain_shell):
+    for folder in ["data", "other/data"]:
+        (warptrace.folder / folder).mkdir(parents=True)
+        (warptrace.folder / folder / "input").write_text(folder)
+    command = ["record", *plain_shell, "--upload", "data/input", "--upload"]
+    assert warptrace.run(*command, "data", "--", "cat", "data/input").stdout == "data"
+    result = warptrace.run(*command, str(warptrace.folder / "other/data"), "--", "true")
+    assert (result.returncode, "would be uploaded as data/input" in result.stderr) == (125, True)
+
+
+@pytest.mark.parametrize("upload", ["project", "project/link"])
+def test_an_argument_finds_its_upload_through_a_link(warptrace, plain_shell, upload):
+    for folder in ["project", "store"]:
+        (warptrace.folder / folder).mkdir()
+    (warptrace.folder / "store" / "input").write_text("found")
+    (warptrace.folder / "project" / "link").symlink_to("../store")
+    options = [*plain_shell, "--upload", upload, "--cwd", "/"]
+    words = ["sh", "-c", 'cat "$0" "$1"input', "project/link/input", "project/link/"]
+    assert warptrace.record(*words, options=options).stdout == "foundfound"
+
+
 def test_monitor_names_the_host(warptrace, plain_shell):
     process = warptrace.start("monitor", *plain_shell, "--interval", "10ms")
     assert process.stdout.readline().startswith("time,")
@@ -47,6 +104,7 @@ def test_folder_and_environment_hold_here_too(warptrace):
         (["--host="], "host"),
         (["--host", "a", "--host", "b"], "only monitor takes several"),
         (["--host", "a", "--upload", "missing"], "there is no missing"),
+        (["--host", "a", "--upload", ""], "is empty"),
         (["--host", "a", "--wsl=-x"], "not a distribution's name"),
         (["--host", "a", "--ssh", "'ssh"], "closing quote"),
         (["--upload", "."], "needs --host"),
