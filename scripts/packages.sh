@@ -69,7 +69,7 @@ need_test_programs() {
   powershell=$(need_conda powershell-7 powershell=7)
   debugger=$(need_conda cuda-gdb-13.2 --no-deps cuda-gdb=13.2)
   mkdir -p build/programs
-  ln -sf "$powershell/bin/pwsh" "$debugger"/bin/cuda-gdb{,server} build/programs
+  ln -sf "$powershell/powershell/pwsh" "$debugger"/bin/cuda-gdb{,server} build/programs
   PATH=$PWD/build/programs:$PATH
 }
 

@@ -184,9 +184,9 @@ def test_a_host_without_cuda_uses_the_targets_debugger(laptop, box, app):
         pytest.skip("this machine's toolkit has a cuda-gdb")
     result = laptop.run("debug", *box.options(), *commands("run"), "./app")
     assert (result.returncode, " on box" in result.stderr) == (3, True), result
-    refused = laptop.run("debug", "./app", "a b")
+    refused = laptop.run("debug", "--env", "A=1", "./app", "a b")
     assert (refused.returncode, "has no cuda-gdb" in refused.stderr) == (125, True)
-    assert "warptrace debug --crash -- ./app 'a b'" in refused.stderr
+    assert "warptrace debug --env A=1 --crash -- ./app 'a b'" in refused.stderr
 
 
 def test_doctor_says_which_debugger_would_run(laptop, box):

@@ -93,6 +93,10 @@ std::vector<std::string> TargetOptions::as_words() const {
   for (const std::string& host : hosts_) words.insert(words.end(), {"--host", host});
   if (wsl_) words.push_back(wsl_->empty() ? "--wsl" : "--wsl=" + *wsl_);
   if (!ssh_.empty()) words.insert(words.end(), {"--ssh", ssh_});
+  for (const std::string& path : uploads_) words.insert(words.end(), {"--upload", path});
+  if (!directory_.empty()) words.insert(words.end(), {"--cwd", directory_});
+  for (const auto& [name, value] : environment_)
+    words.insert(words.end(), {"--env", concat(name, "=", value)});
   return words;
 }
 

@@ -27,7 +27,7 @@ class TargetOptions {
   bool is_remote() const { return !hosts_.empty() || wsl_.has_value(); }
   // The first --host without its user, or "".
   std::string first_host() const;
-  // --host, --wsl and --ssh as they were given, for a command that the user can paste.
+  // These options as they were given, for a command that the user can paste.
   std::vector<std::string> as_words() const;
   const Variables& environment() const { return environment_; }
 
