@@ -108,14 +108,9 @@ def test_nothing_is_left_after_a_kill(laptop, box, app, route):
 
 @pytest.mark.parametrize(
     ("script", "status"),
-    [
-        (["prnt 1", "print 2"], 1),
-        (["break twice", "run", "print missing", "print n"], 1),
-        (["break twice", "run", "set language fortran", "print n"], 0),
-        (["run", "backtrace"], 3),
-    ],
+    [(["break twice", "run", "set language fortran", "print n"], 0), (["run", "backtrace"], 3)],
 )
-def test_a_failed_command_shows_in_the_status_unless_the_program_ended(laptop, app, script, status):
+def test_the_status_is_the_programs_once_it_has_ended(laptop, app, script, status):
     result = laptop.run("debug", *commands(*script), "./app")
     assert (result.returncode, "Quit anyway" in result.stdout) == (status, False), result
 

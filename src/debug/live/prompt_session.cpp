@@ -1,26 +1,18 @@
 #include "base/child_process.h"
 #include "base/standard_streams.h"
 #include "base/terminal.h"
-#include "base/text.h"
 #include "debug/live/gdb_commands.h"
-#include "debug/live/gdb_words.h"
 
 namespace warptrace {
 namespace {
 
 void add_script(Command& debugger, const std::vector<std::string>& commands) {
   debugger.words.emplace_back("-batch");
-  // GDB keeps no note of errors, but interpreter-exec skips its second command after one.
-  add_commands(debugger, {concat("set $warptrace_failed = ", commands.size())});
-  for (const std::string& command : commands) {
-    add_commands(debugger, {"interpreter-exec console " +
-                            gdb_join({command, "set $warptrace_failed = $warptrace_failed - 1"})});
-  }
+  add_commands(debugger, commands);
   // In a Fortran or Rust frame, the status would not parse.
   add_commands(debugger, {"set confirm off",
                           "with language c -- quit !$_isvoid($_exitcode) ? $_exitcode"
-                          " : !$_isvoid($_exitsignal) ? 128 + $_exitsignal"
-                          " : $warptrace_failed != 0"});
+                          " : !$_isvoid($_exitsignal) ? 128 + $_exitsignal : 0"});
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ class Server : public GdbServer {
  public:
   Server(Machine& target, Command server, bool as_terminal, Print print)
       : as_terminal_(as_terminal), print_(std::move(print)) {
-    server.words.emplace_back("--multi");
+    server.words.insert(server.words.end(), {"--multi", "--once"});
     if (!as_terminal) {
       // The server would send the program's stdout to stderr. It gives these words to a shell.
       const std::string redirect =
