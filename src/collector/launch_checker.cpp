@@ -28,6 +28,11 @@ bool launches(const CallCatalog::Entry& call) {
   return call.kind == CallKind::kKernelLaunch || call.kind == CallKind::kGraphLaunch;
 }
 
+// "" for a graph.
+const char* kernel_of(const CallCatalog::Entry& call, const cupti::CallbackData& data) {
+  return call.kind != CallKind::kGraphLaunch && data.kernel != nullptr ? data.kernel : "";
+}
+
 // The runtime launches through these too.
 std::optional<void*> stream_of(const CallCatalog::Entry& call, const void* arguments) {
   void* stream = nullptr;
@@ -84,12 +89,11 @@ void LaunchChecker::before_launch(const CallCatalog::Entry& call, const cupti::C
   if (has_faulted_ || data.context == nullptr || is_capturing_(stream, &capture) != 0 ||
       capture != 0)
     return;
-  const bool is_graph = call.kind == CallKind::kGraphLaunch;
   Launch launch{.correlation = runtime_correlation != 0 ? runtime_correlation : data.correlation,
                 .tid = thread_id(),
                 .context = data.context,
                 .stream = stream,
-                .kernel = !is_graph && data.kernel != nullptr ? data.kernel : "",
+                .kernel = kernel_of(call, data),
                 .ranges = join(ranges_.open_on(thread_id()), "\n"),
                 .stack = capture_stack()};
   launch_correlation = launch.correlation;
@@ -106,8 +110,7 @@ void LaunchChecker::after_launch(const CallCatalog::Entry& call, const cupti::Ca
                                  void* stream) {
   const std::uint32_t correlation = std::exchange(launch_correlation, 0);
   if (correlation == 0) return;
-  const bool is_graph = call.kind == CallKind::kGraphLaunch;
-  const std::string kernel = !is_graph && data.kernel != nullptr ? data.kernel : "";
+  const std::string kernel = kernel_of(call, data);
   const auto is_beside = [&](const Launch& other) {
     const bool is_threads_own = reinterpret_cast<std::uintptr_t>(stream) == cupti::kPerThreadStream;
     return other.context == data.context && other.stream == stream &&

@@ -49,6 +49,10 @@ std::string gdb_join(const std::vector<std::string>& words) {
   return join(quoted, " ") + (!words.empty() && trim(words.back()) != words.back() ? "''" : "");
 }
 
+std::string octal_escape(unsigned char code) {
+  return concat("\\", code / 64, code / 8 % 8, code % 8);
+}
+
 std::string mi_quote(std::string_view text) {
   std::string quoted = "\"";
   for (const char letter : text) {
@@ -56,7 +60,7 @@ std::string mi_quote(std::string_view text) {
     if (letter == '\n') {
       quoted += "\\n";
     } else if (code < ' ' || code == 0x7f) {
-      quoted += concat("\\", code / 64, code / 8 % 8, code % 8);
+      quoted += octal_escape(code);
     } else {
       quoted += concat(letter == '"' || letter == '\\' ? "\\" : "", letter);
     }

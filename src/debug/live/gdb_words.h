@@ -10,6 +10,9 @@ namespace warptrace {
 // For `file` and `set args`. Both a shell and GDB's own splitting give back the same words.
 std::string gdb_join(const std::vector<std::string>& words);
 
+// One byte as a backslash and three digits.
+std::string octal_escape(unsigned char code);
+
 // As MI writes a string, quotes included.
 std::string mi_quote(std::string_view text);
 

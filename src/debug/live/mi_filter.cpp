@@ -66,7 +66,7 @@ std::string MiFilter::to_ide(std::string_view line) {
   std::string escaped;
   for (const char letter : mirror_.root) {
     const auto code = static_cast<unsigned char>(letter);
-    escaped += code < 0x80 ? concat(letter) : concat("\\", code / 64, code / 8 % 8, code % 8);
+    escaped += code < 0x80 ? concat(letter) : octal_escape(code);
   }
   return replace_all(replace_all(std::string(line), mirror_.root, ""), escaped, "") + "\n";
 }
