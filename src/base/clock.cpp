@@ -3,13 +3,10 @@
 #include <cmath>
 #include <utility>
 
+#include "base/clock_pair.h"
+
 namespace warptrace {
 namespace {
-
-struct Reading {
-  Time monotonic = 0;
-  std::uint64_t cycles = 0;
-};
 
 std::uint64_t read_cycles() {
 #ifdef __x86_64__
@@ -19,29 +16,14 @@ std::uint64_t read_cycles() {
 #endif
 }
 
-// The tightest of several tries, since any one of them may be interrupted.
-Reading read_both_clocks() {
-  Reading best;
-  std::uint64_t best_spread = UINT64_MAX;
-  for (int attempt = 0; attempt < 16; ++attempt) {
-    const std::uint64_t before = read_cycles();
-    const Time monotonic = monotonic_time();
-    const std::uint64_t spread = read_cycles() - before;
-    if (spread < best_spread) {
-      best_spread = spread;
-      best = {.monotonic = monotonic, .cycles = before + spread / 2};
-    }
-  }
-  return best;
-}
-
 }  // namespace
 
 TraceClock TraceClock::start() {
-  const Reading origin = read_both_clocks();
-  return {.wall_origin = wall_time() - (monotonic_time() - origin.monotonic),
-          .monotonic_origin = origin.monotonic,
-          .cycle_origin = origin.cycles};
+  const auto [cycles, origin] = read_together(read_cycles, monotonic_time);
+  const auto [later, wall] = read_together(monotonic_time, wall_time);
+  return {.wall_origin = wall - (later - origin),
+          .monotonic_origin = origin,
+          .cycle_origin = static_cast<std::uint64_t>(cycles)};
 }
 
 void TraceClock::calibrate() {

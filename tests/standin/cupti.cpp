@@ -6,6 +6,7 @@
 #include <atomic>
 #include <string_view>
 
+#include "base/clock_pair.h"
 #include "base/system.h"
 #include "standin/activity.h"
 #include "standin/tool.h"
@@ -202,9 +203,8 @@ STANDIN_EXPORT Result cuptiEnableCallback(std::uint32_t on, Subscriber /*subscri
 
 STANDIN_EXPORT Result cuptiActivityRegisterTimestampCallback(Timestamp clock) {
   cupti().clock = clock;
-  clock();  // the first call may be slow
-  const auto now = static_cast<std::int64_t>(clock());
-  return set(cupti().clock_offset, now - monotonic_time());
+  const auto [theirs, ours] = warptrace::read_together(clock, monotonic_time);
+  return set(cupti().clock_offset, theirs - ours);
 }
 
 STANDIN_EXPORT Result cuptiActivityRegisterCallbacks(BufferRequested request,
