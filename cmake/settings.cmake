@@ -70,6 +70,15 @@ macro(warptrace_precompile name)
   endif()
 endmacro()
 
+# Each target that is declared after this compiles as one file, so that the templates that its
+# sources share are instantiated once. No two sources of a library may then use one private name.
+macro(warptrace_unity)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  unset(WARPTRACE_PRECOMPILED)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endmacro()
+
 # A static library from the sources in the current folder of src/. USES is the whole list of what
 # it may depend on.
 function(warptrace_library name)

@@ -55,7 +55,7 @@ fi
 # Clang cannot read GCC's precompiled headers.
 cmake --preset default -B build/lint -DWARPTRACE_TESTS=ON -DWARPTRACE_PRECOMPILE=OFF >/dev/null
 ln -sfn windows-deps build/windows-lint-deps
-cmake --preset windows -B build/windows-lint -DWARPTRACE_PRECOMPILE=OFF >/dev/null
+cmake --preset windows -B build/windows-lint -DWARPTRACE_{PRECOMPILE,UNITY}=OFF >/dev/null
 
 status=0
 "clang-format-$LLVM" --dry-run --Werror "${cpp[@]}" || status=1

@@ -11,6 +11,9 @@ find_package(GTest REQUIRED)
 find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
+if(WARPTRACE_UNITY)
+  warptrace_unity()
+endif()
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(warptrace-tests support/main.cpp ${unit_tests})
 target_compile_options(warptrace-tests PRIVATE -O0)
@@ -18,7 +21,7 @@ target_compile_definitions(warptrace-tests PRIVATE WARPTRACE_SOURCE_DIR="${PROJE
 target_include_directories(warptrace-tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})
 target_link_libraries(warptrace-tests PRIVATE wt_cli wt_collector GTest::gmock ${RAPIDCHECK_LIBRARY})
 
-if(WARPTRACE_PRECOMPILE)
+if(WARPTRACE_PRECOMPILE AND NOT WARPTRACE_UNITY)
   target_precompile_headers(warptrace-tests PRIVATE <gmock/gmock.h> <rapidcheck.h>)
 endif()
 add_dependencies(warptrace-tests standin-cupti13)

@@ -7,7 +7,7 @@
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kBlockSize = std::size_t{1} << 20;
+constexpr std::size_t kStartSize = std::size_t{1} << 20;
 
 class FileStream : public ByteStream {
  public:
@@ -70,7 +70,7 @@ void Input::unwrap() {
   if (decode_text(stream_)) is_plain_file_ = false;
 }
 
-std::string_view Input::start() { return stream_->peek(kBlockSize); }
+std::string_view Input::start() { return stream_->peek(kStartSize); }
 
 std::string Input::path_on_disk(std::string_view suffix) {
   if (is_plain_file_) return name_;

@@ -49,7 +49,7 @@ struct LaneState {
   Incoming in;
 };
 
-Frame about(Lane lane, FrameKind kind, std::string payload = {}) {
+Frame about(LinkLane lane, FrameKind kind, std::string payload = {}) {
   return {kind, std::move(payload), lane.program, lane.number};
 }
 
@@ -67,12 +67,12 @@ struct Link::Shared {
   std::condition_variable changed;
   std::string messages;
   bool is_writing_messages = false;
-  std::map<Lane, LaneState> lanes;
-  Lane last_served;
+  std::map<LinkLane, LaneState> lanes;
+  LinkLane last_served;
   bool is_closing = false;
   std::optional<std::string> ending;
 
-  LaneState* find(Lane lane) {
+  LaneState* find(LinkLane lane) {
     const auto found = lanes.find(lane);
     return found == lanes.end() ? nullptr : &found->second;
   }
@@ -209,7 +209,7 @@ void Link::forget(std::uint32_t program) {
   shared_->changed.notify_all();
 }
 
-bool Link::write(Lane lane, std::string_view bytes) {
+bool Link::write(LinkLane lane, std::string_view bytes) {
   Shared& shared = *shared_;
   std::unique_lock lock(shared.mutex);
   LaneState* state = nullptr;
@@ -225,13 +225,13 @@ bool Link::write(Lane lane, std::string_view bytes) {
   return true;
 }
 
-void Link::end(Lane lane) {
+void Link::end(LinkLane lane) {
   const std::lock_guard lock(shared_->mutex);
   if (LaneState* state = shared_->find(lane)) state->out.wants_end = true;
   shared_->changed.notify_all();
 }
 
-std::optional<std::string> Link::read(Lane lane, Time timeout) {
+std::optional<std::string> Link::read(LinkLane lane, Time timeout) {
   Shared& shared = *shared_;
   std::unique_lock lock(shared.mutex);
   LaneState* state = nullptr;
@@ -248,13 +248,13 @@ std::optional<std::string> Link::read(Lane lane, Time timeout) {
   return std::exchange(in.bytes, {});
 }
 
-void Link::refuse(Lane lane) {
+void Link::refuse(LinkLane lane) {
   const std::lock_guard lock(shared_->mutex);
   if (LaneState* state = shared_->find(lane)) state->in = {.has_ended = true};
   shared_->queue(about(lane, FrameKind::kRefusal));
 }
 
-bool Link::has_ended(Lane lane) const {
+bool Link::has_ended(LinkLane lane) const {
   const std::lock_guard lock(shared_->mutex);
   const LaneState* state = shared_->find(lane);
   return state == nullptr || state->in.has_ended;

@@ -13,11 +13,11 @@
 namespace warptrace {
 
 // One of a program's streams.
-struct Lane {
+struct LinkLane {
   std::uint32_t program = 0;
   std::uint16_t number = 0;
 
-  auto operator<=>(const Lane&) const = default;
+  auto operator<=>(const LinkLane&) const = default;
 };
 
 // One end of a connection that carries messages and many streams over a single pipe. Each stream
@@ -51,13 +51,13 @@ class Link {
   void forget(std::uint32_t program);
 
   // False once the other end does not read the lane.
-  bool write(Lane lane, std::string_view bytes);
-  void end(Lane lane);
+  bool write(LinkLane lane, std::string_view bytes);
+  void end(LinkLane lane);
   // "" if nothing came in time, and nothing at the end of the lane or the link.
-  std::optional<std::string> read(Lane lane, Time timeout);
-  void refuse(Lane lane);
+  std::optional<std::string> read(LinkLane lane, Time timeout);
+  void refuse(LinkLane lane);
   // Whether all of it has come, or it was refused.
-  bool has_ended(Lane lane) const;
+  bool has_ended(LinkLane lane) const;
 
   // How long each end bears silence from the other, which sends a heartbeat every second.
   void set_patience(Time patience);

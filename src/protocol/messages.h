@@ -14,10 +14,10 @@ namespace warptrace {
 // The line that the server prints before its first frame.
 constexpr std::string_view kReadyLine = "warptrace:ready";
 
-inline Lane lane_of(std::uint32_t program, Outlet outlet) {
+inline LinkLane lane_of(std::uint32_t program, Outlet outlet) {
   return {program, static_cast<std::uint16_t>(outlet)};
 }
-inline Lane input_lane(std::uint32_t program) { return {program, Link::kLanes - 1}; }
+inline LinkLane input_lane(std::uint32_t program) { return {program, Link::kLanes - 1}; }
 
 struct Hello {
   Platform platform;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostKept = 16 << 10;  // of stderr, and of a line that does not end
 constexpr std::size_t kMostLastLines = 16;   // ssh's warning about a changed key is that long
-constexpr Time kSilentWait = 3 * kSecond;
+constexpr Time kSilentLogin = 3 * kSecond;
 
 // Windows's own programs may write UTF-16, in which ASCII is still legible without the zeros.
 std::string without_zeros(std::string text) {
@@ -47,7 +47,7 @@ std::optional<std::string> Transport::next_line() {
       return std::string(trim(line));
     }
     keep_end(unread_);
-    const std::optional<std::string> bytes = program().read(Outlet::kStdout, kSilentWait);
+    const std::optional<std::string> bytes = program().read(Outlet::kStdout, kSilentLogin);
     if (!bytes && unread_.empty()) return std::nullopt;
     if (bytes && bytes->empty()) show_why_we_wait();
     unread_ += bytes.value_or("\n");

@@ -13,8 +13,8 @@ namespace {
 
 using Tone = Page::Tone;
 
-constexpr std::size_t kLabelWidth = 18;
-constexpr std::size_t kMostParagraphs = 2;
+constexpr std::size_t kSensorLabelWidth = 18;
+constexpr std::size_t kMostSensorParagraphs = 2;
 constexpr std::size_t kMostProcesses = 5;
 
 std::string percent(double share) { return format_share(std::llround(share * 1e9), 1'000'000'000); }
@@ -62,9 +62,9 @@ void write_paragraph(Page& page, const std::string& title, const Telemetry& gpu)
   page.gap();
   page.put(title, Tone::kStrong).put(gpu.name.empty() ? "" : "  " + gpu.name).end_line();
   for (const auto& [label, text] : describe_telemetry(gpu))
-    page.put("  ").cell(label, kLabelWidth - 2, Tone::kFaint).wrap(text, kLabelWidth);
+    page.put("  ").cell(label, kSensorLabelWidth - 2, Tone::kFaint).wrap(text, kSensorLabelWidth);
   if (!gpu.timeline.empty() && gpu.samples > 1) {
-    page.put("  ").cell("utilisation", kLabelWidth - 3, Tone::kFaint).put("|", Tone::kFaint);
+    page.put("  ").cell("utilisation", kSensorLabelWidth - 3, Tone::kFaint).put("|", Tone::kFaint);
     page.put(draw_shares(gpu.timeline, page.has_unicode()), Tone::kAccent)
         .put("|", Tone::kFaint)
         .end_line();
@@ -130,7 +130,7 @@ std::vector<std::pair<std::string, std::string>> describe_telemetry(const Teleme
 }
 
 void write_telemetry(Page& page, const std::vector<Telemetry>& gpus) {
-  if (gpus.size() > kMostParagraphs) {
+  if (gpus.size() > kMostSensorParagraphs) {
     write_table(page, gpus);
   } else {
     for (const Telemetry& gpu : gpus) write_paragraph(page, title_of(gpu, gpus), gpu);

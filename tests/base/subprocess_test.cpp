@@ -10,7 +10,6 @@
 namespace warptrace {
 namespace {
 
-using Kind = Streams::Kind;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
@@ -54,15 +53,15 @@ TEST(Subprocess, ADaemonThatKeepsThePipeIsNotWaitedForButCanBeEnded) {
 }
 
 TEST(Subprocess, WritingToOneThatHasEndedFailsWithoutASignal) {
-  Subprocess reader({.words = {"head", "-c", "1"}}, {.input = Kind::kPipe});
+  Subprocess reader({.words = {"head", "-c", "1"}}, {.input = Streams::Kind::kPipe});
   EXPECT_FALSE(reader.write(std::string(1 << 20, 'x')));
   EXPECT_EQ(capture(reader, kAmple).output, "x");
 }
 
 TEST(Subprocess, ATerminalHasItsSizeAndCarriesBothStreams) {
-  Subprocess program(script("stty size; echo error >&2"), {.input = Kind::kTerminal,
-                                                           .output = Kind::kTerminal,
-                                                           .error = Kind::kTerminal,
+  Subprocess program(script("stty size; echo error >&2"), {.input = Streams::Kind::kTerminal,
+                                                           .output = Streams::Kind::kTerminal,
+                                                           .error = Streams::Kind::kTerminal,
                                                            .window = {132, 50}});
   EXPECT_EQ(capture(program, kAmple).output, "50 132\nerror\n");
 }

@@ -13,7 +13,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Optional;
 
-constexpr Time kAmple = 60 * kSecond;
+constexpr Time kLongEnough = 60 * kSecond;
 constexpr std::size_t kBacklog = std::size_t{16} << 20;
 
 struct Pipe {
@@ -53,9 +53,9 @@ struct TwoEnds : testing::Test {
     agent.open(1);
   }
 
-  std::string read_all(Lane lane) {
+  std::string read_all(LinkLane lane) {
     std::string all;
-    while (const std::optional<std::string> bytes = host.read(lane, kAmple)) all += *bytes;
+    while (const std::optional<std::string> bytes = host.read(lane, kLongEnough)) all += *bytes;
     return all;
   }
 
@@ -80,7 +80,7 @@ TEST_F(TwoEnds, ALaneThatIsNotReadHoldsUpNoOther) {
 TEST_F(TwoEnds, AnAgentThatSendsWithoutCreditIsCutOff) {
   for (int count = 0; count < 3; ++count)
     down->write(Frame{FrameKind::kData, std::string(std::size_t{1} << 20, 'x'), 1, 0}.bytes());
-  EXPECT_EQ(host.read({1, 1}, kAmple), std::nullopt);
+  EXPECT_EQ(host.read({1, 1}, kLongEnough), std::nullopt);
   EXPECT_THAT(host.ending(), Optional(HasSubstr("more than it was asked for")));
 }
 

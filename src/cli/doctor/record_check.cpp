@@ -10,8 +10,6 @@
 namespace warptrace {
 namespace {
 
-using enum setup::Verdict;
-
 CudaVersion cuda_version(const Version& version) {
   // Without a minor version, the benefit of the doubt.
   return {.major = version.major_part(), .minor = version.size() < 2 ? 9 : version.part(1)};
@@ -32,8 +30,10 @@ setup::Area examine_recording(const facts::Machine& machine, const setup::StandI
   setup::Area area{
       .title = "Recording", .summary = "warptrace record will not work here", .counts = false};
   const setup::Situation situation = setup::situation_of(machine, stand_ins);
-  if (std::ranges::find(so_far.areas, "Driver", &setup::Area::title)->verdict() == kBroken) {
-    area.problems.push_back({"record-needs-driver", kBroken, "It needs a driver that works."});
+  if (std::ranges::find(so_far.areas, "Driver", &setup::Area::title)->verdict() ==
+      setup::Verdict::kBroken) {
+    area.problems.push_back(
+        {"record-needs-driver", setup::Verdict::kBroken, "It needs a driver that works."});
     return area;
   }
   CuptiNeeds needs;
@@ -46,7 +46,7 @@ setup::Area examine_recording(const facts::Machine& machine, const setup::StandI
   }
   if (needs.newest_gpu != 0 && needs.newest_gpu < 50) {
     area.problems.push_back(
-        {"record-needs-gpu", kBroken, "It needs compute capability 5.0 or more."});
+        {"record-needs-gpu", setup::Verdict::kBroken, "It needs compute capability 5.0 or more."});
     return area;
   }
   facts::Strings refusals;
@@ -62,11 +62,12 @@ setup::Area examine_recording(const facts::Machine& machine, const setup::StandI
                           " work, with CUPTI ", version.first(2).text());
     area.details.push_back(path);
     if (!situation.has_driver())
-      area.problems.push_back({"record-needs-driver", kUnknown, "That depends on the driver."});
+      area.problems.push_back(
+          {"record-needs-driver", setup::Verdict::kUnknown, "That depends on the driver."});
     return area;
   }
   area.problems.push_back({"record-needs-cupti",
-                           kBroken,
+                           setup::Verdict::kBroken,
                            refusals.empty() ? "NVIDIA's tracing library CUPTI was not found."
                                             : concat("No CUPTI fits (", join(refusals, "; "), ")."),
                            {how_to_get_cupti(needs)}});

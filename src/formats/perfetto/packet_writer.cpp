@@ -79,7 +79,7 @@ TrackId PacketWriter::track(TrackId parent, std::string_view name, std::int32_t 
 }
 
 // Perfetto sorts by time and keeps the file's order among equals, so an end may be written at once.
-void PacketWriter::slice(const Slice& slice) {
+void PacketWriter::slice(const TrackSlice& slice) {
   if (slice.name_id >= has_name_.size()) has_name_.resize(slice.name_id + 1);
   packet([&](Message& message) {
     if (!has_name_[slice.name_id]) {

@@ -15,7 +15,7 @@ namespace warptrace {
 
 using TrackId = std::uint64_t;
 
-struct Slice {
+struct TrackSlice {
   TrackId track = 0;
   Time start = 0;  // not negative
   Time end = 0;
@@ -35,7 +35,7 @@ class PacketWriter {
   TrackId track(TrackId parent, std::string_view name, std::int32_t order, bool is_counter = false);
 
   // A track's slices must come in order of their start, and nest.
-  void slice(const Slice& slice);
+  void slice(const TrackSlice& slice);
   void counter(TrackId track, Time time, std::int64_t value);
 
  private:

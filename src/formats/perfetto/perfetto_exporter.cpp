@@ -111,7 +111,7 @@ class PerfettoExporter {
     return {gpu_track(stream), name, static_cast<std::int32_t>(stream.id & INT32_MAX), false};
   }
 
-  Slice slice_in(Lanes& lanes, const auto& row) {
+  TrackSlice slice_in(Lanes& lanes, const auto& row) {
     counter_.count();
     return {.track = lanes.place(out_, row.start, row.end),
             .start = row.start - zero_,
@@ -136,7 +136,7 @@ class PerfettoExporter {
           {"threads", std::uint64_t{work.block_x} * work.block_y * work.block_z},
           {"registers", work.registers},
           {"graph", work.graph}};
-      Slice slice = slice_in(lanes->second, operation);
+      TrackSlice slice = slice_in(lanes->second, operation);
       slice.name_id = 1 + trace_.strings.size() + operation.work;
       slice.name = source_.labels[operation.work];
       slice.details = details;
@@ -161,7 +161,7 @@ class PerfettoExporter {
       }
       const std::pair<std::string_view, std::uint64_t> details[] = {
           {"correlation", call.correlation}, {"result", call.result}};
-      Slice slice = slice_in(thread_lanes(call.thread, true), call);
+      TrackSlice slice = slice_in(thread_lanes(call.thread, true), call);
       slice.name_id = 1 + std::uint64_t{call.name};
       slice.name = trace_.text(call.name);
       slice.details = details;
@@ -173,7 +173,7 @@ class PerfettoExporter {
   void write_ranges() {
     for (const Index index : ranges_outer_first(trace_)) {
       const Range& range = trace_.ranges[index];
-      Slice slice = slice_in(thread_lanes(range.thread, false), range);
+      TrackSlice slice = slice_in(thread_lanes(range.thread, false), range);
       slice.is_instant = range.kind == RangeKind::kMark;
       slice.name_id = 1 + std::uint64_t{range.name};
       slice.name = trace_.text(range.name);

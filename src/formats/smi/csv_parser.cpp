@@ -15,7 +15,7 @@ namespace warptrace::smi {
 namespace {
 
 // In order of preference.
-constexpr std::pair<std::string_view, std::int32_t Sample::*> kFields[] = {
+constexpr std::pair<std::string_view, std::int32_t Sample::*> kQueryFields[] = {
     {"utilization.gpu", &Sample::utilization},
     {"utilization.memory", &Sample::memory_utilization},
     {"memory.used", &Sample::memory_used},
@@ -44,7 +44,7 @@ std::string field_name(std::string_view heading) {
   for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   const std::string dotted = replace_all(replace_all(name, " ", "."), "_", ".");
   const auto is_meant = [&](const auto& field) { return field.first == dotted; };
-  return std::ranges::any_of(kFields, is_meant) ? dotted : name;
+  return std::ranges::any_of(kQueryFields, is_meant) ? dotted : name;
 }
 
 // nvidia-smi's MiB are whole, so a mark before three digits is a spreadsheet's, between thousands.
@@ -65,8 +65,9 @@ bool is_clock_event(std::string_view name) {
 }
 
 bool is_measure(std::string_view name) {
-  return std::ranges::find(kFields, name, &std::remove_extent_t<decltype(kFields)>::first) !=
-             std::end(kFields) ||
+  return std::ranges::find(kQueryFields, name,
+                           &std::remove_extent_t<decltype(kQueryFields)>::first) !=
+             std::end(kQueryFields) ||
          std::ranges::find(kMetrics, name, &Metric::key) != kMetrics.end() || is_clock_event(name);
 }
 
@@ -121,7 +122,7 @@ void take_state(std::string_view name, std::string_view value, Sample& sample) {
 std::string_view header_in(std::string_view line) {
   if (line.empty() || line[0] < '0' || line[0] > '9') return line;
   std::size_t start = line.size();
-  for (const auto& field : kFields) start = std::min(start, line.find(field.first));
+  for (const auto& field : kQueryFields) start = std::min(start, line.find(field.first));
   for (const std::string_view name : kOtherFields) start = std::min(start, line.find(name));
   return line.substr(start);
 }
@@ -154,10 +155,10 @@ bool CsvParser::take_header(std::string_view line) {
   std::vector<Column> columns;
   for (const std::string_view cell : cells_) {
     Column& column = columns.emplace_back(field_name(cell));
-    for (const auto& field : kFields) {
+    for (const auto& field : kQueryFields) {
       if (field.first != column.name) continue;
       column.member = field.second;
-      column.preference = static_cast<int>(&field - kFields);
+      column.preference = static_cast<int>(&field - kQueryFields);
     }
     for (const Metric& metric : kMetrics) {
       if (metric.key == column.name) column.member = metric.member;

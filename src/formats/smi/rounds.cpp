@@ -5,7 +5,7 @@
 namespace warptrace::smi {
 namespace {
 
-constexpr std::size_t kMostGpus = 16;
+constexpr std::size_t kMostGpusInARound = 16;
 constexpr std::size_t kMostLookedAt = 2000;
 
 std::vector<Time> sorted_gaps(const std::vector<Reading>& rows) {
@@ -32,7 +32,7 @@ std::size_t usual_size(std::vector<std::size_t> sizes) {
   std::ranges::sort(sizes);
   const std::size_t middle = sizes[sizes.size() / 2];
   const bool is_usual = 3 * std::ranges::count(sizes, middle) >= 2 * std::ssize(sizes);
-  return is_usual && middle >= 2 && middle <= kMostGpus ? middle : 0;
+  return is_usual && middle >= 2 && middle <= kMostGpusInARound ? middle : 0;
 }
 
 // The rows of a round follow each other far more quickly than the rounds do.
@@ -69,10 +69,12 @@ std::size_t count_otherwise(const std::vector<Reading>& rows, RoundHints hints,
   constexpr Time kSlowestRow = 50 * kMillisecond;
   if (hints.gpu_count != 0) return hints.gpu_count;
   const bool may_be_at_once = gaps.empty() || gaps.back() < kSlowestRow;
-  if (rows.size() == 1 || (hints.may_be_one_call && may_be_at_once && rows.size() <= kMostGpus))
+  if (rows.size() == 1 ||
+      (hints.may_be_one_call && may_be_at_once && rows.size() <= kMostGpusInARound))
     return rows.size();
   const bool are_alike = repeats_every(rows, 1);
-  for (std::size_t count = 2; !are_alike && count <= std::min(rows.size(), kMostGpus); ++count) {
+  for (std::size_t count = 2; !are_alike && count <= std::min(rows.size(), kMostGpusInARound);
+       ++count) {
     if (repeats_every(rows, count)) return count;
   }
   if (gaps.empty() || !are_alike) return 0;

@@ -38,14 +38,14 @@ std::uint64_t bytes_in(std::string_view details) {
   return parse_number<std::uint64_t>(size).value_or(0);
 }
 
-MemoryKind memory_named(std::string_view name) {
+MemoryKind xla_memory(std::string_view name) {
   if (name == "pageable") return MemoryKind::kPageable;
   if (name == "pinned") return MemoryKind::kPinned;
   if (name.starts_with("managed")) return MemoryKind::kManaged;
   return name.starts_with("device") ? MemoryKind::kDevice : MemoryKind::kUnspecified;
 }
 
-CopyDirection direction_named(std::string_view name) {
+CopyDirection xla_direction(std::string_view name) {
   using enum CopyDirection;
   constexpr std::pair<std::string_view, CopyDirection> kWords[] = {
       {"H2D", kHostToDevice},
@@ -88,19 +88,19 @@ Work work_of(const ChromeEvent& event) {
   if (!copy.empty() || event.name.starts_with("Memcpy")) {
     return {.bytes = bytes_in(copy),
             .kind = WorkKind::kCopy,
-            .direction = direction_named(event.name),
-            .from = memory_named(after(copy, "kind_src:")),
-            .to = memory_named(after(copy, "kind_dst:"))};
+            .direction = xla_direction(event.name),
+            .from = xla_memory(after(copy, "kind_src:")),
+            .to = xla_memory(after(copy, "kind_dst:"))};
   }
   if (!memset.empty() || event.name.starts_with("Memset")) {
     return {.bytes = bytes_in(memset),
             .kind = WorkKind::kMemset,
-            .to = memory_named(after(memset, "kind:"))};
+            .to = xla_memory(after(memset, "kind:"))};
   }
   return {.kind = event.name.starts_with("CudaGraphExec") ? WorkKind::kGraph : WorkKind::kKernel};
 }
 
-std::uint64_t thread_id_of(std::string_view tid) {
+std::uint64_t xla_thread(std::string_view tid) {
   return static_cast<std::uint64_t>(parse_integer(tid).value_or(0));
 }
 
@@ -148,7 +148,7 @@ std::optional<Stream> XlaEvents::stream_of(const Event& event) {
 
 void XlaEvents::add_host_event(const Event& event, bool launches_kernel, ImportedProcess& process) {
   std::string_view name = text(tables_.rows().works[event.work].name);
-  const Index thread = process.thread(thread_id_of(text(event.tid)));
+  const Index thread = process.thread(xla_thread(text(event.tid)));
   if (event.correlation == 0) {
     return process.add(Range{.start = event.start,
                              .end = event.end,
@@ -206,7 +206,7 @@ void XlaEvents::finish(ImportedProcess& process) {
   note_stray_work(process);
   for (const auto& [ids, name] : thread_names_) {
     if (contains(process_names_[ids.first], "/device:")) continue;
-    process.thread(thread_id_of(text(ids.second)), name);
+    process.thread(xla_thread(text(ids.second)), name);
   }
   constexpr std::size_t kExportLimit = 1'000'000;
   if (events_.size() == kExportLimit) {

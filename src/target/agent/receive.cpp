@@ -15,7 +15,7 @@
 namespace warptrace::agent {
 namespace {
 
-void send(const Frame& frame) { write_bytes(Outlet::kStdout, frame.bytes()); }
+void tell_host(const Frame& frame) { write_bytes(Outlet::kStdout, frame.bytes()); }
 
 bool has_content(const std::string& path, const UploadEntry& entry) {
   return is_regular_file(path) && content_hash(path) == entry.hash;
@@ -63,10 +63,10 @@ class Receiver {
         set_executable(path, entry.is_executable);
       }
     }
-    send({FrameKind::kWanted, encode(wishes)});
+    tell_host({FrameKind::kWanted, encode(wishes)});
     for (const std::uint32_t index : wishes.missing)
       store(place_of(wishes.folder, offer.entries[index]), offer.entries[index]);
-    send({FrameKind::kStored});
+    tell_host({FrameKind::kStored});
   }
 
  private:
@@ -117,7 +117,7 @@ int receive(const Arguments& /*arguments*/) try {
   Receiver().run();
   return 0;
 } catch (const Error& error) {
-  send(failure_frame(error));
+  tell_host(failure_frame(error));
   return 1;
 }
 

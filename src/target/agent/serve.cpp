@@ -40,14 +40,14 @@ Hello describe_ourselves() {
   return hello;
 }
 
-void pass_input(Link& link, Lane lane, Subprocess& program) {
+void pass_input(Link& link, LinkLane lane, Subprocess& program) {
   while (const std::optional<std::string> bytes = link.read(lane, kForever)) {
     if (!program.write(*bytes)) link.refuse(lane);
   }
   program.close_input();
 }
 
-void pass_outlet(Link& link, Lane lane, Subprocess& program, Outlet outlet) {
+void pass_outlet(Link& link, LinkLane lane, Subprocess& program, Outlet outlet) {
   while (const std::optional<std::string> bytes = program.read(outlet, kForever)) {
     if (!link.write(lane, *bytes)) program.stop_reading(outlet);
   }

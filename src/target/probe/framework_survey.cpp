@@ -59,19 +59,19 @@ Strings libraries_named_in(std::string_view source) {
   return libraries;
 }
 
-class Survey {
+class FrameworkSurvey {
  public:
-  Survey(Tree& tree, facts::Python& python) : tree_(tree), python_(python) {}
+  FrameworkSurvey(Tree& tree, facts::Python& python) : tree_(tree), python_(python) {}
 
   void run() {
-    add("torch", "torch", {"torch", "pytorch"}, &Survey::read_torch);
+    add("torch", "torch", {"torch", "pytorch"}, &FrameworkSurvey::read_torch);
     add("tensorflow", "tensorflow",
         {"tensorflow-gpu", "tensorflow", "tensorflow-cpu", "tf-nightly*", "tensorflow-intel"},
-        &Survey::read_tensorflow);
-    add("jax", "jaxlib", {"jaxlib"}, &Survey::read_jax);
-    add("cupy", "cupy", {"cupy-cuda*", "cupy", "cupy-rocm*"}, &Survey::read_cupy);
+        &FrameworkSurvey::read_tensorflow);
+    add("jax", "jaxlib", {"jaxlib"}, &FrameworkSurvey::read_jax);
+    add("cupy", "cupy", {"cupy-cuda*", "cupy", "cupy-rocm*"}, &FrameworkSurvey::read_cupy);
     add("onnxruntime", "onnxruntime", {"onnxruntime-gpu", "onnxruntime"},
-        &Survey::read_onnxruntime);
+        &FrameworkSurvey::read_onnxruntime);
   }
 
  private:
@@ -93,7 +93,7 @@ class Survey {
   }
 
   void add(const std::string& name, const std::string& module, Patterns names,
-           void (Survey::*read)(Framework&)) {
+           void (FrameworkSurvey::*read)(Framework&)) {
     site_ = facts::folder_of(anywhere(module));
     const Package* listed = package(names);
     if (site_.empty() && listed == nullptr) return;
@@ -250,6 +250,8 @@ class Survey {
 
 }  // namespace
 
-void survey_frameworks(Tree& tree, facts::Machine& machine) { Survey(tree, machine.python).run(); }
+void survey_frameworks(Tree& tree, facts::Machine& machine) {
+  FrameworkSurvey(tree, machine.python).run();
+}
 
 }  // namespace warptrace::probe

@@ -40,9 +40,9 @@ std::string component_of(const std::string& library) {
   return library == "cublaslt" ? "cublas" : library.substr(0, library.find('_'));
 }
 
-class Survey {
+class LibrarySurvey {
  public:
-  Survey(Tree& tree, Machine& machine) : tree_(tree), machine_(machine) {}
+  LibrarySurvey(Tree& tree, Machine& machine) : tree_(tree), machine_(machine) {}
 
   void run() {
     for (const facts::Framework& framework : machine_.python.frameworks) {
@@ -264,6 +264,6 @@ class Survey {
 
 }  // namespace
 
-void survey_libraries(Tree& tree, Machine& machine) { Survey(tree, machine).run(); }
+void survey_libraries(Tree& tree, Machine& machine) { LibrarySurvey(tree, machine).run(); }
 
 }  // namespace warptrace::probe

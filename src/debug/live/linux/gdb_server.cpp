@@ -13,7 +13,7 @@
 namespace warptrace {
 namespace {
 
-constexpr Time kLookPeriod = 50 * kMillisecond;
+constexpr Time kReadPeriod = 50 * kMillisecond;
 
 // The server shares its stderr with the program.
 std::string without_chatter(std::string_view text) {
@@ -102,7 +102,7 @@ class Server : public GdbServer {
   }
 
   void pass_requests() {
-    while (const std::optional<std::string> bytes = socket_.read(kLookPeriod)) {
+    while (const std::optional<std::string> bytes = socket_.read(kReadPeriod)) {
       if (!bytes->empty() && !program_->write(*bytes)) break;
     }
     program_->close_input();
@@ -110,7 +110,7 @@ class Server : public GdbServer {
 
   void pass(Outlet outlet, const std::function<void(std::string_view)>& take) {
     while (!is_over_) {
-      const std::optional<std::string> bytes = program_->read(outlet, kLookPeriod);
+      const std::optional<std::string> bytes = program_->read(outlet, kReadPeriod);
       if (!bytes) return;
       if (!bytes->empty()) take(*bytes);
     }
