@@ -74,6 +74,7 @@ std::string outline_json(const Scene& scene, std::string_view title, Interval wi
     write_interval(json, "extent", within(scene.extent), scene.trace.origin);
     write_interval(json, "gpuSpan", within(scene.gpu_span), scene.trace.origin);
     json.key("groups").objects(scene.groups, [&](const Group& group) {
+      json.field("device", group.device == kNone ? std::nullopt : std::optional(group.device));
       json.field("isGpu", group.is_gpu);
       json.field("isMinor", group.is_minor);
       json.field("title", cut(group.title, kLongestLabel));
@@ -97,6 +98,8 @@ std::string analysis_json(Report report) {
     write_texts("conclusions", conclusions(report), std::identity{});
     write_texts("savings", report.findings,
                 [&](const Finding& finding) { return describe_saving(report, finding); });
+    write_texts("findingDevices", report.findings,
+                [](const Finding& finding) { return finding.device; });
     write_texts("gpuTitles", report.devices,
                 [&](const DeviceSummary& device) { return title_of(report, device); });
     json.key("readings").objects(report.telemetry, [&](const Telemetry& gpu) {

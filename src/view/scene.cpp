@@ -161,7 +161,8 @@ void Scene::add_gpus(Drafts gpus, bool are_beside_work) {
   }
   for (const auto& [rank, host, ordinal, index] : gpu_order) {
     const Device& device = trace.devices[index];
-    add_group({.is_gpu = !are_beside_work,
+    add_group({.device = index,
+               .is_gpu = !are_beside_work,
                .title = concat(are_beside_work ? "Sensors of GPU " : "GPU ",
                                ordinal == kUnknown ? "?" : concat(ordinal),
                                where(trace, rank, device.host)),

@@ -42,6 +42,7 @@ struct Track {
 
 // The tracks of a GPU or of a thread.
 struct Group {
+  Index device = kNone;  // of a GPU or its sensors
   bool is_gpu = false;
   bool is_minor = false;  // a thread that launched nothing and has no ranges
   std::string title;

@@ -28,9 +28,9 @@ function writeHtml(...options) {
 }
 
 /** A PyTorch trace of kernels, each [name, start, duration] in microseconds, and their launches. */
-function writeTrace(kernels, more = []) {
+function writeTrace(kernels, more = [], device = 0) {
   const events = kernels.flatMap(([name, ts, dur], n) => {
-    const args = { device: 0, stream: 7, correlation: n + 1 };
+    const args = { device, stream: 7, correlation: n + 1 };
     const launch = { cat: "cuda_runtime", name: "cudaLaunchKernel", pid: 1, tid: 1 };
     return [
       { ph: "X", cat: "kernel", name, pid: 0, tid: 7, ts, dur, args },
@@ -177,6 +177,20 @@ for (const [mode, start] of [
       const view = await viewAfter(page, () => page.click(".finding:has-text('same-stream')"));
       assert.ok(view.start < start_ns && end_ns < view.end && view.length < 50 * MS);
       await expectText(page, ".range-figures", /a kernel ran20\.0 ms · 100%.*spin120\.0 ms/);
+    });
+
+    test("a finding opens its GPU and scrolls to it", async (context) => {
+      const others = Array.from({ length: 11 }, (_, n) => {
+        const args = { device: n, stream: 7 };
+        return { ph: "X", cat: "kernel", name: "steady", pid: n, tid: 7, ts: 0, dur: 9000, args };
+      });
+      const rare = Array.from({ length: 9 }, (_, n) => ["rare", 10 + n * 5000, 100]);
+      const page = await open(context, await start(writeTrace(rare, others, 11)));
+      await page.click(".finding:has-text('host-gaps')");
+      const heading = await page.locator(".scroller :text-is('GPU 11')").boundingBox();
+      const rows = await page.locator(".scroller").boundingBox();
+      assert.ok(rows.y <= heading.y && heading.y + 60 < rows.y + rows.height);
+      assert.equal(await page.locator(".scroller :text('stream 7')").count(), 9);
     });
 
     test("a mostly idle row looks mostly idle, and its gaps have a cause", async (context) => {

@@ -25,6 +25,8 @@ export class Session {
   readonly range = new Signal<Interval | null>(null);
   /** A slice whose row should be shown, without selecting it. */
   readonly wanted = new Signal<Place | null>(null);
+  /** A GPU whose rows should be shown. */
+  readonly wantedDevice = new Signal<{ device: number } | null>(null);
   readonly searchText = new Signal("");
   readonly analysis = new Signal<Analysis | null>(null);
   private readonly selecting = new Latest();

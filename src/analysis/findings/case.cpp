@@ -97,8 +97,22 @@ const Range* Case::range_around(const Evidence& evidence) const {
   return innermost;
 }
 
+// A cause on the host holds up what its thread launches next.
+const Operation* Case::operation_of(const Evidence& evidence) const {
+  if (evidence.operation != nullptr) return evidence.operation;
+  const auto later =
+      std::ranges::lower_bound(trace.operations, evidence.worst.end, {}, &Operation::start);
+  const auto next = std::find_if(later, trace.operations.end(), [&](const Operation& operation) {
+    return evidence.call == nullptr ||
+           (operation.call != kNone && trace.calls[operation.call].thread == evidence.call->thread);
+  });
+  return next == trace.operations.end() ? nullptr : &*next;
+}
+
 Finding Case::locate(const Evidence& evidence, Finding finding) const {
   finding.look_at = {evidence.worst.start - trace.origin, evidence.worst.end - trace.origin};
+  if (const Operation* operation = operation_of(evidence))
+    finding.device = static_cast<Index>(trace.streams[operation->stream].device);
   if (const Range* range = range_around(evidence))
     finding.message += concat("; the worst case is in '", elide(trace.text(range->name), 40), "'");
   finding.message += '.';

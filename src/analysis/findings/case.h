@@ -73,6 +73,7 @@ class Case {
 
  private:
   const Range* range_around(const Evidence& evidence) const;
+  const Operation* operation_of(const Evidence& evidence) const;
 
   Interval run_{kForever, -kForever};
   Time last_issue_ = -kForever;

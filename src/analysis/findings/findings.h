@@ -15,7 +15,8 @@ struct Finding {
   std::string message;
   std::string fix;
   std::optional<Time> saving;
-  Interval look_at;  // the worst instance, from the trace's origin
+  Interval look_at;      // the worst instance, from the trace's origin
+  Index device = kNone;  // of that instance, in its trace
 };
 
 // What would save under 2% is left out, unless it is the answer to why streams did not overlap.

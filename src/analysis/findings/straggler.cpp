@@ -27,7 +27,8 @@ std::optional<Finding> find_straggler(const std::vector<DeviceSummary>& devices,
           "Compare it with another rank (warptrace diff), then even out the work or check that "
           "machine.",
       .saving = saving,
-      .look_at = {device.span.start - origin, device.span.end - origin}};
+      .look_at = {device.span.start - origin, device.span.end - origin},
+      .device = device.device};
 }
 
 }  // namespace

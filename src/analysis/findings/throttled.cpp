@@ -65,7 +65,8 @@ std::optional<Finding> judge(const Trace& trace, Index device, const Throttling&
                      : "Raise its power limit if it may be (nvidia-smi -pl), and check its supply.",
                  is_priced ? " The saving assumes kernels that are bound by the SM clock." : ""),
       .saving = is_priced ? std::optional(saving) : std::nullopt,
-      .look_at = {found.longest.start - trace.origin, found.longest.end - trace.origin}};
+      .look_at = {found.longest.start - trace.origin, found.longest.end - trace.origin},
+      .device = device};
 }
 
 }  // namespace

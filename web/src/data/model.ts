@@ -29,6 +29,7 @@ export interface Track {
 }
 
 export interface Group {
+  device: number | null; // of a GPU or its sensors
   isGpu: boolean;
   isMinor: boolean;
   title: string;

@@ -64,6 +64,7 @@ export interface Analysis {
   selection: string; // "" if the report covers everything
   conclusions: string[];
   savings: string[]; // beside the findings
+  findingDevices: number[]; // likewise
   gpuTitles: string[]; // beside the devices
   histograms: number[][]; // beside the kernels
   readings: { title: string; facts: [string, string][] }[];

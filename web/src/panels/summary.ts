@@ -8,10 +8,16 @@ import type { Session } from "../session";
 
 const MOST_GPUS = 64;
 
-function findingCard(session: Session, finding: Finding, saving: string): HTMLElement {
+function findingCard(
+  session: Session,
+  finding: Finding,
+  saving: string,
+  device: number,
+): HTMLElement {
   const showEvidence = (): void => {
     session.measure(finding.start_ns, finding.end_ns);
     session.frameSelection();
+    session.wantedDevice.value = { device };
   };
   const card = button(
     "finding",
@@ -87,7 +93,7 @@ function gpuCard(device: Device, title: string): HTMLElement {
 
 function contentOf(
   session: Session,
-  { report, savings, conclusions, gpuTitles, readings, selection }: Analysis,
+  { report, savings, findingDevices, conclusions, gpuTitles, readings, selection }: Analysis,
 ): Child[] {
   const hasWork = report.devices.length > 0;
   if (!hasWork && readings.length === 0)
@@ -98,7 +104,9 @@ function contentOf(
   const more = report.devices.length - MOST_GPUS;
   return [
     report.findings.length + conclusions.length > 0 && element("h2", "", "Findings"),
-    ...report.findings.map((finding, n) => findingCard(session, finding, savings[n])),
+    ...report.findings.map((finding, n) =>
+      findingCard(session, finding, savings[n], findingDevices[n]),
+    ),
     ...conclusions.map((remark) => element("p", "remark", remark)),
     hasWork && element("h2", "", "Where the time went"),
     ...report.devices.slice(0, MOST_GPUS).map((device, n) => gpuCard(device, gpuTitles[n])),

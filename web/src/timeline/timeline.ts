@@ -64,6 +64,9 @@ export class Timeline {
     session.wanted.watch((place) => {
       if (place) this.bringIntoView(place.lane);
     });
+    session.wantedDevice.watch((wanted) => {
+      if (wanted) this.showDevice(wanted.device);
+    });
     analysis.watch(() => {
       this.pictures.invalidate();
       this.surface.redraw();
@@ -90,6 +93,18 @@ export class Timeline {
     if (row && (row.top < scrollTop || row.top + row.height > scrollTop + clientHeight)) {
       this.scroller.scrollTop = row.top - clientHeight / 2;
     }
+  }
+
+  private showDevice(device: number): void {
+    const row = this.layout.groups.find(({ group }) => group.device === device);
+    if (!row) return;
+    if (!row.isOpen) {
+      this.layout.toggleGroup(row.group);
+      this.showNames();
+    }
+    const { scrollTop, clientHeight } = this.scroller;
+    if (row.top < scrollTop || row.top > scrollTop + clientHeight / 2)
+      this.scroller.scrollTop = row.top;
   }
 
   private hitAt(event: MouseEvent): Hit | null {
