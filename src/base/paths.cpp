@@ -2,10 +2,24 @@
 
 #include <algorithm>
 
+#include "base/file.h"
 #include "base/native_path.h"
 #include "base/text.h"
 
 namespace warptrace {
+namespace {
+
+std::vector<std::string> names_in(const std::string& folder, std::error_code& error) {
+  std::vector<std::string> names;
+  for (fs::directory_iterator entry(native(folder), error); !error && entry != fs::end(entry);
+       entry.increment(error)) {
+    names.push_back(utf8(entry->path().filename()));
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace
 
 std::string parent_path(const std::string& path) { return utf8(native(path).parent_path()); }
 
@@ -22,13 +36,16 @@ bool is_directory(const std::string& path) {
 }
 
 std::vector<std::string> list_directory(const std::string& path) {
-  std::vector<std::string> names;
+  std::error_code ignored;
+  return names_in(path, ignored);
+}
+
+std::vector<std::string> read_directory(const std::string& path) {
   std::error_code error;
-  for (fs::directory_iterator entry(native(path), error); !error && entry != fs::end(entry);
-       entry.increment(error)) {
-    names.push_back(utf8(entry->path().filename()));
-  }
-  std::ranges::sort(names);
+  std::vector<std::string> names = names_in(path, error);
+  // A folder may let its names be read, but not its files be looked at.
+  if (!error && !names.empty()) std::ignore = fs::symlink_status(native(concat(path, "/.")), error);
+  if (error) throw FileError("read the folder", path, error);
   return names;
 }
 

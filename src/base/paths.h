@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-// Paths are UTF-8 strings. These functions do not throw for a missing or unreadable path.
+// Paths are UTF-8 strings. Unless they say so, these do not throw for a missing or unreadable path.
 namespace warptrace {
 
 std::string parent_path(const std::string& path);
@@ -18,6 +18,9 @@ bool is_directory(const std::string& path);
 
 // The names in a folder, sorted.
 std::vector<std::string> list_directory(const std::string& path);
+
+// The same for a folder that the user has named, which must not pass for empty. Throws FileError.
+std::vector<std::string> read_directory(const std::string& path);
 
 // The existing paths under `root` that match `pattern`, whose parts may hold `*`. Sorted.
 std::vector<std::string> find_paths(const std::string& root, std::string_view pattern);

@@ -69,7 +69,7 @@ std::vector<std::string> traces_in(const std::string& folder,
   std::vector<std::string> traces;
   std::vector<std::string> logs;
   std::vector<std::string> others;
-  for (const std::string& name : list_directory(folder)) {
+  for (const std::string& name : read_directory(folder)) {
     const std::string path = concat(folder, folder.ends_with('/') ? "" : "/", name);
     if (name.starts_with('.') || !is_regular_file(path)) continue;
     // nsys leaves its export beside the report, and both hold the same events.

@@ -33,8 +33,10 @@ constexpr std::string_view kLoginLine =
     R"(else { {greeting} ; /bin/sh -s } )"
     R"(# & echo warptrace:windows:%PROCESSOR_ARCHITECTURE% & "%USERPROFILE%\{agent\}" serve)";
 
-// One compound command, so that sh has read all of it before the agent's bytes follow.
+// One compound command, so that sh has read all of it before the agent's bytes follow. A profile
+// may have left the home folder, where relative paths are promised to start.
 constexpr std::string_view kInstallScript = R"script({
+cd 2>/dev/null
 cache={cache}
 agent=$cache/{hash}/{name}
 fail() { rm -f "$agent.$$"; echo "warptrace:failed:$1:$cache"; exit 1; }

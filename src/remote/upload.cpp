@@ -58,7 +58,7 @@ class Listing {
     entries.push_back({place});
     sources.push_back(source);
     ancestors.push_back(real_path(source));
-    for (const std::string& name : list_directory(source))
+    for (const std::string& name : read_directory(source))
       add(concat(source, "/", name), place == "." ? name : concat(place, "/", name), ancestors);
     ancestors.pop_back();
   }

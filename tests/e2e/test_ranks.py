@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from support.foreign_traces import EPOCH, FIGURES, figures, on_gpu, write_kineto
+from support.rights import closed_folder
 from support.smi_logs import LOGS
 from support.standins import app
 
@@ -100,3 +101,10 @@ def test_placeholders_in_the_output_name(warptrace, variable):
 def test_rank_placeholder_without_a_launcher(warptrace):
     result = warptrace.run("record", "-o", "%r.wtr", "--", "true")
     assert (result.returncode, "mpirun" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("mode", [0o000, 0o444])
+def test_an_unreadable_folder_is_not_called_empty(warptrace, mode):
+    with closed_folder(warptrace.folder / "job", mode) as drop_rights:
+        result = warptrace.run("report", "job", preexec_fn=drop_rights)
+    assert (result.returncode, "job: Permission denied" in result.stderr) == (2, True)

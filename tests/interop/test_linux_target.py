@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from support.rights import closed_folder
 from support.sshd import write_script
 from support.standins import STANDIN, app, library_path
 from support.targets import eventually, processes_with
@@ -92,6 +93,21 @@ def test_uploads_are_found_from_another_folder_which_stays_untouched(laptop, box
     options = [*box.options(), "--upload", "script.sh", "--cwd", "~/elsewhere"]
     assert laptop.record("sh", "script.sh", options=options).stdout == f"{elsewhere}\n"
     assert not list(elsewhere.iterdir())
+
+
+def test_a_profile_that_changes_folder_does_not_move_home(laptop, new_box):
+    box = new_box(shell=write_script(laptop.folder / "login", 'cd /usr; exec sh "$@"'))
+    (box.sshd.home / "share").mkdir()
+    run = laptop.record("sh", "-c", "pwd -P", options=[*box.options(), "--cwd", "~/share"])
+    assert run.stdout == f"{box.sshd.home}/share\n"
+
+
+@pytest.mark.parametrize("mode", [0o000, 0o444])
+def test_an_unreadable_folder_does_not_upload_as_empty(laptop, box, mode):
+    with closed_folder(laptop.folder / "data" / "private", mode) as drop_rights:
+        command = ["record", *box.options(), "--upload", "data", "true"]
+        result = laptop.run(*command, preexec_fn=drop_rights)
+    assert (result.returncode, "data/private: Permission denied" in result.stderr) == (125, True)
 
 
 def test_cuda_is_on_the_programs_path(laptop, new_box):
