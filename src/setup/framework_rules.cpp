@@ -275,6 +275,27 @@ bool was_overwritten(const facts::Machine& machine, const facts::Framework& fram
          });
 }
 
+// pip upgrades jaxlib for another package's sake, and leaves its CUDA plugin as it was.
+void check_jax_plugin(const facts::Machine& machine, const Situation& situation, const Need& need,
+                      Problems& problems) {
+  const auto& packages = machine.python.packages;
+  const auto stray = std::ranges::find_if(packages, [&](const facts::Package& package) {
+    const Version version(package.version);
+    return package.name.starts_with("jax-cuda") && package.folder == need.package.folder &&
+           version && version != need.version();
+  });
+  if (stray == packages.end() || !need.version()) return;
+  const std::string family = stray->name.substr(0, stray->name.rfind('-'));
+  const std::string version = need.version().text();
+  problems.push_back({"plugin-mismatch",
+                      kBroken,
+                      concat(stray->name, " is ", stray->version, " and jaxlib is ", version,
+                             ". They must be equal, or JAX crashes or leaves GPU functions out."),
+                      {"Install the plugin that belongs to this jaxlib.",
+                       {concat(pip_command(situation, need.package, "install"), " ", family,
+                               "-plugin==", version, " ", family, "-pjrt==", version)}}});
+}
+
 // Other packages often pull in a CPU build of ONNX Runtime, JAX or TensorFlow for their own use.
 bool is_a_bystander(const facts::Machine& machine, const facts::Framework& framework) {
   return framework.name != "torch" &&
@@ -340,6 +361,7 @@ Area examine_framework(const facts::Machine& machine, const Situation& situation
     area.problems.push_back(problem);
     return area;
   }
+  if (framework.name == "jax") check_jax_plugin(machine, situation, need, area.problems);
   if (!need.cuda || (listed.empty() && framework.name != "torch" && !need.cudnn)) {
     area.problems.push_back({"newer-than-tables", kUnknown,
                              concat("The tables do not have ", need.title(),

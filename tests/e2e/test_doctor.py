@@ -178,6 +178,18 @@ def test_a_framework_that_preloads_is_safe_from_the_library_path(machine: Machin
     assert machine.diagnose().verdict == "ok"
 
 
+@pytest.mark.parametrize(("pjrt", "verdict"), [("0.6.2", "ok"), ("0.6.1", "broken")])
+def test_jaxs_plugin_must_be_of_jaxlibs_version(machine: Machine, pjrt: str, verdict: str) -> None:
+    install_jax(machine, '_load("cudnn", ["libcudnn.so.9"])')
+    machine.wheel("jax-cuda12-plugin", "0.6.2.dev20250617")
+    machine.wheel("jax-cuda12-pjrt", pjrt)
+    diagnosis = machine.diagnose()
+    assert diagnosis.verdict == verdict
+    if verdict == "broken":
+        (command,) = diagnosis.problem("plugin-mismatch")["commands"]
+        assert command.endswith(" install jax-cuda12-plugin==0.6.2 jax-cuda12-pjrt==0.6.2")
+
+
 def test_condas_python_overrides_the_library_path(machine: Machine) -> None:
     machine.tensorflow("2.10.1", "is_cuda_build = True")
     machine.cudnn("8.1.1", machine.toolkit("11.2"))
