@@ -52,11 +52,13 @@ class DiffCommand : public Subcommand {
     throw Error(concat("'", text, "' is not a percentage"), "Write it with its sign, such as 5%.");
   }
 
-  Report load(const std::string& file) const {
+  Report load(const std::string& file) const try {
     Report report = load_report({{file}, files_.fields}, selection_);
     if (report.devices.empty() && !is_about_samples(report))
       throw Error(concat(file, " has no GPU work to compare"), "warptrace report says why.");
     return report;
+  } catch (const UnknownRange& error) {
+    throw Error(concat(file, ": ", error.what()), error.fix());
   }
 
   FileArguments files_;

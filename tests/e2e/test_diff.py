@@ -57,3 +57,10 @@ def test_refuses_what_it_cannot_compare(warptrace, arguments):
     record_as(warptrace, "empty", "")
     result = warptrace.run("diff", *arguments.split())
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+
+
+def test_says_which_trace_lacks_the_range(warptrace):
+    record_as(warptrace, "marked", "push:step launch:k:1:1ms pop")
+    record_as(warptrace, "plain", "launch:k:1:1ms")
+    result = warptrace.run("diff", "--range", "step", "marked", "plain")
+    assert (result.returncode, "plain: the trace has no range" in result.stderr) == (2, True)
