@@ -1,94 +1,14 @@
 // Each rule on a program in which it must fire, and on one close by in which it must not.
 #include <gtest/gtest.h>
-#include <rapidcheck.h>
 
-#include <numeric>
-
-#include "analysis/diff.h"
 #include "analysis/report.h"
 #include "base/text.h"
 #include "report/text_report.h"
 #include "report/wording.h"
-#include "support/sketch.h"
+#include "support/simulated_program.h"
 
 namespace warptrace {
 namespace {
-
-constexpr Time kUs = kMicrosecond;
-constexpr Time kMs = kMillisecond;
-
-// Writes the trace that a simple machine would give for a program: each call takes 5 us, and work
-// starts as soon as its stream and the events that it waits for allow.
-class Program {
- public:
-  Program() {
-    sketch.rows().devices.push_back({.multiprocessors = 100,
-                                     .threads_per_multiprocessor = 2048,
-                                     .blocks_per_multiprocessor = 32,
-                                     .registers_per_multiprocessor = 65536,
-                                     .shared_bytes_per_multiprocessor = 100 << 10});
-  }
-
-  Work kernel(std::uint32_t blocks = 50, std::string_view name = "k") {
-    return {.name = sketch.string(name),
-            .grid_x = blocks,
-            .grid_y = 1,
-            .grid_z = 1,
-            .block_x = 256,
-            .block_y = 1,
-            .block_z = 1,
-            .registers = 32};
-  }
-
-  static Work upload(std::uint64_t bytes, MemoryKind from) {
-    return {.bytes = bytes,
-            .kind = WorkKind::kCopy,
-            .direction = CopyDirection::kHostToDevice,
-            .from = from};
-  }
-
-  Program& call(std::string_view name, Time length = 5 * kUs) {
-    sketch.call(name, now, now + length, ++id_);
-    now += length;
-    return *this;
-  }
-
-  Program& run(const Work& work, Time length, std::uint32_t stream = 1) {
-    call(work.kind == WorkKind::kKernel ? "cudaLaunchKernel" : "cudaMemcpyAsync");
-    const Time start = std::max(now, free_at[stream]) + kUs;
-    free_at[stream] = start + length;
-    sketch.operation(work, start, start + length, stream, id_);
-    return *this;
-  }
-
-  Program& sync() {
-    Time end = now;
-    for (const auto& [stream, time] : free_at) end = std::max(end, time);
-    return call("cudaDeviceSynchronize", end - now + 5 * kUs);
-  }
-
-  Program& order_by_event(std::uint32_t first, std::uint32_t second) {
-    const auto row = [this](std::uint32_t id) { return sketch.stream({.device = 0, .id = id}); };
-    call("cudaEventRecord").sketch.rows().event_records.push_back({id_, row(first), 1});
-    call("cudaStreamWaitEvent")
-        .sketch.rows()
-        .waits.push_back({now, now, id_, row(second), 1, WaitKind::kStreamForEvent});
-    free_at[second] = std::max(free_at[second], free_at[first]);
-    return *this;
-  }
-
-  Report report() {
-    Trace trace = trace_of(sketch);
-    return make_report(trace, {});
-  }
-
-  Sketch sketch;
-  Time now = 0;
-  std::map<std::uint32_t, Time> free_at;
-
- private:
-  std::uint32_t id_ = 0;
-};
 
 // Builds the program with and without its fault, and expects the finding for the first alone, with
 // the real difference as its saving.
@@ -395,125 +315,10 @@ TEST(Findings, Straggler) {
   EXPECT_TRUE(findings(90 * kMs).at(0).message.starts_with("Rank 1 "));
 }
 
-// One process runs `steps` ranges, each with a kernel on every GPU.
-Report loop_of(int steps, std::string_view name, RangeKind kind = RangeKind::kNested,
-               int gpus = 1) {
-  Program p;
-  for (int step = 0; step < steps; ++step) {
-    const Time start = p.now;
-    for (p.sketch.device = 0; p.sketch.device < gpus; ++p.sketch.device)
-      p.run(p.kernel(5000), 10 * kMs, static_cast<std::uint32_t>(p.sketch.device) + 1);
-    p.sync().sketch.range(replace_all(std::string(name), "{n}", concat(step)), start, p.now,
-                          Sketch::kMain, kind);
-  }
-  return p.report();
-}
-
-std::pair<int, int> iterations_of(const Report& before, const Report& after) {
-  const Iterations loop = compare(before, after).iterations.value_or(Iterations{});
-  return {static_cast<int>(loop.before), static_cast<int>(loop.after)};
-}
-
-TEST(Diff, CountsIterationsByProcessAndNotByGpu) {
-  EXPECT_EQ(iterations_of(loop_of(5, "step", RangeKind::kNested, 2),
-                          loop_of(7, "step", RangeKind::kNested, 2)),
-            std::pair(5, 7));
-}
-
-TEST(Diff, ComparesOneIterationWithSeveral) {
-  EXPECT_EQ(iterations_of(loop_of(1, "step"), loop_of(4, "step")), std::pair(1, 4));
-}
-
-TEST(Diff, NumberedStepsAreIterationsAndNumberedLayersAreNot) {
-  EXPECT_EQ(iterations_of(loop_of(3, "Step {n}"), loop_of(6, "Step {n}")), std::pair(3, 6));
-  EXPECT_EQ(iterations_of(loop_of(3, "layer{n}"), loop_of(6, "layer{n}")), std::pair(0, 0));
-}
-
 TEST(Findings, ARunInsideCollectivesIsNotCalledHealthy) {
   Program p;
   p.run(p.kernel(8, "ncclDevKernel_AllReduce"), 50 * kMs).sync();
   EXPECT_TRUE(contains(first_screen(p.report(), {}), "inside collectives"));
-}
-
-TEST(Diff, MoreCallsOfAnOperatorAreMoreWork) {
-  const auto counts = [](std::string_view name) {
-    return iterations_of(loop_of(3, name, RangeKind::kOperator),
-                         loop_of(6, name, RangeKind::kOperator));
-  };
-  EXPECT_EQ(counts("aten::mm"), std::pair(0, 0));
-  EXPECT_EQ(counts("ProfilerStep#1"), std::pair(3, 6));
-}
-
-TEST(Diff, ATraceWithoutCallsFixesNothing) {
-  Program p;
-  p.run(p.kernel(5000), kMs).now += 10 * kMs;
-  const Report before = p.run(p.kernel(5000), kMs).report();
-  ASSERT_FALSE(before.findings.empty());
-  Program bare;
-  const Time span = duration(before.devices[0].span);
-  bare.sketch.kernel("k", 0, kMs).kernel("k", span - kMs, span);
-  const Diff diff = compare(before, bare.report());
-  EXPECT_TRUE(diff.findings_fixed.empty());
-  EXPECT_TRUE(diff.changes.empty());
-}
-
-TEST(IdleCauses, FollowWhatTheLaunchingThreadDid) {
-  Program p;
-  p.run(p.kernel(), 100 * kUs).sync().call("cudaMalloc", 70 * kUs).now += 300 * kUs;
-  p.sketch.rows().overheads.push_back({p.now - 20 * kUs, p.now, p.sketch.thread(Sketch::kMain)});
-  p.run(p.kernel(), 100 * kUs).run(p.kernel(), kUs);
-  p.sketch.operation(p.kernel(), p.free_at[1] + 9 * kUs, p.free_at[1] + 10 * kUs);
-  // In the order of kIdleCauseNames.
-  const std::array<Time, 9> expected = {280 * kUs, 6 * kUs, 5 * kUs,  70 * kUs, 0,
-                                        0,         kUs,     20 * kUs, 9 * kUs};
-  EXPECT_EQ(p.report().devices.at(0).idle, expected);
-}
-
-TEST(CriticalPath, FollowsWaitsThroughStreamsAndTheHost) {
-  Program p;
-  p.run(p.kernel(10, "long"), 900 * kUs, 1).run(p.kernel(10, "beside"), 500 * kUs, 2);
-  p.order_by_event(1, 3).run(Program::upload(1 << 20, MemoryKind::kPinned), 200 * kUs, 3);
-  p.sync().now += 300 * kUs;
-  const Report report = p.run(p.kernel(10, "last"), 100 * kUs, 2).report();
-  // In the order of kPathPartNames.
-  const std::array<Time, 6> expected = {1000 * kUs, 200 * kUs, 300 * kUs, 11 * kUs, kUs, 0};
-  EXPECT_EQ(report.critical_path.value_or(CriticalPath{}).parts, expected);
-  for (const KernelTotal& kernel : report.kernels)
-    EXPECT_EQ(kernel.critical, kernel.name == "beside" ? 0 : kernel.total);
-}
-
-TEST(CriticalPath, LeadsThroughAWaitThatSeemsToEndBeforeItsKernel) {
-  Program p;
-  p.run(p.kernel(), kMs).call("cudaDeviceSynchronize", 990 * kUs).now += 100 * kUs;
-  EXPECT_EQ(p.run(p.kernel(), kMs).report().kernels.at(0).critical,
-            2 * kMs - 11 * kUs);  // less the skew
-}
-
-TEST(IdleCauses, AddUpWhateverTheCallsLookLike) {
-  EXPECT_TRUE(rc::check([] {
-    const auto pick = [](int count) { return *rc::gen::resize(100, rc::gen::inRange(0, count)); };
-    constexpr std::array kNames = {"cudaLaunchKernel", "cudaMalloc", "cudaStreamSynchronize",
-                                   "cudaMemcpy"};
-    Sketch sketch;
-    for (std::uint32_t id = 1; id < 15; ++id) {
-      const Time call = pick(300);
-      const Time start = pick(400);
-      const auto tid = static_cast<std::uint32_t>(pick(2));
-      sketch.call(kNames.at(static_cast<std::size_t>(pick(4))), call, call + pick(60), id, tid);
-      sketch.kernel("k", start, start + pick(20), tid, static_cast<std::uint32_t>(pick(15)));
-      if (pick(3) == 0)
-        sketch.rows().overheads.push_back({call, call + pick(90), sketch.thread(tid)});
-    }
-    Trace trace = trace_of(sketch);
-    const Report report = make_report(trace, {});
-    const DeviceSummary& device = report.devices.at(0);
-    const auto path = report.critical_path.value_or(CriticalPath{}).parts;
-    RC_ASSERT(std::reduce(path.begin(), path.end()) == duration(device.span));
-    RC_ASSERT(std::ranges::min(path) >= 0);
-    RC_ASSERT(std::reduce(device.idle.begin(), device.idle.end()) ==
-              duration(device.span) - device.busy);
-    RC_ASSERT(std::ranges::min(device.idle) >= 0);
-  }));
 }
 
 }  // namespace
