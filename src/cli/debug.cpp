@@ -76,17 +76,17 @@ class Debug : public Subcommand {
   }
 
   // Finds the program on the target, and uploads one that is only here.
-  Debuggee place(const std::string& word, DebugSurvey& survey) {
+  Debuggee place(const std::string& word, ProgramSurvey& survey) {
     const std::string placed = target_.path_on_target(word);
-    survey = survey_of(*machine_, setting_, placed);
+    survey = examine_on(*machine_, setting_, placed);
     const bool is_here = machine_->is_remote() && is_regular_file(word);
-    if (!survey.program.empty() && (placed != word || !is_here))
-      return {survey.program, placed != word ? real_path(word) : ""};
-    if (!survey.program.empty()) {
+    if (!survey.path.empty() && (placed != word || !is_here))
+      return {survey.path, placed != word ? real_path(word) : ""};
+    if (!survey.path.empty()) {
       tell_user(concat(machine_->about().label, " has a ", word,
                        " of its own, and that one runs. For this machine's, add --upload ",
                        shell_join({word})));
-      return {survey.program, ""};
+      return {survey.path, ""};
     }
     if (!is_here) {
       throw Error(
@@ -95,14 +95,14 @@ class Debug : public Subcommand {
               ? ""
               : concat("For one in this folder, write ", shell_join({"./" + word})));
     }
-    survey = survey_of(*machine_, setting_, machine_->upload(word));
-    return {survey.program, real_path(word)};
+    survey = examine_on(*machine_, setting_, machine_->upload(word));
+    return {survey.path, real_path(word)};
   }
 
   ExitStatus run_checked() {
     crash_.command = setting_;
-    if (DebugSurvey survey; machine_->is_remote() && is_regular_file(program_.front()))
-      crash_.command.words.front() = place_with_symbols(program_.front(), survey);
+    if (machine_->is_remote() && is_regular_file(program_.front()))
+      crash_.command.words.front() = place_with_symbols(program_.front());
     crash_.title = shell_join(program_);
     crash_.cupti = target_.path_on_target(crash_.cupti);
     crash_.may_run_again = !never_runs_again_;
@@ -110,7 +110,8 @@ class Debug : public Subcommand {
   }
 
   // Windows keeps a program's symbols in a file of their own.
-  std::string place_with_symbols(const std::string& word, DebugSurvey& survey) {
+  std::string place_with_symbols(const std::string& word) {
+    ProgramSurvey survey;
     const Debuggee program = place(word, survey);
     const std::string symbols = word.substr(0, word.rfind('.')) + ".pdb";
     if (!program.here.empty() && machine_->about().platform.is_windows() &&
@@ -122,7 +123,7 @@ class Debug : public Subcommand {
   }
 
   Debuggee place_and_check(const std::string& word) {
-    DebugSurvey survey;
+    ProgramSurvey survey;
     Debuggee program = place(word, survey);
     if (survey.is_script) {
       std::vector<std::string> words = {"python3", word};
@@ -145,14 +146,14 @@ class Debug : public Subcommand {
 
   ExitStatus run_debugger() {
     const std::unique_ptr<Machine> here = local_machine();
-    const DebugSurvey there = survey_of(*machine_, setting_, "");
+    const DebugSurvey there = survey_of(*machine_, setting_);
     check_live_debugging(*machine_, there, target_.as_words(), program_);
     const bool looks_here = machine_->is_remote() && place_ != DebuggerPlace::kOnTarget;
     DebugSession session{
         .here = *here,
         .target = *machine_,
-        .route = choose_route(*machine_, looks_here ? survey_of(*here, {}, "") : DebugSurvey{},
-                              there, place_, crash_command()),
+        .route = choose_route(*machine_, looks_here ? survey_of(*here) : DebugSurvey{}, there,
+                              place_, crash_command()),
         .setting = setting_,
         .program = program_,
         .place = [this](const std::string& word) { return place_and_check(word); },

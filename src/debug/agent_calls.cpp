@@ -40,8 +40,12 @@ Answer ask(Machine& machine, Command setting, std::vector<std::string> question,
 
 }  // namespace
 
-DebugSurvey survey_of(Machine& machine, const Command& setting, const std::string& program) {
-  return ask<DebugSurvey>(machine, setting, {"survey", program});
+DebugSurvey survey_of(Machine& machine, const Command& setting) {
+  return ask<DebugSurvey>(machine, setting, {"survey"});
+}
+
+ProgramSurvey examine_on(Machine& machine, const Command& setting, const std::string& program) {
+  return ask<ProgramSurvey>(machine, setting, {"examine", program});
 }
 
 Located locate_on(Machine& machine, const Command& program, Time limit) {

@@ -8,8 +8,9 @@
 
 namespace warptrace {
 
-// `setting` gives the folder and environment in which to look. The program may be "".
-DebugSurvey survey_of(Machine& machine, const Command& setting, const std::string& program);
+// `setting` gives the folder and environment in which to look.
+DebugSurvey survey_of(Machine& machine, const Command& setting = {});
+ProgramSurvey examine_on(Machine& machine, const Command& setting, const std::string& program);
 
 Located locate_on(Machine& machine, const Command& program, Time limit);
 

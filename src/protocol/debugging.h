@@ -1,6 +1,7 @@
 // What `warptrace-agent debug` answers on stdout, encoded.
 //
-//   debug survey PROGRAM            DebugSurvey
+//   debug survey                    DebugSurvey
+//   debug examine PROGRAM           ProgramSurvey
 //   debug locate LIMIT PROGRAM...   Located, from one more run of at most LIMIT nanoseconds
 //   debug watch PROGRAM...          nothing: on Windows, it records a crash in host code
 #pragma once
@@ -24,10 +25,13 @@ enum class WslDebugging : std::uint8_t { kNotWsl, kOn, kOff, kUnreadable };
 struct DebugSurvey {
   DebugTool debugger;
   DebugTool server;
-  std::string program;  // its whole path, or "" if it is not there
+  WslDebugging wsl = WslDebugging::kNotWsl;
+};
+
+struct ProgramSurvey {
+  std::string path;  // whole, or "" if it is not there
   bool is_script = false;
   DeviceCode device_code = DeviceCode::kUnseen;
-  WslDebugging wsl = WslDebugging::kNotWsl;
 };
 
 struct Located {
@@ -36,9 +40,8 @@ struct Located {
 };
 
 inline auto fields(DebugTool& it) { return std::tie(it.path, it.version); }
-inline auto fields(DebugSurvey& it) {
-  return std::tie(it.debugger, it.server, it.program, it.is_script, it.device_code, it.wsl);
-}
+inline auto fields(DebugSurvey& it) { return std::tie(it.debugger, it.server, it.wsl); }
+inline auto fields(ProgramSurvey& it) { return std::tie(it.path, it.is_script, it.device_code); }
 inline auto fields(StackFrame& it) { return std::tie(it.function, it.file, it.line, it.module); }
 inline auto fields(FaultSite& it) {
   return std::tie(it.kernel, it.detail, it.block, it.thread, it.stack, it.source);

@@ -10,9 +10,9 @@ namespace warptrace {
 setup::Area examine_debugging(Machine& target, const std::vector<std::string>& target_words) {
   setup::Area area{.title = "Debugging", .counts = false};
   try {
-    const DebugSurvey there = survey_of(target, {}, "");
+    const DebugSurvey there = survey_of(target);
     check_live_debugging(target, there, target_words, {});
-    const DebugSurvey here = survey_of(*local_machine(), {}, "");
+    const DebugSurvey here = survey_of(*local_machine());
     area.summary = choose_route(target, here, there, DebuggerPlace::kWhereItWorks,
                                 crash_command_line(target_words, {}), Trial::kAssumeThatItRuns)
                        .description;

@@ -42,8 +42,9 @@ int run_debug_command(const std::vector<std::string>& arguments) try {
   const auto answer = [](auto value) {
     return write_bytes(Outlet::kStdout, encode(std::move(value))) ? 0 : 1;
   };
-  if (arguments.size() == 2 && arguments[0] == "survey")
-    return answer(survey_debugging(arguments[1]));
+  if (arguments.size() == 1 && arguments[0] == "survey") return answer(survey_debugging());
+  if (arguments.size() == 2 && arguments[0] == "examine")
+    return answer(examine_program(arguments[1]));
   if (arguments.size() > 2 && arguments[0] == "locate") {
     return answer(locate_fault({arguments.begin() + 2, arguments.end()},
                                parse_number<Time>(arguments[1]).value_or(0)));

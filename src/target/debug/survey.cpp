@@ -67,19 +67,21 @@ bool is_script(const std::string& path) try {
 
 }  // namespace
 
-DebugSurvey survey_debugging(const std::string& program) {
+DebugSurvey survey_debugging() {
   DebugSurvey survey{.debugger = first_that_runs(find_cuda_tool("cuda-gdb")),
-                     .program = program.empty() ? "" : find_program(program),
+
                      .wsl = wsl_debugging()};
   std::vector<std::string> servers = find_cuda_tool("cuda-gdbserver");
   if (!survey.debugger.path.empty())
     servers.insert(servers.begin(), parent_path(survey.debugger.path) + "/cuda-gdbserver");
   survey.server = first_that_runs(servers);
-  if (!survey.program.empty()) {
-    survey.is_script = is_script(survey.program);
-    survey.device_code = device_code_of(survey.program);
-  }
   return survey;
+}
+
+ProgramSurvey examine_program(const std::string& word) {
+  const std::string path = find_program(word);
+  if (path.empty()) return {};
+  return {.path = path, .is_script = is_script(path), .device_code = device_code_of(path)};
 }
 
 }  // namespace warptrace

@@ -6,7 +6,10 @@
 
 namespace warptrace {
 
-// What this machine has for debugging `program`, which may be "".
-DebugSurvey survey_debugging(const std::string& program);
+// What this machine has for debugging.
+DebugSurvey survey_debugging();
+
+// Finds the program as a shell would.
+ProgramSurvey examine_program(const std::string& word);
 
 }  // namespace warptrace
