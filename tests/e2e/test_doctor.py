@@ -190,6 +190,14 @@ def test_jaxs_plugin_must_be_of_jaxlibs_version(machine: Machine, pjrt: str, ver
         assert command.endswith(" install jax-cuda12-plugin==0.6.2 jax-cuda12-pjrt==0.6.2")
 
 
+def test_a_script_that_runs_a_toolkits_nvcc_is_no_toolkit(machine: Machine) -> None:
+    machine.toolkit("12.4", is_active=False)
+    wrapped = machine.toolkit("11.8", "/opt/tools/nv", is_active=False)
+    machine.write("/usr/local/bin/nvcc", f'#!/bin/sh\nexec "{wrapped}/bin/nvcc" "$@"\n')
+    machine.variables["PATH"] = "/usr/local/bin:/usr/bin"
+    assert machine.diagnose().area("Toolkit")["summary"] == f"CUDA 11.8 in {wrapped}; also 12.4"
+
+
 def test_condas_python_overrides_the_library_path(machine: Machine) -> None:
     machine.tensorflow("2.10.1", "is_cuda_build = True")
     machine.cudnn("8.1.1", machine.toolkit("11.2"))

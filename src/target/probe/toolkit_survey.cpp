@@ -16,6 +16,27 @@ using facts::Machine;
 using facts::name_of;
 using facts::Toolkit;
 
+// With links followed, and also a script that only runs the nvcc of a whole toolkit. Debian's
+// script does not count: its toolkit is /usr, and the folder that it names has no headers.
+std::string real_nvcc(Tree& tree, const std::string& path) {
+  constexpr std::uint64_t kLargestWrapper = 4096;
+  std::string real = tree.real_path(path);
+  const std::optional<File> file = tree.open(real);
+  if (!file || file->size() > kLargestWrapper) return real;
+  std::string script = tree.text(real);
+  if (!script.starts_with("#!")) return real;
+  std::ranges::replace_if(script, [](char c) { return contains("\t\n\"'=", {&c, 1}); }, ' ');
+  for (const std::string_view word : split(script, ' ')) {
+    if (!word.starts_with('/') || !word.ends_with("/bin/nvcc")) continue;
+    std::string wrapped = tree.real_path(tree.own_path(std::string(word)));
+    const std::string root = folder_of(folder_of(wrapped));
+    if (!wrapped.empty() &&
+        !tree.first(root, {"version.json", "version.txt", "include/cuda.h"}).empty())
+      return wrapped;
+  }
+  return real;
+}
+
 Strings candidate_roots(Tree& tree, const std::string& also, const Machine& machine) {
   Strings roots;
   add_new(roots, tree.own_path(also));
@@ -26,7 +47,7 @@ Strings candidate_roots(Tree& tree, const std::string& also, const Machine& mach
   add_new(folders, machine.loader.configured);
   for (const std::string& entry : folders) {
     std::string folder = tree.own_path(entry);
-    const std::string nvcc = tree.real_path(tree.first(folder, {"nvcc", "nvcc.exe"}));
+    const std::string nvcc = real_nvcc(tree, tree.first(folder, {"nvcc", "nvcc.exe"}));
     add_new(roots, folder_of(folder_of(nvcc)));
     for (const char* inner : {"/targets/", "/extras/"})
       folder = folder.substr(0, folder.find(inner));
@@ -140,7 +161,8 @@ std::optional<Toolkit> read_toolkit(Tree& tree, const std::string& root, const M
   const auto is_borrowed = [&](const std::string& path) {
     return toolkit.kind == "system" && tree.real_path(path).starts_with("/usr/local/cuda");
   };
-  if (!facts::is_within(tree.real_path(toolkit.nvcc), root) || is_borrowed(toolkit.nvcc))
+  if (const std::string nvcc = real_nvcc(tree, toolkit.nvcc);
+      !facts::is_within(nvcc, root) || is_borrowed(nvcc))
     toolkit.nvcc.clear();
 
   std::string runtime;
@@ -217,7 +239,7 @@ std::string default_compiler(Tree& tree, const Machine& machine) {
   }
   if (!chosen.empty()) return find_program(tree, machine, chosen);
   // nvcc puts its own folder first, which is how distributions give it an older GCC.
-  const std::string nvcc = tree.real_path(find_program(tree, machine, "nvcc"));
+  const std::string nvcc = real_nvcc(tree, find_program(tree, machine, "nvcc"));
   std::string path = nvcc == "/usr/bin/nvcc"
                          ? tree.first("/usr/lib/nvidia-cuda-toolkit/bin", {"gcc"})
                          : tree.first(folder_of(nvcc), {"gcc"});
@@ -241,7 +263,7 @@ void survey_toolkits(Tree& tree, const std::string& also, Machine& machine) {
   }
   // So that the rules can tell whose nvcc is on PATH.
   const std::string nvcc = find_program(tree, machine, "nvcc");
-  if (const std::string real = tree.real_path(nvcc); real != nvcc)
+  if (const std::string real = real_nvcc(tree, nvcc); real != nvcc)
     machine.binaries.push_back({.path = nvcc, .target = real});
   std::ranges::stable_sort(machine.toolkits, std::greater{}, &Toolkit::version);
 }
