@@ -47,11 +47,13 @@ void check_file(const Trace& trace, Warnings& warnings) {
   if (is_cut(trace)) {
     Time last = trace.origin;
     for (const Process& process : trace.processes) last = std::max(last, process.last_time);
+    const bool is_explained = std::ranges::count(warnings, "connection-lost", &Warning::id) > 0;
     warnings.push_back(
-        {"cut",
-         concat("The recording is cut off after ", format_duration(last - trace.origin),
-                ": it is still being written, the recorder was killed, its disk filled up, or "
-                "a copy is incomplete. Everything before the cut is shown.")});
+        {"cut", concat("The recording is cut off after ", format_duration(last - trace.origin),
+                       is_explained ? ""
+                                    : ": it is still being written, the recorder was killed, its "
+                                      "disk filled up, or a copy is incomplete",
+                       ". Everything before the cut is shown.")});
   }
   if (const std::uint64_t lost = std::max(damage.damaged_chunks, damage.missing_chunks)) {
     warnings.push_back({"damaged", concat("The file is damaged: ", count_of(lost, "chunk"),

@@ -3,10 +3,14 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace warptrace {
+
+// How the error ends when a command's program is not found.
+constexpr std::string_view kNoSuchProgram = "no such program";
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
 

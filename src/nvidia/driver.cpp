@@ -14,7 +14,7 @@ Library load_driver() {
   try {
     return Library(kWindows ? "nvcuda.dll" : "libcuda.so.1");
   } catch (const Error& error) {
-    throw Error(concat("there is no NVIDIA driver here (", error.what(), ")"),
+    throw Error(concat("there is no NVIDIA driver on ", host_name(), " (", error.what(), ")"),
                 std::string(kInstallDriver));
   }
 }

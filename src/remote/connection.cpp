@@ -208,7 +208,11 @@ void Connection::resume() { shared_->link.set_patience(patience_); }
 
 Error error_from(const std::string& label, std::string_view failure_payload) {
   const auto failure = decode<Failure>(failure_payload);
-  return Error(concat("on ", label, ": ", failure.cause), failure.fix);
+  const bool may_be_ours = failure.cause.ends_with(kNoSuchProgram);
+  return Error(
+      concat("on ", label, ": ", failure.cause),
+      concat(failure.fix,
+             may_be_ours ? " To run one of this machine's, add --upload with its path." : ""));
 }
 
 }  // namespace warptrace

@@ -7,6 +7,8 @@ import signal
 import subprocess
 import uuid
 
+import pytest
+
 from support.places import WARPTRACE
 from support.targets import eventually, processes_with
 
@@ -62,9 +64,16 @@ def test_a_dropped_connection_keeps_what_came_and_ends_the_program(laptop, targe
     run = laptop.finish(process)
     assert (run.status, run.kernel_counts, run.report["complete"]) == (255, {"spin": 3}, False)
     assert set(run.warnings) == {"cut", "connection-lost"}
+    assert "killed" not in run.warnings["cut"]
     assert "the connection to box" in run.stderr
     assert eventually(lambda: not processes_with(mark)), processes_with(mark)
     assert eventually(lambda: not target.agents()), target.agents()
+
+
+@pytest.mark.parametrize("command", ["record", "monitor"])
+def test_a_program_that_was_not_uploaded(laptop, target, command):
+    result = laptop.run(command, *target.options(), "--", "./app")
+    assert (result.returncode, "add --upload" in result.stderr) == (125, True), result
 
 
 def test_an_uploaded_program_runs_beside_its_files(laptop, target):

@@ -66,7 +66,7 @@ Error explain(const Command& command, Failure failure) {
                        "Make it executable (chmod +x), or name its interpreter before it.");
   }
   if (failure.error != ENOENT) return Error(cause + reason);
-  if (!path_exists(path)) return Error(cause + "no such program", "Check its name and PATH.");
+  if (!path_exists(path)) return Error(concat(cause, kNoSuchProgram), "Check its name and PATH.");
   if (!contains(program, "/"))
     return Error(cause + "it is not on PATH", concat("Write ./", program));
   return Error(cause + "its interpreter does not exist",

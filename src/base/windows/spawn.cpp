@@ -68,7 +68,7 @@ std::string find_program(const Command& command, const std::string& path_variabl
   }
   if (is_directory(stems.front()))
     throw Error(concat("cannot run ", name, ": it is a folder"), "Name the program in it.");
-  throw Error(concat("cannot run ", name, ": no such program"), "Check its name and PATH.");
+  throw Error(concat("cannot run ", name, ": ", kNoSuchProgram), "Check its name and PATH.");
 }
 
 // Windows hands a batch file's arguments to cmd.exe, for which no quoting is safe.

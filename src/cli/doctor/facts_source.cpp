@@ -15,7 +15,8 @@ FactsSource probe_on(Machine& machine) {
       throw Error("the probe did not finish", "Is a network drive on a path hanging?");
     if (!probe.status->signal_name.empty())
       throw Error(concat("the probe was ended by ", probe.status->signal_name));
-    throw Error(replace_all(std::string(trim(probe.errors)), "warptrace: ", ""));
+    throw Error(concat(machine.is_remote() ? concat("on ", machine.about().label, ": ") : "",
+                       replace_all(std::string(trim(probe.errors)), "warptrace: ", "")));
   };
 }
 
