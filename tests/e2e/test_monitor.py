@@ -132,3 +132,9 @@ def test_throttling_is_priced_by_the_clock(warptrace):
         return [(own["id"], own["saving_ns"]) for own in warptrace.report("log")["findings"]]
 
     assert (findings("Active"), findings("Not Active")) == ([("throttled", 10**9)], [])
+
+
+def test_the_last_sample_does_not_set_a_short_files_period(warptrace):
+    rows = [f"2026-01-01T00:00:00.{ms:03}Z,0,75\n" for ms in [0, 500, 600]]
+    (warptrace.folder / "short.csv").write_text("".join(["time,gpu,util_pct\n", *rows]))
+    assert warptrace.report("short.csv")["telemetry"][0]["period_ns"] == 500_000_000
