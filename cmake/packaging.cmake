@@ -2,6 +2,7 @@
 set(docs share/doc/warptrace)
 install(FILES README.md LICENSE DESTINATION ${docs})
 install(DIRECTORY docs DESTINATION ${docs})
+install(FILES data/compat/README.md DESTINATION ${docs}/data/compat)
 install(DIRECTORY data/monitoring DESTINATION share/warptrace)
 install(DIRECTORY examples DESTINATION share/warptrace)
 

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 # shellcheck source=scripts/packages.sh
 source scripts/packages.sh
 
-need_packages "${BUILD_PACKAGES[@]}" "${WINDOWS_PACKAGES[@]}"
+need_packages "${BUILD_PACKAGES[@]}" "${WINDOWS_PACKAGES[@]}" pci.ids
 WARPTRACE_TOOLCHAIN=$(need_old_glibc_toolchain)
 export WARPTRACE_TOOLCHAIN
 linux_tools=$WARPTRACE_TOOLCHAIN/bin/x86_64-conda-linux-gnu
@@ -19,7 +19,7 @@ collect_licences() {
   local folder=build/licences entry
   rm -rf "$folder" && mkdir -p "$folder"
   for entry in zstd:libzstd-dev zlib:zlib1g-dev sqlite:libsqlite3-dev xxhash:libxxhash-dev \
-    cli11:libcli11-dev protozero:libprotozero-dev mingw-w64:mingw-w64-common \
+    cli11:libcli11-dev protozero:libprotozero-dev mingw-w64:mingw-w64-common pci-ids:pci.ids \
     "boost:$(dpkg-query -S /usr/include/boost/beast.hpp | cut -d: -f1)" \
     "gcc-runtime-and-libbacktrace:gcc-$(g++ -dumpversion)-base"; do
     cp "/usr/share/doc/${entry#*:}/copyright" "$folder/${entry%%:*}.txt"

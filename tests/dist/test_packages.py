@@ -48,7 +48,7 @@ def test_each_holds_the_parts_for_both_systems_and_the_licences(linux, windows):
         assert (theirs / name).read_bytes() == (ours / "windows-x86_64" / name).read_bytes()
     for top in [linux, windows]:
         licences = {path.stem for path in top.glob("share/doc/warptrace/licences/*")}
-        assert {"zstd", "zlib", "sqlite", "xxhash", "boost", "mingw-w64", "GPL-3"} <= licences
+        assert {"zstd", "zlib", "sqlite", "xxhash", "boost", "mingw-w64", "pci-ids", "GPL-3"} <= licences
 
 
 def test_linux_needs_nothing_but_glibc_2_17(linux):

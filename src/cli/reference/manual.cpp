@@ -27,6 +27,9 @@ A command that runs a program exits as that did (128 + the signal), with 125 if 
 and with 255 if the connection to its machine was lost.
 .SH ENVIRONMENT
 .TP
+.B BROWSER
+The command with which view opens its page.
+.TP
 .B NO_COLOR
 Turns colour off.
 .TP
@@ -35,6 +38,9 @@ Where traced processes keep their records until they are saved. It should be on 
 .TP
 .B WARPTRACE_LINK_TIMEOUT
 How long a connection may be silent before both ends give up (default 2m).
+.TP
+.B WARPTRACE_MEMORY_MIB
+The most memory for the events of a trace (default two thirds of the machine\(aqs).
 .TP
 .B WARPTRACE_REMOTE_CACHE
 The folder for the agent and for uploads on a Linux target.
