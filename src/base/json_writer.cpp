@@ -20,6 +20,10 @@ void JsonWriter::value(std::string_view text) {
   literal("\"");
   while (!text.empty()) {
     const char32_t c = pop_code_point(text).value_or(kReplacementCharacter);
+    if (c == '\n') {
+      out_ += "\\n";
+      continue;
+    }
     if (c < 0x20 || (c >= 0x7F && c <= 0x9F)) {
       constexpr std::string_view kHex = "0123456789abcdef";
       out_.append("\\u00").append(1, kHex[c >> 4]).append(1, kHex[c & 0xF]);

@@ -78,7 +78,7 @@ TEST(JsonWriter, WritesValidJsonWhateverGoesIn) {
     json.key("rows").array([] {});
   });
   EXPECT_EQ(json.text(),
-            "{\n  \"text\": \"\\\"\\\\\\u000a\xEF\xBF\xBD\",\n  \"unknown\": null,\n"
+            "{\n  \"text\": \"\\\"\\\\\\n\xEF\xBF\xBD\",\n  \"unknown\": null,\n"
             "  \"nan\": null,\n  \"rows\": []\n}\n");
 }
 
