@@ -142,8 +142,8 @@ Time period_of(const SampleSeries& series) {
       gaps.push_back(gap);
   }
   if (gaps.empty()) return kSecond;
-  // The monitor takes a last sample as it ends, off the beat.
-  if (gaps.size() == 2 && gaps[1] < gaps[0]) gaps.pop_back();
+  // The monitor takes a last sample as it ends, off the beat. A long gap is one between runs.
+  if (gaps.size() == 2 && gaps[1] < gaps[0] && gaps[0] <= 60 * kSecond) gaps.pop_back();
   const auto middle = gaps.begin() + (std::ssize(gaps) - 1) / 2;
   std::ranges::nth_element(gaps, middle);
   return *middle;

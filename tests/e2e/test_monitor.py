@@ -134,7 +134,8 @@ def test_throttling_is_priced_by_the_clock(warptrace):
     assert (findings("Active"), findings("Not Active")) == ([("throttled", 10**9)], [])
 
 
-def test_the_last_sample_does_not_set_a_short_files_period(warptrace):
-    rows = [f"2026-01-01T00:00:00.{ms:03}Z,0,75\n" for ms in [0, 500, 600]]
+@pytest.mark.parametrize(("first", "period_ms"), [("10:00:00.0", 500), ("07:00:00.0", 100)])
+def test_the_period_of_a_file_with_three_samples(warptrace, first, period_ms):
+    rows = [f"2026-01-01T{time}00Z,0,75\n" for time in [first, "10:00:00.5", "10:00:00.6"]]
     (warptrace.folder / "short.csv").write_text("".join(["time,gpu,util_pct\n", *rows]))
-    assert warptrace.report("short.csv")["telemetry"][0]["period_ns"] == 500_000_000
+    assert warptrace.report("short.csv")["telemetry"][0]["period_ns"] == period_ms * 1_000_000

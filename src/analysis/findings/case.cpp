@@ -100,13 +100,15 @@ const Range* Case::range_around(const Evidence& evidence) const {
 // A cause on the host holds up what its thread launches next.
 const Operation* Case::operation_of(const Evidence& evidence) const {
   if (evidence.operation != nullptr) return evidence.operation;
-  const auto later =
+  const Operation* later =
       std::ranges::lower_bound(trace.operations, evidence.worst.end, {}, &Operation::start);
-  const auto next = std::find_if(later, trace.operations.end(), [&](const Operation& operation) {
-    return evidence.call == nullptr ||
-           (operation.call != kNone && trace.calls[operation.call].thread == evidence.call->thread);
-  });
-  return next == trace.operations.end() ? nullptr : &*next;
+  const Operation* next =
+      std::find_if(later, trace.operations.end(), [&](const Operation& operation) {
+        return evidence.call == nullptr ||
+               (operation.call != kNone &&
+                trace.calls[operation.call].thread == evidence.call->thread);
+      });
+  return next == trace.operations.end() ? nullptr : next;
 }
 
 Finding Case::locate(const Evidence& evidence, Finding finding) const {
