@@ -69,7 +69,6 @@ bool is_script(const std::string& path) try {
 
 DebugSurvey survey_debugging() {
   DebugSurvey survey{.debugger = first_that_runs(find_cuda_tool("cuda-gdb")),
-
                      .wsl = wsl_debugging()};
   std::vector<std::string> servers = find_cuda_tool("cuda-gdbserver");
   if (!survey.debugger.path.empty())

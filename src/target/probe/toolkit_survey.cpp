@@ -16,6 +16,10 @@ using facts::Machine;
 using facts::name_of;
 using facts::Toolkit;
 
+bool has_toolkit_files(Tree& tree, const std::string& root) {
+  return !tree.first(root, {"version.json", "version.txt", "include/cuda.h"}).empty();
+}
+
 // With links followed, and also a script that only runs the nvcc of a whole toolkit. Debian's
 // script does not count: its toolkit is /usr, and the folder that it names has no headers.
 std::string real_nvcc(Tree& tree, const std::string& path) {
@@ -29,10 +33,7 @@ std::string real_nvcc(Tree& tree, const std::string& path) {
   for (const std::string_view word : split(script, ' ')) {
     if (!word.starts_with('/') || !word.ends_with("/bin/nvcc")) continue;
     std::string wrapped = tree.real_path(tree.own_path(std::string(word)));
-    const std::string root = folder_of(folder_of(wrapped));
-    if (!wrapped.empty() &&
-        !tree.first(root, {"version.json", "version.txt", "include/cuda.h"}).empty())
-      return wrapped;
+    if (!wrapped.empty() && has_toolkit_files(tree, folder_of(folder_of(wrapped)))) return wrapped;
   }
   return real;
 }
@@ -176,9 +177,8 @@ std::optional<Toolkit> read_toolkit(Tree& tree, const std::string& root, const M
       toolkit.library_folders.push_back(folder);
     }
   }
-  if (toolkit.nvcc.empty() && runtime.empty() && toolkit.kind != "toolkit") return std::nullopt;
   if (toolkit.nvcc.empty() && runtime.empty() &&
-      tree.first(root, {"version.json", "version.txt", "include/cuda.h"}).empty()) {
+      (toolkit.kind != "toolkit" || !has_toolkit_files(tree, root))) {
     return std::nullopt;
   }
   if (runtime.empty() && toolkit.kind == "toolkit" && !tree.is_windows())
