@@ -36,6 +36,9 @@ endif()
 if(WIN32)
   add_compile_options(-Wa,-mbig-obj)  # templates make more sections than plain COFF holds
   add_link_options(-static -s)
+  # With mingw-w64, the destructor of a thread_local runs after its storage is freed. This makes
+  # one fail to link; give the object an owner instead.
+  add_link_options(LINKER:--wrap=__cxa_thread_atexit)
 else()
   add_link_options(LINKER:--gc-sections)
 endif()

@@ -10,6 +10,7 @@ namespace warptrace {
 struct ChunkDecoder::State {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd{ZSTD_createDCtx(), ZSTD_freeDCtx};
   Pages payload;  // a size that the header only claims takes no memory
+  PayloadScratch scratch;
 };
 
 ChunkDecoder::ChunkDecoder() : state_(std::make_unique<State>()) {
@@ -32,7 +33,7 @@ bool ChunkDecoder::decode(const Chunk& chunk, Batch& batch) {
     return false;
   }
   try {
-    decode_payload({static_cast<const char*>(payload.data()), size}, batch);
+    decode_payload({static_cast<const char*>(payload.data()), size}, batch, state_->scratch);
     return true;
   } catch (const MalformedChunk&) {
     return false;

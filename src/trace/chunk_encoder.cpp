@@ -49,6 +49,7 @@ ChunkHeader header_for(const Batch& batch) {
 
 struct ChunkEncoder::State {
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> zstd{ZSTD_createCCtx(), ZSTD_freeCCtx};
+  PayloadScratch scratch;
   Encoded payload;
   std::string stored;
 
@@ -80,7 +81,7 @@ std::string ChunkEncoder::encode(Batch& batch) {
   group_by_lane(batch.operations, &Operation::stream);
   group_by_lane(batch.calls, &Call::thread);
   state_->payload.clear();
-  encode_payload(batch, state_->payload);
+  encode_payload(batch, state_->payload, state_->scratch);
   if (state_->payload.bytes.size() > ChunkHeader::kLargestPayload / 2) {
     throw Error("a batch is too large for one chunk");
   }

@@ -8,20 +8,17 @@
 namespace warptrace {
 namespace {
 
-// Scratch memory is kept, here and below: freeing a large block interrupts every thread of the
-// traced program to flush its address translations.
-std::span<std::uint64_t> scratch_values(std::size_t count) {
-  thread_local std::vector<std::uint64_t> values;
-  values.resize(std::max(values.size(), count));
-  return {values.data(), count};
+std::span<std::uint64_t> values_in(PayloadScratch& scratch, std::size_t count) {
+  scratch.values.resize(std::max(scratch.values.size(), count));
+  return {scratch.values.data(), count};
 }
 
 std::uint64_t bits(auto value) { return static_cast<std::uint64_t>(value); }
 
 template <class Row>
-void encode_table(const std::vector<Row>& rows, Encoded& out) {
-  const std::span<std::uint64_t> values = scratch_values(rows.size());
-  thread_local Encoded column;
+void encode_table(const std::vector<Row>& rows, Encoded& out, PayloadScratch& scratch) {
+  const std::span<std::uint64_t> values = values_in(scratch, rows.size());
+  Encoded& column = scratch.column;
   const auto add_column = [&](ColumnId id, bool as_differences) {
     column.clear();
     encode_column(values, as_differences, column);
@@ -49,11 +46,12 @@ void encode_table(const std::vector<Row>& rows, Encoded& out) {
 }
 
 template <class Row>
-void decode_table(ByteReader columns, std::size_t count, std::vector<Row>& rows) {
+void decode_table(ByteReader columns, std::size_t count, std::vector<Row>& rows,
+                  PayloadScratch& scratch) {
   if (!rows.empty()) throw MalformedChunk("a table appears twice");
   if (count > kMostRowsPerTable) throw MalformedChunk("a table has too many rows");
   rows.resize(count);
-  const std::span<std::uint64_t> values = scratch_values(count);
+  const std::span<std::uint64_t> values = values_in(scratch, count);
 
   while (!columns.empty()) {
     const ColumnId id = columns.varint();
@@ -103,8 +101,8 @@ void check_indices(const Batch& batch, const std::vector<Row>& rows) {
 
 }  // namespace
 
-void encode_payload(const Batch& batch, Encoded& out) {
-  thread_local Encoded table;
+void encode_payload(const Batch& batch, Encoded& out, PayloadScratch& scratch) {
+  Encoded& table = scratch.table;
   table.clear();
   const auto add_table = [&](TableKind kind, std::size_t rows) {
     if (rows > kMostRowsPerTable) throw Error("a batch has too many rows for one chunk");
@@ -122,12 +120,12 @@ void encode_payload(const Batch& batch, Encoded& out) {
   add_table(kStringsKind, batch.strings.size() - 1);
   for_each_table([&](TableKind kind, auto member) {
     if ((batch.*member).empty()) return;
-    encode_table(batch.*member, table);
+    encode_table(batch.*member, table, scratch);
     add_table(kind, (batch.*member).size());
   });
 }
 
-void decode_payload(std::string_view bytes, Batch& batch) {
+void decode_payload(std::string_view bytes, Batch& batch, PayloadScratch& scratch) {
   for (ByteReader reader(bytes); !reader.empty();) {
     const TableKind kind = reader.varint();
     const std::uint64_t count = reader.varint();
@@ -136,7 +134,7 @@ void decode_payload(std::string_view bytes, Batch& batch) {
     if (known) decode_strings(content, count, batch.strings);
     for_each_table([&](TableKind wanted, auto member) {
       if (kind != wanted) return;
-      decode_table(content, count, batch.*member);
+      decode_table(content, count, batch.*member, scratch);
       known = true;
     });
     if (!known) accumulate(batch.unknown_records, count);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "trace/batch.h"
 #include "trace/column_codec.h"
@@ -11,10 +13,18 @@ namespace warptrace {
 
 constexpr std::size_t kMostRowsPerTable = std::size_t{1} << 21;
 
+// Kept from one batch to the next: freeing a large block interrupts every thread of the traced
+// program to flush its address translations.
+struct PayloadScratch {
+  std::vector<std::uint64_t> values;
+  Encoded column;
+  Encoded table;
+};
+
 // Throws Error if a table has too many rows.
-void encode_payload(const Batch& batch, Encoded& out);
+void encode_payload(const Batch& batch, Encoded& out, PayloadScratch& scratch);
 
 // Fills the tables of an empty batch, and checks every index in them. Throws MalformedChunk.
-void decode_payload(std::string_view bytes, Batch& batch);
+void decode_payload(std::string_view bytes, Batch& batch, PayloadScratch& scratch);
 
 }  // namespace warptrace

@@ -8,8 +8,9 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace warptrace;
   Batch batch;
+  PayloadScratch scratch;
   try {
-    decode_payload({reinterpret_cast<const char*>(data), size}, batch);
+    decode_payload({reinterpret_cast<const char*>(data), size}, batch, scratch);
   } catch (const MalformedChunk&) {
     return 0;
   }

@@ -50,7 +50,8 @@ std::string file_with(std::string_view payload) {
 
 std::string payload_of(const Batch& batch) {
   Encoded payload;
-  encode_payload(batch, payload);
+  PayloadScratch scratch;
+  encode_payload(batch, payload, scratch);
   return payload.bytes;
 }
 
@@ -93,10 +94,11 @@ std::vector<std::uint64_t> every_value_in(const Batch& batch) {
 
 TEST(Wtr, KeepsEveryValueOfEveryColumn) {
   std::mt19937_64 random(1);
+  PayloadScratch scratch;
   for (int round = 0; round < 200; ++round) {
     const Batch written = random_batch(random);
     Batch read;
-    decode_payload(payload_of(written), read);
+    decode_payload(payload_of(written), read, scratch);
     ASSERT_EQ(read.strings, written.strings);
     ASSERT_EQ(every_value_in(read), every_value_in(written));
   }
