@@ -5,6 +5,7 @@ target_link_libraries(warptrace-collector PRIVATE wt_collector)
 warptrace_part(warptrace-collector)
 if(WIN32)
   set_target_properties(warptrace-collector PROPERTIES PREFIX "")
+  target_link_options(warptrace-collector PRIVATE LINKER:--entry=warptrace_dll_entry)
 else()
   # Nothing of ours may stand in for the program's own zstd or C++ runtime, and our thread must
   # outlive any dlclose.
