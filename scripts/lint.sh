@@ -67,6 +67,10 @@ npx prettier --log-level warn --check "${web[@]}" || status=1
 npx eslint --max-warnings 0 . || status=1
 npx tsc -p web || status=1
 python3 scripts/check_layers.py || status=1
+if git grep -n --untracked '[.>]detach()' -- src tests/standin ':!*/linux/*'; then
+  echo "That loses threads on Windows: use start_background_thread." >&2
+  status=1
+fi
 python3 scripts/tidy.py "clang-tidy-$LLVM" "${cpp[@]}" || status=1
 [[ $status != 0 ]] || echo "lint: clean"
 exit $status

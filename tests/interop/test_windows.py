@@ -82,6 +82,11 @@ def test_the_last_records_are_flushed_however_the_program_leaves(windows, wine, 
     assert list((wine.profile / "Temp").glob("warptrace-*")) == []
 
 
+def test_no_background_thread_is_lost_among_short_lived_ones(windows):
+    run = windows.record(*exe("short-threads:2000 say:done"))
+    assert (run.status, run.stdout) == (0, "done\n"), run.stderr
+
+
 def test_a_child_that_outlives_the_program_is_waited_for(windows):
     run = windows.record(*exe("start-child:sleep=700ms:init:launch=late=1=1ms:sync"))
     assert (run.status, run.kernel_counts, run.warnings) == (0, {"late": 1}, {}), run.stderr

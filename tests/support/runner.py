@@ -88,7 +88,11 @@ class Runner:
             ):
                 return
             time.sleep(0.05)
-        raise AssertionError("the recording never got there")
+        recorder = next(each for each in reversed(self.started) if "record" in each.args)
+        raise AssertionError(
+            f"the recording never got there. The recorder's status is {recorder.poll()}, "
+            f"and the last report says: {result.stdout}{result.stderr}"
+        )
 
     def close(self):
         for process in self.started:

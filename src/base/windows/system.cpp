@@ -1,6 +1,9 @@
 #include "base/system.h"
 
-#include <thread>
+#include <process.h>
+
+#include <cerrno>
+#include <memory>
 
 #include "base/error.h"
 #include "base/library.h"
@@ -26,6 +29,13 @@ void WINAPI exit_after_handler(UINT status) {
 BOOL WINAPI terminate_after_handler(HANDLE process, UINT status) {
   if (GetProcessId(process) == GetCurrentProcessId()) exit_handler();
   return terminate_process(process, status);
+}
+
+using ThreadBody = std::function<void()>;
+
+unsigned WINAPI run_thread(void* body) noexcept {
+  (*std::unique_ptr<ThreadBody>(static_cast<ThreadBody*>(body)))();
+  return 0;
 }
 
 }  // namespace
@@ -111,8 +121,14 @@ bool cycle_counter_is_reliable() { return false; }
 
 void sleep_for(Time duration) { Sleep(milliseconds(duration)); }
 
+// mingw-w64's std::thread::detach reuses the record of a short-lived thread before that has let go
+// of it, and the thread that gets it next crashes or never runs.
 void start_background_thread(const char* /*name*/, std::function<void()> body) {
-  std::thread(std::move(body)).detach();
+  auto owned = std::make_unique<ThreadBody>(std::move(body));
+  const std::uintptr_t thread = _beginthreadex(nullptr, 0, run_thread, owned.get(), 0, nullptr);
+  if (thread == 0) throw std::system_error(errno, std::generic_category(), "cannot start a thread");
+  std::ignore = owned.release();                  // it is the thread's now
+  CloseHandle(reinterpret_cast<HANDLE>(thread));  // NOLINT(performance-no-int-to-ptr)
 }
 
 void on_fork_child(void (* /*handler*/)()) {}

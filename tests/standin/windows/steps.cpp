@@ -1,5 +1,7 @@
 #include "standin/steps.h"
 
+#include <atomic>
+
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -24,11 +26,29 @@ void start_child(const Fields& step) {
   }
 }
 
+// short-threads:COUNT ends once all have run. Each is done before its creator goes on, but slow to
+// leave, as on a busy machine.
+void run_short_threads(const Fields& step) {
+  static std::atomic<int> waiting = std::stoi(step[1]);
+  static const DWORD lingers = FlsAlloc([](void*) { Sleep(2); });
+  SetProcessAffinityMask(GetCurrentProcess(), 1);
+  for (int left = waiting; left > 0; --left) {
+    start_background_thread("short", [] {
+      FlsSetValue(lingers, &waiting);
+      --waiting;
+    });
+  }
+  for (const Time deadline = monotonic_time() + 30 * kSecond; waiting > 0; Sleep(1)) {
+    if (monotonic_time() > deadline) throw Error(concat(waiting.load(), " threads never ran"));
+  }
+}
+
 }  // namespace
 
 const Actions& system_actions() {
   static const Actions table = {
       {"start-child", start_child},
+      {"short-threads", run_short_threads},
       {"ExitProcess", [](const Fields& step) { ExitProcess(code_in(step)); }},
       {"TerminateProcess",
        [](const Fields& step) { TerminateProcess(GetCurrentProcess(), code_in(step)); }}};
