@@ -28,8 +28,7 @@ class Target:
 
     def agents(self) -> list[str]:
         """The command lines of its agents that are running."""
-        cache = self.sshd.home.name if self.is_windows or self.more_options else self.sshd.home
-        return [line for line in processes_with(str(cache)) if "warptrace-agent" in line]
+        return processes_with("warptrace-agent", variable=f"HOME={self.sshd.home}")
 
 
 def linux_environment(folder: Path) -> dict[str, object]:
@@ -37,13 +36,19 @@ def linux_environment(folder: Path) -> dict[str, object]:
     return {"LD_LIBRARY_PATH": library_path("driver", "cupti13"), "TMPDIR": folder / "tmp"}
 
 
-def processes_with(text: str) -> list[str]:
-    """The command lines that hold the text, which must be the test's own."""
+def processes_with(text: str, variable: str = "") -> list[str]:
+    """The command lines that hold the text. That or the variable must be the test's own."""
     lines = []
     for folder in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            lines.append((folder / "cmdline").read_text(errors="replace").replace("\0", " "))
-    return [line for line in lines if text in line]
+            line = (folder / "cmdline").read_text(errors="replace").replace("\0", " ")
+            if text in line and (not variable or variable in environment_of(folder)):
+                lines.append(line)
+    return lines
+
+
+def environment_of(process: Path) -> list[str]:
+    return (process / "environ").read_text(errors="replace").split("\0")
 
 
 def eventually(condition: Callable[[], object]) -> bool:
