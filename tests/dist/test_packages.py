@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.places import ROOT
-from support.wine import Wine
+from support.wine import WINE, Wine
 
 PARTS = ["warptrace-agent", "libwarptrace-collector.so"]
 WINDOWS_PARTS = ["warptrace-agent.exe", "warptrace-collector.dll"]
@@ -99,5 +99,5 @@ def test_windows_needs_only_its_own_libraries_and_reports_the_same(linux, window
     with contextlib.closing(Wine(tmp_path / "wine")) as wine:
         environment = {**os.environ, **wine.environment}
         arguments = ["report", "--json", EXAMPLE]
-        theirs = output("wine", "bin/warptrace.exe", *arguments, cwd=windows, env=environment)
+        theirs = output(WINE, "bin/warptrace.exe", *arguments, cwd=windows, env=environment)
     assert theirs == output("bin/warptrace", *arguments, cwd=linux)

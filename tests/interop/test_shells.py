@@ -12,6 +12,7 @@ import pytest
 from support.machines import without_cuda_variables
 from support.places import WARPTRACE
 from support.runner import Runner
+from support.wine import WINE
 
 AWKWARD = 'it\'s "a" $HOME `id` $(id) %OS% & a^b (c) [d] \u2019e\u2019 f\u00fc !g; *'
 KEPT = "/opt/x'y \"z & $PATH\\"
@@ -75,7 +76,7 @@ def test_paths_stay_text(warptrace: Runner, toolkit: Path, shell: str) -> None:
     assert (folders[0], folders.count(folders[0])) == (f"{toolkit}/bin", 1)
 
 
-def test_paths_stay_text_in_cmd(warptrace: Runner, toolkit: Path) -> None:
+def test_paths_stay_text_in_cmd(warptrace: Runner, toolkit: Path, wine) -> None:
     # Wine reads batch files in the OEM code page whatever chcp says, so the rest is ASCII.
     assert warptrace.run("env", "9.1", "--shell", "cmd").stdout.startswith("@chcp 65001")
     plain = toolkit.parent.with_name(AWKWARD.encode("ascii", "ignore").decode())
@@ -88,15 +89,10 @@ def test_paths_stay_text_in_cmd(warptrace: Runner, toolkit: Path) -> None:
     (warptrace.folder / "test.cmd").write_bytes(
         b"@call cuda.cmd\r\n@call cuda.cmd\r\n@set > set.txt\r\n"
     )
-    wine = {
-        "WINEPREFIX": str(WARPTRACE.parents[1] / "wine"),
-        "WINEDEBUG": "-all",
-        "LC_ALL": "C.UTF-8",
-    }
     subprocess.run(
-        [installed("wine"), "cmd", "/c", "test.cmd"],
+        [WINE, "cmd", "/c", "test.cmd"],
         cwd=warptrace.folder,
-        env=os.environ | wine,
+        env=os.environ | wine.environment,
         timeout=300,
         check=True,
     )

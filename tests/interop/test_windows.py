@@ -12,7 +12,7 @@ import pytest
 from support.places import CASES, ROOT, WARPTRACE
 from support.sshd import write_script
 from support.standins import app
-from support.wine import APP_EXE, WARPTRACE_EXE
+from support.wine import APP_EXE, WARPTRACE_EXE, WINE
 
 WORK = "init launch:spin:1:1ms:3 sync"
 OWN_FILES = [*sorted((ROOT / "tests" / "fixtures").glob("*.[wg]*")), *ROOT.glob("examples/*/*.wtr")]
@@ -29,7 +29,7 @@ SHARED_FILES = [
 @pytest.fixture
 def windows(laptop, wine):
     """Runs warptrace.exe."""
-    laptop.program = ["wine", WARPTRACE_EXE]
+    laptop.program = [WINE, WARPTRACE_EXE]
     laptop.environment |= wine.environment
     return laptop
 
@@ -48,9 +48,9 @@ def test_reports_are_those_of_the_linux_program(windows, files):
         result = subprocess.run(command, cwd=path.parent, env=windows.environment, **quietly)
         return result.returncode, result.stdout
 
-    quietly = {"capture_output": True, "timeout": 300}
-    different = [p.name for p in files if report(windows.program, p) != report([WARPTRACE], p)]
-    assert different == []
+    quietly = {"stdout": subprocess.PIPE, "timeout": 300}
+    for path in files:
+        assert report(windows.program, path) == report([WARPTRACE], path), path.name
 
 
 def test_text_and_exports_are_the_same_too_under_any_name(windows):

@@ -15,6 +15,7 @@ from support.places import ROOT
 from support.sshd import Sshd, write_script
 from support.targets import Target
 
+WINE = str(ROOT / "tests" / "support" / "wine.sh")
 BUILD = Path(os.environ.get("WARPTRACE_WINDOWS_BUILD", ROOT / "build" / "windows")).resolve()
 WARPTRACE_EXE = BUILD / "bin" / "warptrace.exe"
 STANDIN = BUILD / "standin"
@@ -26,7 +27,7 @@ Write-Output 'Welcome from the profile'
 function Start-Process([switch]$NoNewWindow, [switch]$Wait, $FilePath, $ArgumentList) {
   if (!(Test-Path $FilePath)) { throw "The system cannot find $FilePath" }
   $how = @{NoNewWindow = $NoNewWindow; Wait = $Wait; ArgumentList = "`"$FilePath`" $ArgumentList"}
-  Microsoft.PowerShell.Management\\Start-Process wine @how
+  Microsoft.PowerShell.Management\\Start-Process $env:STANDIN_WINE @how
 }
 """
 
@@ -46,8 +47,8 @@ class Wine:
         }
         folder.mkdir(exist_ok=True)
         self._run("wineserver", "--persistent")
-        self._run("wine", "wineboot", "--init")
-        self._run("wine", "winecfg", "-v", "win10")
+        self._run(WINE, "wineboot", "--init")
+        self._run(WINE, "winecfg", "-v", "win10")
         (self.profile,) = (self.drive / "users").glob("Z*")
 
     def install_standins(self) -> None:
@@ -64,13 +65,14 @@ class Wine:
         """An SSH server whose login shell is "cmd" or "powershell"."""
         folder.mkdir(exist_ok=True)
         if shell == "cmd":
-            script = f'STANDIN_COMMAND=$2 exec wine "{STANDIN}/standin-login-shell.exe"'
+            script = f'STANDIN_COMMAND=$2 exec "{WINE}" "{STANDIN}/standin-login-shell.exe"'
         else:
             profile = folder / "config" / "powershell" / "profile.ps1"
             profile.parent.mkdir(parents=True)
             profile.write_text(POWERSHELL_PROFILE)
             windows = f'OS=Windows_NT PROCESSOR_ARCHITECTURE=AMD64 USERPROFILE="{self.profile}"'
             pwsh = shlex.quote(shutil.which("pwsh") or "pwsh")
+            windows += f' STANDIN_WINE="{WINE}"'
             script = f'{windows} XDG_CONFIG_HOME={folder}/config exec {pwsh} "$@"'
         login = write_script(
             folder / "login", f"export USER='{self.environment['USER']}'\n{script}"
