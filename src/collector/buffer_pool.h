@@ -5,8 +5,10 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
+#include "base/nanoseconds.h"
 #include "base/pages.h"
 
 namespace warptrace {
@@ -21,11 +23,17 @@ struct Borrower {
 struct Buffer {
   static constexpr std::size_t kSize = std::size_t{1} << 20;
 
+  struct Sighting {
+    std::uint64_t checksum = 0;
+    Time since = 0;
+  };
+
   struct Progress {
     std::size_t scanned = 0;
     std::vector<std::size_t> unfinished;  // offsets below `scanned` that are still to be read
-    std::size_t tail = kSize;             // where the last record lay at the previous look
-    std::uint64_t checksum = 0;           // the sum over the records read
+    std::unordered_map<std::size_t, Sighting> unsettled;  // those of them that CUPTI does not mark
+    std::size_t tail = kSize;    // where the last record lay at the previous look
+    std::uint64_t checksum = 0;  // the sum over the records read
   };
 
   std::uint8_t* data() const { return static_cast<std::uint8_t*>(pages.data()); }

@@ -4,10 +4,13 @@
 #include <atomic>
 
 #include "base/text.h"
+#include "trace/chunk.h"
 #include "trace/properties.h"
 
 namespace warptrace {
 namespace {
+
+constexpr Time kTimeToSettle = 50 * kMillisecond;
 
 // CUPTI may be writing to the buffer as we look.
 std::uint32_t kind_at(const Buffer& buffer, std::size_t offset) {
@@ -40,24 +43,39 @@ void BufferReader::stop_reading_early() {
   translator_.builder().add_property(property::kEarlyReading, "off");
 }
 
-bool BufferReader::read_if_finished(Buffer& buffer, std::size_t offset) {
+// CUPTI fills in a device's record field by field, unmarked, when later records already follow it.
+bool BufferReader::has_settled(Buffer& buffer, std::size_t offset, Time now) const {
+  const Buffer::Sighting sighting{
+      .checksum = checksum({reinterpret_cast<const char*>(buffer.data() + offset),
+                            size_of(kind_at(buffer, offset))}),
+      .since = now};
+  Buffer::Sighting& first = buffer.progress.unsettled.try_emplace(offset, sighting).first->second;
+  if (first.checksum != sighting.checksum) first = sighting;
+  if (now - first.since < kTimeToSettle) return false;
+  buffer.progress.unsettled.erase(offset);
+  return true;
+}
+
+bool BufferReader::read_if_finished(Buffer& buffer, std::size_t offset, Time now) {
   const std::uint32_t kind = kind_at(buffer, offset);
   const std::uint8_t* record = buffer.data() + offset;
   if ((kind & cupti::kUnfinishedBit) != 0 || Translator::lacks_end_time(plain(kind), record)) {
     translator_.add_unfinished(plain(kind), record);
     return false;
   }
+  if (!Translator::is_work_or_call(plain(kind), record) && !has_settled(buffer, offset, now))
+    return false;
   buffer.progress.checksum += Translator::fingerprint(plain(kind), record);
   translator_.add(plain(kind), record);
   return true;
 }
 
-void BufferReader::read_early(Buffer& buffer) {
+void BufferReader::read_early(Buffer& buffer, Time now) {
   if (!reads_early_) return;
   translator_.start_buffer(buffer.borrower);
   Buffer::Progress& progress = buffer.progress;
   std::erase_if(progress.unfinished,
-                [&](std::size_t offset) { return read_if_finished(buffer, offset); });
+                [&](std::size_t offset) { return read_if_finished(buffer, offset, now); });
 
   for (std::size_t& offset = progress.scanned;;) {
     const std::size_t size = size_of(kind_at(buffer, offset));
@@ -65,7 +83,7 @@ void BufferReader::read_early(Buffer& buffer) {
     // The newest record may be half written, unless it was there at the last look too.
     if (kind_at(buffer, offset + size) == 0 && std::exchange(progress.tail, offset) != offset)
       return;
-    if (!read_if_finished(buffer, offset)) progress.unfinished.push_back(offset);
+    if (!read_if_finished(buffer, offset, now)) progress.unfinished.push_back(offset);
     offset += size;
   }
 }

@@ -22,7 +22,7 @@ class BufferReader {
   BufferReader(const cupti::Functions& cupti, Translator& translator);
 
   // Also tells the translator which operations are unfinished.
-  void read_early(Buffer& buffer);
+  void read_early(Buffer& buffer, Time now);
 
   void read_returned(const Buffer& buffer);
 
@@ -33,7 +33,8 @@ class BufferReader {
   template <class Visit>
   bool for_each_record(const Buffer& buffer, const Visit& visit) const;
   std::size_t size_of(std::uint32_t kind) const;
-  bool read_if_finished(Buffer& buffer, std::size_t offset);
+  bool has_settled(Buffer& buffer, std::size_t offset, Time now) const;
+  bool read_if_finished(Buffer& buffer, std::size_t offset, Time now);
   void stop_reading_early();
 
   const cupti::Functions& cupti_;

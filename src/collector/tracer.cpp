@@ -301,7 +301,7 @@ void Tracer::flush(bool forced) {
 void Tracer::collect() {
   {
     const std::lock_guard lock(early_reading_);
-    for (Buffer* buffer : pool_.lent()) reader_.read_early(*buffer);
+    for (Buffer* buffer : pool_.lent()) reader_.read_early(*buffer, cupti_clock.now());
   }
 
   std::unique_lock lock(inbox_mutex_);

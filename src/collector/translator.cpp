@@ -52,6 +52,11 @@ void Translator::start_buffer(Borrower borrower) {
   now_ = clock_.now();
 }
 
+bool Translator::is_work_or_call(Kind kind, const void* record) {
+  return kind == Kind::kRuntime || kind == Kind::kDriver ||
+         visit_operation(kind, record, [](const auto&) {});
+}
+
 bool Translator::lacks_end_time(Kind kind, const void* record) {
   bool lacks = false;
   visit_operation(kind, record, [&](const auto& operation) { lacks = operation.end == 0; });
@@ -59,6 +64,8 @@ bool Translator::lacks_end_time(Kind kind, const void* record) {
 }
 
 std::uint64_t Translator::fingerprint(Kind kind, const void* record) {
+  if (kind == Kind::kDevice)
+    return checksum({static_cast<const char*>(record), sizeof(cupti::Device)});
   std::array<std::uint64_t, 4> fields = {static_cast<std::uint64_t>(kind)};
   const auto take = [&](const auto& event) {
     fields = {fields[0], event.start, event.end, event.correlation};

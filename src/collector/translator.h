@@ -36,6 +36,7 @@ class Translator {
   // Repeats the devices, so that losing the chunk that first named them does no harm.
   void describe_devices();
 
+  static bool is_work_or_call(cupti::Kind kind, const void* record);
   static bool lacks_end_time(cupti::Kind kind, const void* record);
 
   // It changes if what is taken from an event does.

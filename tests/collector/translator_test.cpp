@@ -70,9 +70,9 @@ TEST_F(Translating, NoticesACuptiThatChangesRecordsReadEarly) {
   Buffer buffer;
   auto* kernel = new (buffer.data())
       cupti::Kernel{.kind = Kind::kConcurrentKernel, .start = at(1), .end = at(2), .name = "k"};
-  reader.read_early(buffer);
+  reader.read_early(buffer, 0);
   EXPECT_TRUE(rows.operations.empty()) << "the newest record may be half written";
-  reader.read_early(buffer);
+  reader.read_early(buffer, 0);
   EXPECT_EQ(rows.operations.size(), 1U);
 
   buffer.used = library.record_size(static_cast<std::uint32_t>(Kind::kConcurrentKernel));
@@ -83,6 +83,48 @@ TEST_F(Translating, NoticesACuptiThatChangesRecordsReadEarly) {
   EXPECT_EQ(rows.operations.size(), 1U);
   EXPECT_EQ(rows.strings.at(rows.notices.at(0).id), "early-reading");
   EXPECT_EQ(rows.strings.at(rows.properties.at(0).key), property::kEarlyReading);
+}
+
+struct ReadingADevice : Translating {
+  BufferReader reader{library, translator};
+  Buffer buffer;
+  std::size_t device_size = library.record_size(static_cast<std::uint32_t>(Kind::kDevice));
+  cupti::Device* device = new (buffer.data()) cupti::Device{.kind = Kind::kDevice, .is_visible = 1};
+
+  ReadingADevice() {
+    new (buffer.data() + device_size) cupti::Api{.kind = Kind::kDriver};
+    buffer.used = device_size + library.record_size(static_cast<std::uint32_t>(Kind::kDriver));
+  }
+};
+
+TEST_F(ReadingADevice, WaitsUntilItsRecordStopsChanging) {
+  reader.read_early(buffer, 0);
+  reader.read_early(buffer, kMillisecond);
+  device->multiprocessors = 132;
+  reader.read_early(buffer, 100 * kMillisecond);
+  EXPECT_TRUE(rows.devices.empty());
+  reader.read_early(buffer, 200 * kMillisecond);
+  reader.read_early(buffer, 300 * kMillisecond);
+  reader.read_returned(buffer);
+  ASSERT_EQ(rows.devices.size(), 1U);
+  EXPECT_EQ(rows.devices[0].multiprocessors, 132U);
+  EXPECT_TRUE(rows.notices.empty());
+}
+
+TEST_F(ReadingADevice, KeepsOneWhoseBufferReturnsFirst) {
+  reader.read_early(buffer, 0);
+  device->multiprocessors = 132;
+  reader.read_returned(buffer);
+  ASSERT_EQ(rows.devices.size(), 1U);
+  EXPECT_EQ(rows.devices[0].multiprocessors, 132U);
+}
+
+TEST_F(ReadingADevice, NoticesAChangeAfterItWasRead) {
+  reader.read_early(buffer, 0);
+  reader.read_early(buffer, kSecond);
+  device->multiprocessors = 132;
+  reader.read_returned(buffer);
+  EXPECT_EQ(rows.strings.at(rows.notices.at(0).id), "early-reading");
 }
 
 }  // namespace
