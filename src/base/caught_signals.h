@@ -26,6 +26,9 @@ class CaughtSignals {
   // It may return early with nothing.
   std::optional<CaughtSignal> wait(Time timeout);
 
+  // Throws Error if a signal has asked us to end, so that destructors can clean up.
+  void give_up_if_asked();
+
   // Does what Ctrl+Z would have done, and returns when we are continued.
   static void stop_ourselves();
 

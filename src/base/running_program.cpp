@@ -6,7 +6,7 @@
 
 namespace warptrace {
 
-Captured capture(RunningProgram& program, Time limit) {
+Captured capture(RunningProgram& program, Time limit, const std::function<void()>& meanwhile) {
   constexpr std::size_t kMostKept = std::size_t{64} << 20;
   const Time started = monotonic_time();
   const auto time_left = [&] { return std::max<Time>(limit - (monotonic_time() - started), 0); };
@@ -19,11 +19,15 @@ Captured capture(RunningProgram& program, Time limit) {
   std::optional<std::size_t> output = 0;
   std::optional<std::size_t> errors = 0;
   while ((output || errors) && time_left() > 0) {
+    meanwhile();
     const Time pause = output > 0U || errors > 0U ? 0 : 5 * kMillisecond;
     if (output) output = read_into(captured.output, Outlet::kStdout, pause);
     if (errors) errors = read_into(captured.errors, Outlet::kStderr, output ? 0 : pause);
   }
-  captured.status = program.wait(time_left());
+  do {
+    meanwhile();
+    captured.status = program.wait(std::min(time_left(), 50 * kMillisecond));
+  } while (!captured.status && time_left() > 0);
   if (!captured.status) program.signal(Signal::kKill, Reach::kJob);
   return captured;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -72,6 +73,8 @@ struct Captured {
 };
 
 // Keeps the first 64 MiB of its stdout and of its stderr, until it ends or `limit` has passed.
-Captured capture(RunningProgram& program, Time limit);
+// `meanwhile` is called often, and may throw.
+Captured capture(
+    RunningProgram& program, Time limit, const std::function<void()>& meanwhile = [] {});
 
 }  // namespace warptrace

@@ -7,14 +7,13 @@
 namespace warptrace {
 namespace {
 
-void give_up_if_asked(CaughtSignals& signals) {
-  const std::optional<CaughtSignal> caught = signals.wait(0);
-  if (!caught) return;
-  if (caught->signal == Signal::kStop) CaughtSignals::stop_ourselves();
-  for (const Signal signal :
-       {Signal::kHangUp, Signal::kInterrupt, Signal::kQuit, Signal::kTerminate}) {
-    if (caught->signal == signal) throw Error("it was interrupted");
-  }
+// Killed at once, the agent would leave its temporary files behind.
+void give_up_if_asked(CaughtSignals& signals, RunningProgram& agent) try {
+  signals.give_up_if_asked();
+} catch (const Error&) {
+  agent.signal(Signal::kTerminate, Reach::kProcess);
+  agent.wait(3 * kSecond);
+  throw;
 }
 
 template <class Answer>
@@ -25,7 +24,7 @@ Answer ask(Machine& machine, Command setting, std::vector<std::string> question,
   const std::unique_ptr<RunningProgram> agent = machine.start(setting, {});
   std::string answer;
   for (bool is_open = true; is_open;) {
-    if (signals != nullptr) give_up_if_asked(*signals);
+    if (signals != nullptr) give_up_if_asked(*signals, *agent);
     const std::optional<std::string> output = agent->read(Outlet::kStdout, 50 * kMillisecond);
     is_open = output.has_value();
     answer += output.value_or("");

@@ -73,16 +73,20 @@ def test_a_second_run_gives_the_line_from_a_real_core_dump(warptrace):
     assert (report["kernel"], report["line"], "cut off" in result.stderr) == ("bad", None, True)
 
 
-def test_ctrl_c_in_the_second_run_keeps_the_report(warptrace):
+@pytest.mark.parametrize("outputs", ["", "exec >&- 2>&-;"])
+def test_ctrl_c_in_the_second_run_keeps_the_report_and_leaves_nothing(warptrace, outputs):
     marker = warptrace.folder / "ran"
-    script = '[ -e "$0" ] && while :; do sleep 1; done; touch "$0"; exec "$@"'
+    linger = f'{outputs} sh -c "$LINGER" "$0" & wait'
+    warptrace.environment["LINGER"] = 'touch "$0.again"; while :; do sleep 1; done'
+    script = f'[ -e "$0" ] && {{ {linger}; }}; touch "$0"; exec "$@"'
     program = ["sh", "-c", script, marker, *app(f"{FAULT} sync exit:1")]
     session = warptrace.start("debug", "--crash", "--json", "--", *program)
-    assert eventually(lambda: any("locate" in each for each in processes_with(str(marker))))
+    assert eventually(marker.with_suffix(".again").exists)
     os.killpg(session.pid, signal.SIGINT)
     _, said = session.communicate()
     assert (session.returncode, json.loads(said.splitlines()[-1])["kernel"]) == (1, "bad")
     assert eventually(lambda: not processes_with(str(marker)))
+    assert list(warptrace.temporary.iterdir()) == []
 
 
 def test_one_thread_among_many_is_blamed(warptrace):

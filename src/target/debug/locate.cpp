@@ -1,5 +1,6 @@
 #include "target/debug/locate.h"
 
+#include "base/caught_signals.h"
 #include "base/file.h"
 #include "base/subprocess.h"
 #include "base/temporary_directory.h"
@@ -14,10 +15,16 @@ namespace {
 
 constexpr int kSanitizerSlowdown = 20;
 
-std::optional<FaultSite> by_core_dump(const std::vector<std::string>& program, Time limit) {
+Captured run_again(const Command& command, Time limit, CaughtSignals& signals) {
+  Subprocess program(command);
+  return capture(program, limit, [&] { signals.give_up_if_asked(); });
+}
+
+std::optional<FaultSite> by_core_dump(const std::vector<std::string>& program, Time limit,
+                                      CaughtSignals& signals) {
   const TemporaryDirectory folder;
   // The GPU's memory would be many gigabytes, and the place needs none of it.
-  const Captured run = run_and_capture(
+  const Captured run = run_again(
       {.words = program,
        .environment = {{"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1"},
                        {"CUDA_COREDUMP_FILE", folder.path() + "/dump-%p"},
@@ -25,7 +32,7 @@ std::optional<FaultSite> by_core_dump(const std::vector<std::string>& program, T
                         "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,"
                         "skip_local_memory,skip_constbank_memory,skip_abort"},
                        {"CUDA_ENABLE_CPU_COREDUMP_ON_EXCEPTION", "0"}}},
-      limit);
+      limit, signals);
   std::optional<FaultSite> site;
   for (const std::string& name : list_directory(folder.path())) {
     try {
@@ -40,7 +47,8 @@ std::optional<FaultSite> by_core_dump(const std::vector<std::string>& program, T
 }
 
 std::optional<FaultSite> by_sanitizer(const std::string& sanitizer,
-                                      const std::vector<std::string>& program, Time limit) {
+                                      const std::vector<std::string>& program, Time limit,
+                                      CaughtSignals& signals) {
   const TemporaryDirectory folder;
   const std::string log = folder.path() + "/log";
   Command command{.words = {sanitizer, "--print-limit", "1", "--report-api-errors", "no",
@@ -48,14 +56,16 @@ std::optional<FaultSite> by_sanitizer(const std::string& sanitizer,
                             "--target-processes", "all", "--log-file",
                             replace_all(log, "%", "%%")}};
   command.words.insert(command.words.end(), program.begin(), program.end());
-  run_and_capture(command, limit);
+  run_again(command, limit, signals);
   return path_exists(log) ? read_sanitizer_log(read_file(log)) : std::nullopt;
 }
 
 }  // namespace
 
 Located locate_fault(const std::vector<std::string>& program, Time limit) {
-  if (const std::optional<FaultSite> site = by_core_dump(program, limit)) return {.site = *site};
+  CaughtSignals signals;
+  if (const std::optional<FaultSite> site = by_core_dump(program, limit, signals))
+    return {.site = *site};
   const std::vector<std::string> sanitizers = find_cuda_tool("compute-sanitizer");
   if (sanitizers.empty()) {
     return {.failure =
@@ -63,7 +73,8 @@ Located locate_fault(const std::vector<std::string>& program, Time limit) {
                 "compute-sanitizer"};
   }
   tell_user("that run left no GPU core dump, so one more follows, under compute-sanitizer");
-  if (const auto site = by_sanitizer(sanitizers.front(), program, kSanitizerSlowdown * limit))
+  if (const auto site =
+          by_sanitizer(sanitizers.front(), program, kSanitizerSlowdown * limit, signals))
     return {.site = *site};
   return {.failure = "neither a core dump nor compute-sanitizer showed the fault again"};
 }
