@@ -5,30 +5,9 @@
 #include "base/text.h"
 
 namespace warptrace {
-namespace {
-
-constexpr std::string_view kFolderPrefix = "warptrace-spool-";
-
-void remove_abandoned_folders() {
-  for (const std::string& path :
-       find_paths(TemporaryDirectory::root(), concat(kFolderPrefix, "*/", kSettingsFile))) {
-    try {
-      // A recorder writes its settings only once it has the lock.
-      File settings(path, File::Mode::kRead);
-      if (settings.size() == 0 || settings.is_locked()) continue;
-      settings.close();
-      remove_path(parent_path(path));
-    } catch (const FileError&) {
-      continue;
-    }
-  }
-}
-
-}  // namespace
 
 SpoolFolder::SpoolFolder(const CaptureSettings& settings) try
-    : folder_(kFolderPrefix), buffer_(std::size_t{1} << 20, '\0') {
-  remove_abandoned_folders();
+    : folder_("spool"), buffer_(std::size_t{1} << 20, '\0') {
   lock_.emplace(concat(path(), "/", kSettingsFile), File::Mode::kCreateNew);
   lock_->try_lock();
   lock_->write(settings.serialize());

@@ -18,7 +18,7 @@ namespace warptrace {
 // The recorder's side of the folder that trace/spool.h describes.
 class SpoolFolder {
  public:
-  // Also clears away folders that killed recorders have left. Throws Error.
+  // Throws Error.
   explicit SpoolFolder(const CaptureSettings& settings);
   SpoolFolder(const SpoolFolder&) = delete;
   SpoolFolder& operator=(const SpoolFolder&) = delete;

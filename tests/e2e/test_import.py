@@ -12,6 +12,7 @@ import pytest
 from support import foreign_traces as traces
 from support.foreign_traces import FIGURES, WRITERS, figures, on_gpu
 from support.places import CASES
+from support.targets import eventually
 
 TEXT = json.dumps(traces.kineto())
 
@@ -194,6 +195,21 @@ def test_what_is_no_trace_is_named(warptrace, said):
     assert (result.returncode, result.stdout) == (2, "")
     assert "thing" in result.stderr
     assert said in result.stderr
+
+
+def test_the_copy_of_an_interrupted_import_is_cleared_away(warptrace):
+    database = b"SQLite format 3\0" + bytes(4 << 20)
+    (warptrace.folder / "other").write_bytes(gzip.compress(database[:4096]))
+    slow = warptrace.start("report", "/dev/stdin")
+    slow.stdin.buffer.write(database)
+    slow.stdin.flush()
+    assert eventually(lambda: list(warptrace.temporary.glob("*/input.sqlite")))
+    warptrace.run("report", "other")
+    assert list(warptrace.temporary.glob("*/input.sqlite")), "it is still in use"
+    slow.kill()
+    slow.wait()
+    warptrace.run("report", "other")
+    assert list(warptrace.temporary.iterdir()) == []
 
 
 def test_gzip_bomb_is_refused(warptrace):

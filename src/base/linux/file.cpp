@@ -128,9 +128,10 @@ void File::close() {
   }
 }
 
-TemporaryDirectory::TemporaryDirectory(std::string_view prefix)
-    : path_(concat(root(), "/", prefix, "XXXXXX")) {
-  if (mkdtemp(path_.data()) == nullptr) throw FileError("make a folder in", root(), last_error());
+std::string TemporaryDirectory::make(std::string_view prefix) {
+  std::string path = concat(root(), "/", prefix, "XXXXXX");
+  if (mkdtemp(path.data()) == nullptr) throw FileError("make a folder in", root(), last_error());
+  return path;
 }
 
 std::string TemporaryDirectory::root() {

@@ -147,10 +147,10 @@ void File::close() {
 }
 
 // The user's own temporary folder is private already.
-TemporaryDirectory::TemporaryDirectory(std::string_view prefix) {
+std::string TemporaryDirectory::make(std::string_view prefix) {
   for (Time number = wall_time() / 100 % 1'000'000;; ++number) {
-    path_ = concat(root(), "/", prefix, process_id(), "-", number);
-    if (CreateDirectoryW(to_wide_path(path_).c_str(), nullptr) != 0) return;
+    std::string path = concat(root(), "/", prefix, process_id(), "-", number);
+    if (CreateDirectoryW(to_wide_path(path).c_str(), nullptr) != 0) return path;
     const std::error_code error = last_error();
     if (error.value() != ERROR_ALREADY_EXISTS) throw FileError("make a folder in", root(), error);
   }

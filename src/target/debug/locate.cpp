@@ -34,9 +34,9 @@ std::optional<FaultSite> by_core_dump(const std::vector<std::string>& program, T
                        {"CUDA_ENABLE_CPU_COREDUMP_ON_EXCEPTION", "0"}}},
       limit, signals);
   std::optional<FaultSite> site;
-  for (const std::string& name : list_directory(folder.path())) {
+  for (const std::string& path : find_paths(folder.path(), "dump-*")) {
     try {
-      if (!site) site = read_gpu_core_dump(concat(folder.path(), "/", name));
+      if (!site) site = read_gpu_core_dump(path);
     } catch (const Error& error) {
       tell_user(concat("the GPU core dump cannot be read: ", error.what()));
     }
