@@ -142,6 +142,15 @@ TEST(Findings, LaunchBound) {
   EXPECT_TRUE(busy.sync().report().findings.empty());
 }
 
+TEST(Findings, AGraphSavesTheCallsOfMemsetsToo) {
+  Program program;
+  for (int i = 0; i < 250; ++i)
+    program.run({.bytes = 8, .kind = WorkKind::kMemset}, kUs).run(program.kernel(5000), kUs);
+  const Finding finding = program.sync().report().findings.at(0);
+  EXPECT_EQ(finding.id, "launch-bound");
+  EXPECT_NEAR(static_cast<double>(finding.saving.value_or(0)), 500 * 3850, 20 * kUs);
+}
+
 TEST(Findings, WaitingForEachKernelIsNotLaunchBound) {
   Program program;
   for (int i = 0; i < 100; ++i)

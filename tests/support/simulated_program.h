@@ -48,7 +48,8 @@ class Program {
   }
 
   Program& run(const Work& work, Time length, std::uint32_t stream = 1) {
-    call(work.kind == WorkKind::kKernel ? "cudaLaunchKernel" : "cudaMemcpyAsync");
+    const char* transfer = work.kind == WorkKind::kMemset ? "cudaMemsetAsync" : "cudaMemcpyAsync";
+    call(work.kind == WorkKind::kKernel ? "cudaLaunchKernel" : transfer);
     const Time start = std::max(now, free_at[stream]) + kUs;
     free_at[stream] = start + length;
     sketch.operation(work, start, start + length, stream, id_);

@@ -35,18 +35,23 @@ std::optional<Finding> launch_bound(const Case& facts) {
   }
   if (late.count < kFewestKernels || !facts.matters(late.total)) return std::nullopt;
 
+  const auto becomes_a_node = [&](Index call) {
+    return is_launch(call) || facts.kind_of(trace.calls[call]) == CallKind::kMemset;
+  };
   // A launch that takes long is loading code or waiting for room, which a graph does not change.
   const auto launch_time = [&](Index call) {
-    return is_launch(call) && duration(trace.calls[call]) < kLongHostWork ? std::optional<Time>(0)
-                                                                          : std::nullopt;
+    return becomes_a_node(call) && duration(trace.calls[call]) < kLongHostWork
+               ? std::optional<Time>(0)
+               : std::nullopt;
   };
   return facts.price(
       {.gpu_pause = kPauseInAGraph,
        .call_time = launch_time,
        .host_time =
            [&](Index call, Time recorded) {
-             return is_launch(call) && recorded < kLongHostWork && !follows_wait(call) ? 0
-                                                                                       : recorded;
+             return becomes_a_node(call) && recorded < kLongHostWork && !follows_wait(call)
+                        ? 0
+                        : recorded;
            }},
       late,
       {.id = "launch-bound",
