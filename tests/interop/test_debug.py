@@ -192,3 +192,19 @@ def test_a_script_is_refused_with_the_command_that_works(laptop):
     (laptop.folder / "train.py").write_text("#!/usr/bin/env python3\n")
     result = laptop.run("debug", "./train.py", "a b")
     assert (result.returncode, "-- python3 ./train.py 'a b'" in result.stderr) == (125, True)
+
+
+def test_ctrl_c_in_the_second_run_leaves_nothing_on_the_target(laptop, box):
+    marker = laptop.folder / "ran"
+    linger = """sh -c 'touch "$0.again"; while :; do sleep 1; done' "$0" & wait"""
+    script = f'[ -e "$0" ] && {{ {linger}; }}; touch "$0"; exec "$@"'
+    program = ["sh", "-c", script, marker, *box.app("init launch:bad:1:1ms sync exit:1")]
+    session = laptop.start("debug", "--crash", *box.options(), "--", *program)
+    assert eventually(marker.with_suffix(".again").exists)
+    folders = box.sshd.home.parent / "tmp"
+    assert list(folders.iterdir())
+    os.killpg(session.pid, signal.SIGINT)
+    _, said = session.communicate()
+    assert (session.returncode, "GPU fault: bad" in said) == (1, True), said
+    assert eventually(lambda: not processes_with(str(marker)))
+    assert list(folders.iterdir()) == []
