@@ -130,6 +130,15 @@ def test_a_crash_on_windows_is_no_success_on_linux(laptop, cmd_box):
         assert (run.status, f"status {int(code, 0)}" in run.stderr) == (status, True), run.stderr
 
 
+@pytest.mark.parametrize(("delay", "survives"), [("0ms", True), ("1500ms", False)])
+def test_a_ctrl_c_that_comes_just_after_a_child_ended_was_the_childs(
+    laptop, cmd_box, delay, survives
+):
+    steps = f"foreground-child sleep:{delay} press-ctrl-c sleep:2s exit:7"
+    run = laptop.record(*exe(steps), options=cmd_box.options())
+    assert (run.status == 7) == survives, run.stderr
+
+
 def test_windows_is_compared_with_its_wsl(laptop, wsl_box):
     options = wsl_box.sshd.options()
     assert laptop.run("selftest", *options, "-o", "a.wtr").returncode == 0

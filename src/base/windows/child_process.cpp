@@ -20,7 +20,7 @@ ChildProcess::ChildProcess(const Command& command) : state_(std::make_unique<Sta
   state_->child = spawn(command, handles, 0, false);
 }
 
-ChildProcess::~ChildProcess() = default;
+ChildProcess::~ChildProcess() { ignore_keys_for_a_moment(); }
 
 void ChildProcess::leave_streams_to_it() {
   close_if_pipe(STD_INPUT_HANDLE);

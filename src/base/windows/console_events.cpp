@@ -3,10 +3,15 @@
 #include <array>
 #include <atomic>
 
+#include "base/system.h"
+
 namespace warptrace {
 namespace {
 
 std::atomic<Signal> latest = Signal::kInterrupt;
+std::atomic<Time> keys_ignored_until = 0;
+
+bool is_key(DWORD event) { return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT; }
 
 // Never closed, as a handler runs on a thread of its own, at any time.
 HANDLE arrival() {
@@ -15,13 +20,22 @@ HANDLE arrival() {
 }
 
 BOOL WINAPI note_event(DWORD event) {
-  if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) return FALSE;
+  if (!is_key(event)) return FALSE;
   latest = event == CTRL_C_EVENT ? Signal::kInterrupt : Signal::kQuit;
   SetEvent(arrival());
   return TRUE;
 }
 
+BOOL WINAPI ignore_late_key(DWORD event) {
+  return is_key(event) && monotonic_time() < keys_ignored_until ? TRUE : FALSE;
+}
+
 }  // namespace
+
+void ignore_keys_for_a_moment() {
+  keys_ignored_until = monotonic_time() + kSecond;
+  SetConsoleCtrlHandler(ignore_late_key, TRUE);
+}
 
 ConsoleEvents::ConsoleEvents() {
   ResetEvent(arrival());

@@ -20,4 +20,8 @@ class ConsoleEvents {
   std::optional<Signal> wait(Time timeout, HANDLE other = nullptr);
 };
 
+// Each process on a console gets its own copy of a Ctrl+C, on a new thread, so ours can come after
+// the process that it was meant for has acted on it. This keeps such a copy from ending us.
+void ignore_keys_for_a_moment();
+
 }  // namespace warptrace

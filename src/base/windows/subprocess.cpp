@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/windows/console_events.h"
 #include "base/windows/spawn.h"
 #include "base/windows/standard_handles.h"
 
@@ -58,12 +59,6 @@ Handle connect(DWORD stream, Kind kind, Handle& theirs) {
   return {};
 }
 
-std::atomic<Time> last_key_press = -kForever;
-
-BOOL WINAPI ignore_own_key_press(DWORD /*event*/) {
-  return monotonic_time() - last_key_press < kSecond ? TRUE : FALSE;
-}
-
 // Only a process on a console can press its keys, so we join the child's for a moment.
 bool press_key_on_console_of(DWORD pid, DWORD event) {
   const std::lock_guard lock(console_visit);
@@ -73,8 +68,7 @@ bool press_key_on_console_of(DWORD pid, DWORD event) {
   FreeConsole();
   bool was_pressed = AttachConsole(pid) != 0;
   if (was_pressed) {
-    last_key_press = monotonic_time();
-    SetConsoleCtrlHandler(ignore_own_key_press, TRUE);
+    ignore_keys_for_a_moment();
     was_pressed = GenerateConsoleCtrlEvent(event, 0) != 0;
     sleep_for(100 * kMillisecond);  // leaving resets our handlers, so our own copy must come first
     FreeConsole();

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -26,6 +27,12 @@ void start_child(const Fields& step) {
   }
 }
 
+// The way in which the recorder runs a program.
+void run_foreground_child(const Fields& /*step*/) {
+  ChildProcess child({.words = {executable_path(), "exit:0"}});
+  while (!child.status()) child.wait(kSecond);
+}
+
 // short-threads:COUNT ends once all have run. Each is done before its creator goes on, but slow to
 // leave, as on a busy machine.
 void run_short_threads(const Fields& step) {
@@ -48,6 +55,8 @@ void run_short_threads(const Fields& step) {
 const Actions& system_actions() {
   static const Actions table = {
       {"start-child", start_child},
+      {"foreground-child", run_foreground_child},
+      {"press-ctrl-c", [](const Fields& /*step*/) { GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0); }},
       {"short-threads", run_short_threads},
       {"ExitProcess", [](const Fields& step) { ExitProcess(code_in(step)); }},
       {"TerminateProcess",
