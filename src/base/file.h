@@ -64,7 +64,8 @@ class File {
   // Takes a lock that lasts while the file is open. False if someone else holds it.
   bool try_lock();
   // Whether someone else holds the lock. Asking does not get in the way of others who ask.
-  bool is_locked();
+  enum class Lock { kFree, kHeld, kUnsupported };
+  Lock lock_state();
 
   // Reports the write errors that some file systems keep until the end.
   void close();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include "base/running_program.h"
 
@@ -14,8 +15,13 @@ namespace warptrace {
 // background leaves the terminal's input alone.
 std::optional<std::string> read_input(Time timeout);
 
-// False if the reader has gone, which raises no signal.
-bool write_bytes(Outlet outlet, std::string_view bytes);
+// Returns why not everything was written. A reader that has gone is broken_pipe, and no signal.
+std::error_code try_write_bytes(Outlet outlet, std::string_view bytes);
+
+// For streams to another part of warptrace, where every failure means that the reader has gone.
+inline bool write_bytes(Outlet outlet, std::string_view bytes) {
+  return !try_write_bytes(outlet, bytes);
+}
 
 // Lets the reader see the end.
 void close_stdout();

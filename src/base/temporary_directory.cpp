@@ -14,7 +14,7 @@ void remove_abandoned_folders() {
     try {
       // An owner writes to it only once it has the lock.
       File lock(path, File::Mode::kRead);
-      if (lock.size() == 0 || lock.is_locked()) continue;
+      if (lock.size() == 0 || lock.lock_state() != File::Lock::kFree) continue;
       lock.close();
       remove_path(parent_path(path));
     } catch (const FileError&) {

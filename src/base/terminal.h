@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 namespace warptrace {
 
@@ -24,8 +25,12 @@ constexpr const char* kStderrVariable = "WARPTRACE_STDERR";
 // As File::identity(), or "" if it is closed.
 std::string output_identity(Output output);
 
-// Unbuffered. Returns false if not everything was written.
-bool write_output(Output output, std::string_view text);
+// Unbuffered. Returns why not everything was written, which is broken_pipe if the reader has gone.
+std::error_code write_output(Output output, std::string_view text);
+
+// Writes a command's result to stdout. A reader that has seen enough, as `head` does, is no error
+// and gives false. Any other failure throws FileError.
+bool print_result(std::string_view text);
 
 // Prints "warptrace: MESSAGE" on stderr, with control characters made harmless.
 void tell_user(std::string_view message);

@@ -34,10 +34,7 @@ class DiffCommand : public Subcommand {
           limit_ ? "--fail-above judges the span of the work."
                  : "Nor do both have the same readings.");
     }
-    if (!write_output(Output::kStdout,
-                      json_ ? json_diff(diff) : text_diff(diff, terminal_style(Output::kStdout)))) {
-      throw Error("cannot write to stdout", "Is the disk full?");
-    }
+    print_result(json_ ? json_diff(diff) : text_diff(diff, terminal_style(Output::kStdout)));
     const auto growth = static_cast<double>(diff.span_after - diff.span_before);
     if (!limit_ || 100 * growth <= *limit_ * static_cast<double>(diff.span_before)) return 0;
     tell_user("the span grew by more than --fail-above allows");

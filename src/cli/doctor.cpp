@@ -9,6 +9,7 @@
 #include "cli/doctor/facts_source.h"
 #include "cli/doctor/record_check.h"
 #include "cli/target/target_options.h"
+#include "formats/output_file.h"
 #include "setup/typed_names.h"
 
 namespace warptrace {
@@ -42,6 +43,7 @@ class Doctor : public Subcommand {
     target_.check();
     if (!load_.empty() && target_.is_remote())
       throw Error("--load examines no machine, so it takes no --host or --wsl");
+    if (save_ == "-") throw Error("stdout has the verdict", "Name a file for --save.");
     if (!load_.empty() && !save_.empty()) throw Error("--save and --load do not go together");
     if (!load_.empty() && !probe_arguments_.empty())
       throw Error(concat(probe_arguments_.front(), " does not go with --load"),
@@ -99,10 +101,9 @@ class Doctor : public Subcommand {
   }
 
   void save(const facts::Machine& machine) const {
-    File file(save_, File::Mode::kWrite);
-    if (file.is_regular()) file.truncate(0);
+    OutputFile file(save_, OutputKind::kFacts);
     file.write(facts::to_json(facts::anonymous(machine)) + "\n");
-    file.close();
+    file.commit();
     tell_user(concat("saved the facts in ", save_));
   }
 

@@ -87,8 +87,7 @@ class Env : public Subcommand {
   }
 
   static int print(const std::string& text) {
-    if (!write_output(Output::kStdout, text))
-      throw Error("cannot write to stdout", "Is the disk full?");
+    print_result(text);
     return 0;
   }
 

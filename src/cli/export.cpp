@@ -14,26 +14,14 @@
 namespace warptrace {
 namespace {
 
-enum class Format { kWtr, kPerfetto, kSqlite, kCsv };
+// In the order of the words of --format.
+constexpr OutputKind kExportFormats[] = {OutputKind::kRecording, OutputKind::kPerfetto,
+                                         OutputKind::kSqlite, OutputKind::kCsv};
 
-Format format_by_extension(std::string path) {
-  constexpr std::pair<std::string_view, Format> kExtensions[] = {
-      {".wtr", Format::kWtr},
-      {".pftrace", Format::kPerfetto},
-      {".perfetto-trace", Format::kPerfetto},
-      {".perfetto", Format::kPerfetto},
-      {".pb", Format::kPerfetto},
-      {".sqlite", Format::kSqlite},
-      {".sqlite3", Format::kSqlite},
-      {".db", Format::kSqlite},
-      {".csv", Format::kCsv}};
-  const std::string typed = path;
-  for (char& letter : path)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  for (const auto& [extension, format] : kExtensions) {
-    if (path.ends_with(extension)) return format;
-  }
-  throw Error(concat("the name ", typed, " does not tell the format"),
+OutputKind format_by_extension(const std::string& path) {
+  const std::optional<OutputKind> kind = kind_by_extension(path);
+  if (kind && std::ranges::count(kExportFormats, *kind) > 0) return *kind;
+  throw Error(concat("the name ", path, " does not tell the format"),
               "End it in .wtr, .pftrace, .sqlite or .csv, or give --format.");
 }
 
@@ -43,6 +31,7 @@ Messages convert_to_wtr(const FileArguments& files, OutputFile& out) {
   ProgressBar bar;
   WtrExporter exporter(out);
   import_files(files, exporter, bar, 1);
+  exporter.finish();
   if (exporter.is_whole()) return {};
   return {"Some of the input could not be read, so keep it. warptrace report on it says more."};
 }
@@ -53,9 +42,10 @@ class ExportCommand : public Subcommand {
     options.text("-o,--output", "OUT", output_, "The file to write, or - for stdout");
     options.choice(
         "--format", {"wtr", "perfetto", "sqlite", "csv"},
-        [this](std::size_t index) { format_ = static_cast<Format>(index); },
+        [this](std::size_t index) { format_ = kExportFormats[index]; },
         "Default: by the output's extension");
-    const std::vector<std::string> tables = {"kernels", "copies", "calls", "ranges", "samples"};
+    const std::vector<std::string> tables = {"kernels", "copies",  "calls",
+                                             "ranges",  "samples", "warnings"};
     options.choice(
         "--table", tables, [this, tables](std::size_t index) { table_ = tables[index]; },
         "What a CSV file holds (default kernels, or samples if there are only those)");
@@ -65,26 +55,26 @@ class ExportCommand : public Subcommand {
   int run() override {
     if (output_.empty())
       throw Error("export needs an output", "Name a file with -o, or - for stdout.");
-    const Format format = format_ ? *format_ : format_by_extension(output_);
-    if (!table_.empty() && format != Format::kCsv) {
+    const OutputKind format = format_ ? *format_ : format_by_extension(output_);
+    if (!table_.empty() && format != OutputKind::kCsv) {
       throw Error("--table is for CSV only", "Leave it out: the other formats hold every table.");
     }
     FileArguments files = trace_files(arguments_);
     protect_inputs(files.names, output_);
-    OutputFile out(output_);
-    if (format != Format::kCsv && out.is_terminal()) {
+    OutputFile out(output_, format);
+    if (format != OutputKind::kCsv && out.is_terminal()) {
       throw Error("this format is binary, and stdout is a terminal", "Name a file with -o.");
     }
     files = without_repeats(std::move(files));
-    const Messages warnings =
-        format == Format::kWtr ? convert_to_wtr(files, out) : write_trace(files, format, out);
+    const Messages warnings = format == OutputKind::kRecording ? convert_to_wtr(files, out)
+                                                               : write_trace(files, format, out);
     out.commit();
     for (const std::string& warning : warnings) tell_user("warning: " + warning);
     return 0;
   }
 
  private:
-  Messages write_trace(const FileArguments& files, Format format, OutputFile& out) const {
+  Messages write_trace(const FileArguments& files, OutputKind format, OutputFile& out) const {
     constexpr double kReadingShare = 0.3;
     std::optional<ProgressBar> bar(std::in_place);
     const Trace trace = load_files(files, *bar, kReadingShare);
@@ -96,19 +86,21 @@ class ExportCommand : public Subcommand {
     }
     for (const Work& work : trace.works) source.labels.push_back(label_of(trace, work));
     for (const std::string& text : trace.strings) source.full_names.push_back(demangle(text));
-    if (format == Format::kPerfetto) export_perfetto(source, out);
-    if (format == Format::kSqlite) export_sqlite(source, out);
-    const char* usual = trace.operations.empty() && !trace.samples.empty() ? "samples" : "kernels";
-    if (format == Format::kCsv) export_csv(source, table_.empty() ? usual : table_, out);
-
     Messages messages;
-    for (const Warning& warning : find_warnings(trace)) messages.push_back(warning.message);
+    for (const Warning& warning : find_warnings(trace)) {
+      source.warnings.emplace_back(warning.id, warning.message);
+      messages.push_back(warning.message);
+    }
+    if (format == OutputKind::kPerfetto) export_perfetto(source, out);
+    if (format == OutputKind::kSqlite) export_sqlite(source, out);
+    const char* usual = trace.operations.empty() && !trace.samples.empty() ? "samples" : "kernels";
+    if (format == OutputKind::kCsv) export_csv(source, table_.empty() ? usual : table_, out);
     return messages;
   }
 
   FileArguments arguments_;
   std::string output_;
-  std::optional<Format> format_;
+  std::optional<OutputKind> format_;
   std::string table_;
 };
 

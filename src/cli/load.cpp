@@ -41,13 +41,9 @@ class BoundedBuilder : public TraceBuilder {
   std::uint64_t limit_ = memory_limit();
 };
 
-// In a folder, other JSON such as a job's settings is common, and is told by its start.
 bool is_trace_file(const std::string& path) {
   Input input(path, {});
-  if (!may_be_trace(input)) return false;
-  const std::string_view start = trim(input.start());
-  return (!start.starts_with('{') && !start.starts_with('[')) || contains(start, "\"ph\"") ||
-         contains(start, "\"traceEvents\"") || contains(start, "\"deviceProperties\"");
+  return holds_trace(input);
 }
 
 bool is_log_file(const std::string& path) {

@@ -153,7 +153,7 @@ int run_entry(const SubcommandEntry& entry, std::vector<std::string> arguments) 
     app.parse(arguments);
     options.take_rest(after);
   } catch (const CLI::CallForHelp&) {
-    write_output(Output::kStdout, options.help());
+    print_result(options.help());
     return 0;
   } catch (const CLI::ParseError& error) {
     throw Error(concat(entry.name, ": ", error.what()),
@@ -173,14 +173,12 @@ int run_command_line(const std::vector<SubcommandEntry>& commands,
   if (arguments.front() == "help" && arguments.size() > 1) arguments = {arguments[1], "--help"};
   const std::string first = arguments.front();
   if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
-    write_output(Output::kStdout,
-                 first == "--version" ? concat("warptrace ", version(), "\n") : overview(commands));
+    print_result(first == "--version" ? concat("warptrace ", version(), "\n") : overview(commands));
     return 0;
   }
   if (first == "--manual" || first == "--completion") {
-    write_output(Output::kStdout, first == "--manual"
-                                      ? manual_page(describe(commands), version())
-                                      : completion_script(describe(commands), arguments.back()));
+    print_result(first == "--manual" ? manual_page(describe(commands), version())
+                                     : completion_script(describe(commands), arguments.back()));
     return 0;
   }
   const auto entry = std::ranges::find(commands, first, &SubcommandEntry::name);

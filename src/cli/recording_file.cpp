@@ -1,13 +1,13 @@
 #include "cli/recording_file.h"
 
 #include <algorithm>
-#include <array>
 
 #include "analysis/report.h"
 #include "base/paths.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/whole_files.h"
 #include "cli/diagnosis.h"
 #include "cli/options.h"
 #include "cli/target/spare_cupti.h"
@@ -38,32 +38,27 @@ File create_numbered_file() {
   }
 }
 
-// `-o train.py`, with the real name forgotten, must not cost the script.
-void refuse_foreign_file(const File& file, std::string_view own_start) {
-  if (!file.is_regular() || file.size() == 0 || file.path().ends_with(".wtr")) return;
-  std::array<char, 64> start{};
-  const std::size_t count = File(file.path(), File::Mode::kRead).read(start);
-  const std::string_view found(start.data(), count);
-  if (own_start.empty() ? looks_like_wtr(found) : own_start.starts_with(found)) return;
-  throw Error(concat(file.path(), " exists and is not a recording"),
-              "Choose another name for -o, or remove the file first.");
-}
-
 }  // namespace
 
-File open_recording(const std::string& output, std::string_view own_start) {
+File open_recording(const std::string& output, OutputKind kind) {
   if (output == "-") throw Error("stdout belongs to the program", "Name a file with -o.");
+  check_replaceable(output, kind);
   File file = output.empty() ? create_numbered_file() : File(output, File::Mode::kWrite);
   if (output != "/dev/null" && !file.identity().empty() &&
       file.identity() == output_identity(Output::kStdout)) {
     throw Error(concat(output, " is the program's stdout"), "Name another file with -o.");
   }
-  refuse_foreign_file(file, own_start);
-  if (file.is_regular() && !file.try_lock()) {
-    throw Error(concat("another warptrace is recording to ", file.path()),
-                "Choose another name for -o.");
-  }
+  if (file.is_regular() && !file.try_lock())
+    throw Error(concat("another warptrace is recording to ", file.path()), "Choose another name.");
   return file;
+}
+
+void check_still_in_place(const std::string& path, const std::string& identity) {
+  const bool is_there = path_exists(path);
+  if (is_there && (!is_regular_file(path) || File(path, File::Mode::kRead).identity() == identity))
+    return;
+  throw Error(concat(path, " was ", is_there ? "replaced" : "removed", " during the run"),
+              "Save it where nothing else writes or clears up.");
 }
 
 namespace {
@@ -99,13 +94,15 @@ ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::st
   const bool existed = !output.empty() && path_exists(output);
   const Command program = request.command;
   std::string path;
+  std::string identity;
   bool is_regular = false;
   std::optional<WtrWriter> writer;
   std::vector<std::string> announced;
   ExitStatus status;
   try {
-    File file = open_recording(output);
+    File file = open_recording(output, OutputKind::kRecording);
     path = file.path();
+    identity = file.identity();
     is_regular = file.is_regular();
     lend_cupti_if_needed(machine, request);
     status = machine.record(std::move(request), writer.emplace(std::move(file)),
@@ -123,10 +120,7 @@ ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::st
   try {
     writer->close();
     if (!is_regular || writer->size() == 0) return status;
-    if (!path_exists(path)) {
-      throw Error(concat(path, " was removed during the run"),
-                  "Save it outside the folders that the program clears.");
-    }
+    check_still_in_place(path, identity);
     if (show_report && !writer->has_failed()) show_first_screen(path, announced);
     if (cuda_may_have_failed(path, status)) print_diagnosis(probe_on(machine), program);
     tell_user(concat("saved ", format_bytes(writer->size()), "; read it with: warptrace report ",

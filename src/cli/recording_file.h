@@ -1,15 +1,18 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "formats/output_kind.h"
 #include "remote/machine.h"
 
 namespace warptrace {
 
-// Makes sure that it may be overwritten. Without a name it picks a new one. Throws Error.
-// `own_start` is how a file of ours begins, if it is no .wtr.
-File open_recording(const std::string& output, std::string_view own_start = {});
+// Opens and locks a file that is written as the run goes, if check_replaceable() allows it. Without
+// a name it picks a new one. Throws Error.
+File open_recording(const std::string& output, OutputKind kind);
+
+// Throws Error if `path` no longer names the file that had this File::identity().
+void check_still_in_place(const std::string& path, const std::string& identity);
 
 // Records a program into the file `output`, or under a new name if that is empty, and says where
 // the recording is. Returns the program's status, or kExitNotStarted.

@@ -31,10 +31,8 @@ class ReportCommand : public Subcommand {
     const Report report =
         html_.empty() ? load_report(files_, selection_, depth) : write_html(depth);
     if (!html_.empty() && !json_) return 0;
-    const std::string text =
-        json_ ? json_report(report) : text_report(report, terminal_style(Output::kStdout), top_);
-    if (!write_output(Output::kStdout, text))
-      throw Error("cannot write the report to stdout", "Is the disk full?");
+    print_result(json_ ? json_report(report)
+                       : text_report(report, terminal_style(Output::kStdout), top_));
     return 0;
   }
 
@@ -42,7 +40,7 @@ class ReportCommand : public Subcommand {
   Report write_html(Depth depth) const {
     const FileArguments files = trace_files(files_);
     protect_inputs(files.names, html_);
-    OutputFile out(html_);
+    OutputFile out(html_, OutputKind::kHtml);
     auto [trace, given] = load_to_draw(files, selection_, depth);
     std::optional<ProgressBar> bar(std::in_place);
     bar->step("analysing", 0.4, 0.4);

@@ -39,7 +39,7 @@ class ViewCommand : public Subcommand {
     server.start([&ready = *viewer](const HttpRequest& request) { return ready.answer(request); });
 
     const std::string url = concat("http://127.0.0.1:", server.port(), viewer->root());
-    write_output(Output::kStdout, url + "\n");
+    print_result(url + "\n");
     if (!stays_closed_) open_in_browser(url);
     if (is_without_desktop()) explain_forwarding(server.port());
     tell_user("Ctrl+C ends the viewer.");

@@ -31,7 +31,7 @@ void SpoolWriter::append(Batch& batch) {
 SpoolWriter::Recorder SpoolWriter::recorder() const {
   try {
     File settings(concat(folder_, "/", kSettingsFile), File::Mode::kRead);
-    if (settings.is_locked()) return Recorder::kListening;
+    if (settings.lock_state() != File::Lock::kFree) return Recorder::kListening;
     // A recorder that ends in good order removes the file before it lets go of the lock.
     return path_exists(settings.path()) ? Recorder::kKilled : Recorder::kFinished;
   } catch (const FileError& error) {

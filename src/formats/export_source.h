@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "formats/input.h"
@@ -13,8 +14,9 @@ namespace warptrace {
 // What an exporter writes from.
 struct ExportSource {
   const Trace& trace;
-  std::vector<std::string> labels;      // for each work, what reports call it
-  std::vector<std::string> full_names;  // for each string, demangled
+  std::vector<std::string> labels;                            // for each work, what reports call it
+  std::vector<std::string> full_names;                        // for each string, demangled
+  std::vector<std::pair<std::string, std::string>> warnings;  // the id and message of each
   Progress progress;
 };
 

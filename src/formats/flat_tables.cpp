@@ -92,6 +92,12 @@ FlatTables::FlatTables(const ExportSource& source)
   add_samples();
   add_host_tables();
   add_descriptions();
+  add("warnings", "$warning $message", [warnings = source.warnings](RowWriter& out) {
+    for (const auto& [id, message] : warnings) {
+      const std::vector<std::string> texts = all_valid({id, message});
+      out.put(std::string_view(texts[0]), std::string_view(texts[1])).end();
+    }
+  });
 }
 
 void FlatTables::add(std::string_view name, std::string_view columns,

@@ -34,9 +34,13 @@ const Importer* importer_for(Input& input) {
 
 }  // namespace
 
-bool may_be_trace(Input& input) {
+bool holds_trace(Input& input) {
   const Importer* importer = importer_for(input);
-  return importer != nullptr && (importer->read != import_sqlite || is_profiler_database(input));
+  if (importer == nullptr) return false;
+  if (importer->read == import_sqlite) return is_profiler_database(input);
+  const std::string_view start = input.start();
+  return importer->read != import_chrome_json || contains(start, "\"ph\"") ||
+         contains(start, "\"traceEvents\"") || contains(start, "\"deviceProperties\"");
 }
 
 bool is_smi_log(Input& input) {

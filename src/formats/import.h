@@ -19,8 +19,9 @@ struct Importer {
 // Throws Error, saying what the input seems to be, if it is none.
 void import_trace(Input& input, BatchSink& sink, TimeWindow window = {});
 
-// Whether the input starts as some format that import_trace() reads does.
-bool may_be_trace(Input& input);
+// Whether import_trace() would find a trace or a log in it, as far as its start tells. Other JSON,
+// such as a job's settings, is none.
+bool holds_trace(Input& input);
 bool is_smi_log(Input& input);
 
 }  // namespace warptrace

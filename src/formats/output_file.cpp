@@ -8,7 +8,7 @@
 
 namespace warptrace {
 
-OutputFile::OutputFile(const std::string& path) : path_(path) {
+OutputFile::OutputFile(const std::string& path, OutputKind kind) : path_(path), kind_(kind) {
   if (path == "-") return;
   // These stand for a stream even when the shell has pointed it at a file.
   const bool is_stream = path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
@@ -16,6 +16,7 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
     file_.emplace(path, File::Mode::kAppend);
     return;
   }
+  check_replaceable(path, kind);
   path_ = real_path(path);
   draft_ = concat(parent_path(path_), "/.warptrace-", process_id(), "-", wall_time(), ".part");
   remove_if_interrupted(draft_);
@@ -43,13 +44,11 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::flush() {
-  if (!file_ && !write_output(Output::kStdout, buffer_)) {
-    throw Error("cannot write to stdout", "Is the disk full?");
-  }
+  if (!file_) print_result(buffer_);
   try {
     if (file_) file_->write(buffer_);
   } catch (const FileError& error) {
-    throw FileError("write", path_, error.code());
+    if (error.code() != std::errc::broken_pipe) throw FileError("write", path_, error.code());
   }
   buffer_.clear();
 }
@@ -57,7 +56,9 @@ void OutputFile::flush() {
 void OutputFile::commit() {
   flush();
   if (file_) file_->close();
-  if (!draft_.empty()) move_file(draft_, path_);
+  if (draft_.empty()) return;
+  check_replaceable(path_, kind_);  // a recording may have begun there since
+  move_file(draft_, path_);
 }
 
 }  // namespace warptrace

@@ -5,14 +5,16 @@
 #include <string_view>
 
 #include "base/file.h"
+#include "formats/output_kind.h"
 
 namespace warptrace {
 
 // A file that appears whole or not at all. Until commit(), what was at its path stays there.
-// Stdout ("-"), pipes and devices are written as they go. Failures throw Error.
+// Stdout ("-"), pipes and devices are written as they go. Failures throw Error, as does a file that
+// check_replaceable() protects.
 class OutputFile {
  public:
-  explicit OutputFile(const std::string& path);
+  OutputFile(const std::string& path, OutputKind kind);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -28,6 +30,7 @@ class OutputFile {
   void flush();
 
   std::string path_;
+  OutputKind kind_;
   std::string draft_;
   std::optional<File> file_;
   std::string buffer_;

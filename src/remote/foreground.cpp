@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "base/file.h"
 #include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
@@ -66,10 +67,16 @@ struct RemoteForeground::Relay {
   }
 
   void pass_outlet(Outlet outlet) {
+    bool has_failed = false;
     while (!is_over) {
       const std::optional<std::string> bytes = program->read(outlet, kRelayPeriod);
       if (!bytes) break;
-      if (!write_bytes(outlet, *bytes)) program->stop_reading(outlet);
+      const std::error_code error = try_write_bytes(outlet, *bytes);
+      if (!error) continue;
+      // The program only sees a closed pipe, and may have written all that it had by then.
+      if (error != std::errc::broken_pipe && !std::exchange(has_failed, true))
+        tell_user(FileError("write", "the program's output", error).with_fix());
+      program->stop_reading(outlet);
     }
     if (outlet == Outlet::kStdout) close_stdout();
     --open_outlets;

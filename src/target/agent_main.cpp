@@ -15,9 +15,7 @@ namespace warptrace {
 namespace {
 
 int selftest(const agent::Arguments& /*arguments*/) {
-  const auto print = [](std::string_view line) {
-    write_output(Output::kStdout, concat(line, "\n"));
-  };
+  const auto print = [](std::string_view line) { print_result(concat(line, "\n")); };
   return run_selftest(print) ? 0 : 1;
 }
 

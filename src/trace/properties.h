@@ -25,4 +25,9 @@ constexpr std::string_view kEarlyReading = "early_reading";
 // Of a process in another tool's file: which format that was.
 constexpr std::string_view kImportedFrom = "imported_from";
 
+// Of any source: what was lost in reading the file that this one was converted from.
+constexpr std::string_view kOriginalCut = "original_cut";
+constexpr std::string_view kOriginalDamagedChunks = "original_damaged_chunks";
+constexpr std::string_view kOriginalUnknownRecords = "original_unknown_records";
+
 }  // namespace warptrace::property

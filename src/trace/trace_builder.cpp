@@ -5,6 +5,7 @@
 #include "base/merge_sort.h"
 #include "trace/clock_alignment.h"
 #include "trace/correlation.h"
+#include "trace/inherited_damage.h"
 #include "trace/lost_starts.h"
 #include "trace/schema.h"
 
@@ -45,6 +46,7 @@ void TraceBuilder::add(Batch& batch) {
   Source& source = sources_[process];
   if (!advance(process, batch.sequence)) return;
   accumulate(trace_.damage.unknown_records, batch.unknown_records);
+  take_inherited_damage(batch, trace_.damage);
 
   translate_indices(batch, process);
   add_descriptions(batch, process);

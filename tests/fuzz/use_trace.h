@@ -13,7 +13,7 @@ namespace warptrace {
 inline void use_trace(Trace trace) {
   ExportSource source{.trace = trace, .full_names = trace.strings};
   for (const Work& work : trace.works) source.labels.push_back(label_of(trace, work));
-  OutputFile nowhere("/dev/null");
+  OutputFile nowhere("/dev/null", OutputKind::kPerfetto);
   export_perfetto(source, nowhere);
   export_csv(source, "kernels", nowhere);
   export_csv(source, "samples", nowhere);

@@ -115,11 +115,11 @@ bool File::try_lock() {
   return flock(descriptor(handle_), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-// A file system without locks counts as locked: nobody may conclude that the holder is gone.
-bool File::is_locked() {
-  if (flock(descriptor(handle_), LOCK_SH | LOCK_NB) != 0) return true;
+File::Lock File::lock_state() {
+  if (flock(descriptor(handle_), LOCK_SH | LOCK_NB) != 0)
+    return errno == EWOULDBLOCK ? Lock::kHeld : Lock::kUnsupported;
   flock(descriptor(handle_), LOCK_UN);
-  return false;
+  return Lock::kFree;
 }
 
 void File::close() {

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/linux/descriptor.h"
+#include "base/linux/errors.h"
 #include "base/own_process.h"
 #include "base/subprocess.h"
 #include "base/system.h"
@@ -40,16 +41,16 @@ std::optional<std::string> read_input(Time timeout) {
   return bytes;
 }
 
-bool write_bytes(Outlet outlet, std::string_view bytes) {
+std::error_code try_write_bytes(Outlet outlet, std::string_view bytes) {
   const std::array descriptors = {STDOUT_FILENO, STDERR_FILENO, side_channel};
   const int descriptor = descriptors.at(static_cast<std::size_t>(outlet));
   while (!bytes.empty()) {
     const long count = write_some(descriptor, bytes);
-    if (count < 0 && errno != EAGAIN) return false;
+    if (count < 0 && errno != EAGAIN) return last_error();
     if (count < 0) is_ready(descriptor, POLLOUT, kSecond);
     bytes.remove_prefix(static_cast<std::size_t>(std::max(count, 0L)));
   }
-  return true;
+  return {};
 }
 
 void close_stdout() {

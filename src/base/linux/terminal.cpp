@@ -1,9 +1,13 @@
 #include "base/terminal.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "base/linux/descriptor.h"
 #include "base/linux/errors.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -41,14 +45,16 @@ std::string output_identity(Output output) {
   return fstat(descriptor(output), &status) == 0 ? concat(status.st_dev, ":", status.st_ino) : "";
 }
 
-bool write_output(Output output, std::string_view text) {
+std::error_code write_output(Output output, std::string_view text) {
   while (!text.empty()) {
     const ssize_t count =
         retry([&] { return write(descriptor(output), text.data(), text.size()); });
-    if (count < 0) return false;
-    text.remove_prefix(static_cast<std::size_t>(count));
+    if (count < 0 && errno != EAGAIN) return last_error();
+    // Another program that shares the pipe or terminal may have made it non-blocking.
+    if (count < 0) is_ready(descriptor(output), POLLOUT, kSecond);
+    text.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   }
-  return true;
+  return {};
 }
 
 }  // namespace warptrace

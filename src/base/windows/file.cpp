@@ -133,11 +133,12 @@ bool File::try_lock() {
          GetLastError() != ERROR_LOCK_VIOLATION;
 }
 
-bool File::is_locked() {
+File::Lock File::lock_state() {
   OVERLAPPED position = lock_position();
-  if (LockFileEx(native(handle_), LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &position) == 0) return true;
+  if (LockFileEx(native(handle_), LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &position) == 0)
+    return GetLastError() == ERROR_LOCK_VIOLATION ? Lock::kHeld : Lock::kUnsupported;
   UnlockFileEx(native(handle_), 0, 1, 0, &position);
-  return false;
+  return Lock::kFree;
 }
 
 void File::close() {

@@ -85,13 +85,13 @@ std::size_t unfinished_bytes(std::string_view text) {
 }
 
 // A console takes characters, and a piece may end within one.
-bool write_to_console(Output output, std::string_view bytes) {
+std::error_code write_to_console(Output output, std::string_view bytes) {
   static std::array<std::string, 2> held_back;
   std::string& text = held_back.at(static_cast<std::size_t>(output)) += bytes;
   const std::size_t whole = text.size() - unfinished_bytes(text);
-  const bool is_written = write_output(output, std::string_view(text).substr(0, whole));
+  const std::error_code error = write_output(output, std::string_view(text).substr(0, whole));
   text.erase(0, whole);
-  return is_written;
+  return error;
 }
 
 }  // namespace
@@ -101,13 +101,15 @@ std::optional<std::string> read_input(Time timeout) {
   return reader.take(timeout);
 }
 
-bool write_bytes(Outlet outlet, std::string_view bytes) {
-  if (bytes.empty()) return true;  // an empty write would read as the end
-  if (outlet == Outlet::kSideChannel) return write_all(side_channel, bytes);
+std::error_code try_write_bytes(Outlet outlet, std::string_view bytes) {
+  if (bytes.empty()) return {};  // an empty write would read as the end
   const bool is_stdout = outlet == Outlet::kStdout;
-  HANDLE handle = standard_handle(is_stdout ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
-  if (!is_console(handle)) return write_all(handle, bytes);
-  return write_to_console(is_stdout ? Output::kStdout : Output::kStderr, bytes);
+  HANDLE handle = outlet == Outlet::kSideChannel
+                      ? side_channel
+                      : standard_handle(is_stdout ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+  if (outlet != Outlet::kSideChannel && is_console(handle))
+    return write_to_console(is_stdout ? Output::kStdout : Output::kStderr, bytes);
+  return write_all(handle, bytes) ? std::error_code() : last_write_error();
 }
 
 void close_stdout() { close_if_pipe(STD_OUTPUT_HANDLE); }

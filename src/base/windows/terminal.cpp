@@ -29,16 +29,20 @@ TerminalStyle terminal_style(Output output) {
 
 std::string output_identity(Output output) { return identity_of(handle_of(output)); }
 
-bool write_output(Output output, std::string_view text) {
+std::error_code write_output(Output output, std::string_view text) {
   DWORD count = 0;
   if (GetConsoleMode(handle_of(output), &count) != 0) {
     const std::wstring wide = to_wide(text);
-    return WriteConsoleW(handle_of(output), wide.data(), static_cast<DWORD>(wide.size()), &count,
-                         nullptr) != 0;
+    const BOOL is_written = WriteConsoleW(handle_of(output), wide.data(),
+                                          static_cast<DWORD>(wide.size()), &count, nullptr);
+    return is_written != 0 ? std::error_code() : last_write_error();
   }
-  return WriteFile(handle_of(output), text.data(), static_cast<DWORD>(text.size()), &count,
-                   nullptr) != 0 &&
-         count == text.size();
+  for (; !text.empty(); text.remove_prefix(count)) {
+    const auto size = static_cast<DWORD>(std::min<std::size_t>(text.size(), 1 << 30));
+    if (WriteFile(handle_of(output), text.data(), size, &count, nullptr) == 0)
+      return last_write_error();
+  }
+  return {};
 }
 
 }  // namespace warptrace

@@ -20,6 +20,14 @@ inline std::error_code last_error() {
   return {static_cast<int>(GetLastError()), std::system_category()};
 }
 
+// Windows has three errors for a pipe whose reader has gone.
+inline std::error_code last_write_error() {
+  const DWORD code = GetLastError();
+  const bool is_closed =
+      code == ERROR_BROKEN_PIPE || code == ERROR_NO_DATA || code == ERROR_PIPE_NOT_CONNECTED;
+  return is_closed ? std::make_error_code(std::errc::broken_pipe) : last_error();
+}
+
 // Rounded up. Beyond some 49 days it is for ever.
 inline DWORD milliseconds(Time duration) {
   return static_cast<DWORD>(

@@ -87,8 +87,7 @@ int show_assessment(const setup::Assessment& assessment, bool as_json, bool is_v
       as_json ? setup::to_json(assessment)
               : concat(assessment_text(assessment, terminal_style(Output::kStdout), is_verbose),
                        "\nVerdict: ", name_of(assessment.verdict()), "\n");
-  if (!write_output(Output::kStdout, text))
-    throw Error("cannot write to stdout", "Is the disk full?");
+  print_result(text);
   return assessment.verdict() == Verdict::kBroken ? kExitCheckFailed : 0;
 }
 

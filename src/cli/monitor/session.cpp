@@ -8,8 +8,6 @@
 #include "base/whole_files.h"
 #include "cli/monitor/outputs.h"
 #include "cli/recording_file.h"
-#include "formats/csv/csv_exporter.h"
-#include "formats/sample_rows.h"
 #include "http/server.h"
 #include "report/monitor_screen.h"
 #include "report/prometheus.h"
@@ -28,7 +26,7 @@ std::string heading_for(const std::vector<WatchedMachine>& machines) {
   return concat(only.host_name, only.driver.empty() ? "" : ", driver ", only.driver);
 }
 
-bool is_csv(std::string_view path) { return path.ends_with(".csv") || path.ends_with(".CSV"); }
+bool is_csv(std::string_view path) { return kind_by_extension(path) == OutputKind::kCsv; }
 
 std::unique_ptr<RoundWriter> overwrite(File opened, const MonitorRun& run) {
   if (!is_csv(opened.path())) return wtr_writer(run, std::move(opened));
@@ -50,8 +48,10 @@ class Session {
       server_.emplace(request_.prometheus->address, request_.prometheus->port);
     run_.command = request_.program.empty() ? "warptrace monitor" : shell_join(request_.program);
     run_.machines = fleet_.machines();
-    if (const std::string& path = request_.output; !path.empty())
-      untouched_ = open_recording(path, is_csv(path) ? csv_header(sample_columns()) : "");
+    if (const std::string& path = request_.output; !path.empty()) {
+      untouched_ = open_recording(path, is_csv(path) ? OutputKind::kCsv : OutputKind::kRecording);
+      file_identity_ = untouched_->identity();
+    }
     is_read_live_ =
         server_ || !(untouched_ ? untouched_->is_regular() : is_regular_file("/dev/stdout"));
     started_ = monotonic_time();
@@ -95,9 +95,8 @@ class Session {
       is_read_live_ |= is_live;
       if (is_live) screen_.emplace(heading_for(run_.machines), request_.sampling.interval);
       if (!is_live && !file_ && !server_) {
-        stdout_ = csv_writer(run_, [this](std::string_view lines) {
-          is_read_ &= write_output(Output::kStdout, lines);
-        });
+        stdout_ =
+            csv_writer(run_, [this](std::string_view lines) { is_read_ &= print_result(lines); });
       }
       for (auto event = Foreground::Event::kRedraw;
            event != Foreground::Event::kQuit && is_read_ && time_left() > 0;
@@ -170,14 +169,18 @@ class Session {
 
   void finish() {
     pass_on_rounds(fleet_.finish());
-    if (file_) file_->close();
+    if (!file_) return;
+    file_->close();
+    check_still_in_place(request_.output, file_identity_);
+    is_saved_ = true;
   }
 
   void show_summary(Output output) const {
     Page page(terminal_style(output));
     write_telemetry(page, summary_.result());
     write_output(output, page.text());
-    if (file_) tell_user("saved; read it with: warptrace report " + shell_join({request_.output}));
+    if (is_saved_)
+      tell_user("saved; read it with: warptrace report " + shell_join({request_.output}));
   }
 
   MonitorRequest request_;
@@ -189,10 +192,12 @@ class Session {
   PrometheusPage metrics_;
   std::optional<HttpServer> server_;  // its threads end before what they read
   std::optional<File> untouched_;
+  std::string file_identity_;
   std::unique_ptr<RoundWriter> file_;
   std::unique_ptr<RoundWriter> stdout_;
   std::optional<MonitorScreen> screen_;
   Time started_ = 0;
+  bool is_saved_ = false;
   bool is_read_live_ = true;
   bool is_read_ = true;  // until stdout's reader has gone
 };

@@ -44,6 +44,17 @@ void append_csv_row(std::string& lines, std::span<const Cell> cells, bool is_ter
   lines.back() = '\n';
 }
 
+bool looks_like_csv_export(std::string_view start) {
+  const std::string_view first_line = start.substr(0, start.find_first_of("\r\n"));
+  const Trace empty;
+  const FlatTables tables({.trace = empty});
+  // Columns are added at the end, so an earlier header is the greater part of today's.
+  return std::ranges::any_of(tables.all(), [first_line](const FlatTable& table) {
+    const std::string header = csv_header(table.columns);
+    return header.starts_with(first_line) && first_line.size() > header.size() / 2;
+  });
+}
+
 void export_csv(const ExportSource& source, std::string_view table, OutputFile& out) {
   const FlatTables tables(source);
   const auto chosen = std::ranges::find(tables.all(), table, &FlatTable::name);

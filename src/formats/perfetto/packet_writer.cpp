@@ -1,5 +1,6 @@
 #include "formats/perfetto/packet_writer.h"
 
+#include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
 #include "formats/export_source.h"
@@ -49,6 +50,17 @@ void add_event(Message& packet, Time time, TrackId track, EventType type, const 
 }
 
 }  // namespace
+
+bool looks_like_perfetto_export(std::string_view start) try {
+  protozero::pbf_reader trace(start.data(), start.size());
+  if (!trace.next() || trace.tag() != kTracePacket ||
+      trace.wire_type() != protozero::pbf_wire_type::length_delimited)
+    return false;
+  protozero::pbf_reader first = trace.get_message();
+  return first.next() && first.tag() == packet_field::kSequence;
+} catch (const protozero::exception&) {
+  return false;
+}
 
 template <class Fill>
 void PacketWriter::packet(const Fill& fill) {

@@ -27,6 +27,9 @@ struct TrackSlice {
   std::uint64_t flow_in = 0;
 };
 
+// Whether a file starts as those of a PacketWriter do.
+bool looks_like_perfetto_export(std::string_view start);
+
 class PacketWriter {
  public:
   explicit PacketWriter(OutputFile& out) : out_(out) {}

@@ -68,6 +68,7 @@ class PerfettoExporter {
     write_samples();
     write_ranges();
     write_calls();
+    write_warnings();
     if (trace_.operations.empty() && trace_.samples.empty()) out_.track(0, "No GPU work", 0);
   }
 
@@ -167,6 +168,19 @@ class PerfettoExporter {
       slice.details = details;
       slice.flows_out = flows;
       out_.slice(slice);
+    }
+  }
+
+  // Marks at time 0, so that whoever is sent the file sees what it lacks.
+  void write_warnings() {
+    if (source_.warnings.empty()) return;
+    TrackSlice mark{.track = out_.track(0, "Warnings", 0),
+                    .is_instant = true,
+                    .name_id = trace_.strings.size() + trace_.works.size()};
+    for (const auto& [id, message] : source_.warnings) {
+      ++mark.name_id;
+      mark.name = message;
+      out_.slice(mark);
     }
   }
 

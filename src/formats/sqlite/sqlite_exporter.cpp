@@ -7,9 +7,12 @@
 #include "base/text.h"
 #include "formats/flat_tables.h"
 #include "formats/sqlite/database.h"
+#include "formats/sqlite/sqlite_importer.h"
 
 namespace warptrace {
 namespace {
+
+constexpr std::string_view kFirstTable = "CREATE TABLE warptrace(schema INTEGER)";
 
 class SqliteWriter {
  public:
@@ -81,14 +84,17 @@ void write_database(const ExportSource& source, const std::string& path) {
   const FlatTables tables(source);
   SqliteWriter database(path);
   // The file is a draft until it is whole, so it needs no journal.
-  database.run(
-      "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
-      "CREATE TABLE warptrace(schema INTEGER); INSERT INTO warptrace VALUES(1)");
+  database.run(concat("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;", kFirstTable,
+                      "; INSERT INTO warptrace VALUES(1)"));
   for (const FlatTable& table : tables.all()) database.add(table, counter);
   database.run("COMMIT");
 }
 
 }  // namespace
+
+bool looks_like_sqlite_export(std::string_view start) {
+  return looks_like_sqlite(start) && contains(start, kFirstTable);
+}
 
 void export_sqlite(const ExportSource& source, OutputFile& out) {
   if (!out.draft_path().empty()) return write_database(source, out.draft_path());

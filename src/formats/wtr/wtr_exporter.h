@@ -1,6 +1,7 @@
 #pragma once
 
-#include <set>
+#include <map>
+#include <optional>
 
 #include "formats/output_file.h"
 #include "trace/batch_sink.h"
@@ -9,35 +10,33 @@
 namespace warptrace {
 
 // Writes batches as they come, so that a trace of any size converts in little memory. What the
-// input lacks stays visible as a missing sequence number or a missing last chunk.
+// input lacks stays visible: as a missing sequence number, as a missing last chunk, or in the
+// properties that trace/inherited_damage.h describes.
 class WtrExporter : public BatchSink {
  public:
   explicit WtrExporter(OutputFile& out) : out_(out) { out_.write(file_header_bytes()); }
 
-  void add(Batch& batch) override {
-    accumulate(damage_.unknown_records, batch.unknown_records);
-    if (batch.last) {
-      unended_.erase(batch.source);
-    } else {
-      unended_.insert(batch.source);
-    }
-    out_.write(encoder_.encode(batch));
-  }
-
+  void add(Batch& batch) override;
   void skip(SourceId /*source*/, std::uint32_t /*sequence*/, Time /*last_time*/) override {}
   Damage& damage() override { return damage_; }
 
+  // To be called after the last batch.
+  void finish();
+
   // Whether all inputs ended in good order, and none has lost anything.
-  bool is_whole() const {
-    return unended_.empty() && !damage_.cut && damage_.damaged_chunks == 0 &&
-           damage_.unknown_records == 0;
-  }
+  bool is_whole() const;
 
  private:
+  struct Progress {
+    std::uint32_t next_sequence = 0;
+    bool has_ended = false;
+  };
+
   OutputFile& out_;
   ChunkEncoder encoder_;
   Damage damage_;
-  std::set<SourceId> unended_;
+  std::optional<Batch> newest_;  // held back, since the damage is known only at the end
+  std::map<SourceId, Progress> sources_;
 };
 
 }  // namespace warptrace

@@ -71,7 +71,7 @@ int run_probe_command(const std::vector<std::string>& arguments) {
   survey_libraries(tree, machine);
   machine.notes = tree.notes();
   if (trial.valid()) machine.driver.trial = trial.get();
-  return write_output(Output::kStdout, facts::to_json(machine) + "\n") ? 0 : 1;
+  return print_result(facts::to_json(machine) + "\n") ? 0 : 1;
 }
 
 }  // namespace warptrace

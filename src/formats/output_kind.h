@@ -1,0 +1,20 @@
+// The kinds of file that warptrace writes, and the one rule for replacing an existing file.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace warptrace {
+
+enum class OutputKind { kRecording, kPerfetto, kSqlite, kCsv, kHtml, kFacts };
+
+// In any letter case.
+std::optional<OutputKind> kind_by_extension(std::string_view path);
+
+// Throws Error unless a file of this kind may take the place of what is at `path`: nothing, an
+// empty file, a stream, or a file of the same kind that nobody is recording to. The kind is told by
+// the content or the extension, but an extension never costs a trace of another kind.
+void check_replaceable(const std::string& path, OutputKind kind);
+
+}  // namespace warptrace
