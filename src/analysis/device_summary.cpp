@@ -30,7 +30,8 @@ class DeviceSweep {
 
   Interval span() const { return summary_.span; }
 
-  void add(const Operation& operation, WorkKind kind, bool communicates) {
+  void add(const Operation& operation, const Work& work, bool communicates) {
+    const WorkKind kind = work.kind;
     all_.add(operation);
     if (kind == WorkKind::kKernel) {
       ++summary_.kernels;
@@ -39,7 +40,7 @@ class DeviceSweep {
       (communicates ? communication_ : compute_).add(operation.start, operation.end);
       concurrency_.add(operation.start, operation.end);
     } else if (is_copy(kind)) {
-      ++summary_.copies;
+      accumulate(summary_.copies, copies_in(work));
       copies_.add(operation.start, operation.end);
     } else {
       summary_.memsets += kind == WorkKind::kMemset ? 1 : 0;
@@ -122,7 +123,7 @@ std::vector<DeviceSummary> summarize_devices(const Trace& trace) {
     std::optional<DeviceSweep>& sweep = sweeps[trace.device_of(operation)];
     if (!sweep) continue;
     const Work& work = trace.work_of(operation);
-    sweep->add(operation, work.kind, communicates[work.name] != 0);
+    sweep->add(operation, work, communicates[work.name] != 0);
     std::optional<Lane>& lane = lanes[operation.stream];
     if (!lane) lane.emplace(sweep->span());
     lane->add(operation);

@@ -41,7 +41,8 @@ struct StreamSummary {
 
 // docs/report.md defines the figures.
 struct DeviceSummary {
-  Index device = 0;  // in the trace
+  Index device = 0;              // in the trace
+  Index sampled_device = kNone;  // as sampled_device_of()
   DeviceProperties properties;
   std::string name;
   std::string host;

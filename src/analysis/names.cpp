@@ -95,6 +95,7 @@ std::string_view name_of(CopyDirection direction) {
 std::string_view host_memory_of(const Work& copy) {
   const auto either_is = [&copy](MemoryKind kind) { return copy.from == kind || copy.to == kind; };
   if (copy.kind == WorkKind::kMigration) return "migration";
+  if (copy.kind == WorkKind::kDecompression) return "decompression";
   if (either_is(MemoryKind::kPageable)) return "pageable";
   return either_is(MemoryKind::kPinned) ? "pinned" : "";
 }
@@ -107,6 +108,8 @@ std::string label_of(const Trace& trace, const Work& work) {
       return concat("copy ", name_of(work.direction));
     case WorkKind::kMigration:
       return concat("migration ", name_of(work.direction));
+    case WorkKind::kDecompression:
+      return "decompression";
     case WorkKind::kMemset:
       return "memset";
     case WorkKind::kGraph:

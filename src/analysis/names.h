@@ -20,8 +20,8 @@ bool is_communication(std::string_view kernel_name);
 // "host to device".
 std::string_view name_of(CopyDirection direction);
 
-// What a copy does on the host's side: "pageable", "pinned", "migration", or "" if it has no such
-// side or that is unknown.
+// What a copy does on the host's side: "pageable", "pinned", or "" if it has no such side or that
+// is unknown. Work that only counts among the copies gives "migration" or "decompression".
 std::string_view host_memory_of(const Work& copy);
 
 // A kernel's short name, or a few words for other work.

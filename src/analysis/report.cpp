@@ -61,7 +61,9 @@ class Analysis {
     const auto peaks = peak_memory(trace_, scope_.window());
     for (DeviceSummary& device : report_.devices) device.peak_memory = peaks[device.device];
     std::vector<Index> working;
-    for (const DeviceSummary& device : report_.devices) working.push_back(device.device);
+    for (DeviceSummary& device : report_.devices)
+      working.push_back(device.sampled_device = sampled_device_of(trace_, device.device));
+    if (std::ranges::count(working, kNone) > 0) working.clear();  // better all samples than none
     report_.telemetry = summarize_telemetry(trace_, scope_.window(), working);
     if (timeline == nullptr) return;
     if (const std::optional<Timeline>& built = *timeline) add_causes(*built);

@@ -41,6 +41,7 @@ void combine(CallTotal& sum, const CallTotal& more) {
 
 void combine(RangeTotal& sum, const RangeTotal& more) {
   sum.count += more.count;
+  sum.open += more.open;
   sum.processes += more.processes;
   sum.kernels += more.kernels;
   accumulate(sum.host_time, more.host_time);

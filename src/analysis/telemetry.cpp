@@ -155,6 +155,23 @@ Time hold_time(const SampleSeries& series, std::size_t index, Time period) {
                                                period_near(series, index, period));
 }
 
+Index sampled_device_of(const Trace& trace, Index device) {
+  const auto is_instance = [&](const Device& gpu) {
+    return trace.text(gpu.properties.uuid).starts_with("MIG-");
+  };
+  const Device& own = trace.devices[device];
+  if (!is_instance(own)) return device;
+  // Before format 1.3, an instance did not name its GPU.
+  const auto may_be_parent = [&](const Device& gpu) {
+    const StringId parent = own.properties.parent_uuid;
+    return gpu.host == own.host && gpu.properties.uuid != 0 && !is_instance(gpu) &&
+           (parent == 0 || parent == gpu.properties.uuid);
+  };
+  if (std::ranges::count_if(trace.devices, may_be_parent) != 1) return kNone;
+  return static_cast<Index>(std::ranges::find_if(trace.devices, may_be_parent) -
+                            trace.devices.begin());
+}
+
 std::vector<Telemetry> summarize_telemetry(const Trace& trace, Interval window,
                                            const std::vector<Index>& working_devices) {
   const std::vector<SampleSeries> series = samples_by_device(trace, window);

@@ -106,6 +106,10 @@ Time period_of(const SampleSeries& series);
 // How long the sample at `index` stands for.
 Time hold_time(const SampleSeries& series, std::size_t index, Time period);
 
+// The device whose samples speak of this one: itself, or the GPU of which it is a MIG instance.
+// kNone if that could be any of several.
+Index sampled_device_of(const Trace& trace, Index device);
+
 // Of each GPU that has samples. If the trace has work, only of those that did any.
 std::vector<Telemetry> summarize_telemetry(const Trace& trace, Interval window,
                                            const std::vector<Index>& working_devices);

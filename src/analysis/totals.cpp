@@ -139,7 +139,7 @@ std::vector<CopyTotal> total_copies(const Trace& trace) {
     const Work& work = trace.works[index];
     if (!is_copy(work.kind) || tallies[index].count == 0) continue;
     CopyTotal& copies = by_route[{name_of(work.direction), host_memory_of(work)}];
-    copies.count += tallies[index].count;
+    accumulate(copies.count, copies_in(work) * tallies[index].count);
     accumulate(copies.bytes, work.bytes * tallies[index].count);
     accumulate(copies.total, tallies[index].total);
   }
@@ -182,6 +182,7 @@ std::vector<RangeTotal> total_ranges(const Trace& trace, const HostScope& scope,
     }
     RangeTotal& row = ranges[range.name];
     ++row.count;
+    row.open += range.is_open ? 1U : 0U;
     row.is_operator = range.kind == RangeKind::kOperator;
     std::vector<bool>& seen = has_name[trace.threads[range.thread].process];
     if (seen.empty()) seen.resize(trace.strings.size());

@@ -56,6 +56,7 @@ struct RangeTotal {
   std::uint64_t kernels = 0;
   std::optional<Time> gpu_time;  // unknown if the trace has no calls to tie work to ranges
   std::uint64_t processes = 0;   // that have it
+  std::uint64_t open = 0;        // of the count, those that were never closed
   bool is_operator = false;
 };
 

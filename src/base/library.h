@@ -34,12 +34,16 @@ std::vector<std::string> loaded_libraries();
 // The file name of the program or library that holds `address`, or "".
 std::string library_containing(const void* address);
 
-// Sends the calls that already loaded code makes to an imported function to a replacement.
-// Calls from the library that holds the replacement, and calls through dlsym, stay as they are.
-struct ImportHook {
-  std::string_view name;
-  void* replacement;
-};
-void hook_imports(const std::vector<ImportHook>& hooks);
+// Gives the function that is to stand in for the one of this name, or null to leave that alone.
+using Redirect = void* (*)(std::string_view name);
+
+// Sends the calls that already loaded code makes to imported functions to their replacements.
+// Calls from the library that holds `redirect`, and calls through dlsym, stay as they are.
+void hook_imports(Redirect redirect);
+
+// Makes the library that holds `address` hand out the replacements from now on: to dlsym, and to
+// code that is loaded later. Addresses that it has handed out before stay valid. It does nothing on
+// Windows, whose export tables cannot point into another library.
+void hook_exports(const void* address, Redirect redirect);
 
 }  // namespace warptrace

@@ -55,6 +55,16 @@ void sleep_for(Time duration);
 // Runs `body` on a detached thread that receives none of the process's signals.
 void start_background_thread(const char* name, std::function<void()> body);
 
+// Whether all of the program's threads have ended, the main one by pthread_exit, so that only the
+// caller keeps the process alive. Always false on Windows.
+bool is_last_thread();
+
+// Lets a background thread receive the process's signals after all.
+void accept_signals();
+
+// Writing a file beyond this size raises a signal that ends the process.
+std::uint64_t file_size_limit();
+
 // Calls `handler` in the child after every fork, where there is such a thing.
 void on_fork_child(void (*handler)());
 

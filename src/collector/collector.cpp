@@ -21,7 +21,7 @@ constexpr Time kWritePeriod = 100 * kMillisecond;
 constexpr Time kReadPeriod = 10 * kMillisecond;
 // How long kernels that the program did not wait for may take at exit and still get their times.
 constexpr Time kPatienceWithKernels = 200 * kMillisecond;
-// How often we note that the same kernel is still running.
+// How often we note that the same kernel is still running, or the same range still open.
 constexpr Time kHeartbeat = 900 * kMillisecond;
 constexpr Time kExitDeadline = 5 * kSecond;
 constexpr std::uint32_t kBatchesBetweenDescriptions = 64;
@@ -92,13 +92,23 @@ Collector::Collector(const std::string& folder, CaptureSettings settings, Source
 void Collector::start_tracing() {
   std::call_once(started_, [this] {
     identity_ = {.wall_origin = settings_.clock.wall_origin, .pid = pid_, .rank = launcher_rank()};
+    guarded([this] { announce_process(); });
     start_tracer();
     on_process_exit(on_exit);
     start_background_thread("warptrace", [this] {
       guarded([this] { run(); });
       done_ = true;
+      // The program's exit handlers will run on this thread.
+      if (is_last_thread()) accept_signals();
     });
   });
+}
+
+// On the program's thread, since it may crash or give up its rights before ours has run.
+void Collector::announce_process() {
+  command_ = command_line();
+  spool_.prepare_ring();
+  if (file_size_limit() >= SpoolRing::kFileSize) write_batch(false);
 }
 
 void Collector::start_tracer() {
@@ -143,7 +153,7 @@ void Collector::on_exit() {
 
 void Collector::run() {
   guarded([this] {
-    write_batch(false);  // announces the process, while the driver is still starting
+    write_batch(false);  // tells of CUPTI, or why there is none, while the driver is still starting
     if (Tracer* tracer = tracer_) tracer->prepare_buffers();
   });
   for (Time due = monotonic_time() + kWritePeriod;;) {
@@ -163,6 +173,7 @@ void Collector::run() {
     guarded([this] { read_returned(); });
     if (monotonic_time() < due && (tracer == nullptr || !tracer->runs_short())) continue;
     due = monotonic_time() + kWritePeriod;
+    if (is_last_thread()) break;
     if (const auto recorder = spool_.recorder(); recorder != SpoolWriter::Recorder::kListening) {
       stop_for_good(recorder);
       return;
@@ -221,14 +232,17 @@ bool Collector::write_batch(bool last) {
                        "events are missing.",
                        failures);
   }
-  const bool must_write = last || batches_written_ == 0 || has_news(rows);
-  if (must_write && (last || batches_written_ % kBatchesBetweenDescriptions == 0))
+  const bool is_opening = batches_written_ < kOpeningChunks;
+  const bool must_write = last || is_opening || has_news(rows);
+  if (must_write && (last || is_opening || batches_written_ % kBatchesBetweenDescriptions == 0))
     describe_process();
   if (must_write && unwritten_events_ > 0) {
-    outbox_.add_notice("dropped-records",
-                       "{count} events were dropped because the temporary folder could not be "
-                       "written. Free some space there, or point TMPDIR at another disk.",
-                       unwritten_events_);
+    outbox_.add_notice(
+        "dropped-records",
+        concat("{count} events were dropped because the temporary folder could not be "
+               "written (",
+               write_failure_.message(), "). ", fix_for_spool_failure(write_failure_)),
+        unwritten_events_);
   }
   outbox_.take(batch_);
   batch_.last = last;
@@ -238,13 +252,15 @@ bool Collector::write_batch(bool last) {
 
 bool Collector::has_news(const Batch& batch) const {
   return batch.event_count() > 0 || batch.describes() || unfinished_in(batch) != last_unfinished_ ||
-         (!batch.running.empty() && monotonic_time() - last_written_ > kHeartbeat);
+         (!last_unfinished_.empty() && monotonic_time() - last_written_ > kHeartbeat);
 }
 
 void Collector::describe_process() {
   Identity identity = identity_;
   identity.host = outbox_.string(host_name());
-  identity.command = outbox_.string(command_line());
+  // A program may retitle itself, and may lose the means to read its title.
+  if (std::string command = command_line(); !command.empty()) command_ = std::move(command);
+  identity.command = outbox_.string(command_);
   outbox_.rows().identities.push_back(identity);
   Tracer* tracer = tracer_;
   if (tracer == nullptr) return;
@@ -261,7 +277,8 @@ void Collector::append_to_spool() {
     last_written_ = monotonic_time();
     last_unfinished_ = unfinished_in(batch_);
     unwritten_events_ = 0;
-  } catch (const FileError&) {
+  } catch (const FileError& error) {
+    write_failure_ = error.code();
     unwritten_events_ += batch_.event_count();
   }
 }

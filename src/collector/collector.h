@@ -34,6 +34,7 @@ class Collector {
   Collector(const std::string& folder, CaptureSettings settings, SourceId source);
 
   static void on_exit();
+  void announce_process();
   void start_tracer();
   void save_now();
   void run();
@@ -60,7 +61,7 @@ class Collector {
   std::atomic<bool> must_save_ = false;
   std::atomic<bool> done_ = false;
 
-  // For the collector's thread alone.
+  // For the collector's thread alone, once it has started.
   Outbox outbox_;
   SpoolWriter spool_;
   Batch batch_;
@@ -68,7 +69,9 @@ class Collector {
   Time last_read_ = 0;
   Time last_written_ = 0;
   std::vector<Time> last_unfinished_;
+  std::string command_;
   std::uint64_t unwritten_events_ = 0;
+  std::error_code write_failure_;
 };
 
 }  // namespace warptrace

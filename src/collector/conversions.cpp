@@ -76,6 +76,10 @@ Work unnamed_work(const cupti::GraphTrace& record) {
   return {.graph = record.graph, .kind = WorkKind::kGraph};
 }
 
+Work unnamed_work(const cupti::Decompression& record) {
+  return decompression_of(record.bytes, record.count);
+}
+
 StreamKind stream_kind(cupti::StreamFlag flag) {
   switch (flag) {
     case cupti::StreamFlag::kDefault:

@@ -1,4 +1,4 @@
-// The library's two exports. Either may be called first, and the second many times.
+// The library's exports. The driver's or NVTX's may be called first, and NVTX's many times.
 #include "collector/collector.h"
 #include "collector/guard.h"
 #include "collector/nvtx_hooks.h"
@@ -22,6 +22,11 @@ WARPTRACE_EXPORT int InitializeInjection() {
 
 WARPTRACE_EXPORT int InitializeInjectionNvtx2(warptrace::nvtx::GetExportTable get_table) {
   return warptrace::attach_to_nvtx(get_table) ? 1 : 0;
+}
+
+WARPTRACE_EXPORT int InitializeInjectionNvtxExtension(const warptrace::nvtx::Extension* extension) {
+  if (extension != nullptr) warptrace::attach_to_nvtx_extension(*extension);
+  return 1;
 }
 
 // NOLINTEND(readability-identifier-naming)

@@ -1,11 +1,13 @@
 #include "collector/nvtx_hooks.h"
 
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "base/unicode.h"
 #include "collector/collector.h"
 #include "collector/guard.h"
+#include "collector/nvtx_payloads.h"
 
 namespace warptrace {
 namespace {
@@ -16,14 +18,24 @@ using Attributes = const nvtx::EventAttributes*;
 
 constexpr int kNotTracked = -2;  // what push and pop return when no tool is attached
 
+using Payloads = std::span<const nvtx::Payload>;
+
+Payloads payloads_at(const void* first, std::size_t count) {
+  return {static_cast<const nvtx::Payload*>(first), first == nullptr ? 0 : count};
+}
+
 // The text of an NVTX argument, for the length of the call.
 class Text {
  public:
-  explicit Text(const char* text) : view_(text == nullptr ? "" : text) {}
-  explicit Text(const wchar_t* text) { convert(text); }
-  explicit Text(Attributes event) {
-    if (event == nullptr || event->size < sizeof *event || event->message == nullptr) return;
-    if (event->message_type == nvtx::MessageType::kAscii) {
+  Text(Handle /*domain*/, const char* text) : view_(text == nullptr ? "" : text) {}
+  Text(Handle /*domain*/, const wchar_t* text) { convert(text); }
+  Text(Handle domain, Payloads payloads) : view_(name_in_payloads(domain, payloads)) {}
+  Text(Handle domain, Attributes event) {
+    if (event == nullptr || event->size < sizeof *event) return;
+    if (event->message == nullptr) {
+      if (event->payload_type == nvtx::kExtendedPayload)
+        view_ = name_in_payloads(domain, payloads_at(event->payload, event->payload_count));
+    } else if (event->message_type == nvtx::MessageType::kAscii) {
       view_ = static_cast<const char*>(event->message);
     } else if (event->message_type == nvtx::MessageType::kUnicode) {
       convert(static_cast<const wchar_t*>(event->message));
@@ -68,7 +80,7 @@ Result with_log(Result result, const Body& body) {
 template <class Name>
 void mark_in(Handle domain, Name name) {
   with_log(false, [&](RangeLog& log) {
-    log.mark(this_thread(log), {domain_name(domain), Text(name).view()});
+    log.mark(this_thread(log), {domain_name(domain), Text(domain, name).view()});
     return true;
   });
 }
@@ -76,7 +88,7 @@ void mark_in(Handle domain, Name name) {
 template <class Name>
 std::uint64_t start_in(Handle domain, Name name) {
   return with_log(std::uint64_t{0}, [&](RangeLog& log) {
-    return log.start(this_thread(log), {domain_name(domain), Text(name).view()});
+    return log.start(this_thread(log), {domain_name(domain), Text(domain, name).view()});
   });
 }
 
@@ -90,7 +102,7 @@ void end_in(Handle /*domain*/, std::uint64_t id) {
 template <class Name>
 int push_in(Handle domain, Name name) {
   return with_log(kNotTracked, [&](RangeLog& log) {
-    return log.push(this_thread(log), {domain_name(domain), Text(name).view()});
+    return log.push(this_thread(log), {domain_name(domain), Text(domain, name).view()});
   });
 }
 
@@ -101,13 +113,13 @@ int pop_in(Handle domain) {
 
 template <class Name>
 Handle keep_in(Handle /*domain*/, Name name) {
-  return with_log(Handle{}, [&](RangeLog& log) { return &log.keep(Text(name).view()); });
+  return with_log(Handle{}, [&](RangeLog& log) { return &log.keep(Text(nullptr, name).view()); });
 }
 
 template <class Name>
 void name_thread(std::uint32_t tid, Name name) {
   with_log(false, [&](RangeLog& log) {
-    log.name_thread(tid, Text(name).view());
+    log.name_thread(tid, Text(nullptr, name).view());
     return true;
   });
 }
@@ -163,7 +175,46 @@ void attach_domains(const Slots& slots) {
   slots.set(kDomainCreateW, +[](const wchar_t* name) { return keep_in(nullptr, name); });
 }
 
+std::uint64_t register_schema(Handle domain, const nvtx::Schema* schema) {
+  std::uint64_t id = 0;
+  if (schema != nullptr) guarded([&] { id = register_payload_schema(domain, *schema); });
+  return id;
+}
+
+// For the calls that take an event as an array of payloads.
+template <auto kCall>
+auto with_payloads(Handle domain, const nvtx::Payload* first, std::size_t count) {
+  return kCall(domain, payloads_at(first, count));
+}
+
+void attach_payloads(const nvtx::ExtensionSegment& segment) {
+  const auto set = [&segment](nvtx::PayloadCall call, auto* function) {
+    if (const auto index = static_cast<std::size_t>(call); index < segment.slot_count)
+      segment.slots[index] = reinterpret_cast<nvtx::Function>(function);
+  };
+  using enum nvtx::PayloadCall;
+  set(kRegisterSchema, &register_schema);
+  set(kMark, &with_payloads<mark_in<Payloads>>);
+  set(kRangePush, &with_payloads<push_in<Payloads>>);
+  set(kRangeStart, &with_payloads<start_in<Payloads>>);
+  set(kRangePop, +[](Handle domain, const nvtx::Payload*, std::size_t) { return pop_in(domain); });
+  set(
+      kRangeEnd, +[](Handle domain, std::uint64_t id, const nvtx::Payload*, std::size_t) {
+        end_in(domain, id);
+      });
+  set(kDomainIsEnabled, +[](Handle) { return std::uint8_t{1}; });
+}
+
 }  // namespace
+
+// NVTX makes the calls of the slots that we leave empty do nothing.
+void attach_to_nvtx_extension(const nvtx::Extension& extension) {
+  if (extension.module != nvtx::kPayloadModule || extension.compatibility >> 8 != 1 ||
+      extension.size < sizeof extension || extension.segment_count == 0)
+    return;
+  learn_payload_types(extension.payload_types);
+  attach_payloads(extension.segments[0]);
+}
 
 bool attach_to_nvtx(nvtx::GetExportTable get_table) {
   const auto* callbacks = static_cast<const nvtx::Callbacks*>(get_table(nvtx::kCallbacksTable));

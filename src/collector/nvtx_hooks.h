@@ -10,4 +10,7 @@ namespace warptrace {
 // is any way to choose a CUPTI, and because --range has to act at once.
 bool attach_to_nvtx(nvtx::GetExportTable get_table);
 
+// The same for an extension of NVTX, which each copy attaches at its first use.
+void attach_to_nvtx_extension(const nvtx::Extension& extension);
+
 }  // namespace warptrace

@@ -136,7 +136,7 @@ void RangeLog::drain(Outbox& outbox, bool closing) {
   for (const Entry& entry : finished) batch.ranges.push_back(row(entry, entry.end));
   for (const Entry& entry : open) {
     if (!window_.admits_range(entry.start, now)) continue;
-    (closing ? batch.ranges : batch.open_ranges).push_back(row(entry, now));
+    (closing ? batch.ranges : batch.open_ranges).emplace_back(row(entry, now)).is_open = true;
   }
   outbox.count_dropped(overflowed);
   if (never_closed > 0) {

@@ -45,7 +45,7 @@ class RangeLog {
   // The names of the ranges that the thread has pushed, the outermost first.
   std::vector<std::string> open_on(std::uint32_t tid);
 
-  // With `closing`, ranges that are still open end now.
+  // With `closing`, ranges that are still open end now, and are marked as open.
   void drain(Outbox& outbox, bool closing);
 
  private:

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <system_error>
 
+#include "base/file.h"
 #include "trace/batch.h"
 #include "trace/chunk.h"
+#include "trace/spool_ring.h"
 
 namespace warptrace {
 
@@ -16,20 +20,32 @@ class SpoolWriter {
 
   SpoolWriter(std::string folder, SourceId source);
 
+  // To be called as CUDA starts, while the process still has the rights and the descriptors.
+  void prepare_ring();
+
   // Throws FileError, having left a note for the recorder if it could.
   void append(Batch& batch);
 
-  Recorder recorder() const;
+  Recorder recorder();
 
   // Clears up after a killed recorder. True for only one of the processes that try.
   bool remove_folder() const;
 
  private:
+  void append_to_file(File& spool, std::string_view chunk);
+  void append_to_ring(std::string_view chunk);
+  bool is_ring_read();
+
   std::string folder_;
   std::string stem_;
   ChunkEncoder encoder_;
   std::uint32_t written_ = 0;
   std::uint64_t part_ = 1'000'000'000;  // so that the names sort in order
+
+  std::optional<SpoolRing> ring_;
+  std::error_code why_ring_is_used_;  // once it is, it stays so, which keeps the chunks in order
+  std::uint64_t ring_bytes_taken_ = 0;
+  Time ring_last_read_ = 0;
 };
 
 }  // namespace warptrace

@@ -20,7 +20,7 @@ Extra Switches::extra_for(std::string_view call) {
       // The ways to reach another GPU's memory, apart from having a second context.
       {"cu*Peer*", Extra::kPeerCopies},         {"cuIpcOpenMemHandle", Extra::kPeerCopies},
       {"cuMem*Import*", Extra::kPeerCopies},    {"cuMem*SetAccess", Extra::kPeerCopies},
-      {"cuMemAllocManaged", Extra::kMigration},
+      {"cuMemAllocManaged", Extra::kMigration}, {"cuMemBatchDecompress*", Extra::kDecompression},
   };
   for (const auto& [pattern, extra] : kTriggers) {
     if (!call.starts_with("cuda") && matches_wildcard(call, pattern)) return extra;
@@ -55,8 +55,13 @@ void Switches::want(Extra extra) {
   if (extra == Extra::kMigration) {
     if (!stopped_) start_migration();
   } else if (on_) {
-    switch_kind(Kind::kPeerMemcpy, true, "peer copies");
+    switch_extra(extra, true);
   }
+}
+
+void Switches::switch_extra(Extra extra, bool on) {
+  if (extra == Extra::kPeerCopies) switch_kind(Kind::kPeerMemcpy, on, "peer copies");
+  if (extra == Extra::kDecompression) switch_kind(Kind::kDecompression, on, "decompression");
 }
 
 void Switches::switch_kind(Kind kind, bool on, const char* what) {
@@ -77,8 +82,9 @@ void Switches::switch_events(bool on) {
   switch_kind(Kind::kMemcpy, on, "copies");
   switch_kind(Kind::kMemset, on, "memsets");
   switch_kind(Kind::kOverhead, on, "its own overhead");
-  if ((wanted_ & bit_of(Extra::kPeerCopies)) != 0)
-    switch_kind(Kind::kPeerMemcpy, on, "peer copies");
+  for (const Extra extra : {Extra::kPeerCopies, Extra::kDecompression}) {
+    if ((wanted_ & bit_of(extra)) != 0) switch_extra(extra, on);
+  }
 }
 
 // Tracing only the calls that matter saves about 0.6 us a launch. Before 12.5 it is all or none.

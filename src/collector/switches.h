@@ -22,8 +22,9 @@ class Switches {
   // produce them.
   enum class Extra : std::uint8_t {
     kNothing,
-    kPeerCopies,  // 0.17 us for each graph node
-    kMigration,   // 20 ms once, and 15 ms for each flush
+    kPeerCopies,     // 0.17 us for each graph node
+    kMigration,      // 20 ms once, and 15 ms for each flush
+    kDecompression,  // few GPUs have the engine, and CUPTI before 12.8 refuses the kind
   };
 
   // What a driver call of this name makes necessary.
@@ -46,6 +47,7 @@ class Switches {
  private:
   void switch_kind(cupti::Kind kind, bool on, const char* what);
   void switch_events(bool on);
+  void switch_extra(Extra extra, bool on);
   bool chooses_calls() const;
   void switch_chosen_calls(bool on);
   void start_migration();

@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "collector/guard.h"
+#include "collector/other_clients.h"
 #include "nvidia/cupti_search.h"
 #include "nvidia/driver.h"
 
@@ -31,7 +32,7 @@ bool is_watched(const CallCatalog::Entry& call, const TracerContext& context) {
 
 }  // namespace
 
-// What CUPTI, and other users of CUPTI, call.
+// What is called back, with no way to pass the tracer.
 struct Tracer::Callbacks {
   static std::uint64_t now() { return static_cast<std::uint64_t>(cupti_clock.now() + kCuptiEpoch); }
 
@@ -77,33 +78,8 @@ struct Tracer::Callbacks {
     });
   }
 
-  // CUPTI serves one client and does not tell it about others, so we watch the program's calls.
-  static void note_other_client(const void* caller, std::string_view consequence) {
-    Tracer* tracer = active;
-    if (tracer == nullptr) return;
-    guarded([&] {
-      const std::string library = library_containing(caller);
-      tracer->report("other-profiler",
-                     concat("The program's own profiler (",
-                            contains(library, "torch") ? "torch.profiler" : library,
-                            ") also wanted CUPTI, which serves one tool at a time. ", consequence,
-                            " Switch that profiler off, or run it without warptrace."));
-    });
-  }
-
-  static Result other_subscribes(cupti::Subscriber* /*subscriber*/, cupti::Callback /*callback*/,
-                                 void* /*user*/) {
-    note_other_client(__builtin_return_address(0),
-                      "warptrace recorded, and that profiler saw no GPU work.");
-    return Result::kMultipleSubscribers;
-  }
-
-  // Letting this through would hand our buffers to a client that ignored the refusal above.
-  static Result other_registers_buffers(cupti::BufferRequested /*wanted*/,
-                                        cupti::BufferCompleted /*returned*/) {
-    note_other_client(__builtin_return_address(0),
-                      "It got no records, and if it switched tracing off, ours end early.");
-    return Result::kMultipleSubscribers;
+  static void other_client_refused(std::string message) {
+    if (Tracer* tracer = active) tracer->report("other-profiler", std::move(message));
   }
 };
 
@@ -124,9 +100,7 @@ Tracer& Tracer::start(const TracerContext& context) {
   active = tracer;
   tracer->configure();
   tracer->switch_callbacks(true);
-  hook_imports({{"cuptiSubscribe", reinterpret_cast<void*>(&Callbacks::other_subscribes)},
-                {"cuptiActivityRegisterCallbacks",
-                 reinterpret_cast<void*>(&Callbacks::other_registers_buffers)}});
+  shut_out_other_clients(tracer->cupti_, Callbacks::other_client_refused);
   return *tracer;
 }
 
@@ -138,7 +112,7 @@ Tracer::Tracer(const TracerContext& context, cupti::Functions cupti, cupti::Subs
       subscriber_(subscriber),
       calls_(cupti_, context.settings.calls),
       pool_(context.settings.buffer_mib * (std::size_t{1} << 20) / Buffer::kSize),
-      translator_(context.outbox, context.window, calls_, context.settings.clock),
+      translator_(context.outbox, context.window, calls_, context.settings.clock, cupti_.version),
       reader_(cupti_, translator_),
       switches_(cupti_, calls_, context.settings, std::bind_front(&Tracer::report, this)),
       waits_(cupti_, context.window, context.settings.clock),

@@ -34,6 +34,9 @@ bool visit_operation(Kind kind, const void* record, const Visit& visit) {
     case Kind::kGraphTrace:
       visit(as<cupti::GraphTrace>(record));
       return true;
+    case Kind::kDecompression:
+      visit(as<cupti::Decompression>(record));
+      return true;
     default:
       return false;
   }
@@ -137,6 +140,10 @@ Operation Translator::operation_from(const Record& record) {
     work = work_of(record);
   } else {
     work = unnamed_work(record);
+  }
+  if constexpr (std::is_same_v<Record, cupti::Memcpy>) {
+    if (version_ >= CudaVersion{.major = 12, .minor = 8})
+      work.batched = batch_size(as<cupti::BatchedMemcpy>(&record).count);
   }
   return {.correlation = record.correlation,
           .stream = stream_row(record.device, record.context, record.stream),
@@ -294,7 +301,8 @@ void Translator::add_device(const cupti::Device& record) {
                       .shared_bytes_per_multiprocessor = record.shared_per_multiprocessor},
        .name = record.name == nullptr ? "" : record.name,
        .uuid = record.is_mig != 0 ? format_uuid("MIG", record.mig_uuid)
-                                  : format_uuid("GPU", record.uuid)});
+                                  : format_uuid("GPU", record.uuid),
+       .parent_uuid = record.is_mig != 0 ? format_uuid("GPU", record.uuid) : ""});
   describe(devices_.back());
 }
 
@@ -302,6 +310,7 @@ void Translator::describe(const KnownDevice& device) {
   DeviceProperties properties = device.properties;
   properties.name = outbox_.string(device.name);
   properties.uuid = outbox_.string(device.uuid);
+  properties.parent_uuid = outbox_.string(device.parent_uuid);
   outbox_.rows().devices.push_back(properties);
 }
 
@@ -317,6 +326,15 @@ void Translator::add_stream(const cupti::Stream& record) {
 }
 
 void Translator::add_context(const cupti::Context& record) {
+  if (version_ >= CudaVersion{.major = 12, .minor = 4}) {
+    if (const auto& green = as<cupti::GreenContext>(&record); green.is_green != 0) {
+      outbox_.stream({.device = ordinal(record.device),
+                      .context = record.context,
+                      .id = kNone,
+                      .multiprocessors = green.multiprocessors});
+      return;
+    }
+  }
   outbox_.stream({.device = ordinal(record.device),
                   .context = record.context,
                   .id = record.null_stream,

@@ -12,6 +12,7 @@
 #include "collector/outbox.h"
 #include "collector/window.h"
 #include "nvidia/cupti_abi.h"
+#include "nvidia/versions.h"
 
 namespace warptrace {
 
@@ -22,8 +23,8 @@ constexpr Time kCuptiEpoch = Time{1} << 40;
 class Translator {
  public:
   Translator(Outbox& outbox, const Window& window, const CallCatalog& calls,
-             const TraceClock& clock)
-      : outbox_(outbox), window_(window), calls_(calls), clock_(clock) {}
+             const TraceClock& clock, CudaVersion version)
+      : outbox_(outbox), window_(window), calls_(calls), clock_(clock), version_(version) {}
 
   // To be called before the records of each buffer.
   void start_buffer(Borrower borrower);
@@ -69,6 +70,7 @@ class Translator {
     DeviceProperties properties;
     std::string name;
     std::string uuid;
+    std::string parent_uuid;
   };
   void describe(const KnownDevice& device);
 
@@ -76,6 +78,7 @@ class Translator {
   const Window& window_;
   const CallCatalog& calls_;
   const TraceClock& clock_;
+  CudaVersion version_;  // of the CUPTI whose records these are
   std::vector<KnownDevice> devices_;
   std::unordered_map<std::uint32_t, std::uint32_t> tid_by_handle_;
   bool saw_managed_memory_ = false;

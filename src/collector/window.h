@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "trace/operator_names.h"
 #include "trace/spool.h"
 
 namespace warptrace {
@@ -18,7 +19,8 @@ class Window {
   explicit Window(const CaptureSettings& settings) : settings_(settings) {}
 
   bool is_about(std::string_view range_name) const {
-    return !settings_.range.empty() && range_name == settings_.range;
+    return !settings_.range.empty() &&
+           (range_name == settings_.range || without_serial_numbers(range_name) == settings_.range);
   }
   bool is_limited() const { return settings_.is_limited(); }
   // It takes no lock, for the sake of a forked child.

@@ -21,7 +21,7 @@ std::string valid_utf8(std::string_view text) {
 }
 
 std::string_view word_for(WorkKind kind) {
-  return pick({"kernel", "copy", "memset", "graph", "migration"}, kind);
+  return pick({"kernel", "copy", "memset", "graph", "migration", "decompression"}, kind);
 }
 
 std::string_view word_for(CopyDirection direction) {

@@ -137,13 +137,13 @@ void FlatTables::add_work_tables() {
       if (computes(work)) continue;
       out.put(word_for(work.kind)).operation(operation);
       out.put(unless(0, work.bytes), word_for(work.direction), word_for(work.from),
-              word_for(work.to))
+              word_for(work.to), copies_in(work))
           .end();
     }
   };
   add("copies",
       "$kind start_ns end_ns duration_ns $host rank pid gpu stream correlation call_id graph bytes "
-      "$direction $source $destination",
+      "$direction $source $destination count",
       write_copies);
 
   const auto write_allocations = [this](RowWriter& out) {
@@ -173,10 +173,12 @@ void FlatTables::add_host_tables() {
           .span(row)
           .thread(row.thread)
           .text(row.domain)
+          .put(row.is_open)
           .end();
     }
   };
-  add("ranges", "$name $kind start_ns end_ns duration_ns $host rank pid tid $domain", write_ranges);
+  add("ranges", "$name $kind start_ns end_ns duration_ns $host rank pid tid $domain open",
+      write_ranges);
 
   const auto write_waits = [this](RowWriter& out) {
     for (const Wait& row : trace_.waits) {

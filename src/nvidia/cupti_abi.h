@@ -32,6 +32,7 @@ enum class Kind : std::uint32_t {
   kStream = 37,
   kMemory = 49,
   kGraphTrace = 51,
+  kDecompression = 54,
 };
 
 // Set in the kind of a record that CUPTI has begun but not finished. Not in NVIDIA's headers.
@@ -133,6 +134,27 @@ struct Memcpy {
   std::array<std::uint64_t, 2> unused;
   std::uint64_t graph_node;
   std::uint32_t graph;
+};
+
+// From 12.8 on.
+struct BatchedMemcpy {
+  Memcpy copy;
+  std::uint64_t unused;
+  std::uint64_t count;
+};
+
+struct Decompression {
+  Kind kind;
+  std::uint32_t device;
+  std::uint32_t context;
+  std::uint32_t stream;
+  std::array<std::uint32_t, 2> unused;
+  std::uint32_t correlation;
+  std::uint32_t count;
+  std::uint64_t bytes;  // compressed
+  void* reserved;
+  std::uint64_t start;
+  std::uint64_t end;
 };
 
 struct PeerMemcpy {
@@ -271,6 +293,15 @@ struct Context {
   std::uint32_t device;
   std::uint16_t api;
   std::uint16_t null_stream;
+};
+
+// From 12.4 on.
+struct GreenContext {
+  Context context;
+  std::uint32_t parent;
+  std::uint8_t is_green;
+  std::uint8_t unused;
+  std::uint16_t multiprocessors;
 };
 
 struct Stream {

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <set>
 
 #include "base/error.h"
 #include "base/paths.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/whole_files.h"
 
 namespace warptrace {
 namespace {
@@ -204,17 +206,24 @@ std::string checked_cupti_option(const std::string& path) {
   return real_path(path);
 }
 
-std::optional<std::string> find_fitting_cupti(const CuptiNeeds& needs) {
-  std::optional<std::string> found;
-  search_cupti_files([&](const std::string& path) {
-    try {
-      found = load_if_it_fits(path, needs).path;
-      return true;
-    } catch (const Error&) {
-      return false;
-    }
-  });
-  return found;
+bool cupti_fits(const std::string& path, const CuptiNeeds& needs) {
+  try {
+    load_if_it_fits(path, needs);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool may_fit_by_name(const std::string& path, const CuptiNeeds& needs) {
+  if (is_named_before_12(path)) return false;
+  // The loader's name for it, which has the major version, is the file's own or a link beside it.
+  for (const std::string& name : in_folders({parent_path(path)})) {
+    const auto major = parse_number<int>(std::string_view(name).substr(name.rfind('.') + 1));
+    if (major && file_name(name) == concat("libcupti.so.", *major) && is_same_file(name, path))
+      return !why_cupti_does_not_fit({.major = *major, .minor = INT_MAX}, needs);
+  }
+  return true;
 }
 
 cupti::Functions load_cupti(const std::string& chosen, const CuptiNeeds& needs,

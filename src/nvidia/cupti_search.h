@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,8 +28,12 @@ std::vector<std::string> cupti_files_at(const std::string& path);
 // there is no CUPTI.
 std::string checked_cupti_option(const std::string& path);
 
-// The first file of the search whose version fits. None is started.
-std::optional<std::string> find_fitting_cupti(const CuptiNeeds& needs);
+// Loads it to ask for its version, and does not start it. Only for a machine with a driver: without
+// one, some versions of CUPTI give no version and crash.
+bool cupti_fits(const std::string& path, const CuptiNeeds& needs);
+
+// False if its name shows that it does not fit. It loads nothing.
+bool may_fit_by_name(const std::string& path, const CuptiNeeds& needs);
 
 // Loads the first CUPTI that fits and for which `start` succeeds; `chosen` overrides the search.
 // Throws Error, saying what was wrong with each copy and how to get a good one.

@@ -26,6 +26,9 @@ struct Functions {
   Status (*pcie)(Handle, unsigned, unsigned*);
   Status (*compute_processes)(Handle, unsigned*, ProcessInfo*);
   Status (*graphics_processes)(Handle, unsigned*, ProcessInfo*);
+  Status (*mps_processes)(Handle, unsigned*, ProcessInfo*);
+  Status (*max_instances)(Handle, unsigned*);
+  Status (*instance)(Handle, unsigned, Handle*);
   Status (*process_utilization)(Handle, ProcessUtilization*, unsigned*, std::uint64_t);
   Status (*gpm_support)(Handle, GpmSupport*);
   Status (*gpm_allocate)(Handle*);
@@ -58,6 +61,9 @@ Functions bind_all(const Library& library) {
   // Not _v3, whose struct had another size in some 535 drivers.
   library.bind(f.compute_processes, "nvmlDeviceGetComputeRunningProcesses_v2");
   library.bind(f.graphics_processes, "nvmlDeviceGetGraphicsRunningProcesses_v2");
+  library.bind(f.mps_processes, "nvmlDeviceGetMPSComputeRunningProcesses_v2");
+  library.bind(f.max_instances, "nvmlDeviceGetMaxMigDeviceCount");
+  library.bind(f.instance, "nvmlDeviceGetMigDeviceHandleByIndex");
   library.bind(f.process_utilization, "nvmlDeviceGetProcessUtilization");
   library.bind(f.gpm_support, "nvmlGpmQueryDeviceSupport");
   library.bind(f.gpm_allocate, "nvmlGpmSampleAlloc");
@@ -104,10 +110,33 @@ Gpu::Gpu(std::shared_ptr<const Functions> functions, unsigned index)
 
 std::optional<Utilization> Gpu::utilization() { return get<Utilization>(functions_->utilization); }
 
-std::optional<Memory> Gpu::memory() {
+// They are looked up each time, since an administrator can change them while we run.
+std::vector<Gpu> Gpu::mig_instances() {
+  std::vector<Gpu> instances;
+  const unsigned count = get<unsigned>(functions_->max_instances).value_or(0);
+  for (unsigned index = 0; index < count; ++index) {
+    if (const auto handle = get<Handle>(functions_->instance, index))
+      instances.emplace_back(*this).handle_ = *handle;
+  }
+  return instances;
+}
+
+std::optional<Memory> Gpu::own_memory() {
   if (const auto own = get<MemoryV2>(functions_->memory_v2)) return Memory{own->used, own->total};
   if (const auto own = get<MemoryV1>(functions_->memory_v1)) return Memory{own->used, own->total};
   return std::nullopt;
+}
+
+std::optional<Memory> Gpu::memory() {
+  std::optional<Memory> sum = own_memory();
+  if (sum) return sum;
+  for (Gpu& instance : mig_instances()) {
+    const std::optional<Memory> part = instance.own_memory();
+    if (!part) continue;
+    const Memory before = sum.value_or(Memory{});
+    sum = Memory{before.used + part->used, before.total + part->total};
+  }
+  return sum;
 }
 
 std::optional<unsigned> Gpu::temperature() {
@@ -178,18 +207,30 @@ std::optional<std::map<std::uint32_t, unsigned>> Gpu::process_utilizations() {
   return latest;
 }
 
-std::vector<GpuProcess> Gpu::processes() {
-  std::vector<GpuProcess> found;
+// False if NVML refuses to list the compute processes.
+bool Gpu::add_processes(std::vector<GpuProcess>& found) {
+  bool is_answered = false;
   std::vector<ProcessInfo> listed(kMostProcesses);
-  for (auto* list : {functions_->compute_processes, functions_->graphics_processes}) {
+  // Under MPS, the first list has only the server.
+  for (auto* list :
+       {functions_->compute_processes, functions_->graphics_processes, functions_->mps_processes}) {
     unsigned count = kMostProcesses;
     if (!call(list, &count, listed.data())) continue;
+    is_answered |= list == functions_->compute_processes;
     for (unsigned at = 0; at < std::min(count, kMostProcesses); ++at) {
       const ProcessInfo& process = listed[at];
       if (std::ranges::count(found, process.pid, &GpuProcess::pid) > 0) continue;
       found.push_back({process.pid, process.memory == UINT64_MAX ? std::nullopt
                                                                  : std::optional(process.memory)});
     }
+  }
+  return is_answered;
+}
+
+std::vector<GpuProcess> Gpu::processes() {
+  std::vector<GpuProcess> found;
+  if (!add_processes(found)) {
+    for (Gpu& instance : mig_instances()) instance.add_processes(found);
   }
   if (auto utilizations = found.empty() ? std::nullopt : process_utilizations()) {
     for (GpuProcess& process : found) process.utilization = (*utilizations)[process.pid];

@@ -68,6 +68,11 @@ class Gpu {
   std::optional<Value> get(Function* function, Arguments... arguments);
   std::optional<std::map<std::uint32_t, unsigned>> process_utilizations();
 
+  // Under MIG, an ordinary user may ask only the instances for memory and processes.
+  std::vector<Gpu> mig_instances();
+  std::optional<Memory> own_memory();
+  bool add_processes(std::vector<GpuProcess>& found);
+
   std::shared_ptr<const Functions> functions_;
   unsigned index_;
   Handle handle_ = nullptr;

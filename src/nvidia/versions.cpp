@@ -9,10 +9,12 @@ constexpr CudaVersion kOldestUsable{.major = 12};
 
 // The first release that knows a GPU. An older CUPTI records nothing on it, and may not say so.
 CudaVersion first_release_for(std::uint32_t gpu) {
-  if (gpu == 110) return {.major = 13};
+  if (gpu == 88 || gpu == 110) return {.major = 13};
+  if (gpu <= 90) return kOldestUsable;
+  if (gpu == 100 || gpu == 101 || gpu == 120) return {.major = 12, .minor = 8};
   if (gpu == 103 || gpu == 121) return {.major = 12, .minor = 9};
-  if (gpu >= 100) return {.major = 12, .minor = 8};
-  return kOldestUsable;
+  // This is the first for 10.7, and a GPU that we have not heard of is newer still.
+  return {.major = 13, .minor = 4};
 }
 
 bool was_dropped_by_13(std::uint32_t gpu) { return gpu != 0 && gpu < 75; }
@@ -60,8 +62,8 @@ std::string how_to_get_cupti(const CuptiNeeds& needs) {
                   ": update it to version 525 or later.");
   }
   const bool thirteen = needs.driver.major >= 13 && !was_dropped_by_13(needs.oldest_gpu);
-  return concat("Install one, without root: python3 -m pip install ",
-                thirteen ? "'nvidia-cuda-cupti==13.*'" : "--upgrade nvidia-cuda-cupti-cu12",
+  return concat("Install one, without root: python3 -m pip install --upgrade ",
+                thirteen ? "'nvidia-cuda-cupti==13.*'" : "nvidia-cuda-cupti-cu12",
                 " (or name one with --cupti PATH).");
 }
 

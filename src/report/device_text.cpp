@@ -128,7 +128,7 @@ void write_device(Page& page, const Report& report, const DeviceSummary& device,
   }
   for (const Telemetry& gpu : report.telemetry) {
     const std::string sensors = describe_briefly(gpu);
-    if (gpu.device == device.device && gpu.file == device.file && !sensors.empty())
+    if (gpu.device == device.sampled_device && gpu.file == device.file && !sensors.empty())
       write_fact(page, "sensors", sensors);
   }
   write_timeline(page, device, report.origin, most_streams);

@@ -223,6 +223,7 @@ void write_totals(JsonWriter& json, const Report& report) {
     json.field("host_ns", range.host_time);
     json.field("gpu_ns", range.gpu_time);
     json.field("kernels", range.gpu_time ? std::optional(range.kernels) : std::nullopt);
+    json.field("open", range.open);
   });
 }
 

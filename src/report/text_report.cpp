@@ -129,7 +129,10 @@ void write_tables(Page& page, const Report& report, const Limits& limits) {
       });
   write_table(page, {"Ranges", "count", "host time", "GPU time", "kernels"}, report.ranges,
               limits.other_rows, [](const RangeTotal& range) -> Page::Row {
-                return {range.name, format_count(range.count), format_duration(range.host_time),
+                return {range.open == 0
+                            ? range.name
+                            : concat(range.name, " (", format_count(range.open), " still open)"),
+                        format_count(range.count), format_duration(range.host_time),
                         range.gpu_time ? format_duration(*range.gpu_time) : "-",
                         range.gpu_time ? format_count(range.kernels) : "-"};
               });

@@ -23,6 +23,7 @@ namespace warptrace {
 namespace {
 
 constexpr Time kMovePeriod = 20 * kMillisecond;
+constexpr Time kDeathCheckPeriod = 100 * kMillisecond;
 // How long background jobs that outlive the program get to start CUDA, and so to be waited for.
 constexpr Time kPatienceWithJobs = 10 * kSecond;
 constexpr Time kSilentWait = 500 * kMillisecond;
@@ -131,15 +132,25 @@ class Recorder {
   void move_chunks() {
     spool_->drain([this](const Chunk& chunk) {
       sink_.write(chunk.bytes);
-      if (chunk.header.sequence == 0) announce_problems(chunk);
+      if (chunk.header.sequence < kOpeningChunks) announce_problems(chunk);
     });
+    if (monotonic_time() - last_death_check_ >= kDeathCheckPeriod) note_deaths();
     take_samples();
     const std::vector<Sample>& samples = own_.rows().samples;
     if (!samples.empty() && request_.settings.clock.now() - samples.front().time >= kSecond)
       flush_own(false);
   }
 
-  // A process that cannot be traced says so in its first chunk. Hours later is too late to hear it.
+  // The ranges that a killed process had open lasted until then.
+  void note_deaths() {
+    last_death_check_ = monotonic_time();
+    for (const SourceId source : spool_->take_deaths()) {
+      own_.add_property(concat(property::kDeathTimeOf, source),
+                        concat(request_.settings.clock.now()));
+    }
+  }
+
+  // A process that cannot be traced says so at its start. Hours later is too late to hear it.
   void announce_problems(const Chunk& chunk) {
     Batch batch;
     if (!decoder_.decode(chunk, batch)) return;
@@ -172,18 +183,19 @@ class Recorder {
 
   void conclude(const ExitStatus& status) {
     move_chunks();
+    note_deaths();
     own_.add_property(property::kExitStatus, concat(status.code));
     if (!status.signal_name.empty()) own_.add_property(property::kExitSignal, status.signal_name);
     if (const auto failure = spool_->write_failure()) {
       own_.add_notice("spool-failed",
                       concat("Events are missing because the program could not write to ",
-                             TemporaryDirectory::root(), " (", failure->message(),
-                             "). Free some space there, or point TMPDIR at another disk."));
+                             TemporaryDirectory::root(), " (", failure->message(), "). ",
+                             fix_for_spool_failure(*failure)));
     }
     if (spool_->was_removed()) {
       own_.add_notice(
           "spool-failed",
-          concat("Events are missing because something removed ", spool_->path(),
+          concat("Events may be missing because something removed ", spool_->path(),
                  " during the run. Point TMPDIR at a folder that the program leaves alone."));
     } else if (!spool_->any_process_came()) {
       explain_silence();
@@ -204,7 +216,8 @@ class Recorder {
           "no-cuda",
           "The program never started CUDA, or failed to (try warptrace selftest). Check that it is "
           "meant to use the GPU here. If it starts the real work through sudo, ssh, a "
-          "container or a cleared environment, run warptrace on the far side of that.");
+          "container, a change of user or a cleared environment, run warptrace on the far side of "
+          "that.");
     } catch (const Error& error) {
       own_.add_notice("no-driver", "No GPU work could be recorded: " + error.with_fix());
     }
@@ -246,6 +259,7 @@ class Recorder {
   ChunkDecoder decoder_;
   std::string driver_version_;
   std::set<std::string> announced_;
+  Time last_death_check_ = 0;
 };
 
 }  // namespace

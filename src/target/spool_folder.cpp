@@ -18,61 +18,105 @@ SpoolFolder::SpoolFolder(const CaptureSettings& settings) try
 // The file goes before its lock does, or a collector would take us for killed.
 SpoolFolder::~SpoolFolder() { remove_path(concat(path(), "/", kSettingsFile)); }
 
-void SpoolFolder::drain(const std::function<void(const Chunk&)>& take) {
+SpoolFolder::Spool& SpoolFolder::spool_of(const std::string& file) {
+  const std::size_t dash = file.find('-');
+  const std::string stem = file.substr(0, file.find_first_of("-.", dash + 1));
+  const auto [entry, is_new] = spools_.try_emplace(stem);
+  if (is_new) {
+    const std::string_view numbers = stem;
+    entry->second.pid = parse_number<std::uint32_t>(numbers.substr(0, dash)).value_or(0);
+    entry->second.source = parse_number<SourceId>(numbers.substr(dash + 1)).value_or(0);
+  }
+  any_process_came_ = true;
+  return entry->second;
+}
+
+// A ring's chunks follow those of the files. It is read before them and passed on after them, so
+// that none of theirs can come in between.
+void SpoolFolder::drain(const Take& take) {
+  read_rings();
   for (const std::string& name : list_directory(path())) {
     if (name.ends_with(kChunksSuffix)) {
-      any_process_came_ = true;
-      if (!drain_one(name, take)) continue;
-      // Earlier parts, which a failed write ended, go too.
-      const std::string stem = name.substr(0, name.rfind('-') + 1);
-      for (auto part = spools_.lower_bound(stem);
-           part != spools_.end() && part->first.starts_with(stem);) {
-        remove_path(concat(path(), "/", part->first));
-        part = spools_.erase(part);
-      }
+      drain_part(name, take);
     } else if (const std::size_t at = name.find(kErrorSuffix); at != std::string::npos) {
       const auto code = parse_number<int>(std::string_view(name).substr(at + kErrorSuffix.size()));
       write_failure_ = std::error_code(code.value_or(0), std::system_category());
     }
   }
+  for (auto& [stem, spool] : spools_) pass_on_chunks(spool.from_ring, spool, take);
+  remove_finished_spools();
 }
 
 bool SpoolFolder::was_removed() const { return !path_exists(concat(path(), "/", kSettingsFile)); }
 
-bool SpoolFolder::drain_one(const std::string& name,
-                            const std::function<void(const Chunk&)>& take) {
-  Spool& spool = spools_[name];
+void SpoolFolder::read_rings() {
+  for (const std::string& name : list_directory(path())) {
+    if (!name.ends_with(kRingSuffix)) continue;
+    std::optional<SpoolRing>& ring = spool_of(name).ring;
+    if (!ring) ring = SpoolRing::open(concat(path(), "/", name));
+  }
+  for (auto& [stem, spool] : spools_) {
+    if (!spool.ring) continue;
+    if (const std::string bytes = spool.ring->take(); !bytes.empty()) spool.from_ring.append(bytes);
+    if (const auto cause = spool.ring->cause_of_loss()) write_failure_ = cause;
+  }
+}
+
+void SpoolFolder::pass_on_chunks(ChunkScanner& scanner, Spool& spool, const Take& take) {
+  while (const std::optional<Chunk> chunk = scanner.next()) {
+    take(*chunk);
+    spool.has_last_chunk = (chunk->header.flags & ChunkHeader::kLast) != 0;
+  }
+}
+
+void SpoolFolder::drain_part(const std::string& name, const Take& take) {
+  Spool& spool = spool_of(name);
+  Part& part = spool.parts[name];
   File file(concat(path(), "/", name), File::Mode::kUpdate);
   // Only what is there now: a busy process must not keep us from the others.
   const std::uint64_t size = file.size();
-  if (size == spool.offset) return false;
-  file.seek(spool.offset);
-  bool ended = false;
-  for (std::size_t count = 0; spool.offset < size && (count = file.read(buffer_)) > 0;) {
-    spool.offset += count;
-    spool.scanner.append({buffer_.data(), count});
-    while (const std::optional<Chunk> chunk = spool.scanner.next()) {
-      take(*chunk);
-      ended = (chunk->header.flags & ChunkHeader::kLast) != 0;
-    }
+  if (size == part.offset) return;
+  file.seek(part.offset);
+  for (std::size_t count = 0; part.offset < size && (count = file.read(buffer_)) > 0;) {
+    part.offset += count;
+    part.scanner.append({buffer_.data(), count});
+    pass_on_chunks(part.scanner, spool, take);
   }
   // In large steps, because the process waits for the file while a hole is made in it.
   constexpr std::uint64_t kStep = 256 << 10;
-  if (spool.offset / kStep > spool.discarded / kStep) {
-    spool.discarded = spool.offset / kStep * kStep;
-    file.discard_before(spool.discarded);
+  if (part.offset / kStep > part.discarded / kStep) {
+    part.discarded = part.offset / kStep * kStep;
+    file.discard_before(part.discarded);
   }
-  return ended;
+}
+
+void SpoolFolder::remove_finished_spools() {
+  std::erase_if(spools_, [this](const auto& entry) {
+    const auto& [stem, spool] = entry;
+    if (!spool.has_last_chunk) return false;
+    for (const auto& [name, part] : spool.parts) remove_path(concat(path(), "/", name));
+    remove_path(concat(path(), "/", stem, kRingSuffix));
+    return true;
+  });
 }
 
 std::vector<std::uint32_t> SpoolFolder::live_processes() const {
   std::vector<std::uint32_t> pids;
-  for (const auto& [name, spool] : spools_) {
-    const auto pid = parse_number<std::uint32_t>(std::string_view(name).substr(0, name.find('-')));
-    if (pid && (pids.empty() || pids.back() != *pid) && process_is_alive(*pid))
-      pids.push_back(*pid);
+  for (const auto& [stem, spool] : spools_) {
+    if ((pids.empty() || pids.back() != spool.pid) && !spool.is_dead && process_is_alive(spool.pid))
+      pids.push_back(spool.pid);
   }
   return pids;
+}
+
+std::vector<SourceId> SpoolFolder::take_deaths() {
+  std::vector<SourceId> dead;
+  for (auto& [stem, spool] : spools_) {
+    if (spool.is_dead || process_is_alive(spool.pid)) continue;
+    spool.is_dead = true;
+    dead.push_back(spool.source);
+  }
+  return dead;
 }
 
 }  // namespace warptrace

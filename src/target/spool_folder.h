@@ -12,6 +12,7 @@
 #include "base/temporary_directory.h"
 #include "trace/chunk_scanner.h"
 #include "trace/spool.h"
+#include "trace/spool_ring.h"
 
 namespace warptrace {
 
@@ -35,22 +36,41 @@ class SpoolFolder {
   // The traced processes that are still running and have more to write.
   std::vector<std::uint32_t> live_processes() const;
 
+  // The processes that have died without a last chunk since this was last asked.
+  std::vector<SourceId> take_deaths();
+
   // Why some process could not write to the folder, if one could not.
   std::optional<std::error_code> write_failure() const { return write_failure_; }
 
  private:
-  struct Spool {
+  struct Part {
     std::uint64_t offset = 0;
     std::uint64_t discarded = 0;
     ChunkScanner scanner;
   };
 
-  // Returns whether the process has written its last chunk.
-  bool drain_one(const std::string& name, const std::function<void(const Chunk&)>& take);
+  // What one process has in the folder.
+  struct Spool {
+    std::uint32_t pid = 0;
+    SourceId source = 0;
+    std::map<std::string, Part> parts;  // by file name; a failed write ends a part
+    std::optional<SpoolRing> ring;
+    ChunkScanner from_ring;
+    bool has_last_chunk = false;
+    bool is_dead = false;
+  };
+
+  using Take = std::function<void(const Chunk&)>;
+
+  Spool& spool_of(const std::string& file);
+  void read_rings();
+  void drain_part(const std::string& name, const Take& take);
+  static void pass_on_chunks(ChunkScanner& scanner, Spool& spool, const Take& take);
+  void remove_finished_spools();
 
   TemporaryDirectory folder_;
   std::optional<File> lock_;  // closed first, since Windows removes no folder with an open file
-  std::map<std::string, Spool> spools_;
+  std::map<std::string, Spool> spools_;  // by "PID-ID"
   std::string buffer_;
   bool any_process_came_ = false;
   std::optional<std::error_code> write_failure_;

@@ -7,7 +7,9 @@
 namespace warptrace {
 
 bool Batch::describes() const {
-  const auto is_described = [](const Stream& s) { return s.kind != StreamKind::kUnspecified; };
+  const auto is_described = [](const Stream& s) {
+    return s.kind != StreamKind::kUnspecified || (s.id == kNone && s.multiprocessors != 0);
+  };
   return !identities.empty() || !properties.empty() || !notices.empty() || !devices.empty() ||
          !untimed.empty() || !allocations.empty() || !graph_nodes.empty() || !samples.empty() ||
          !process_samples.empty() || std::ranges::any_of(streams, is_described) ||

@@ -21,9 +21,11 @@ constexpr std::pair<std::string_view, CallKind> kPatterns[] = {
     {"GraphExecUpdate", kGraphSetup},
     {"GraphUpload", kGraphSetup},
     {"StreamBeginCapture*", kBeginCapture},
-    {"StreamEndCapture", kEndCapture},
+    {"StreamEndCapture*", kEndCapture},
     {"Memcpy*", kCopy},
     {"MemPrefetch*", kCopy},
+    {"MemDiscardAndPrefetch*", kCopy},
+    {"MemBatchDecompress*", kCopy},
     {"Memset*", kMemset},
     {"*Synchronize", kWait},
     {"EventQuery", kPoll},
@@ -48,6 +50,30 @@ constexpr std::pair<std::string_view, CallKind> kPatterns[] = {
     {"LibraryLoad*", kModuleLoad},
 };
 
+constexpr std::pair<std::string_view, WaitKind> kWaitPatterns[] = {
+    {"StreamSynchronize", WaitKind::kHostForStream},
+    {"StreamQuery", WaitKind::kHostForStream},
+    {"EventSynchronize", WaitKind::kHostForEvent},
+    {"EventQuery", WaitKind::kHostForEvent},
+    {"StreamWaitEvent", WaitKind::kStreamForEvent},
+    {"DeviceSynchronize", WaitKind::kHostForDevice},
+    {"ThreadSynchronize", WaitKind::kHostForDevice},
+    {"CtxSynchronize", WaitKind::kHostForDevice}};
+
+// What the first pattern that matches stands for, or else the enum's zero.
+template <class Enum, std::size_t kCount>
+Enum look_up(const std::pair<std::string_view, Enum> (&patterns)[kCount], std::string_view name) {
+  name = plain_call_name(name);
+  for (const std::string_view prefix : {"__cuda", "cuda", "cu", "hip"}) {
+    if (!name.starts_with(prefix)) continue;
+    for (const auto& [pattern, kind] : patterns) {
+      if (matches_wildcard(name.substr(prefix.size()), pattern)) return kind;
+    }
+    break;
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string_view plain_call_name(std::string_view name) {
@@ -62,16 +88,14 @@ std::string_view plain_call_name(std::string_view name) {
 }
 
 CallKind classify_call(std::string_view name) {
-  if (name == kUnnamedLaunch) return kKernelLaunch;
+  return name == kUnnamedLaunch ? kKernelLaunch : look_up(kPatterns, name);
+}
+
+WaitKind wait_kind_of_call(std::string_view name) { return look_up(kWaitPatterns, name); }
+
+bool free_waits_for_device(std::string_view name) {
   name = plain_call_name(name);
-  for (const std::string_view prefix : {"__cuda", "cuda", "cu", "hip"}) {
-    if (!name.starts_with(prefix)) continue;
-    for (const auto& [pattern, kind] : kPatterns) {
-      if (matches_wildcard(name.substr(prefix.size()), pattern)) return kind;
-    }
-    break;
-  }
-  return kOther;
+  return !name.ends_with("Async") && !name.ends_with("MemRelease");
 }
 
 std::vector<CallKind> classify_calls(const std::vector<std::string>& strings) {

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "trace/records.h"
+
 namespace warptrace {
 
 // What a runtime or driver call is for.
@@ -31,6 +33,13 @@ constexpr std::string_view kUnnamedLaunch = "kernel launch";
 
 // Takes CUDA runtime, CUDA driver and HIP names, with or without their suffixes.
 CallKind classify_call(std::string_view name);
+
+// What a call of this name waits for; kUnspecified if it is no wait or poll.
+WaitKind wait_kind_of_call(std::string_view name);
+
+// Of a call of the kind kFree. cudaFreeAsync takes its turn in a stream, and cuMemRelease only
+// gives up a handle.
+bool free_waits_for_device(std::string_view name);
 
 // The kind of each of a trace's strings, were it the name of a call.
 std::vector<CallKind> classify_calls(const std::vector<std::string>& strings);

@@ -14,6 +14,8 @@ constexpr std::string_view kGraphs = "graphs";  // as --graphs
 constexpr std::string_view kWindow = "window";  // the options that limited recording, as typed
 constexpr std::string_view kExitStatus = "exit_status";
 constexpr std::string_view kExitSignal = "exit_signal";
+// Followed by a source's id: the time at which that process was found dead, without a last chunk.
+constexpr std::string_view kDeathTimeOf = "death_time:";
 
 // Of a traced process.
 constexpr std::string_view kCuptiPath = "cupti_path";

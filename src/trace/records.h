@@ -59,6 +59,7 @@ struct DeviceProperties {
   std::uint32_t blocks_per_multiprocessor = 0;
   std::uint32_t registers_per_multiprocessor = 0;
   std::uint32_t shared_bytes_per_multiprocessor = 0;
+  StringId parent_uuid = 0;  // of a MIG instance: the whole GPU's
 };
 
 enum class StreamKind : std::uint32_t {
@@ -79,6 +80,9 @@ struct Stream {
   std::uint32_t id = 0;
   StreamKind kind = StreamKind::kUnspecified;
   std::int32_t priority = 0;
+  // In a green context, the SMs that its kernels may use; otherwise 0. A row with the id kNone says
+  // it for all the streams of its context.
+  std::uint32_t multiprocessors = 0;
 };
 
 // Identified by process and id.
@@ -92,12 +96,14 @@ enum class WorkKind : std::uint8_t {
   kKernel = 0,
   kCopy = 1,
   kMemset = 2,
-  kGraph = 3,      // a whole graph launch, whose nodes were not recorded
-  kMigration = 4,  // unified memory moving pages; counted among the copies
+  kGraph = 3,          // a whole graph launch, whose nodes were not recorded
+  kMigration = 4,      // unified memory moving pages; counted among the copies
+  kDecompression = 5,  // by the GPU's decompression engine; counted among the copies
 };
 
 constexpr bool is_copy(WorkKind kind) {
-  return kind == WorkKind::kCopy || kind == WorkKind::kMigration;
+  return kind == WorkKind::kCopy || kind == WorkKind::kMigration ||
+         kind == WorkKind::kDecompression;
 }
 
 enum class CopyDirection : std::uint8_t {
@@ -121,6 +127,7 @@ enum class MemoryKind : std::uint8_t {
 struct Work {
   std::uint64_t bytes = 0;       // of a copy or a memset
   std::uint64_t graph_node = 0;  // 0 outside graphs
+  std::uint64_t batched = 0;     // the copies that a batch merged into this one; 0 if it is single
   StringId name = 0;             // as the source gives it, perhaps mangled
   std::uint32_t graph = 0;
   std::uint32_t grid_x = 0;  // 0 if the launch shape is unknown
@@ -141,6 +148,18 @@ struct Work {
   MemoryKind from = MemoryKind::kUnspecified;
   MemoryKind to = MemoryKind::kUnspecified;
 };
+
+// Work::batched for an operation that stands for `count` copies.
+constexpr std::uint64_t batch_size(std::uint64_t count) { return count > 1 ? count : 0; }
+
+constexpr Work decompression_of(std::uint64_t compressed_bytes, std::uint64_t count) {
+  return {.bytes = compressed_bytes,
+          .batched = batch_size(count),
+          .kind = WorkKind::kDecompression,
+          .direction = CopyDirection::kDeviceToDevice};
+}
+
+inline std::uint64_t copies_in(const Work& copy) { return copy.batched == 0 ? 1 : copy.batched; }
 
 // As real numbers, because a file's values may overflow any integer. 0 if unknown.
 inline double block_count(const Work& kernel) {
@@ -170,7 +189,7 @@ struct Call {
   std::uint32_t result = 0;  // 0 is success
 };
 
-enum class RangeKind : std::uint32_t {
+enum class RangeKind : std::uint8_t {
   kNested = 0,    // NVTX push and pop, on one thread
   kProcess = 1,   // NVTX start and end, on any threads
   kMark = 2,      // an instant
@@ -190,6 +209,7 @@ struct Range {
   StringId name = 0;
   StringId domain = 0;
   RangeKind kind = RangeKind::kNested;
+  bool is_open = false;  // it was never closed, and ends with its process or the recording
 };
 
 enum class WaitKind : std::uint32_t {

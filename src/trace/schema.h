@@ -70,6 +70,7 @@ void columns(Of<Stream> /*row*/, const auto& column) {
   column(3, &Stream::id, kNumber);
   column(4, &Stream::kind, kNumber);
   column(5, &Stream::priority, kNumber);
+  column(6, &Stream::multiprocessors, kNumber);
 }
 
 void columns(Of<Thread> /*row*/, const auto& column) {
@@ -99,6 +100,7 @@ void columns(Of<Work> /*row*/, const auto& column) {
   column(19, &Work::peer_to, kNumber);
   column(20, &Work::graph, kNumber);
   column(21, &Work::graph_node, kRising);
+  column(22, &Work::batched, kNumber);
 }
 
 void columns(Of<Identity> /*row*/, const auto& column) {
@@ -138,6 +140,7 @@ void columns(Of<DeviceProperties> /*row*/, const auto& column) {
   column(13, &DeviceProperties::blocks_per_multiprocessor, kNumber);
   column(14, &DeviceProperties::registers_per_multiprocessor, kNumber);
   column(15, &DeviceProperties::shared_bytes_per_multiprocessor, kNumber);
+  column(16, &DeviceProperties::parent_uuid, kString);
 }
 
 void columns(Of<Operation> /*row*/, const auto& column) {
@@ -158,6 +161,7 @@ void columns(Of<Range> /*row*/, const auto& column) {
   column(4, &Range::thread, kThread);
   column(5, &Range::name, kString);
   column(6, &Range::domain, kString);
+  column(7, &Range::is_open, kNumber);
 }
 
 void columns(Of<Wait> /*row*/, const auto& column) {

@@ -33,6 +33,17 @@ void for_each_field(Settings& settings, const Visit& visit) {
 
 }  // namespace
 
+std::string_view fix_for_spool_failure(std::error_code cause) {
+  if (cause == std::errc::too_many_files_open || cause == std::errc::too_many_files_open_in_system)
+    return "Raise the limit on open files (ulimit -n), or find what leaks them.";
+  if (cause == std::errc::permission_denied || cause == std::errc::operation_not_permitted)
+    return "Run warptrace as the user that the program changes to.";
+  if (cause == std::errc::no_such_file_or_directory)
+    return "Point TMPDIR at a folder that the program leaves alone, also after a chroot.";
+  if (cause == std::errc::file_too_large) return "Raise the file size limit (ulimit -f).";
+  return "Free some space there, or point TMPDIR at another disk.";
+}
+
 std::string CaptureSettings::serialize() const {
   std::string text;
   for_each_field(*this, [&]<class Value>(std::string_view name, const Value& value) {

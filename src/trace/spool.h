@@ -1,15 +1,17 @@
 // How the recorder and the collectors in its program meet: a private folder on local disk.
 //
 //   settings         what to record. The recorder holds a lock on it for as long as it lives.
-//   PID-ID.chunks    one process's chunks. It appends; the recorder moves them to the output.
+//   PID-ID-N.chunks  one process's chunks. It appends; the recorder moves them to the output.
+//   PID-ID.ring      where its chunks go once it can open no file; see spool_ring.h.
 //   PID-ID.errorN    empty: that process could not append, with OS error N.
 //
-// A collector that finds the folder gone stops without a word.
+// A collector that finds the folder gone, and its ring unread, stops without a word.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include "base/clock.h"
 
@@ -18,7 +20,14 @@ namespace warptrace {
 constexpr const char* kSpoolVariable = "WARPTRACE_SPOOL";
 constexpr std::string_view kSettingsFile = "settings";
 constexpr std::string_view kChunksSuffix = ".chunks";
+constexpr std::string_view kRingSuffix = ".ring";
 constexpr std::string_view kErrorSuffix = ".error";
+
+// A process's first chunk names it, and its second says whether it can be traced.
+constexpr std::uint32_t kOpeningChunks = 2;
+
+// What the user can do when a process could not write to the folder for this reason.
+std::string_view fix_for_spool_failure(std::error_code cause);
 
 enum class CallDetail : std::uint8_t { kLaunches, kAll, kNoCalls };
 enum class GraphDetail : std::uint8_t { kNodes, kWhole };

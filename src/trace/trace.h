@@ -80,6 +80,11 @@ struct Trace {
   Index device_of(const Operation& operation) const {
     return static_cast<Index>(streams[operation.stream].device);
   }
+  // The SMs that it could use, which in a green context are not all of the GPU's. 0 if unknown.
+  std::uint32_t multiprocessors_for(const Operation& kernel) const {
+    const std::uint32_t own = streams[kernel.stream].multiprocessors;
+    return own != 0 ? own : devices[device_of(kernel)].properties.multiprocessors;
+  }
   Index process_of(const Operation& operation) const { return streams[operation.stream].process; }
   Index process_of(const Call& call) const { return threads[call.thread].process; }
 };

@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "base/merge_sort.h"
+#include "base/text.h"
 #include "trace/clock_alignment.h"
 #include "trace/correlation.h"
 #include "trace/inherited_damage.h"
 #include "trace/lost_starts.h"
+#include "trace/operator_names.h"
+#include "trace/properties.h"
 #include "trace/schema.h"
 
 namespace warptrace {
@@ -39,6 +42,19 @@ void append(Table<Row>& table, const std::vector<Row>& rows) {
   for (const Row& row : rows) table.push_back(row);
 }
 
+// A process that is silent, as in a hang, saves nothing, so its recorder knows better how long it
+// lived: until it was found dead, or else for as long as the recording goes.
+Time end_of_life(SourceId source, const Process& process,
+                 const std::vector<const Process*>& recorders) {
+  const auto recorder = std::ranges::find_if(recorders, [&](const Process* candidate) {
+    return candidate->identity.wall_origin == process.identity.wall_origin &&
+           candidate->identity.host == process.identity.host;
+  });
+  if (process.ended || recorder == recorders.end()) return process.last_time;
+  const std::string_view death = (*recorder)->property(concat(property::kDeathTimeOf, source));
+  return std::max(process.last_time, parse_number<Time>(death).value_or((*recorder)->last_time));
+}
+
 }  // namespace
 
 void TraceBuilder::add(Batch& batch) {
@@ -48,6 +64,7 @@ void TraceBuilder::add(Batch& batch) {
   accumulate(trace_.damage.unknown_records, batch.unknown_records);
   take_inherited_damage(batch, trace_.damage);
 
+  fold_numbered_ranges(batch);
   translate_indices(batch, process);
   add_descriptions(batch, process);
   add_events(batch, trace_.processes[process]);
@@ -121,6 +138,7 @@ Index TraceBuilder::merge_stream(Stream stream, Index process) {
   if (is_new) trace_.streams.push_back(stream);
   Stream& known = trace_.streams[entry->second];
   if (stream.device != kUnknown) known.device = stream.device;
+  if (stream.multiprocessors != 0) known.multiprocessors = stream.multiprocessors;
   if (stream.kind != StreamKind::kUnspecified) {
     known.kind = stream.kind;
     known.priority = stream.priority;
@@ -192,16 +210,38 @@ void TraceBuilder::add_events(Batch& batch, Process& process) {
 }
 
 void TraceBuilder::add_unfinished() {
-  for (Index process = 0; process < sources_.size(); ++process) {
-    Time& last_time = trace_.processes[process].last_time;
-    for (const Operation& operation : sources_[process].running) {
+  std::vector<const Process*> recorders;
+  for (const Process& process : trace_.processes) {
+    if (process.identity.role == Role::kRecorder) recorders.push_back(&process);
+  }
+  std::vector<SourceId> ids(sources_.size());
+  for (const auto& [source, process] : process_by_source_) ids[process] = source;
+  for (Index index = 0; index < sources_.size(); ++index) {
+    Process& process = trace_.processes[index];
+    for (const Operation& operation : sources_[index].running) {
       trace_.running.push_back(operation);
-      if (is_usable(operation.start, operation.end)) last_time = std::max(last_time, operation.end);
+      if (is_usable(operation.start, operation.end))
+        process.last_time = std::max(process.last_time, operation.end);
     }
-    for (Range range : sources_[process].open_ranges) {
-      range.end = std::max(range.end, last_time);
+    if (sources_[index].open_ranges.empty()) continue;
+    const Time end = end_of_life(ids[index], process, recorders);
+    for (Range range : sources_[index].open_ranges) {
+      range.end = std::max(range.end, end);
+      range.is_open = true;
       if (is_usable(range.start, range.end)) trace_.ranges.push_back(range);
     }
+  }
+}
+
+void TraceBuilder::resolve_green_contexts() {
+  std::map<std::pair<Index, std::uint32_t>, std::uint32_t> multiprocessors_by_context;
+  for (const Stream& stream : trace_.streams) {
+    if (stream.id == kNone && stream.multiprocessors != 0)
+      multiprocessors_by_context[{stream.process, stream.context}] = stream.multiprocessors;
+  }
+  for (Stream& stream : trace_.streams) {
+    const auto green = multiprocessors_by_context.find({stream.process, stream.context});
+    if (green != multiprocessors_by_context.end()) stream.multiprocessors = green->second;
   }
 }
 
@@ -299,6 +339,7 @@ Trace TraceBuilder::finish() && {
   add_unfinished();
   align();
   resolve_devices();
+  resolve_green_contexts();
   sort_nearly_sorted(trace_.operations, &Operation::start);
   sort_nearly_sorted(trace_.calls, &Call::start);
   mend_time_zero();

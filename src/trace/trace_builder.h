@@ -42,6 +42,7 @@ class TraceBuilder : public BatchSink {
   void add_events(Batch& batch, Process& process);
   void add_unfinished();
   void resolve_devices();
+  void resolve_green_contexts();
   void mend_time_zero();
   void align();
   bool advance(Index process, std::uint32_t sequence);

@@ -26,6 +26,7 @@ void add_work(const Work& work, Time length, Details& details) {
   add(shared != 0, "shared memory", format_bytes(shared));
   add(work.local_bytes != 0, "local memory", format_bytes(work.local_bytes));
   add(work.bytes != 0, "size", format_bytes(work.bytes));
+  add(work.batched != 0, "copies in its batch", format_count(work.batched));
   if (work.bytes != 0 && length > 0) {
     add(true, "bandwidth",
         format_bandwidth(static_cast<double>(work.bytes) * kSecond / static_cast<double>(length)));
@@ -83,6 +84,7 @@ Details Inspector::inspect(Place place) const {
     case TrackKind::kRanges:
       if (const StringId domain = trace_.ranges[row].domain; domain != 0)
         details.facts.emplace_back("domain", trace_.text(domain));
+      if (trace_.ranges[row].is_open) details.facts.emplace_back("still open", "at the end");
       break;
     default:
       break;

@@ -13,10 +13,11 @@ std::optional<Finding> gpu_full(const Case& facts) {
   const auto fills_gpu = [&](const Operation& kernel) {
     const Work& work = trace.work_of(kernel);
     const DeviceProperties& gpu = trace.devices[trace.device_of(kernel)].properties;
-    const double room = static_cast<double>(gpu.multiprocessors) * gpu.threads_per_multiprocessor;
+    const std::uint32_t multiprocessors = trace.multiprocessors_for(kernel);
+    const double room = static_cast<double>(multiprocessors) * gpu.threads_per_multiprocessor;
     if (room > 0 && block_count(work) * threads_per_block(work) >= room) return true;
     // A matrix kernel runs out of registers or shared memory long before it runs out of threads.
-    const auto blocks = static_cast<double>(occupancy_of(work, gpu).blocks * gpu.multiprocessors);
+    const auto blocks = static_cast<double>(occupancy_of(work, gpu).blocks * multiprocessors);
     return blocks > 0 && block_count(work) >= blocks;
   };
 
@@ -34,14 +35,17 @@ std::optional<Finding> gpu_full(const Case& facts) {
     if (duration(wait) > duration(*other) / 2 && fills_gpu(*other)) crowded.add(wait, other);
   }
   if (crowded.total == 0 || crowded.total < duration(facts.run()) / 5) return std::nullopt;
+  const bool is_green = trace.streams[crowded.operation->stream].multiprocessors != 0;
   return facts.locate(
       crowded,
       {.id = "gpu-full",
-       .message = concat(
-           count_of(crowded.count, "kernel"),
-           " had streams of their own, but waited because another filled the whole GPU, such as ",
-           facts.name_of(*crowded.operation)),
-       .fix = "More streams will not help: the GPU is in full use. Only faster kernels will.",
+       .message = concat(count_of(crowded.count, "kernel"),
+                         " had streams of their own, but waited because another filled ",
+                         is_green ? "their green context" : "the whole GPU", ", such as ",
+                         facts.name_of(*crowded.operation)),
+       .fix = is_green
+                  ? "More streams will not help. Give the context more SMs."
+                  : "More streams will not help: the GPU is in full use. Only faster kernels will.",
        .saving = 0});
 }
 

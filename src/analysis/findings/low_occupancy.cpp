@@ -27,7 +27,7 @@ std::optional<Finding> low_occupancy(const Case& facts) {
 
     return occupancy.blocks > 0 && occupancy.share <= 0.25 && !is_tuned(trace.text(work.name)) &&
            block_count(work) >
-               static_cast<double>(occupancy.blocks * gpu_of(kernel).multiprocessors);
+               static_cast<double>(occupancy.blocks * trace.multiprocessors_for(kernel));
   });
   if (launches.count == 0) return std::nullopt;
   const Occupancy occupancy =

@@ -18,15 +18,15 @@ std::optional<Finding> small_grid(const Case& facts) {
     return std::nullopt;
 
   const Work& work = trace.work_of(*launches.operation);
+  const bool is_green = trace.streams[launches.operation->stream].multiprocessors != 0;
   return facts.locate(
       launches,
       {.id = "small-grid",
        .message = concat(
            facts.name_of(*launches.operation), " takes ", format_duration(launches.total), " with ",
            count_of(std::uint64_t{work.grid_x} * work.grid_y * work.grid_z, "block"),
-           " on a GPU of ",
-           trace.devices[trace.device_of(*launches.operation)].properties.multiprocessors,
-           " SMs, and nothing runs beside it"),
+           is_green ? " in a green context of " : " on a GPU of ",
+           trace.multiprocessors_for(*launches.operation), " SMs, and nothing runs beside it"),
        .fix = "Split its work over more blocks, or batch several problems into one launch."});
 }
 

@@ -76,7 +76,7 @@ std::optional<Finding> throttled(const Trace& trace, Interval window,
   const std::vector<SampleSeries> series = samples_by_device(trace, window);
   std::optional<Finding> worst;
   for (Index device = 0; device < series.size(); ++device) {
-    const auto working = std::ranges::find(devices, device, &DeviceSummary::device);
+    const auto working = std::ranges::find(devices, device, &DeviceSummary::sampled_device);
     if (series[device].empty() || (working == devices.end() && !devices.empty())) continue;
     std::optional<Finding> finding =
         judge(trace, device, measure(series[device], devices.empty() ? window : working->span));

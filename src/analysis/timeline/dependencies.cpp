@@ -63,7 +63,8 @@ class Rebuilder {
     } else if (const auto wait = waits_.find(id);
                wait != waits_.end() && wait->second->kind != WaitKind::kHostForDevice) {
       add_known_wait(index, *wait->second);
-    } else if (kind == CallKind::kWait || kind == CallKind::kFree) {
+    } else if (kind == CallKind::kWait ||
+               (kind == CallKind::kFree && free_waits_for_device(trace_.text(call.name)))) {
       wait_for_all_that_ended(index);
     } else if (kind == CallKind::kCopy && last_ != kNone &&
                trace_.operations[last_].call == index && blocks(call, trace_.operations[last_])) {

@@ -249,8 +249,7 @@ class alignas(kCacheLine) Replayer {
 
 double share_of_gpu(const Trace& trace, const Operation& kernel) {
   const Work& work = trace.work_of(kernel);
-  const std::uint32_t multiprocessors =
-      trace.devices[trace.device_of(kernel)].properties.multiprocessors;
+  const std::uint32_t multiprocessors = trace.multiprocessors_for(kernel);
   const double blocks = block_count(work);
   return multiprocessors == 0 || blocks == 0 ? 1 : std::min(1.0, blocks / multiprocessors);
 }

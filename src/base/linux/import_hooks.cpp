@@ -1,11 +1,13 @@
-// Rewrites entries of the global offset table. Unlike LD_PRELOAD, this reaches only the processes
-// that load us, and changes nothing about how they start.
+// Rewrites entries of the global offset table and of the dynamic symbol table. Unlike LD_PRELOAD,
+// this reaches only the processes that load us, and changes nothing about how they start.
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "base/library.h"
@@ -35,7 +37,7 @@ class LoadedObject {
     return segment_at(PT_LOAD, reinterpret_cast<std::uintptr_t>(address)) != nullptr;
   }
 
-  void hook(const std::vector<ImportHook>& hooks) const {
+  void hook_imports(Redirect redirect) const {
     const auto* symbols = table<Elf64_Sym>(DT_SYMTAB);
     const auto* names = table<char>(DT_STRTAB);
     if (symbols == nullptr || names == nullptr) return;
@@ -47,11 +49,22 @@ class LoadedObject {
         if (type != kCallSlot && type != kAddressSlot) continue;
         const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
         if (symbol.st_shndx != SHN_UNDEF) continue;
-        for (const ImportHook& hook : hooks) {
-          if (hook.name == names + symbol.st_name) {
-            store(base_ + relocation.r_offset, hook.replacement);
-          }
-        }
+        if (void* replacement = redirect(names + symbol.st_name))
+          store(base_ + relocation.r_offset, reinterpret_cast<std::uintptr_t>(replacement));
+      }
+    }
+  }
+
+  // The loader adds the library's base to a symbol's value, and the sum may wrap around.
+  void hook_exports(Redirect redirect) const {
+    const auto* symbols = table<Elf64_Sym>(DT_SYMTAB);
+    const auto* names = table<char>(DT_STRTAB);
+    if (symbols == nullptr || names == nullptr) return;
+    for (const Elf64_Sym& symbol : std::span(symbols, symbol_count())) {
+      if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+      if (void* replacement = redirect(names + symbol.st_name)) {
+        store(reinterpret_cast<std::uintptr_t>(&symbol.st_value),
+              reinterpret_cast<std::uintptr_t>(replacement) - base_);
       }
     }
   }
@@ -93,27 +106,42 @@ class LoadedObject {
     return {first + skip, count - skip};
   }
 
-  void store(std::uintptr_t slot, void* value) const {
+  // Only the hash tables tell. In GNU's, the last symbol ends the chain that starts last.
+  std::size_t symbol_count() const {
+    if (const auto* hash = table<std::uint32_t>(DT_HASH)) return hash[1];
+    const auto* hash = table<std::uint32_t>(DT_GNU_HASH);
+    if (hash == nullptr || hash[0] == 0) return 0;
+    const std::uint32_t first_hashed = hash[1];
+    const std::span buckets(hash + 4 + std::size_t{2} * hash[2], hash[0]);
+    const std::uint32_t* chains = buckets.data() + buckets.size();
+    std::uint32_t last = std::ranges::max(buckets);
+    if (last < first_hashed) return first_hashed;
+    while ((chains[last - first_hashed] & 1) == 0) ++last;
+    return last + 1;
+  }
+
+  void store(std::uintptr_t slot, std::uintptr_t value) const {
     const Elf64_Phdr* segment = segment_at(PT_LOAD, slot);
-    if (segment == nullptr || (segment->p_flags & PF_W) == 0) return;
+    if (segment == nullptr) return;
     const auto page_size = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
     const std::uintptr_t page = slot & ~(page_size - 1);
     // The loader seals only whole pages: one that the sealed part ends in stays writable.
     const Elf64_Phdr* sealed = segment_at(PT_GNU_RELRO, slot);
     const bool read_only =
-        sealed != nullptr && page + page_size <= base_ + sealed->p_vaddr + sealed->p_memsz;
-    if (read_only && mprotect(at<void>(page), page_size, PROT_READ | PROT_WRITE) != 0) return;
-    __atomic_store_n(at<void*>(slot), value, __ATOMIC_RELEASE);
-    if (read_only) mprotect(at<void>(page), page_size, PROT_READ);
+        (segment->p_flags & PF_W) == 0 ||
+        (sealed != nullptr && page + page_size <= base_ + sealed->p_vaddr + sealed->p_memsz);
+    // Other threads may be running code on the same page.
+    const int usual = PROT_READ | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+    if (read_only && mprotect(at<void>(page), page_size, usual | PROT_WRITE) != 0) return;
+    __atomic_store_n(at<std::uintptr_t>(slot), value, __ATOMIC_RELEASE);
+    if (read_only) mprotect(at<void>(page), page_size, usual);
   }
 
   std::uintptr_t base_;
   std::span<const Elf64_Phdr> segments_;
 };
 
-}  // namespace
-
-void hook_imports(const std::vector<ImportHook>& hooks) {
+void for_each_loaded_object(const std::function<void(const LoadedObject&)>& visit) {
   using Found = std::vector<std::pair<std::string, LoadedObject>>;
   Found objects;
   dl_iterate_phdr(
@@ -129,9 +157,23 @@ void hook_imports(const std::vector<ImportHook>& hooks) {
       dlerror();
       continue;
     }
-    if (!object.holds(hooks.front().replacement)) object.hook(hooks);
+    visit(object);
     dlclose(handle);
   }
+}
+
+}  // namespace
+
+void hook_imports(Redirect redirect) {
+  for_each_loaded_object([redirect](const LoadedObject& object) {
+    if (!object.holds(reinterpret_cast<void*>(redirect))) object.hook_imports(redirect);
+  });
+}
+
+void hook_exports(const void* address, Redirect redirect) {
+  for_each_loaded_object([=](const LoadedObject& object) {
+    if (object.holds(address)) object.hook_exports(redirect);
+  });
 }
 
 }  // namespace warptrace

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -71,9 +72,11 @@ std::string executable_path() {
   return path;
 }
 
+// The state is the main thread's, which the others may outlive.
 bool process_is_alive(std::uint32_t pid) {
   const std::string status = read_or_empty(concat("/proc/", pid, "/status"));
-  return !status.empty() && !contains(status, "\nState:\tZ");
+  return !status.empty() &&
+         !(contains(status, "\nState:\tZ") && contains(status, "\nThreads:\t1\n"));
 }
 
 std::string thread_name(std::uint32_t tid) {
@@ -133,14 +136,35 @@ void start_background_thread(const char* name, std::function<void()> body) {
   thread.detach();
 }
 
+// The main thread stays as a zombie, and is counted, until the process ends.
+bool is_last_thread() {
+  constexpr std::size_t kThreadCountField = 17;  // from the state, which follows the name
+  const std::string status = read_or_empty("/proc/self/stat");
+  const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
+  return fields.size() > kThreadCountField && fields[0] == "Z" && fields[kThreadCountField] == "2";
+}
+
+void accept_signals() {
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
+
+std::uint64_t file_size_limit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
 void on_fork_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
 
 void on_process_exit(void (*handler)()) {
   exit_handler = handler;
   if (std::atexit(handler) != 0) throw Error("cannot register an exit handler");
   // Python ends every forked multiprocessing worker with _exit.
-  auto* replacement = reinterpret_cast<void*>(&exit_after_handler);
-  hook_imports({{"_exit", replacement}, {"_Exit", replacement}});
+  hook_imports([](std::string_view name) {
+    const bool exits = name == "_exit" || name == "_Exit";
+    return exits ? reinterpret_cast<void*>(&exit_after_handler) : nullptr;
+  });
 }
 
 void Wakeup::notify() {

@@ -49,7 +49,7 @@ void store(void** slot, void* value) {
   VirtualProtect(static_cast<void*>(slot), sizeof *slot, previous, &previous);
 }
 
-void hook_module(HMODULE module, const std::vector<ImportHook>& hooks) {
+void hook_module(HMODULE module, Redirect redirect) {
   const auto header = static_cast<std::uint64_t>(in_module<IMAGE_DOS_HEADER>(module, 0)->e_lfanew);
   const DWORD imports = in_module<IMAGE_NT_HEADERS>(module, header)
                             ->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT]
@@ -63,9 +63,7 @@ void hook_module(HMODULE module, const std::vector<ImportHook>& hooks) {
          entry->u1.AddressOfData != 0; ++entry, ++slot) {
       if (IMAGE_SNAP_BY_ORDINAL(entry->u1.Ordinal)) continue;
       const char* name = in_module<IMAGE_IMPORT_BY_NAME>(module, entry->u1.AddressOfData)->Name;
-      for (const ImportHook& hook : hooks) {
-        if (hook.name == name) store(slot, hook.replacement);
-      }
+      if (void* replacement = redirect(name)) store(slot, replacement);
     }
   }
 }
@@ -96,11 +94,13 @@ std::string library_containing(const void* address) {
   return module == nullptr ? "" : file_name(path_of(module));
 }
 
-void hook_imports(const std::vector<ImportHook>& hooks) {
-  HMODULE own = module_containing(hooks.front().replacement);
+void hook_imports(Redirect redirect) {
+  HMODULE own = module_containing(reinterpret_cast<void*>(redirect));
   for (HMODULE module : loaded_modules()) {
-    if (module != own) hook_module(module, hooks);
+    if (module != own) hook_module(module, redirect);
   }
 }
+
+void hook_exports(const void* /*address*/, Redirect /*redirect*/) {}
 
 }  // namespace warptrace

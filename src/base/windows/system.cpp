@@ -131,6 +131,12 @@ void start_background_thread(const char* /*name*/, std::function<void()> body) {
   CloseHandle(reinterpret_cast<HANDLE>(thread));  // NOLINT(performance-no-int-to-ptr)
 }
 
+bool is_last_thread() { return false; }
+
+void accept_signals() {}
+
+std::uint64_t file_size_limit() { return UINT64_MAX; }
+
 void on_fork_child(void (* /*handler*/)()) {}
 
 // By the time a DLL's own exit handlers run, the process's other threads are dead. kernel32 itself
@@ -144,9 +150,11 @@ void on_process_exit(void (*handler)()) {
   HMODULE ours = nullptr;  // pinned, as the hooks lead into it
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                      static_cast<LPCWSTR>(replacement), &ours);
-  hook_imports({{"ExitProcess", replacement},
-                {"RtlExitUserProcess", replacement},
-                {"TerminateProcess", reinterpret_cast<void*>(&terminate_after_handler)}});
+  hook_imports([](std::string_view name) -> void* {
+    if (name == "TerminateProcess") return reinterpret_cast<void*>(&terminate_after_handler);
+    const bool exits = name == "ExitProcess" || name == "RtlExitUserProcess";
+    return exits ? reinterpret_cast<void*>(&exit_after_handler) : nullptr;
+  });
 }
 
 void Wakeup::notify() {

@@ -133,6 +133,7 @@ class PerfettoExporter {
       const std::pair<std::string_view, std::uint64_t> details[] = {
           {"correlation", operation.correlation},
           {"bytes", work.bytes},
+          {"copies", work.batched},
           {"blocks", std::uint64_t{work.grid_x} * work.grid_y * work.grid_z},
           {"threads", std::uint64_t{work.block_x} * work.block_y * work.block_z},
           {"registers", work.registers},
@@ -191,6 +192,8 @@ class PerfettoExporter {
       slice.is_instant = range.kind == RangeKind::kMark;
       slice.name_id = 1 + std::uint64_t{range.name};
       slice.name = trace_.text(range.name);
+      const std::pair<std::string_view, std::uint64_t> details[] = {{"still open", range.is_open}};
+      slice.details = details;
       out_.slice(slice);
     }
   }

@@ -19,4 +19,7 @@ int receive(const Arguments& arguments);
 // if there is a driver but no CUPTI that fits it.
 int cupti_needs(const Arguments& arguments);
 
+// Exits with 0 if the CUPTI at the given path fits this machine.
+int try_cupti(const Arguments& arguments);
+
 }  // namespace warptrace::agent
