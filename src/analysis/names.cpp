@@ -1,10 +1,5 @@
 #include "analysis/names.h"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
-
 #include "base/text.h"
 
 namespace warptrace {
@@ -32,13 +27,29 @@ std::string_view without_parameters(std::string_view name) {
   return has_parameters ? name.substr(0, open) : name;
 }
 
-// A kernel returns void, but a template may spell that as enable_if<...>::type.
-std::string_view without_return_type(std::string_view name) {
+// Where the last word of a declaration starts, with its namespaces and template arguments. Within
+// parentheses, "<" and ">" may be operators.
+std::size_t start_of_last_word(std::string_view declaration) {
+  int parentheses = 0;
+  int angles = 0;
+  for (std::size_t at = declaration.size(); at-- > 0;) {
+    const char letter = declaration[at];
+    parentheses += int{letter == ')' || letter == '}' || letter == ']'} -
+                   int{letter == '(' || letter == '{' || letter == '['};
+    if (parentheses == 0) angles += int{letter == '>'} - int{letter == '<'};
+    if (letter == ' ' && parentheses == 0 && angles == 0) return at + 1;
+  }
+  return 0;
+}
+
+// A kernel returns void, but a template may spell that in any way, as with enable_if<...>::type.
+// A name that is no declaration, such as "fused add", keeps all its words.
+std::string_view without_return_type(std::string_view name, bool had_parameters) {
   if (name.starts_with("void ")) return name.substr(5);
-  const std::size_t type = name.find(">::type ");
-  const bool is_leading =
-      type != std::string_view::npos && opening_of(name, type, '<') == name.find('<');
-  return is_leading ? name.substr(type + 8) : name;
+  const std::size_t start = start_of_last_word(name);
+  const bool has_type =
+      contains(name.substr(0, start), "::") || contains(name.substr(0, start), "<");
+  return has_type || (had_parameters && name.ends_with('>')) ? name.substr(start) : name;
 }
 
 std::string without_namespaces(std::string_view name) {
@@ -56,18 +67,12 @@ std::string without_namespaces(std::string_view name) {
 
 }  // namespace
 
-std::string demangle(std::string_view name) {
-  std::string mangled(name);
-  if (!name.starts_with("_Z")) return mangled;
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return plain ? plain.get() : mangled;
-}
-
 std::string shorten(std::string_view demangled) {
   const std::string named = replace_all(std::string(demangled), "(anonymous namespace)::", "");
+  const std::string_view declared = without_parameters(named);
   const std::string brief =
-      replace_all(without_namespaces(without_return_type(without_parameters(named))), "> >", ">>");
+      replace_all(without_namespaces(without_return_type(declared, declared.size() < named.size())),
+                  "> >", ">>");
   return brief.empty() ? std::string(demangled) : replace_all(brief, "> >", ">>");
 }
 

@@ -3,12 +3,10 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/demangle.h"
 #include "trace/trace.h"
 
 namespace warptrace {
-
-// The name itself if it is not a mangled C++ name.
-std::string demangle(std::string_view name);
 
 // A demangled name without its return type, parameters and namespaces:
 // "void at::native::fill<at::Half>(int, char**)" becomes "fill<Half>".

@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
+#include "analysis/missing_work.h"
 #include "analysis/names.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/units.h"
-#include "trace/call_kind.h"
 #include "trace/clock_alignment.h"
 #include "trace/properties.h"
 
@@ -36,6 +36,11 @@ const Process* recorder_of(const Trace& trace) {
   return found == trace.processes.end() ? nullptr : &*found;
 }
 
+bool has_warning(const Warnings& warnings, std::initializer_list<std::string_view> ids) {
+  return std::ranges::any_of(
+      warnings, [ids](const Warning& warning) { return std::ranges::count(ids, warning.id) > 0; });
+}
+
 bool is_cut(const Trace& trace) {
   return trace.damage.cut || std::ranges::any_of(trace.processes, [](const Process& process) {
            return process.identity.role == Role::kRecorder && !process.ended;
@@ -47,7 +52,7 @@ void check_file(const Trace& trace, Warnings& warnings) {
   if (is_cut(trace)) {
     Time last = trace.origin;
     for (const Process& process : trace.processes) last = std::max(last, process.last_time);
-    const bool is_explained = std::ranges::count(warnings, "connection-lost", &Warning::id) > 0;
+    const bool is_explained = has_warning(warnings, {"connection-lost"});
     warnings.push_back(
         {"cut", concat("The recording is cut off after ", format_duration(last - trace.origin),
                        is_explained ? ""
@@ -77,7 +82,11 @@ void check_processes(const Trace& trace, Warnings& warnings) {
   bool lost_more = false;
   for (const Process& process : trace.processes) {
     if (process.ended || process.identity.role == Role::kRecorder) continue;
-    pids.push_back(concat(process.identity.pid));
+    pids.push_back(concat(
+        process.identity.pid,
+        process.last_time == -kForever
+            ? ""
+            : concat(" (last data at ", format_duration(process.last_time - trace.origin), ")")));
     lost_more |= process.property(property::kEarlyReading) == "off";
   }
   if (lost_more) {
@@ -86,11 +95,13 @@ void check_processes(const Trace& trace, Warnings& warnings) {
                         "much of the work before the program's sudden end may be missing."});
   }
   // These say why the end is missing, and more of it may be.
-  const bool is_explained = std::ranges::any_of(warnings, [](const Warning& warning) {
-    return warning.id == "spool-failed" || warning.id == "cut" || warning.id == "damaged-input" ||
-           warning.id == "unfinished-trace";
-  });
-  if (pids.empty() || is_explained) return;
+  if (pids.empty() || has_warning(warnings, {"cut", "damaged-input", "unfinished-trace"})) return;
+  if (has_warning(warnings, {"spool-failed", "left-running"})) {
+    warnings.push_back({"unfinished-process",
+                        concat("All later work of ", pids.size() == 1 ? "process " : "processes ",
+                               brief_list(pids), " is missing.")});
+    return;
+  }
   const Process* recorder = recorder_of(trace);
   const std::string_view signal =
       recorder != nullptr ? recorder->property(property::kExitSignal) : "";
@@ -163,62 +174,6 @@ void check_untimed(const Trace& trace, Warnings& warnings) {
               "the GPU before the program ends.")});
 }
 
-// Each process on its own, so that one silent rank does not hide among the others.
-void check_answers(const Trace& trace, const std::vector<bool>& has_work, Warnings& warnings) {
-  struct Launches {
-    int open_captures = 0;
-    std::uint64_t all = 0;
-    std::uint64_t unanswered = 0;
-  };
-  std::vector<Launches> by_process(trace.processes.size());
-  // Behind an unfinished operation, a dead process's launches are simply still queued.
-  std::vector<bool> has_queue(trace.processes.size());
-  for (const Operation& operation : trace.running) has_queue[trace.process_of(operation)] = true;
-  const std::vector<CallKind> kinds = classify_calls(trace.strings);
-  for (std::size_t index = 0; index < trace.calls.size(); ++index) {
-    const Call& call = trace.calls[index];
-    const CallKind kind = kinds[call.name];
-    Launches& launches = by_process[trace.process_of(call)];
-    if (kind == CallKind::kEndCapture)
-      launches.open_captures = std::max(launches.open_captures - 1, 0);
-    if (call.result != 0) continue;
-    if (kind == CallKind::kBeginCapture) ++launches.open_captures;
-    // A captured launch runs nothing.
-    if ((kind != CallKind::kKernelLaunch && kind != CallKind::kGraphLaunch) ||
-        launches.open_captures > 0)
-      continue;
-    ++launches.all;
-    launches.unanswered += has_work[index] ? 0U : 1U;
-  }
-
-  Launches lost;
-  bool is_imported = false;
-  for (std::size_t index = 0; index < by_process.size(); ++index) {
-    const Process& process = trace.processes[index];
-    const Launches& launches = by_process[index];
-    const bool is_foreign = !process.property(property::kImportedFrom).empty();
-    // A few are normal at the edges of a capture, and more at those of other tools'.
-    const std::uint64_t tolerated = std::max<std::uint64_t>(is_foreign ? launches.all / 4 : 0, 100);
-    const bool is_silent = launches.unanswered == launches.all && !has_queue[index];
-    if (launches.all == 0 || (!is_silent && (!process.ended || launches.unanswered < tolerated)))
-      continue;
-    if (is_foreign && !process.ended) continue;
-    lost.all += launches.all;
-    lost.unanswered += launches.unanswered;
-    is_imported = is_foreign;
-  }
-  const bool is_explained = std::ranges::count(warnings, "dropped-records", &Warning::id) > 0;
-  if (lost.unanswered == 0 || is_explained) return;
-  warnings.push_back(
-      {"no-kernel-records",
-       concat(format_count(lost.unanswered), " of ",
-              count_of(lost.all, "kernel launch", "kernel launches"),
-              " left no kernel record, so the GPU did more than is shown. ",
-              is_imported ? "Record it again with the tracing of kernels switched on."
-                          : "The usual cause is a CUPTI that does not know the GPU, or WSL2 with "
-                            "an old driver: update both, or choose with --cupti.")});
-}
-
 // Also looks for kernels that seem to start before their launch.
 void check_launches(const Trace& trace, Warnings& warnings) {
   std::vector<bool> has_work(trace.calls.size());
@@ -238,7 +193,10 @@ void check_launches(const Trace& trace, Warnings& warnings) {
                               "host's no better than that. Durations are not affected.")});
   }
 
-  if (!trace.is_excerpt) check_answers(trace, has_work, warnings);  // else they may be left out
+  // An excerpt leaves kernels out on purpose.
+  if (trace.is_excerpt || has_warning(warnings, {"dropped-records"})) return;
+  if (std::optional<std::string> missing = describe_missing_work(trace, has_work))
+    warnings.push_back({"no-kernel-records", *std::move(missing)});
 }
 
 // Joined files keep the doubt that their clocks came with.
@@ -284,6 +242,13 @@ std::vector<Warning> find_warnings(const Trace& trace) {
     check(trace, warnings);
   }
   return warnings;
+}
+
+bool has_doubtful_data(const std::vector<Warning>& warnings) {
+  return has_warning(warnings, {"cut", "damaged", "damaged-input", "export-limit", "held-back",
+                                "dropped-records", "spool-failed", "collector-error", "cupti-error",
+                                "unknown-records", "no-kernel-records", "untimed",
+                                "impossible-times", "impossible-values", "merged-processes"});
 }
 
 bool is_complete(const Trace& trace) {

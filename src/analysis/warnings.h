@@ -22,4 +22,8 @@ constexpr std::string_view kWallClockCaveat =
 std::vector<Warning> find_warnings(const Trace& trace);
 bool is_complete(const Trace& trace);
 
+// Whether any of them says that events are missing or wrong, so that "nothing found" proves
+// nothing.
+bool has_doubtful_data(const std::vector<Warning>& warnings);
+
 }  // namespace warptrace

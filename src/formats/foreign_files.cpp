@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/other_profilers.h"
 #include "formats/smi/smi_importer.h"
 
 namespace warptrace {
 namespace {
-
-using namespace std::string_view_literals;
 
 constexpr const char* kWhatWeRead =
     "warptrace reads .wtr recordings, PyTorch, JAX and TensorFlow trace JSON, the SQLite files "
@@ -28,7 +27,6 @@ constexpr Signature kSignatures[] = {
     {"version https://git-lfs", 0, "a Git LFS pointer", "Fetch the real file with: git lfs pull"},
     {"<!DOCTYPE html", 16, "a web page", "Download the raw file instead of its page."},
     {"<html", 16, "a web page", "Download the raw file instead of its page."},
-    {"NVR\0"sv, 0, "an Nsight Compute report, which has no timeline", "Open it with ncu-ui."},
     {"PK\x03\x04", 0, "a zip archive", "Unpack it, and name the trace or the folder."},
     {"ustar", 257, "a tar archive", "Unpack it, and name the trace or the folder."},
     {"\x28\xB5\x2F\xFD", 0, "packed with zstd", "Use: zstd -dc FILE | warptrace report -"},
@@ -49,6 +47,7 @@ void refuse_foreign_file(Input& input) {
   }
   if (trim(start).empty())
     throw Error("it is empty", "Record the program, or copy the file, again.");
+  refuse_other_profiler(start);
   for (const Signature& signature : kSignatures) {
     if (contains(start.substr(0, signature.within + signature.bytes.size()), signature.bytes)) {
       throw Error(concat("it seems to be ", signature.seems_to_be), signature.fix);

@@ -6,6 +6,7 @@
 #include "formats/chrome/chrome_importer.h"
 #include "formats/foreign_files.h"
 #include "formats/nsys/nsys_report.h"
+#include "formats/other_profilers.h"
 #include "formats/smi/smi_importer.h"
 #include "formats/sqlite/sqlite_importer.h"
 #include "trace/wtr_reader.h"
@@ -30,6 +31,17 @@ const Importer* importer_for(Input& input) {
   const auto* found = std::ranges::find_if(
       kImporters, [&](const Importer& importer) { return importer.recognizes(input.start()); });
   return found == std::end(kImporters) ? nullptr : found;
+}
+
+// JSON, SQLite and CSV turn out to be another profiler's only as they are read.
+void read_or_name_format(const Importer& importer, Input& input, BatchSink& sink) {
+  const std::string start(input.start().substr(0, kOtherProfilerBytes));
+  try {
+    importer.read(input, sink);
+  } catch (const NotATrace&) {
+    refuse_other_profiler(start);
+    throw;
+  }
 }
 
 }  // namespace
@@ -57,7 +69,7 @@ void import_trace(Input& input, BatchSink& sink, TimeWindow window) {
       File file(input.name(), File::Mode::kRead);
       if (read_wtr_excerpt(file, window, sink)) return;
     }
-    importer->read(input, sink);
+    read_or_name_format(*importer, input, sink);
   } catch (const FileError&) {
     throw;
   } catch (const Error& error) {

@@ -5,6 +5,7 @@
 namespace warptrace {
 
 void ImportedProcess::add(const Operation& operation) {
+  has_operations_ = true;
   // That is how CUPTI says that it has no times.
   const bool is_untimed = operation.start == 0 && operation.end == 0;
   add_span(is_untimed ? rows().untimed : rows().operations, operation);

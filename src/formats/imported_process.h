@@ -36,6 +36,8 @@ class ImportedProcess : public BatchBuilder {
 
   void close_events();
 
+  bool has_operations() const { return has_operations_; }
+
   // When its first event began, or 0 if it has none.
   Time first_time() const { return first_time_ == kForever ? 0 : first_time_; }
 
@@ -60,6 +62,7 @@ class ImportedProcess : public BatchBuilder {
   Batch taken_;
   std::uint32_t sequence_ = 0;
   Time first_time_ = kForever;
+  bool has_operations_ = false;
 };
 
 }  // namespace warptrace

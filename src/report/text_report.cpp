@@ -67,7 +67,8 @@ void write_devices(Page& page, const Report& report, const Limits& limits) {
   if (is_about_samples(report)) return write_telemetry(page, report.telemetry);
   if (report.devices.empty()) {
     page.gap();
-    page.wrap(concat("No GPU work ",
+    page.wrap(concat(has_doubtful_data(report.warnings) ? "Nothing is known of the GPU's work "
+                                                        : "No GPU work ",
                      report.selection.is_everything() ? "in this trace"
                                                       : describe_selection(report.selection),
                      "."),

@@ -34,6 +34,10 @@ struct Sums {
 std::string explain_no_finding(const Report& report, const Sums& sums) {
   if (!report.critical_path)
     return "No finding: without the program's calls, a trace does not show what waited for what.";
+  if (has_doubtful_data(report.warnings)) {
+    return "No finding, but that does not show that all is well: as the warnings say, events are "
+           "missing or wrong.";
+  }
   Time communicating = 0;
   for (const KernelTotal& kernel : report.kernels)
     accumulate(communicating, is_communication(kernel.name) ? kernel.total : 0);

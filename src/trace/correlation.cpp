@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/merge_sort.h"
+#include "trace/call_kind.h"
 
 namespace warptrace {
 namespace {
@@ -64,8 +65,7 @@ Index CallFinder::find(Index process, std::uint32_t correlation, Time time) {
   return static_cast<Index>(*outer);
 }
 
-void link_operations_to_calls(Trace& trace) {
-  CallFinder finder(trace);
+void link_operations_to_calls(Trace& trace, CallFinder& finder) {
   for (Operation& operation : trace.operations) {
     operation.call =
         finder.find(trace.process_of(operation), operation.correlation, operation.start);
@@ -74,6 +74,18 @@ void link_operations_to_calls(Trace& trace) {
     for (Operation& operation : *table) {
       operation.call = finder.find(trace.process_of(operation), operation.correlation, kForever);
     }
+  }
+}
+
+void classify_waits_by_call(Trace& trace, CallFinder& finder) {
+  if (trace.waits.empty()) return;
+  std::vector<WaitKind> kinds(trace.strings.size());
+  std::ranges::transform(trace.strings, kinds.begin(), wait_kind_of_call);
+  for (Wait& wait : trace.waits) {
+    const Index call =
+        finder.find(trace.streams[wait.stream].process, wait.correlation, wait.start);
+    if (call != kNone && kinds[trace.calls[call].name] != WaitKind::kUnspecified)
+      wait.kind = kinds[trace.calls[call].name];
   }
 }
 

@@ -30,6 +30,10 @@ class CallFinder {
 };
 
 // Sets Operation::call throughout.
-void link_operations_to_calls(Trace& trace);
+void link_operations_to_calls(Trace& trace, CallFinder& finder);
+
+// A call's name says reliably what it waited for. The type numbers in Nsight Systems' exports have
+// changed their meaning several times, and are in files that we converted from those.
+void classify_waits_by_call(Trace& trace, CallFinder& finder);
 
 }  // namespace warptrace

@@ -42,12 +42,11 @@ void mend_lost_starts(Trace& trace) {
     ++mended;
   }
   if (mended == 0) return;
-  const auto id = static_cast<StringId>(trace.strings.size());
-  trace.strings.insert(trace.strings.end(),
-                       {"lost-starts",
-                        "CUPTI lost the start of {count} operation(s). Each is taken to start as "
-                        "soon as its launch and its stream allowed."});
-  trace.notices.push_back({.count = mended, .id = id, .message = id + 1});
+  trace.add_notice(
+      "lost-starts",
+      "CUPTI lost the start of {count} operation(s). Each is taken to start as soon as "
+      "its launch and its stream allowed.",
+      mended);
 }
 
 }  // namespace warptrace

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/table.h"
@@ -74,6 +75,13 @@ struct Trace {
   bool is_excerpt = false;  // events far from the times that were asked for have been left out
   std::vector<Notice> notices;
   Damage damage;
+
+  void add_notice(std::string id, std::string message, std::uint64_t count) {
+    const auto first = static_cast<StringId>(strings.size());
+    strings.push_back(std::move(id));
+    strings.push_back(std::move(message));
+    notices.push_back({.count = count, .id = first, .message = first + 1});
+  }
 
   std::string_view text(StringId id) const { return strings[id]; }
   const Work& work_of(const Operation& operation) const { return works[operation.work]; }

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "trace/clock_alignment.h"
 #include "trace/correlation.h"
+#include "trace/impossible_times.h"
+#include "trace/impossible_values.h"
 #include "trace/inherited_damage.h"
 #include "trace/lost_starts.h"
 #include "trace/operator_names.h"
@@ -348,8 +350,14 @@ Trace TraceBuilder::finish() && {
   sort_nearly_sorted(trace_.overheads, &Overhead::start);
   sort_nearly_sorted(trace_.allocations, &Allocation::time);
   sort_nearly_sorted(trace_.graph_nodes, &GraphNode::time);
-  link_operations_to_calls(trace_);
+  {
+    CallFinder finder(trace_);
+    link_operations_to_calls(trace_, finder);
+    classify_waits_by_call(trace_, finder);
+  }
   mend_lost_starts(trace_);
+  repair_impossible_times(trace_);
+  discard_impossible_values(trace_);
   return std::move(trace_);
 }
 

@@ -25,7 +25,9 @@ std::optional<Finding> low_occupancy(const Case& facts) {
     const Work& work = trace.work_of(kernel);
     const Occupancy occupancy = occupancy_of(work, gpu_of(kernel));
 
-    return occupancy.blocks > 0 && occupancy.share <= 0.25 && !is_tuned(trace.text(work.name)) &&
+    return occupancy.blocks > 0 &&
+           occupancy.threads <= gpu_of(kernel).threads_per_multiprocessor / 4 &&
+           !is_tuned(trace.text(work.name)) &&
            block_count(work) >
                static_cast<double>(occupancy.blocks * trace.multiprocessors_for(kernel));
   });
@@ -35,10 +37,11 @@ std::optional<Finding> low_occupancy(const Case& facts) {
   return facts.locate(
       launches,
       {.id = "low-occupancy",
-       .message =
-           concat(facts.name_of(*launches.operation), " takes ", format_duration(launches.total),
-                  " and can fill only ", static_cast<int>(100 * occupancy.share),
-                  "% of an SM's threads, because of ", occupancy.limit),
+       .message = concat(facts.name_of(*launches.operation), " takes ",
+                         format_duration(launches.total), " and can fill only ",
+                         format_share(static_cast<Time>(occupancy.threads),
+                                      gpu_of(*launches.operation).threads_per_multiprocessor),
+                         " of an SM's threads, because of ", occupancy.limit),
        .fix = "Ease that limit, if Nsight Compute shows that the kernel waits on latency."});
 }
 

@@ -8,8 +8,8 @@
 namespace warptrace {
 
 struct Occupancy {
-  std::uint64_t blocks = 0;  // that fit on one SM; 0 if that is not known
-  double share = 1;          // of the SM's threads
+  std::uint64_t blocks = 0;   // that fit on one SM; 0 if that is not known
+  std::uint64_t threads = 0;  // of those blocks, in whole warps
   std::string limit;
 };
 

@@ -13,12 +13,15 @@ namespace {
 // Kineto gives each event a category, and XLA gives none.
 class Dialects : public ChromeHandler {
  public:
-  explicit Dialects(ImportedProcess& process) : kineto(process) {}
+  explicit Dialects(ImportedProcess& process) : kineto(process), process_(process) {}
 
   void on_events(std::span<const ChromeEvent> events) override {
     for (const ChromeEvent& event : events) {
       if (event.phase == 'M' || !event.category.empty()) kineto.add(event);
       if (event.phase == 'M' || event.category.empty()) xla.add(event);
+      const bool is_span = event.phase == 'X' || event.phase == 'B' || event.phase == 'b';
+      if (is_span && event.category.empty() && !process_.has_operations())
+        uncategorised.add(event, "");
     }
   }
 
@@ -28,7 +31,24 @@ class Dialects : public ChromeHandler {
 
   KinetoEvents kineto;
   XlaEvents xla;
+  UnreadEvents uncategorised;  // all unread, if it turns out that no work was found
+
+ private:
+  const ImportedProcess& process_;
 };
+
+// For a file in which no GPU work was found.
+void refuse_if_not_understood(const Dialects& dialects) {
+  const KinetoEvents& kineto = dialects.kineto;
+  if (kineto.unread().has_device_work(kineto.process_names()) ||
+      dialects.uncategorised.has_device_work(kineto.process_names()))
+    throw NotATrace(
+        "it is a Chrome trace whose GPU events are in a form that warptrace does not know");
+  const bool is_known = kineto.has_metadata() || kineto.has_known_events() ||
+                        (dialects.xla.is_xla() && dialects.xla.event_count() > 0);
+  if (!is_known && kineto.unread().count() + dialects.uncategorised.count() > 0)
+    throw NotATrace("it is a Chrome trace, but not one of PyTorch, JAX or TensorFlow 2");
+}
 
 void note_repairs(const JsonRepairs& repairs, ImportedProcess& process) {
   std::vector<std::string> items;
@@ -76,6 +96,7 @@ void import_chrome_json(Input& input, BatchSink& sink) {
 
   const bool is_xla = dialects.xla.is_xla();
   if (is_xla) dialects.xla.finish(process);
+  if (!process.has_operations()) refuse_if_not_understood(dialects);
   Identity identity = dialects.kineto.finish();
   identity.start = process.first_time();
   note_repairs(summary.repairs, process);

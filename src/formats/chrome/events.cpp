@@ -13,7 +13,11 @@ namespace {
 constexpr std::pair<std::string_view, Arg> kArgs[] = {
     {"device", Arg::kDevice},
     {"Device Id", Arg::kDevice},
+    {"inDevice", Arg::kDevice},
+    {"fromDevice", Arg::kFromDevice},
+    {"toDevice", Arg::kToDevice},
     {"context", Arg::kContext},
+    {"inContext", Arg::kContext},
     {"stream", Arg::kStream},
     {"correlation", Arg::kCorrelation},
     {"correlation_id", Arg::kCorrelation},
@@ -255,7 +259,11 @@ void parse_integers(std::string_view text, std::span<std::uint32_t> numbers) {
   const char* at = text.data();
   const char* end = at + text.size();
   for (std::uint32_t& number : numbers) {
-    at = std::from_chars(std::find_if(at, end, is_digit), end, number).ptr;
+    const char* first = std::find_if(at, end, is_digit);
+    const auto [stop, error] = std::from_chars(first, end, number);
+    const bool is_negative = first != end && first != at && first[-1] == '-';
+    if (is_negative || error == std::errc::result_out_of_range) number = UINT32_MAX;
+    at = stop;
     if (at != end && *at == '.') at = std::find_if_not(at + 1, end, is_digit);
   }
 }

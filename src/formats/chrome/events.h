@@ -22,6 +22,8 @@ enum class Arg : std::uint8_t {
   kRegisters,
   kSharedMemory,
   kBytes,
+  kFromDevice,
+  kToDevice,
   kGraph,
   kGraphNode,
   kEvent,
@@ -86,7 +88,8 @@ Time parse_microseconds(std::string_view text);
 // Also takes "7.0", and numbers that need all 64 bits.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-// The integers in text such as "[8, 16, 5]", as far as `numbers` has room.
+// The integers in text such as "[8, 16, 5]", as far as `numbers` has room. One that is negative or
+// too large gives UINT32_MAX.
 void parse_integers(std::string_view text, std::span<std::uint32_t> numbers);
 
 }  // namespace warptrace

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "formats/cupti_values.h"
+#include "formats/narrowing.h"
+#include "formats/rocm_transfers.h"
 #include "trace/call_kind.h"
 
 namespace warptrace {
@@ -24,6 +26,7 @@ enum class Category {
   kRecord,
   kOverhead,
   kInstant,
+  kCounters,
   kRedundant,
   kUnknownToUs,
 };
@@ -52,6 +55,7 @@ Category category_of(std::string_view name) {
       {"runtime", kCall},
       {"memcpy", kCopy},
       {"memset", kMemset},
+      {"cuda_profiler_range", kCounters},
       {"gpu_user_annotation", kRedundant},
       {"Trace", kRedundant},
       {"external_correlation", kRedundant}};
@@ -78,9 +82,9 @@ Stream stream_as_written(const ChromeEvent& event) {
     const std::optional<std::int64_t> given = parse_integer(event.text(arg));
     return given ? *given : trailing_number(row).value_or(kUnknown);
   };
-  return {.device = static_cast<std::int32_t>(arg_or(Arg::kDevice, event.pid)),
+  return {.device = narrow_ordinal(arg_or(Arg::kDevice, event.pid)),
           .context = event.u32(Arg::kContext),
-          .id = static_cast<std::uint32_t>(arg_or(Arg::kStream, event.tid))};
+          .id = narrow_stream_id(arg_or(Arg::kStream, event.tid))};
 }
 
 MemoryKind memory_named(std::string_view text) {
@@ -144,10 +148,10 @@ void KinetoEvents::add(const ChromeEvent& event) {
   if (event.name == "[memory]") return add_memory(event);
   const Category category = category_of(event.category);
   if (event.phase != 'X' && category != Category::kInstant && category != Category::kRecord) {
-    if (event.phase != 'B') return;
-    ++unknown_categories_["begin and end pairs"];
+    if (event.phase == 'B' || event.phase == 'b') unread_.add(event, "begin and end pairs");
     return;
   }
+  has_known_events_ |= category != Category::kUnknownToUs;
   switch (category) {
     case Category::kKernel:
       return add_kernel(event);
@@ -173,13 +177,13 @@ void KinetoEvents::add(const ChromeEvent& event) {
       return add_record(event.u32(Arg::kCorrelation), event.u32(Arg::kEvent), stream_of(event));
     case Category::kOverhead:
       return add_overhead(event);
+    case Category::kCounters:
+      ++counter_ranges_;
+      return;
     case Category::kRedundant:
       return;
     case Category::kUnknownToUs:
-      constexpr std::size_t kMostNamed = 8;
-      const bool has_room =
-          unknown_categories_.size() < kMostNamed || unknown_categories_.contains(event.category);
-      ++unknown_categories_[std::string(has_room ? event.category : "others")];
+      return unread_.add(event, event.category);
   }
 }
 
@@ -204,6 +208,10 @@ void KinetoEvents::add_operation(const ChromeEvent& event, Work work) {
 }
 
 void KinetoEvents::add_kernel(const ChromeEvent& event) {
+  if (std::optional<Work> transfer = rocm_transfer_named(event.name)) {
+    transfer->bytes = static_cast<std::uint64_t>(event.number(Arg::kBytes));
+    return add_operation(event, *transfer);
+  }
   std::array<std::uint32_t, 3> grid{};
   std::array<std::uint32_t, 3> block{};
   parse_integers(event.text(Arg::kGrid), grid);
@@ -215,8 +223,9 @@ void KinetoEvents::add_kernel(const ChromeEvent& event) {
                         .block_x = block[0],
                         .block_y = block[1],
                         .block_z = block[2],
-                        .registers = event.u32(Arg::kRegisters),
-                        .static_shared_bytes = event.u32(Arg::kSharedMemory)});  // both kinds
+                        .registers = narrow_size(event.number(Arg::kRegisters)),
+                        // It has both kinds of shared memory in one number.
+                        .static_shared_bytes = narrow_size(event.number(Arg::kSharedMemory))});
 }
 
 // Only the name says more: "Memcpy HtoD (Pageable -> Device)", "Memset (Device)".
@@ -229,6 +238,8 @@ void KinetoEvents::add_transfer(const ChromeEvent& event, WorkKind kind) {
   if (kind == WorkKind::kCopy) {
     work.from = memory_named(route.substr(0, arrow));
     work.direction = direction_named(event.name);
+    work.peer_from = narrow_ordinal(event.number(Arg::kFromDevice, kUnknown));
+    work.peer_to = narrow_ordinal(event.number(Arg::kToDevice, kUnknown));
   }
   add_operation(event, work);
 }
@@ -362,11 +373,18 @@ Identity KinetoEvents::finish() {
   for (const auto& [ids, name] : thread_names_) {
     if (ids.first == pid_) process_.thread(thread_id_of(ids.second), name);
   }
-  for (const auto& [category, count] : unknown_categories_) {
+  for (const auto& [kind, count] : unread_.counts_by_kind()) {
     process_.add_notice("unknown-records",
                         concat("Skipped {count} event(s) of a kind that warptrace does not use: ",
-                               elide(printable(category), 60), "."),
+                               elide(printable(kind), 60), "."),
                         count);
+  }
+  if (counter_ranges_ > 0) {
+    process_.add_notice("unknown-records",
+                        "Skipped {count} kernel(s) whose hardware counters were read, since that "
+                        "mode does not record when they ran. For a timeline, profile again without "
+                        "profiler_metrics.",
+                        counter_ranges_);
   }
   if (has_other_pids_) {
     process_.add_notice("merged-processes",

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "formats/chrome/events.h"
+#include "formats/chrome/unread_events.h"
 #include "formats/imported_process.h"
 
 namespace warptrace {
@@ -19,6 +20,9 @@ class KinetoEvents {
   void add(const ChromeEvent& event);
   void add_metadata(std::string_view key, std::string_view text);
   bool has_metadata() const { return has_metadata_; }
+  bool has_known_events() const { return has_known_events_; }
+  const UnreadEvents& unread() const { return unread_; }
+  const UnreadEvents::Names& process_names() const { return process_names_; }
 
   // Closes the process's events and describes it.
   Identity finish();
@@ -45,13 +49,15 @@ class KinetoEvents {
   bool has_calls_ = false;
   bool has_other_pids_ = false;
   bool has_metadata_ = false;
+  bool has_known_events_ = false;
   std::string host_;
   std::string devices_;  // their JSON
-  std::map<std::string, std::string, std::less<>> process_names_;
+  UnreadEvents::Names process_names_;
   std::map<std::pair<std::string, std::string>, std::string> thread_names_;  // by pid and tid
   std::map<std::uint32_t, std::int32_t> device_by_context_;
   std::set<std::uint32_t> recorded_;  // the correlation ids of the event records so far
-  std::map<std::string, std::uint64_t, std::less<>> unknown_categories_;
+  UnreadEvents unread_;
+  std::uint64_t counter_ranges_ = 0;
 };
 
 }  // namespace warptrace

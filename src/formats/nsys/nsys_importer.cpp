@@ -24,19 +24,34 @@ MemoryKind memory_kind(const Row& row, const char* column) {
   return cupti_values::memory_kind(std::int64_t{row.ordinal(column)} + 1);
 }
 
+// The column syncType has meant something else nearly every year, so a wait goes by what it names.
+// Where its call is in the trace, that has the last word.
+WaitKind wait_kind_by_shape(const Row& row) {
+  const bool has_stream = stream_in(row).id != kNone;
+  const bool has_event = row.u32("eventId") != 0 && row.u32("eventId") != kNone;
+  if (has_event) return has_stream ? WaitKind::kStreamForEvent : WaitKind::kHostForEvent;
+  return has_stream ? WaitKind::kHostForStream : WaitKind::kHostForDevice;
+}
+
 class NsysImporter {
  public:
   NsysImporter(SqliteReader& database, BatchSink& sink)
       : database_(database), sink_(sink), strings_(database, "StringIds", "id") {}
 
   void run() {
+    read_green_contexts();
     read_work();
     read_calls();
     read_memory_and_graphs();
     read_ranges();
     read_overheads();
     if (processes_.empty()) process(0);
-    for (auto& [pid, imported] : processes_) imported.close_events();
+    bool has_work = false;
+    for (auto& [pid, imported] : processes_) {
+      imported.close_events();
+      has_work |= imported.has_operations();
+    }
+    account_for_unread_work(database_, processes_.begin()->second, has_work);
     describe_streams();
     describe_threads();
     describe_devices();
@@ -55,6 +70,23 @@ class NsysImporter {
     return found == processes_.end() ? nullptr : &found->second;
   }
 
+  void read_green_contexts() {
+    database_.scan("TARGET_INFO_CUDA_CONTEXT_INFO", {}, [&](const Row& row) {
+      if (row.number("isGreenContext") != 0)
+        green_contexts_[{row.u32("processId"), row.u32("contextId")}] =
+            row.u32("numMultiprocessors");
+    });
+  }
+
+  // The SMs of the row's green context, or 0. Its contextId is the parent's where it has both ids.
+  std::uint32_t green_multiprocessors(const Row& row) const {
+    if (green_contexts_.empty()) return 0;
+    const std::uint32_t green = row.u32("greenContextId");
+    const auto found = green_contexts_.find(
+        {pid_in(row.u64("globalPid")), green != 0 ? green : row.u32("contextId")});
+    return found == green_contexts_.end() ? 0 : found->second;
+  }
+
   void read_work() {
     database_.scan("CUPTI_ACTIVITY_KIND_KERNEL", kOperationColumns, [&](const Row& row) {
       std::string_view name = strings_[row.number("mangledName", -1)];
@@ -63,7 +95,7 @@ class NsysImporter {
       ImportedProcess& imported = owner(row);
       Work work = kernel_in(row);
       work.name = imported.string(name);
-      add_operation(imported, row, work);
+      add_operation(imported, row, work, green_multiprocessors(row));
     });
     database_.scan("CUPTI_ACTIVITY_KIND_MEMCPY", kOperationColumns, [&](const Row& row) {
       Work work = copy_in(row);
@@ -80,6 +112,10 @@ class NsysImporter {
                     {.bytes = row.u64("bytes"),
                      .kind = WorkKind::kMemset,
                      .to = memory_kind(row, "memKind")});
+    });
+    database_.scan("CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS", kOperationColumns, [&](const Row& row) {
+      add_operation(owner(row), row,
+                    decompression_of(row.u64("sourceBytes"), row.u64("numberOfOperations")));
     });
     database_.scan("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", kOperationColumns, [&](const Row& row) {
       add_operation(owner(row), row, {.kind = WorkKind::kGraph});
@@ -99,8 +135,7 @@ class NsysImporter {
                .result = row.u32("returnValue")});
     });
     database_.scan("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", {"start", "end"}, [&](const Row& row) {
-      add_wait(owner(row), row, cupti_values::wait_kind(row.number("syncType")),
-               row.u32("eventId"));
+      add_wait(owner(row), row, wait_kind_by_shape(row), row.u32("eventId"));
     });
     database_.scan("CUPTI_ACTIVITY_KIND_CUDA_EVENT", {},
                    [&](const Row& row) { add_event_record(owner(row), row); });
@@ -140,19 +175,15 @@ class NsysImporter {
       if (type != kMark && type != kPushPop && type != kStartEnd) return;
 
       ImportedProcess& imported = process(pid_in(global));
-      // PyTorch's emit_nvtx() numbers each run of an operator in its name.
-      const std::size_t serial = std::min(name.find(", seq = "), name.find(", op_id = "));
       Range range{.start = row.number("start"),
                   .end = row.number("end", row.number("start")),
                   .thread = imported.thread(tid_in(global)),
-                  .name = imported.string(name.substr(0, serial)),
+                  .name = imported.string(name),
                   .domain = imported.string(domain),
                   .kind = type == kMark ? RangeKind::kMark : RangeKind::kProcess};
-      if (type == kPushPop) {
-        range.kind = serial == std::string_view::npos ? RangeKind::kNested : RangeKind::kOperator;
-      }
+      if (type == kPushPop) range.kind = RangeKind::kNested;
       if (type == kMark || row.has("end")) return imported.add(range);
-      open_ranges_.push_back({global, range, std::string(name.substr(0, serial)), domain});
+      open_ranges_.push_back({global, range, std::string(name), domain});
     });
   }
 
@@ -185,6 +216,7 @@ class NsysImporter {
       }
     });
     const auto add_default = [&](const Row& row) {
+      if (row.number("isGreenContext") != 0) return;
       if (ImportedProcess* imported = known(row.u32("processId"))) {
         imported->stream(
             {.device = row.ordinal("deviceId"),
@@ -305,6 +337,8 @@ class NsysImporter {
   BatchSink& sink_;
   SqliteStrings strings_;
   std::map<std::uint32_t, ImportedProcess> processes_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t>
+      green_contexts_;  // by pid and id
   std::map<std::uint64_t, std::string> nvtx_thread_names_;
   std::vector<OpenRange> open_ranges_;  // when the capture ended
 };

@@ -44,6 +44,7 @@ class NvprofImporter {
     read_ranges();
     read_memory();
     process_.close_events();
+    account_for_unread_work(database_, process_, process_.has_operations());
     describe();
   }
 

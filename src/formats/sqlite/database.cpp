@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/paths.h"
 #include "base/text.h"
@@ -98,9 +99,16 @@ void SqliteReader::run(const std::string& sql, const std::function<void(const Sq
   if (status != SQLITE_DONE) fail();
 }
 
+std::vector<std::string> SqliteReader::unscanned_tables() const {
+  std::vector<std::string> names;
+  std::ranges::set_difference(tables_, scanned_, std::back_inserter(names));
+  return names;
+}
+
 void SqliteReader::scan(std::string_view table, std::initializer_list<std::string_view> required,
                         const std::function<void(const SqliteRow&)>& visit) {
   if (!has_table(table)) return;
+  scanned_.emplace(table);
   const auto quote = [](std::string_view name) {
     return concat('"', replace_all(std::string(name), "\"", "\"\""), '"');
   };

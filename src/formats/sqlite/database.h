@@ -50,6 +50,8 @@ class SqliteReader {
 
   bool has_table(std::string_view name) const { return tables_.contains(name); }
 
+  std::vector<std::string> unscanned_tables() const;
+
   // Does nothing if there is no such table. Throws if it lacks one of the `required` columns.
   void scan(std::string_view table, std::initializer_list<std::string_view> required,
             const std::function<void(const SqliteRow&)>& visit);
@@ -60,6 +62,7 @@ class SqliteReader {
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::set<std::string, std::less<>> tables_;
+  std::set<std::string, std::less<>> scanned_;
   Progress progress_;
   double pages_ = 1;
 };

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/rocm_transfers.h"
 #include "trace/call_kind.h"
 
 namespace warptrace {
@@ -84,6 +85,8 @@ Work work_of(const ChromeEvent& event) {
   const std::string_view kernel = event.text(Arg::kKernelDetails);
   const std::string_view copy = event.text(Arg::kCopyDetails);
   const std::string_view memset = event.text(Arg::kMemsetDetails);
+  const std::optional<Work> transfer = rocm_transfer_named(event.name);
+  if (transfer && copy.empty() && memset.empty()) return *transfer;
   if (!kernel.empty()) return kernel_from(kernel);
   if (!copy.empty() || event.name.starts_with("Memcpy")) {
     return {.bytes = bytes_in(copy),
