@@ -245,10 +245,11 @@ std::vector<Warning> find_warnings(const Trace& trace) {
 }
 
 bool has_doubtful_data(const std::vector<Warning>& warnings) {
-  return has_warning(warnings, {"cut", "damaged", "damaged-input", "export-limit", "held-back",
-                                "dropped-records", "spool-failed", "collector-error", "cupti-error",
-                                "unknown-records", "no-kernel-records", "untimed",
-                                "impossible-times", "impossible-values", "merged-processes"});
+  return has_warning(
+      warnings,
+      {"cut", "damaged", "damaged-input", "export-limit", "held-back", "dropped-records",
+       "spool-failed", "collector-error", "cupti-error", "unknown-records", "no-kernel-records",
+       "untimed", "impossible-times", "impossible-values", "clock-skew", "merged-processes"});
 }
 
 bool is_complete(const Trace& trace) {

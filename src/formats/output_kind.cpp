@@ -35,7 +35,9 @@ constexpr KindOfOutput kKindsOfOutput[] = {
     {OutputKind::kPerfetto, "a Perfetto trace", ".pftrace .perfetto-trace .perfetto .pb",
      looks_like_perfetto_export},
     {OutputKind::kSqlite, "a SQLite export", ".sqlite .sqlite3 .db", looks_like_sqlite_export},
-    {OutputKind::kCsv, "a CSV file", ".csv", looks_like_csv_export},
+    {OutputKind::kCsv, "a CSV export", ".csv", looks_like_csv_export},
+    // Other tools log to .csv too, and hours of readings cannot be taken again.
+    {OutputKind::kCsvLog, "a CSV file that warptrace wrote", "", looks_like_csv_export},
     {OutputKind::kHtml, "an HTML page", ".html .htm", looks_like_html},
     {OutputKind::kFacts, "a file of saved facts", ".json", looks_like_facts}};
 
@@ -62,7 +64,7 @@ void check_replaceable(const std::string& path, OutputKind kind) {
   start.resize(file.read(start));
   if (start.empty() || wanted.has_content(start)) return;
   Input input(path, {});
-  const bool is_trace = holds_trace(input) && !(kind == OutputKind::kCsv && is_smi_log(input));
+  const bool is_trace = holds_trace(input);
   if (!is_trace && kind_by_extension(path) == kind) return;
   throw Error(concat("will not replace ", path, ", which ",
                      is_trace ? "holds a trace and " : "exists and ", "is not ", wanted.noun),

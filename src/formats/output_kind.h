@@ -7,7 +7,7 @@
 
 namespace warptrace {
 
-enum class OutputKind { kRecording, kPerfetto, kSqlite, kCsv, kHtml, kFacts };
+enum class OutputKind { kRecording, kPerfetto, kSqlite, kCsv, kCsvLog, kHtml, kFacts };
 
 // In any letter case.
 std::optional<OutputKind> kind_by_extension(std::string_view path);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <functional>
@@ -43,8 +42,9 @@ class Interner {
       static_assert(std::has_unique_object_representations_v<Value>, "padding would be hashed");
       std::uint64_t sum = 0;
       std::uint64_t factor = 0x9E3779B97F4A7C15;
-      for (const std::uint64_t word :
-           std::bit_cast<std::array<std::uint64_t, sizeof value / 8>>(value)) {
+      std::array<std::uint64_t, (sizeof value + 7) / 8> words{};
+      std::memcpy(words.data(), &value, sizeof value);
+      for (const std::uint64_t word : words) {
         sum += (word ^ word >> 32) * factor;
         factor += 0xD1B54A32D192ED02;
       }

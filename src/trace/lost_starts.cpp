@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "trace/properties.h"
-
 namespace warptrace {
 namespace {
 
@@ -30,8 +28,7 @@ void mend_lost_starts(Trace& trace) {
   for (std::size_t index = operations.size(); index-- > 0;) {
     Operation& operation = operations[index];
     if (operation.call == kNone ||
-        operation.start >= trace.calls[operation.call].start - kMillisecond ||
-        trace.processes[trace.process_of(operation)].property(property::kCuptiPath).empty())
+        operation.start >= trace.calls[operation.call].start - kMillisecond)
       continue;
     const std::optional<Time> free_from = end_of_enclosed_work(trace, index);
     if (!free_from) continue;
@@ -44,7 +41,7 @@ void mend_lost_starts(Trace& trace) {
   if (mended == 0) return;
   trace.add_notice(
       "lost-starts",
-      "CUPTI lost the start of {count} operation(s). Each is taken to start as soon as "
+      "The profiler lost the start of {count} operation(s). Each is taken to start as soon as "
       "its launch and its stream allowed.",
       mended);
 }

@@ -5,9 +5,9 @@
 namespace warptrace {
 
 // About once in four million kernels, CUPTI loses the start and gives the time of its last clock
-// reading instead, up to 8 s earlier. Such a kernel starts before its launch and encloses earlier
-// work of its own stream. It is moved behind that work, and a notice counts it. Needs the
-// operations sorted and linked to their calls.
+// reading instead, up to 8 s earlier, also under other tools. Such a kernel starts before its
+// launch and encloses earlier work of its own stream. It is moved behind that work, and a notice
+// counts it. Needs the operations sorted and linked to their calls.
 void mend_lost_starts(Trace& trace);
 
 }  // namespace warptrace

@@ -40,7 +40,8 @@ std::string_view fix_for_spool_failure(std::error_code cause) {
     return "Run warptrace as the user that the program changes to.";
   if (cause == std::errc::no_such_file_or_directory)
     return "Point TMPDIR at a folder that the program leaves alone, also after a chroot.";
-  if (cause == std::errc::file_too_large) return "Raise the file size limit (ulimit -f).";
+  if (cause == std::errc::file_too_large)
+    return "Raise the file size limit (ulimit -f), or point TMPDIR at another disk.";
   return "Free some space there, or point TMPDIR at another disk.";
 }
 

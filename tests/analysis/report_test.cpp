@@ -35,6 +35,9 @@ using Times = std::map<std::string, Time>;
 
 TEST(Names, KeepWhatTellsKernelsApart) {
   EXPECT_EQ(shorten(demangle("_Z4spiny")), "spin");
+  EXPECT_EQ(demangle("_Z1fIJifEEvDpT_"), "void f<int, float>(int, float)");
+  EXPECT_EQ(shorten("std::enable_if<(8)<(9), void>::type ns::k<A<1>, (B)2>(int)"), "k<A<1>, (B)2>");
+  EXPECT_EQ(shorten("decltype (f({parm#1})) k<int>(int)"), "k<int>");
   EXPECT_EQ(
       shorten("void at::native::(anonymous namespace)::fill<4, at::Op<c10::Half> >(int, char**)"),
       "fill<4, Op<Half>>");
@@ -168,6 +171,16 @@ TEST(FirstScreen, FitsFortyLinesOfAHundredColumnsWhateverTheTrace) {
   for (const std::string_view line : split(screen, '\n'))
     EXPECT_LE(display_width(line), 100U) << line;
   EXPECT_TRUE(contains(screen, "Kernels (top"));
+}
+
+TEST(Warnings, AProcessThatCouldNotSaveGivesTheTimeOfItsLastData) {
+  Sketch sketch;
+  sketch.kernel("k", 0, 3 * kSecond).add_notice("spool-failed", "the cause");
+  Batch batch = sketch.batch(false);
+  TraceBuilder builder;
+  builder.add(batch);
+  EXPECT_EQ(find_warnings(std::move(builder).finish()).at(1).message,
+            "All later work of process 100 (last data at 3.00 s) is missing.");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "support/simulated_program.h"
+#include "support/sketch.h"
 
 namespace warptrace {
 namespace {
@@ -66,6 +67,15 @@ TEST(IdleCauses, AddUpWhateverTheCallsLookLike) {
               duration(device.span) - device.busy);
     RC_ASSERT(std::ranges::min(device.idle) >= 0);
   }));
+}
+
+TEST(Dependencies, AStreamOrderedFreeWaitsForNothing) {
+  for (const auto& [name, waits] :
+       {std::pair("cudaFree", 1U), {"cudaFreeAsync", 0U}, {"cuMemFreeAsync_ptsz", 0U}}) {
+    Sketch sketch;
+    sketch.call("cudaLaunchKernel", 0, 5, 1).kernel("k", 10, 100, 1, 1).call(name, 95, 105, 2);
+    EXPECT_EQ(Dependencies(trace_of(sketch)).host_waits.size(), waits) << name;
+  }
 }
 
 }  // namespace

@@ -33,6 +33,9 @@ TEST_F(Switching, CostlyKindsWaitForACallThatNeedsThem) {
   EXPECT_FALSE(enabled.contains(Kind::kPeerMemcpy));
   switches.want(Switches::extra_for("cuCtxEnablePeerAccess"));
   EXPECT_TRUE(enabled.contains(Kind::kPeerMemcpy));
+  EXPECT_FALSE(enabled.contains(Kind::kDecompression));
+  switches.want(Switches::extra_for("cuMemBatchDecompressAsync"));
+  EXPECT_TRUE(enabled.contains(Kind::kDecompression));
 }
 
 TEST_F(Switching, WhatWasWantedBeforeTheWindowStartsAndStopsWithIt) {

@@ -46,6 +46,31 @@ TEST_F(Translating, PeerCopiesNameBothDevices) {
   EXPECT_EQ(rows.streams.at(rows.operations[0].stream).device, 1);
 }
 
+TEST_F(Translating, BatchedCopiesKeepTheirCount) {
+  const cupti::BatchedMemcpy batch{.copy = {.kind = Kind::kMemcpy, .start = at(5), .end = at(9)},
+                                   .count = 16};
+  translator.start_buffer({});
+  translator.add(Kind::kMemcpy, &batch);
+  EXPECT_EQ(copies_in(rows.works.at(0)), 16);
+}
+
+TEST_F(Translating, DecompressionIsWork) {
+  add(cupti::Decompression{
+      .kind = Kind::kDecompression, .count = 3, .bytes = 64, .start = at(5), .end = at(9)});
+  EXPECT_EQ(rows.works.at(rows.operations.at(0).work), decompression_of(64, 3));
+}
+
+TEST_F(Translating, GreenContextsGiveTheirSizeAndHaveNoDefaultStream) {
+  const cupti::GreenContext green{
+      .context = {.kind = Kind::kContext, .context = 2, .null_stream = 7},
+      .is_green = 1,
+      .multiprocessors = 16};
+  translator.start_buffer({});
+  translator.add(Kind::kContext, &green);
+  const Stream& only = rows.streams.at(0);
+  EXPECT_EQ(std::tuple(only.context, only.id, only.multiprocessors), std::tuple(2U, kNone, 16U));
+}
+
 TEST_F(Translating, KeepsOperationsWithBadTimesApart) {
   for (const auto& [start, end] : {std::pair<std::uint64_t, std::uint64_t>{0, 0},
                                    {at(5), 0},

@@ -139,3 +139,22 @@ def test_the_period_of_a_file_with_three_samples(warptrace, first, period_ms):
     rows = [f"2026-01-01T{time}00Z,0,75\n" for time in [first, "10:00:00.5", "10:00:00.6"]]
     (warptrace.folder / "short.csv").write_text("".join(["time,gpu,util_pct\n", *rows]))
     assert warptrace.report("short.csv")["telemetry"][0]["period_ns"] == period_ms * 1_000_000
+
+
+def listing_processes(warptrace):
+    """The telemetry of a log that has been kept until it has them."""
+    warptrace.start(*QUICKLY, "-o", "run.wtr")
+    warptrace.wait_until(lambda run: any(gpu["processes"] for gpu in run.report["telemetry"]))
+    return warptrace.report("run.wtr")["telemetry"][0]
+
+
+def test_under_mig_the_instances_tell_memory_and_processes(warptrace):
+    warptrace.environment["STANDIN_NVML"] = "mig"
+    row = rows_until(warptrace.start(*QUICKLY), lambda rows: rows)[0]
+    assert (row["mem_used_mib"], row["mem_total_mib"]) == ("2048", "16384")
+    assert len(listing_processes(warptrace)["processes"]) == 1
+
+
+def test_clients_of_mps_are_listed(warptrace):
+    warptrace.environment["STANDIN_NVML"] = "mps"
+    assert 4242 in [process["pid"] for process in listing_processes(warptrace)["processes"]]

@@ -34,7 +34,8 @@ def corpus(name):
 
 
 def plant_seeds():
-    shutil.copy(ROOT / "tests" / "fixtures" / "format-1.0.wtr", corpus("wtr"))
+    for recording in (ROOT / "tests" / "fixtures").glob("format-*.wtr"):
+        shutil.copy(recording, corpus("wtr"))
     shutil.copy(ROOT / "tests" / "fixtures" / "facts-1.json", corpus("setup"))
     elf(corpus("setup") / "elf", needs=["libcudart.so.12"], runpath="$ORIGIN", source="int symbol;")
     (corpus("setup") / "dll").write_bytes(dll(["cudart64_12.dll"]))

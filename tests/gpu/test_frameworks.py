@@ -1,4 +1,5 @@
 import importlib.util
+import socket
 import sys
 
 import pytest
@@ -42,20 +43,47 @@ def test_torch_workers(warptrace, mode):
     assert (count_of(run, "cos"), run.warnings) == (100, {})
 
 
-def test_torchrun(warptrace):
+def record_two_ranks(warptrace, mode):
     if importlib.util.find_spec("torch") is None:
         pytest.skip("torch is not installed")
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    run = warptrace.record(*launcher, "--master-addr=127.0.0.1", SCRIPT, "worker")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        meeting = ["--master-addr=127.0.0.1", f"--master-port={free.getsockname()[1]}"]
+    return warptrace.record(*launcher, *meeting, SCRIPT, mode)
+
+
+def test_torchrun(warptrace):
+    run = record_two_ranks(warptrace, "worker")
     assert (run.status, count_of(run, "cos"), run.warnings) == (0, 100, {}), run.stderr
     assert {0, 1} <= {process["rank"] for process in run.report["processes"]}
 
 
-def test_program_with_its_own_profiler(warptrace):
-    run = record(warptrace, "torch-profiler")
-    assert count_of(run, "cos") == 2
+def test_every_range_of_nccl_is_closed(warptrace):
+    run = record_two_ranks(warptrace, "rank")
+    assert (run.status, run.warnings) == (0, {}), run.stderr
+    ranges = run.rows("ranges")
+    assert [name for name, row in ranges.items() if row["open"]] == []
+    assert (ranges["ncclAllReduce"]["count"], ranges["ncclCommInitRankConfig"]["kernels"]) == (20, 0)
+
+
+def test_operators_of_emit_nvtx(warptrace):
+    cosine = record(warptrace, "torch-emit-nvtx").rows("ranges")["aten::cos_"]
+    assert (cosine["count"], cosine["kernels"]) == (50, 50)
+
+
+@pytest.mark.parametrize(
+    ("mode", "kernels", "name"),
+    [
+        ("torch-profiler", 2, "torch.profiler"),
+        ("torch-insistent-profiler", 3, "own profiler"),
+        ("jax-profiler", 3, "jax.profiler"),
+    ],
+)
+def test_program_with_its_own_profiler(warptrace, mode, kernels, name):
+    run = record(warptrace, mode)
+    assert count_of(run, "cos") == kernels
     (warning,) = run.report["warnings"]
-    assert "torch.profiler" in warning["message"]
+    assert (warning["id"], name in warning["message"]) == ("other-profiler", True)
 
 
 @pytest.mark.parametrize("mode", ["jax", "cupy"])

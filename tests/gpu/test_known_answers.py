@@ -167,3 +167,20 @@ def test_example_solver(warptrace, arguments):
     run = warptrace.record(cuda_programs.solver(), *arguments, options=["--range", "solve"])
     assert (run.status, run.warnings) == (0, {})
     assert run.rows("ranges")["ten steps"]["kernels"] == run.gpu["kernels"]
+
+
+def test_copies_of_a_batch_count_singly(warptrace, features):
+    run = warptrace.record(features, "batched-copies")
+    (copies,) = run.report["copies"]
+    assert (run.gpu["copies"], copies["count"], copies["bytes"]) == (32, 32, 32 * 4096)
+
+
+def test_ranges_with_payloads(warptrace, features):
+    (pushed,) = warptrace.record(features, "payload-ranges").report["ranges"]
+    assert (pushed["name"], pushed["kernels"], pushed["open"]) == ("pushed", 1, 0)
+
+
+def test_a_full_green_context_has_no_room(warptrace):
+    run = warptrace.record(cuda_programs.program("green"))
+    assert (run.status, run.kernel_counts, run.warnings) == (0, {"spin": 11}, {})
+    assert not {"same-stream", "small-grid"} & {each["id"] for each in run.report["findings"]}

@@ -126,6 +126,19 @@ def test_a_target_without_cupti_gets_ours_if_it_fits(laptop, new_box, ours, is_l
     assert (run.kernel_counts == {"spin": 3}, "no-cupti" in run.warnings) == (is_lent, not is_lent)
 
 
+def test_a_cupti_that_crashes_without_a_driver_is_never_loaded_here(laptop, new_box):
+    box = new_box({"LD_LIBRARY_PATH": library_path("driver"), "STANDIN_DRIVER": 12020})
+    laptop.environment |= {"LD_LIBRARY_PATH": str(STANDIN / "cupti12"), "STANDIN_CUPTI": "crashes"}
+    run = laptop.record(*app(WORK), options=box.options())
+    assert (run.status, run.kernel_counts) == (0, {"spin": 3})
+
+
+def test_output_that_cannot_be_written_here_is_reported(laptop, box):
+    with open("/dev/full", "w") as full:
+        result = laptop.run("record", "-q", *box.options(), "--", "echo", "hi", stdout=full)
+    assert "the program's output: No space left" in result.stderr
+
+
 def test_stdout_and_stderr_keep_apart_or_keep_their_order(laptop, box):
     script = ["sh", "-c", "for i in $(seq 200); do echo o$i; echo e$i >&2; done"]
     command = ["record", "-o", "/dev/null", *box.options(), "--", *script]

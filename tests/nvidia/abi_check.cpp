@@ -1,6 +1,9 @@
 // Holds our declarations of NVIDIA's ABI against NVIDIA's own headers. Compiling it is the test.
 #include <cupti.h>
 #include <nvtx3/nvToolsExt.h>
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+#endif
 
 #include <cstddef>
 #include <type_traits>
@@ -401,6 +404,121 @@ VALUE(nvtx::Core2::kRegisterStringA, NVTX_CBID_CORE2_DomainRegisterStringA);
 VALUE(nvtx::Core2::kRegisterStringW, NVTX_CBID_CORE2_DomainRegisterStringW);
 VALUE(nvtx::Core2::kDomainCreateA, NVTX_CBID_CORE2_DomainCreateA);
 VALUE(nvtx::Core2::kDomainCreateW, NVTX_CBID_CORE2_DomainCreateW);
+
+namespace event_payload_layout {
+using Ours = nvtx::EventAttributes;
+using Theirs = nvtxEventAttributes_t;
+FIELD(payload_type, payloadType);
+FIELD(payload_count, reserved0);
+FIELD(payload, payload);
+}  // namespace event_payload_layout
+
+#if CUPTI_API_VERSION >= 22
+namespace green_context_layout {
+using Ours = GreenContext;
+using Theirs = CUpti_ActivityContext2;
+FIELD(is_green, isGreenContext);
+FIELD(multiprocessors, numMultiprocessors);
+}  // namespace green_context_layout
+#endif
+
+#if CUPTI_API_VERSION >= 26
+namespace batched_memcpy_layout {
+using Ours = BatchedMemcpy;
+using Theirs = CUpti_ActivityMemcpy6;
+FIELD(count, copyCount);
+}  // namespace batched_memcpy_layout
+
+namespace decompression_layout {
+using Ours = Decompression;
+using Theirs = CUpti_ActivityMemDecompress;
+VALUE(Kind::kDecompression, CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS);
+FIELD(device, deviceId);
+FIELD(context, contextId);
+FIELD(stream, streamId);
+FIELD(correlation, correlationId);
+FIELD(count, numberOfOperations);
+FIELD(bytes, sourceBytes);
+FIELD(start, start);
+FIELD(end, end);
+}  // namespace decompression_layout
+#endif
+
+#ifdef NVTX3EXT_CBID_nvtxRangePopPayload
+VALUE(nvtx::kPayloadModule, NVTX_EXT_PAYLOAD_MODULEID);
+VALUE(nvtx::kExtendedPayload, NVTX_PAYLOAD_TYPE_EXT);
+VALUE(nvtx::PayloadCall::kRegisterSchema, NVTX3EXT_CBID_nvtxPayloadSchemaRegister);
+VALUE(nvtx::PayloadCall::kMark, NVTX3EXT_CBID_nvtxMarkPayload);
+VALUE(nvtx::PayloadCall::kRangePush, NVTX3EXT_CBID_nvtxRangePushPayload);
+VALUE(nvtx::PayloadCall::kRangePop, NVTX3EXT_CBID_nvtxRangePopPayload);
+VALUE(nvtx::PayloadCall::kRangeStart, NVTX3EXT_CBID_nvtxRangeStartPayload);
+VALUE(nvtx::PayloadCall::kRangeEnd, NVTX3EXT_CBID_nvtxRangeEndPayload);
+VALUE(nvtx::PayloadCall::kDomainIsEnabled, NVTX3EXT_CBID_nvtxDomainIsEnabled);
+VALUE(nvtx::kEntryIsPointer, NVTX_PAYLOAD_ENTRY_FLAG_POINTER);
+VALUE(nvtx::kEntryIsElsewhere,
+      NVTX_PAYLOAD_ENTRY_FLAG_OFFSET_FROM_BASE | NVTX_PAYLOAD_ENTRY_FLAG_OFFSET_FROM_HERE);
+VALUE(nvtx::kEntryIsFixedArray, NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_FIXED_SIZE);
+VALUE(nvtx::kEntryIsZeroTerminated, NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED);
+VALUE(nvtx::kEntryIsMessage, NVTX_PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE);
+VALUE(nvtx::kTypeString, NVTX_PAYLOAD_ENTRY_TYPE_CSTRING);
+VALUE(nvtx::kTypeUtf8String, NVTX_PAYLOAD_ENTRY_TYPE_CSTRING_UTF8);
+VALUE(nvtx::kTypeRegisteredString, NVTX_PAYLOAD_ENTRY_TYPE_NVTX_REGISTERED_STRING_HANDLE);
+VALUE(nvtx::kSchemaHasName, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NAME);
+VALUE(nvtx::kSchemaHasEntries, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES);
+VALUE(nvtx::kSchemaHasEntryCount, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NUM_ENTRIES);
+VALUE(nvtx::kSchemaHasAlignment, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ALIGNMENT);
+VALUE(nvtx::kSchemaHasId, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_SCHEMA_ID);
+static_assert(nvtx::kFirstDynamicSchemaId == NVTX_PAYLOAD_SCHEMA_ID_DYNAMIC_START);
+
+namespace extension_layout {
+using Ours = nvtx::Extension;
+using Theirs = nvtxExtModuleInfo_t;
+static_assert(sizeof(Ours) == sizeof(Theirs));
+FIELD(size, structSize);
+FIELD(module, moduleId);
+FIELD(compatibility, compatId);
+FIELD(segment_count, segmentsCount);
+FIELD(segments, segments);
+FIELD(payload_types, extInfo);
+}  // namespace extension_layout
+
+namespace segment_layout {
+using Ours = nvtx::ExtensionSegment;
+using Theirs = nvtxExtModuleSegment_t;
+FIELD(slot_count, slotCount);
+FIELD(slots, functionSlots);
+}  // namespace segment_layout
+
+namespace payload_layout {
+using Ours = nvtx::Payload;
+using Theirs = nvtxPayloadData_t;
+static_assert(sizeof(Ours) == sizeof(Theirs));
+FIELD(schema, schemaId);
+FIELD(size, size);
+FIELD(data, payload);
+}  // namespace payload_layout
+
+namespace schema_entry_layout {
+using Ours = nvtx::SchemaEntry;
+using Theirs = nvtxPayloadSchemaEntry_t;
+static_assert(sizeof(Ours) == sizeof(Theirs));
+FIELD(flags, flags);
+FIELD(type, type);
+FIELD(length, arrayOrUnionDetail);
+FIELD(offset, offset);
+}  // namespace schema_entry_layout
+
+namespace schema_layout {
+using Ours = nvtx::Schema;
+using Theirs = nvtxPayloadSchemaAttr_t;
+FIELD(fields, fieldMask);
+FIELD(name, name);
+FIELD(entries, entries);
+FIELD(entry_count, numEntries);
+FIELD(alignment, packAlign);
+FIELD(id, schemaId);
+}  // namespace schema_layout
+#endif
 
 }  // namespace warptrace::cupti
 // NOLINTEND(bugprone-sizeof-expression)

@@ -6,6 +6,7 @@
 
 #include "base/json_value.h"
 #include "base/text.h"
+#include "nvidia/versions.h"
 #include "protocol/facts_names.h"
 #include "setup/fit.h"
 #include "setup/typed_names.h"
@@ -51,6 +52,19 @@ TEST(Tables, AgreeWithEachOther) {
     EXPECT_TRUE(build.covers(build.last));
     EXPECT_FALSE(build.sources.empty());
     EXPECT_TRUE(!build.cuda || least_driver(build.cuda, Os::kLinux));
+  }
+}
+
+// The collector has its own short list, since it cannot carry the tables.
+TEST(Tables, AgreeWithTheCollectorOnWhichCuptiKnowsAGpu) {
+  for (const Architecture& gpu : tables().architectures) {
+    if (gpu.first_toolkit.major_part() < 12) continue;
+    const CuptiNeeds needs{.newest_gpu = static_cast<std::uint32_t>(
+                               10 * gpu.capability.major_part() + gpu.capability.part(1))};
+    const CudaVersion first{.major = gpu.first_toolkit.major_part(),
+                            .minor = gpu.first_toolkit.part(1)};
+    EXPECT_FALSE(why_cupti_does_not_fit(first, needs)) << gpu.capability.text();
+    EXPECT_TRUE(why_cupti_does_not_fit({.major = first.major, .minor = first.minor - 1}, needs));
   }
 }
 

@@ -46,7 +46,7 @@ void call(const char* name) {
 
 std::array<cuda::Handle, 5> streams{};  // 0 is the default stream
 cuda::DevicePointer memory = 0;
-std::vector<std::thread> threads;
+std::vector<std::thread>& threads = *new std::vector<std::thread>;  // they need not be joined
 std::uint64_t started_range = 0;
 
 void init(const Fields& /*step*/) {
@@ -83,8 +83,22 @@ void push_in_domain(const Fields& step) {
   call_nvtx<int>(nvtx::Core2::kRangePushEx, domain, &event);
 }
 
+// payload-pop:DOMAIN, as NCCL ends its ranges.
+void pop_with_payload(const Fields& step) {
+  auto* domain = call_nvtx<void*>(nvtx::Core2::kDomainCreateA, step[1].c_str());
+  standin::call_nvtx_payloads<int>(nvtx::PayloadCall::kRangePop, domain, nullptr, std::size_t{0});
+}
+
 void copy_input(const Fields& /*step*/) {
   while (const auto bytes = read_input(kSecond)) write_bytes(Outlet::kStdout, *bytes);
+}
+
+// A range for each piece of the input, which makes as much to save as a test likes.
+void make_ranges_of_input(const Fields& /*step*/) {
+  while (const auto bytes = read_input(kSecond)) {
+    call_nvtx<int>(nvtx::Core::kRangePushA, bytes->c_str());
+    call_nvtx<int>(nvtx::Core::kRangePop);
+  }
 }
 
 void exit_on_interrupt(const Fields& /*step*/) {
@@ -98,11 +112,13 @@ const standin::Actions& actions() {
       {"launch", launch},
       {"upload", upload},
       {"cat", copy_input},
+      {"ranges-of-input", make_ranges_of_input},
       {"on-interrupt", exit_on_interrupt},
       {"say-variable", [](const Fields& s) { say(environment(s[1].c_str())); }},
       {"say-folder", [](const Fields&) { say(real_path(".")); }},
       {"say-file", [](const Fields& s) { say(read_file(s[1])); }},
       {"domain-push", push_in_domain},
+      {"payload-pop", pop_with_payload},
       {"domain-pop",
        [](const Fields& s) {
          call_nvtx<int>(nvtx::Core2::kRangePop,
@@ -171,7 +187,7 @@ void run(Steps steps) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::vector<Fields> steps;
+  static std::vector<Fields> steps;  // threads may outlive main
   bool only_echoes = false;
   for (const std::string& argument : program_arguments(argc, argv)) {
     if (only_echoes) say(concat("[", argument, "]"));

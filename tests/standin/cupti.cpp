@@ -1,9 +1,12 @@
 // A stand-in for libcupti, built once for each STANDIN_CUPTI_VERSION.
 //   STANDIN_CUPTI=silent    it records calls but no GPU work, like a CUPTI older than its GPU
 //                =refuses   it does not start, like a CUPTI newer than its driver
+//                =crashes   asking for its version ends the process, like CUPTI 13.2 without a
+//                driver =mig       its GPU is a MIG instance
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <string_view>
 
 #include "base/clock_pair.h"
@@ -159,6 +162,7 @@ constexpr auto kInvalidParameter = static_cast<Result>(1);
 // NOLINTBEGIN(readability-identifier-naming): NVIDIA chose these names
 
 STANDIN_EXPORT Result cuptiGetVersion(std::uint32_t* version) {
+  if (warptrace::environment("STANDIN_CUPTI") == "crashes") std::abort();
   return set(*version, STANDIN_CUPTI_VERSION);
 }
 STANDIN_EXPORT Result cuptiGetResultString(Result /*result*/, const char** text) {
@@ -221,7 +225,9 @@ STANDIN_EXPORT Result cuptiActivityEnable(Kind kind) {
                                .compute_major = 9,
                                .uuid = {0xAB, 0xCD, 0xEF, 0x01, 0x23},
                                .name = "Stand-in GPU",
-                               .is_visible = 1});
+                               .is_visible = 1,
+                               .is_mig = warptrace::environment("STANDIN_CUPTI") == "mig",
+                               .mig_uuid = {0x77}});
   } else if (kind == Kind::kContext) {
     cupti().buffers.add(
         Context{.kind = kind, .context = 1, .null_stream = standin::kDefaultStream});

@@ -1,9 +1,11 @@
 // A stand-in for libnvidia-ml.
 //   STANDIN_GPUS=61,120    the GPUs' compute capabilities (default 90)
-//   STANDIN_NVML=WORD,...  broken: it does not start; old: no GPM, energy or newer symbols'
-//   structs;
+//   STANDIN_NVML=WORD,...  broken: it does not start; old: no GPM, energy or newer structs;
 //                          throttled: at half its clock; lose: GPU 1 goes after 5 readings;
-//                          stuck: PCIe readings take a minute; shuffled: CUDA's GPU comes last
+//                          stuck: PCIe readings take a minute; shuffled: CUDA's GPU comes last;
+//                          mig: only its two instances tell memory and processes; mps: it has a
+//                          client
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <vector>
@@ -36,6 +38,13 @@ bool is(std::string_view word) {
 unsigned index_of(const int* device) { return static_cast<unsigned>(device - gpus().data()); }
 
 std::atomic<unsigned> readings_of_second = 0;
+
+constexpr std::array<int, 2> kInstances{};
+
+bool is_instance(const int* device) {
+  return device == &kInstances.front() || device == &kInstances.back();
+}
+bool needs_privileges(const int* device) { return is("mig") && !is_instance(device); }
 
 template <class Value>
 Status answer(const int* device, Value* out, Value value, bool is_supported = true) {
@@ -94,11 +103,13 @@ STANDIN_EXPORT Status nvmlDeviceGetUtilizationRates(const int* device, Utilizati
 }
 
 STANDIN_EXPORT Status nvmlDeviceGetMemoryInfo_v2(const int* device, MemoryV2* memory) {
+  if (needs_privileges(device)) return Status::kNoPermission;
   return answer(device, memory, {.total = 8ULL << 30, .used = 1ULL << 30},
                 !is("old") && memory->version == MemoryV2{}.version);
 }
 
 STANDIN_EXPORT Status nvmlDeviceGetMemoryInfo(const int* device, MemoryV1* memory) {
+  if (needs_privileges(device)) return Status::kNoPermission;
   return answer(device, memory, {.total = 8ULL << 30, .used = 1100ULL << 20});
 }
 
@@ -146,8 +157,25 @@ STANDIN_EXPORT Status nvmlDeviceGetPcieThroughput(const int* device, unsigned di
 
 STANDIN_EXPORT Status nvmlDeviceGetComputeRunningProcesses_v2(const int* device, unsigned* count,
                                                               ProcessInfo* processes) {
+  if (needs_privileges(device)) return Status::kNoPermission;
   *count = 1;
   return answer(device, processes, {warptrace::process_id(), is("old") ? UINT64_MAX : 512U << 20});
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetMPSComputeRunningProcesses_v2(const int* device, unsigned* count,
+                                                                 ProcessInfo* processes) {
+  *count = is("mps") ? 1 : 0;
+  return answer(device, processes, {4242, 256U << 20});
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetMaxMigDeviceCount(const int* device, unsigned* count) {
+  return answer(device, count, is("mig") ? 7U : 0U);
+}
+
+STANDIN_EXPORT Status nvmlDeviceGetMigDeviceHandleByIndex(const int* device, unsigned index,
+                                                          const int** instance) {
+  if (index != 1 && index != 4) return Status::kNotFound;
+  return answer(device, instance, index == 1 ? &kInstances.front() : &kInstances.back());
 }
 
 STANDIN_EXPORT Status nvmlGpmQueryDeviceSupport(const int* device, GpmSupport* support) {

@@ -32,6 +32,22 @@ inline bool attach() {
          initialize([](std::uint32_t) -> const void* { return &callbacks; }) != 0;
 }
 
+inline std::array<nvtx::Function, kSlots> attach_payloads() {
+  std::array<nvtx::Function, kSlots> filled{};
+  nvtx::ExtensionSegment segment{.slot_count = kSlots, .slots = filled.data()};
+  const nvtx::Extension extension{.size = sizeof extension,
+                                  .module = nvtx::kPayloadModule,
+                                  .compatibility = 0x0104,
+                                  .segment_count = 1,
+                                  .segments = &segment};
+  const std::string path = warptrace::environment("NVTX_INJECTION64_PATH");
+  int (*initialize)(const nvtx::Extension*) = nullptr;
+  if (!path.empty() &&
+      warptrace::Library(path).bind(initialize, "InitializeInjectionNvtxExtension"))
+    initialize(&extension);
+  return filled;
+}
+
 }  // namespace nvtx_client
 
 // The program's side of NVTX: it loads the tool on first use, and calls through its slots.
@@ -43,6 +59,14 @@ Result call_nvtx(Id id, Arguments... arguments) {
       nvtx_client::functions.at(std::is_same_v<Id, warptrace::nvtx::Core> ? 0 : 1);
   return reinterpret_cast<Result (*)(Arguments...)>(functions.at(static_cast<std::size_t>(id)))(
       arguments...);
+}
+
+template <class Result, class... Arguments>
+Result call_nvtx_payloads(warptrace::nvtx::PayloadCall id, Arguments... arguments) {
+  static const auto functions = nvtx_client::attach_payloads();
+  const auto function =
+      reinterpret_cast<Result (*)(Arguments...)>(functions.at(static_cast<std::size_t>(id)));
+  return function == nullptr ? Result() : function(arguments...);
 }
 
 }  // namespace standin

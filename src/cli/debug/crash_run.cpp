@@ -78,7 +78,7 @@ void say_that_none_was_seen(Trace& trace, const ExitStatus& status) {
 ExitStatus run_until_crash(Machine& machine, const CrashRun& run) {
   const TemporaryDirectory folder;
   const std::string path = run.output.empty() ? folder.path() + "/run.wtr" : run.output;
-  WtrWriter writer(open_recording(path));
+  WtrWriter writer(open_recording(path, OutputKind::kRecording));
   RecordRequest request = request_for(machine, run);
   tell_user("waiting for each launch as it happens, so kernels run one at a time");
   const Time start = monotonic_time();

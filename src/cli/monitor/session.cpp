@@ -49,7 +49,8 @@ class Session {
     run_.command = request_.program.empty() ? "warptrace monitor" : shell_join(request_.program);
     run_.machines = fleet_.machines();
     if (const std::string& path = request_.output; !path.empty()) {
-      untouched_ = open_recording(path, is_csv(path) ? OutputKind::kCsv : OutputKind::kRecording);
+      untouched_ =
+          open_recording(path, is_csv(path) ? OutputKind::kCsvLog : OutputKind::kRecording);
       file_identity_ = untouched_->identity();
     }
     is_read_live_ =

@@ -1,5 +1,6 @@
 // One mode for each thing that the collector records beyond plain launches: features MODE
 #include <cuda_profiler_api.h>
+#include <nvtx3/nvToolsExtPayload.h>
 
 #include <cstring>
 #include <map>
@@ -144,6 +145,57 @@ void reset() {
   }
 }
 
+// 32 copies in one call, which the driver may merge into fewer.
+void batched_copies() {
+  constexpr size_t kCount = 32;
+  constexpr size_t kEach = 4096;
+  char* host = nullptr;
+  char* device = nullptr;
+  CHECK(cudaMallocHost(&host, 2 * kCount * kEach));
+  CHECK(cudaMalloc(&device, 2 * kCount * kEach));
+  std::vector<void*> to;
+  std::vector<const void*> from;
+  for (size_t index = 0; index < kCount; ++index) {
+    to.push_back(device + 2 * index * kEach);
+    from.push_back(host + 2 * index * kEach);
+  }
+  const std::vector<size_t> sizes(kCount, kEach);
+  cudaMemcpyAttributes attributes{};
+  attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+  size_t first = 0;
+  CHECK(cudaMemcpyBatchAsync(to.data(), from.data(), sizes.data(), kCount, &attributes, &first, 1,
+                             new_stream()));
+  finish();
+}
+
+// Ranges that are named, opened and closed in the ways of NVTX's payload extension.
+void payload_ranges() {
+  struct Step {
+    char flag;
+    double loss;
+    char name[16];
+  };
+  const nvtxPayloadSchemaEntry_t entries[] = {
+      {0, NVTX_PAYLOAD_ENTRY_TYPE_CHAR, "flag"},
+      {0, NVTX_PAYLOAD_ENTRY_TYPE_DOUBLE, "loss"},
+      {NVTX_PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE, NVTX_PAYLOAD_ENTRY_TYPE_CSTRING, "name", nullptr,
+       16}};
+  nvtxPayloadSchemaAttr_t schema{};
+  schema.fieldMask =
+      NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES | NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NUM_ENTRIES;
+  schema.entries = entries;
+  schema.numEntries = 3;
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+  const Step step = {1, 0.5, "pushed"};
+  const nvtxPayloadData_t payload = {nvtxPayloadSchemaRegister(domain, &schema), sizeof step,
+                                     &step};
+  nvtxRangePushPayload(domain, &payload, 1);
+  inside<<<1, 32>>>();
+  nvtxRangePopPayload(domain, &payload, 1);
+  outside<<<1, 32>>>();
+  finish();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -155,7 +207,9 @@ int main(int argc, char** argv) {
                                                    {"long-kernel", long_kernel},
                                                    {"no-final-wait", no_final_wait},
                                                    {"steady", steady},
-                                                   {"reset", reset}};
+                                                   {"reset", reset},
+                                                   {"batched-copies", batched_copies},
+                                                   {"payload-ranges", payload_ranges}};
   const auto mode = modes.find(argc > 1 ? argv[1] : "");
   if (mode == modes.end()) return 2;
   mode->second();

@@ -1,6 +1,8 @@
 """Ordinary programs for the frameworks, none of which knows about warptrace: frameworks.py MODE."""
 
+import ctypes
 import multiprocessing
+import os
 import sys
 
 
@@ -54,6 +56,55 @@ def torch_profiler():
     print(data.cos_().isfinite().all().item())
 
 
+def torch_insistent_profiler():
+    """Does to CUPTI what torch.profiler does since August 2026, although it was refused."""
+    import torch
+
+    data = torch.zeros(1024, device="cuda").cos_()
+    with open("/proc/self/maps") as maps:
+        cupti = ctypes.CDLL(next(line.split()[-1] for line in maps if "libcupti.so" in line))
+    clock = ctypes.CFUNCTYPE(ctypes.c_uint64)(lambda: 1)
+    cupti.cuptiActivityRegisterTimestampCallback(clock)
+    data.cos_()
+    concurrent_kernels, forced = 10, 1
+    cupti.cuptiActivityDisable(concurrent_kernels)
+    cupti.cuptiActivityFlushAll(forced)
+    print(data.cos_().isfinite().all().item())
+
+
+def torch_emit_nvtx():
+    import torch
+
+    data = torch.zeros(1024, device="cuda")
+    with torch.autograd.profiler.emit_nvtx():
+        for _ in range(50):
+            data.cos_()
+    print(data.isfinite().all().item())
+
+
+def torch_rank():
+    """NCCL refuses two ranks on one GPU of one host, so each claims a host of its own."""
+    os.environ.update(NCCL_HOSTID=os.environ["RANK"], NCCL_SOCKET_IFNAME="lo", NCCL_IB_DISABLE="1")
+    import torch
+
+    torch.distributed.init_process_group("nccl", device_id=torch.device("cuda:0"))
+    data = torch.ones(1024, device="cuda")
+    for _ in range(10):
+        torch.distributed.all_reduce(data.cos_())
+    torch.cuda.synchronize()
+    torch.distributed.destroy_process_group()
+
+
+def jax_profiler():
+    import jax
+
+    step = jax.jit(jax.numpy.cos)
+    data = step(jax.numpy.ones(1024))
+    with jax.profiler.trace("profile"):
+        data = step(data).block_until_ready()
+    print(float(step(data)[0]) < 1)
+
+
 def jax_program():
     import jax
 
@@ -91,7 +142,11 @@ MODES = {
     "torch-fork": lambda: torch_workers("fork"),
     "torch-spawn": lambda: torch_workers("spawn"),
     "torch-profiler": torch_profiler,
+    "torch-insistent-profiler": torch_insistent_profiler,
+    "torch-emit-nvtx": torch_emit_nvtx,
+    "rank": torch_rank,
     "worker": worker,
+    "jax-profiler": jax_profiler,
     "jax": jax_program,
     "cupy": cupy_program,
     "triton": triton_program,

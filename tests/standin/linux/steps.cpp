@@ -1,15 +1,24 @@
 #include "standin/steps.h"
 
+#include <pthread.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <system_error>
+
+#include "base/library.h"
 #include "base/text.h"
 #include "nvidia/cupti_abi.h"
 
-// Imported as PyTorch imports it, and there only if a test has preloaded CUPTI.
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" __attribute__((weak, visibility("default"))) int cuptiSubscribe(
-    void**, warptrace::cupti::Callback, void*);
+// Imported as PyTorch imports them, and there only if a test has preloaded CUPTI.
+// NOLINTBEGIN(readability-identifier-naming)
+#define IMPORTED extern "C" __attribute__((weak, visibility("default")))
+IMPORTED int cuptiSubscribe(void**, warptrace::cupti::Callback, void*);
+IMPORTED int cuptiActivityRegisterTimestampCallback(warptrace::cupti::Timestamp);
+IMPORTED int cuptiActivityDisable(warptrace::cupti::Kind);
+// NOLINTEND(readability-identifier-naming)
 
 namespace standin {
 namespace {
@@ -17,6 +26,29 @@ namespace {
 void subscribe(const Fields& /*step*/) {
   void* subscriber = nullptr;
   say(warptrace::concat("subscribe gave ", cuptiSubscribe(&subscriber, [](auto...) {}, nullptr)));
+}
+
+// What a profiler that ignores its refusal does to CUPTI. profile:dlsym looks the calls up itself.
+void profile(const Fields& step) {
+  auto* register_clock = cuptiActivityRegisterTimestampCallback;
+  auto* disable = cuptiActivityDisable;
+  if (step[1] == "dlsym") {
+    const warptrace::Library cupti("libcupti.so.12");
+    cupti.bind(register_clock, "cuptiActivityRegisterTimestampCallback");
+    cupti.bind(disable, "cuptiActivityDisable");
+  }
+  register_clock([] { return std::uint64_t{1}; });
+  disable(warptrace::cupti::Kind::kConcurrentKernel);
+}
+
+void require(bool has_worked) {
+  if (!has_worked) throw std::system_error(errno, std::generic_category());
+}
+
+// With room for the standard streams alone, no thread can open a file.
+void run_out_of_files(const Fields& /*step*/) {
+  const rlimit three{3, 3};
+  require(setrlimit(RLIMIT_NOFILE, &three) == 0);
 }
 
 void close_all_files(const Fields& /*step*/) {
@@ -31,7 +63,14 @@ void wait_for_children(const Fields& /*step*/) {
 
 const Actions& system_actions() {
   static const Actions table = {
-      {"subscribe", subscribe}, {"close-files", close_all_files}, {"wait", wait_for_children}};
+      {"subscribe", subscribe},
+      {"profile", profile},
+      {"close-files", close_all_files},
+      {"no-more-files", run_out_of_files},
+      {"drop-root", [](const Fields&) { require(setuid(65534) == 0); }},
+      {"chroot", [](const Fields& step) { require(chroot(step[1].c_str()) == 0); }},
+      {"pthread-exit", [](const Fields&) { pthread_exit(nullptr); }},
+      {"wait", wait_for_children}};
   return table;
 }
 
