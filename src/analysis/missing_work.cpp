@@ -12,7 +12,21 @@
 namespace warptrace {
 namespace {
 
-// The launches of one process, either of kernels or of graphs.
+struct LaunchKind {
+  CallKind call;
+  std::string_view noun;
+  std::string_view plural;
+  std::uint64_t
+      excuses_one_in;  // profilers miss a launch now and then, and a failed one has no work
+};
+
+// Copies of nothing, and between two places on the host, leave no record either.
+constexpr std::array<LaunchKind, 3> kLaunchKinds = {
+    {{CallKind::kKernelLaunch, "kernel launch", "kernel launches", 100},
+     {CallKind::kGraphLaunch, "graph launch", "graph launches", 100},
+     {CallKind::kCopy, "copy call", "copy calls", 2}}};
+
+// The launches of one process, of one of those kinds.
 struct Launches {
   std::uint64_t all = 0;
   std::uint64_t lost = 0;    // they left no record, and must have run before the capture ended
@@ -20,13 +34,31 @@ struct Launches {
 };
 
 struct ProcessLaunches {
-  std::array<Launches, 2> by_kind;  // of kernels, and of graphs
+  std::array<Launches, kLaunchKinds.size()> by_kind;
   int open_captures = 0;
+  bool has_ended_capture = false;
   int waits_since_queued = 0;
   Index surely_run = 0;  // the calls before this one
   bool has_unfinished_work = false;
 
-  void count_queued_as_lost() {
+  std::uint64_t& missing_count(Launches& launches, Index call) const {
+    return call < surely_run ? launches.lost : launches.queued;
+  }
+
+  void end_capture() {
+    // The first may have begun before the trace did, and then took the launches so far.
+    if (open_captures == 0 && !has_ended_capture) by_kind = {};
+    has_ended_capture = true;
+    open_captures = std::max(open_captures - 1, 0);
+  }
+
+  // A program that keeps waiting for the GPU has no long queue, whichever streams it waits for.
+  void note_wait(std::string_view name) {
+    constexpr int kWaitsThatDrain = 3;
+    if (std::ranges::none_of(by_kind, [](const Launches& each) { return each.queued > 0; })) return;
+    if (++waits_since_queued < kWaitsThatDrain &&
+        wait_kind_of_call(name) != WaitKind::kHostForDevice)
+      return;
     for (Launches& launches : by_kind) launches.lost += std::exchange(launches.queued, 0);
     waits_since_queued = 0;
   }
@@ -59,56 +91,62 @@ void find_progress(const Trace& trace, std::vector<ProcessLaunches>& processes) 
 // The runtime launches through the driver. Where both calls are listed, only one has the work.
 bool is_nested_launch(const Trace& trace, Index outer, Index inner) {
   return outer != kNone && trace.calls[inner].end <= trace.calls[outer].end &&
-         trace.calls[inner].name != trace.calls[outer].name;
+         (trace.calls[inner].name != trace.calls[outer].name ||
+          trace.calls[inner].correlation == trace.calls[outer].correlation);
+}
+
+// A prefetch has no operation of its own.
+std::vector<CallKind> kinds_without_prefetches(const Trace& trace) {
+  std::vector<CallKind> kinds = classify_calls(trace.strings);
+  for (std::size_t name = 0; name < kinds.size(); ++name) {
+    if (kinds[name] == CallKind::kCopy && contains(trace.strings[name], "Prefetch"))
+      kinds[name] = CallKind::kOther;
+  }
+  return kinds;
 }
 
 std::vector<ProcessLaunches> count_launches(const Trace& trace, const std::vector<bool>& has_work) {
-  // A program that keeps waiting for the GPU has no long queue, whichever streams it waits for.
-  constexpr int kWaitsThatDrain = 3;
   std::vector<ProcessLaunches> processes(trace.processes.size());
   find_progress(trace, processes);
-  const std::vector<CallKind> kinds = classify_calls(trace.strings);
+  const std::vector<CallKind> kinds = kinds_without_prefetches(trace);
   std::vector<Index> last_launch(trace.threads.size(), kNone);
   for (Index index = 0; index < trace.calls.size(); ++index) {
     const Call& call = trace.calls[index];
     const CallKind kind = kinds[call.name];
     ProcessLaunches& process = processes[trace.process_of(call)];
-    if (kind == CallKind::kEndCapture)
-      process.open_captures = std::max(process.open_captures - 1, 0);
+    if (kind == CallKind::kEndCapture) process.end_capture();
     if (call.result != 0) continue;
     if (kind == CallKind::kBeginCapture) ++process.open_captures;
-    if (kind == CallKind::kWait && process.by_kind[0].queued + process.by_kind[1].queued > 0 &&
-        (++process.waits_since_queued == kWaitsThatDrain ||
-         wait_kind_of_call(trace.text(call.name)) == WaitKind::kHostForDevice))
-      process.count_queued_as_lost();
+    if (kind == CallKind::kWait) process.note_wait(trace.text(call.name));
     // A captured launch runs nothing.
-    if ((kind != CallKind::kKernelLaunch && kind != CallKind::kGraphLaunch) ||
-        process.open_captures > 0)
-      continue;
+    const auto* launch_kind = std::ranges::find(kLaunchKinds, kind, &LaunchKind::call);
+    if (launch_kind == kLaunchKinds.end() || process.open_captures > 0) continue;
     const Index outer = last_launch[call.thread];
     const bool is_inner = is_nested_launch(trace, outer, index);
-    Launches& launches = process.by_kind[kind == CallKind::kGraphLaunch ? 1 : 0];
+    Launches& launches =
+        process.by_kind[static_cast<std::size_t>(launch_kind - kLaunchKinds.begin())];
     if (is_inner) {
-      std::uint64_t& missing = outer < process.surely_run ? launches.lost : launches.queued;
+      std::uint64_t& missing = process.missing_count(launches, outer);
       if (has_work[index] && !has_work[outer] && missing > 0) --missing;
       continue;
     }
     last_launch[call.thread] = index;
     ++launches.all;
-    if (!has_work[index]) ++(index < process.surely_run ? launches.lost : launches.queued);
+    if (!has_work[index]) ++process.missing_count(launches, index);
   }
   return processes;
 }
 
-bool is_worth_a_warning(const Launches& launches, const Process& process, bool is_windowed) {
+bool is_worth_a_warning(const Launches& launches, const LaunchKind& kind, const Process& process,
+                        bool is_windowed) {
   const bool is_imported = !process.property(property::kImportedFrom).empty();
   // Other warnings say why the end of these is missing.
   if (!process.ended) return false;
-  // Profilers miss a launch now and then, above all as they start.
-  if (!is_windowed && launches.lost > launches.all / 100) return true;
+  const std::uint64_t excused = std::max<std::uint64_t>(launches.all / kind.excuses_one_in, 1);
+  if (!is_windowed && launches.lost > excused) return true;
   const std::uint64_t longest_queue =
       std::max<std::uint64_t>(is_imported ? launches.all / 4 : 0, 100);
-  return launches.lost + launches.queued >= longest_queue;
+  return kind.call != CallKind::kCopy && launches.lost + launches.queued >= longest_queue;
 }
 
 }  // namespace
@@ -120,19 +158,21 @@ std::optional<std::string> describe_missing_work(const Trace& trace,
   const bool is_windowed = std::ranges::any_of(trace.processes, [](const Process& process) {
     return !process.property(property::kWindow).empty();
   });
-  std::array<Launches, 2> sums;
+  std::array<Launches, kLaunchKinds.size()> sums;
   bool is_imported = false;
   for (std::size_t index = 0; index < processes.size(); ++index) {
     const Process& process = trace.processes[index];
     const bool is_foreign = !process.property(property::kImportedFrom).empty();
-    const auto& [kernels, graphs] = processes[index].by_kind;
+    const auto& [kernels, graphs, copies] = processes[index].by_kind;
     // Behind an unfinished operation, a dead process's launches are simply still queued.
     const bool is_silent = kernels.lost + kernels.queued == kernels.all &&
                            graphs.lost + graphs.queued == graphs.all &&
                            !processes[index].has_unfinished_work && (process.ended || !is_foreign);
     for (std::size_t kind = 0; kind < sums.size(); ++kind) {
       const Launches& launches = processes[index].by_kind[kind];
-      if (launches.all == 0 || (!is_silent && !is_worth_a_warning(launches, process, is_windowed)))
+      const bool all_are_lost = is_silent && kLaunchKinds[kind].call != CallKind::kCopy;
+      if (launches.all == 0 || (!all_are_lost && !is_worth_a_warning(launches, kLaunchKinds[kind],
+                                                                     process, is_windowed)))
         continue;
       sums[kind].all += launches.all;
       sums[kind].lost += launches.lost + launches.queued;
@@ -142,10 +182,10 @@ std::optional<std::string> describe_missing_work(const Trace& trace,
 
   std::vector<std::string> parts;
   for (std::size_t kind = 0; kind < sums.size(); ++kind) {
-    const std::string noun = kind == 0 ? "kernel launch" : "graph launch";
     if (sums[kind].lost == 0) continue;
     parts.push_back(
-        concat(format_count(sums[kind].lost), " of ", count_of(sums[kind].all, noun, noun + "es")));
+        concat(format_count(sums[kind].lost), " of ",
+               count_of(sums[kind].all, kLaunchKinds[kind].noun, kLaunchKinds[kind].plural)));
   }
   if (parts.empty()) return std::nullopt;
   const char* fix =
@@ -154,12 +194,13 @@ std::optional<std::string> describe_missing_work(const Trace& trace,
   if (is_imported) {
     fix =
         "Its profiler was not tracing them, or ran out of buffers. Profile fewer steps with the "
-        "tracing of kernels and graphs switched on, or use warptrace record.";
+        "tracing of all GPU work switched on, or use warptrace record.";
   }
-  return concat(join(parts, " and "),
-                " left no kernel record, so the GPU did more than is shown, and seems idle when it "
-                "was not. ",
-                fix);
+  return concat(
+      join(parts, " and "),
+      " left no record on the GPU, so the GPU did more than is shown, and seems idle when it "
+      "was not. ",
+      fix);
 }
 
 }  // namespace warptrace

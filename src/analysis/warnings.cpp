@@ -82,11 +82,11 @@ void check_processes(const Trace& trace, Warnings& warnings) {
   bool lost_more = false;
   for (const Process& process : trace.processes) {
     if (process.ended || process.identity.role == Role::kRecorder) continue;
-    pids.push_back(concat(
-        process.identity.pid,
-        process.last_time == -kForever
-            ? ""
-            : concat(" (last data at ", format_duration(process.last_time - trace.origin), ")")));
+    pids.push_back(concat(process.identity.pid,
+                          process.last_time == -kForever
+                              ? ""
+                              : concat(" (last saved event at ",
+                                       format_duration(process.last_time - trace.origin), ")")));
     lost_more |= process.property(property::kEarlyReading) == "off";
   }
   if (lost_more) {

@@ -56,7 +56,7 @@ void sleep_for(Time duration);
 void start_background_thread(const char* name, std::function<void()> body);
 
 // Whether all of the program's threads have ended, the main one by pthread_exit, so that only the
-// caller keeps the process alive. Always false on Windows.
+// caller keeps the process alive. Always false on Windows, and without /proc.
 bool is_last_thread();
 
 // Lets a background thread receive the process's signals after all.

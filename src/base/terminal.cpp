@@ -6,8 +6,12 @@
 
 namespace warptrace {
 
+void write_output(Output output, std::string_view text) {
+  [[maybe_unused]] const std::error_code ignored = try_write_output(output, text);
+}
+
 bool print_result(std::string_view text) {
-  const std::error_code error = write_output(Output::kStdout, text);
+  const std::error_code error = try_write_output(Output::kStdout, text);
   if (error && error != std::errc::broken_pipe) throw FileError("write", "standard output", error);
   return !error;
 }

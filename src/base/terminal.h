@@ -26,7 +26,10 @@ constexpr const char* kStderrVariable = "WARPTRACE_STDERR";
 std::string output_identity(Output output);
 
 // Unbuffered. Returns why not everything was written, which is broken_pipe if the reader has gone.
-std::error_code write_output(Output output, std::string_view text);
+std::error_code try_write_output(Output output, std::string_view text);
+
+// For messages and screens, whose loss there is nobody to tell of.
+void write_output(Output output, std::string_view text);
 
 // Writes a command's result to stdout. A reader that has seen enough, as `head` does, is no error
 // and gives false. Any other failure throws FileError.

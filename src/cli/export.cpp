@@ -33,7 +33,9 @@ Messages convert_to_wtr(const FileArguments& files, OutputFile& out) {
   import_files(files, exporter, bar, 1);
   exporter.finish();
   if (exporter.is_whole()) return {};
-  return {"Some of the input could not be read, so keep it. warptrace report on it says more."};
+  return {
+      "The input is incomplete or could not all be read, so keep it. warptrace report on it says "
+      "more."};
 }
 
 class ExportCommand : public Subcommand {
@@ -94,7 +96,12 @@ class ExportCommand : public Subcommand {
     if (format == OutputKind::kPerfetto) export_perfetto(source, out);
     if (format == OutputKind::kSqlite) export_sqlite(source, out);
     const char* usual = trace.operations.empty() && !trace.samples.empty() ? "samples" : "kernels";
-    if (format == OutputKind::kCsv) export_csv(source, table_.empty() ? usual : table_, out);
+    const std::string table = table_.empty() ? usual : table_;
+    if (format == OutputKind::kCsv) {
+      if (table != "samples" && !out.draft_path().empty())
+        check_replaceable(output_, OutputKind::kCsvOfEvents);
+      export_csv(source, table, out);
+    }
     return messages;
   }
 

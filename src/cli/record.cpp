@@ -88,7 +88,7 @@ class Record : public Subcommand {
     }
     request_.title = shell_join(program_);
     request_.settings.cupti_path = target_.path_on_target(request_.settings.cupti_path);
-    return record_to_file(*machine, std::move(request_), output, !quiet_);
+    return record_to_file(*machine, std::move(request_), output, !quiet_).status;
   }
 
   template <class Enum>

@@ -89,8 +89,8 @@ bool cuda_may_have_failed(const std::string& path, const ExitStatus& status) {
 
 }  // namespace
 
-ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::string& output,
-                          bool show_report) {
+RecordingResult record_to_file(Machine& machine, RecordRequest request, const std::string& output,
+                               bool show_report) {
   const bool existed = !output.empty() && path_exists(output);
   const Command program = request.command;
   std::string path;
@@ -113,14 +113,16 @@ ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::st
   } catch (const Error& error) {
     if (!existed && !path.empty()) remove_path(path);
     tell_user(error.with_fix());
-    return {.code = kExitNotStarted};
+    return {{.code = kExitNotStarted}};
   }
 
   // From here on, whatever goes wrong, the status is the program's.
+  bool is_saved = false;
   try {
     writer->close();
-    if (!is_regular || writer->size() == 0) return status;
+    if (!is_regular || writer->size() == 0) return {status, !writer->has_failed()};
     check_still_in_place(path, identity);
+    is_saved = !writer->has_failed();
     if (show_report && !writer->has_failed()) show_first_screen(path, announced);
     if (cuda_may_have_failed(path, status)) print_diagnosis(probe_on(machine), program);
     tell_user(concat("saved ", format_bytes(writer->size()), "; read it with: warptrace report ",
@@ -131,7 +133,7 @@ ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::st
     tell_user(concat("saved ", path,
                      ", which is too large to report on with the memory that is free here"));
   }
-  return status;
+  return {status, is_saved};
 }
 
 }  // namespace warptrace

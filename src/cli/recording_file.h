@@ -14,9 +14,14 @@ File open_recording(const std::string& output, OutputKind kind);
 // Throws Error if `path` no longer names the file that had this File::identity().
 void check_still_in_place(const std::string& path, const std::string& identity);
 
+struct RecordingResult {
+  ExitStatus status;  // the program's, or kExitNotStarted
+  bool is_saved = false;
+};
+
 // Records a program into the file `output`, or under a new name if that is empty, and says where
-// the recording is. Returns the program's status, or kExitNotStarted.
-ExitStatus record_to_file(Machine& machine, RecordRequest request, const std::string& output,
-                          bool show_report);
+// the recording is.
+RecordingResult record_to_file(Machine& machine, RecordRequest request, const std::string& output,
+                               bool show_report);
 
 }  // namespace warptrace

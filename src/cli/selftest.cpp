@@ -27,10 +27,11 @@ class Selftest : public Subcommand {
       return kExitNotStarted;
     }
     const Command test = machine->agent_command({"selftest"});
-    const ExitStatus status =
-        output_.empty() ? machine->start_in_foreground(test)->wait_for_end()
+    const auto [status, is_saved] =
+        output_.empty() ? RecordingResult{machine->start_in_foreground(test)->wait_for_end(), true}
                         : record_to_file(*machine, {.command = test, .title = "warptrace selftest"},
                                          output_, false);
+    if (status.code == 0 && !is_saved) return kExitUsage;
     if (!status.signal_name.empty())
       tell_user(concat("the test was ended by ", status.signal_name));
     if (output_.empty() && status.code != 0 && !status.by_ctrl_c)

@@ -31,8 +31,7 @@ void SpoolWriter::append(Batch& batch) {
   const std::string chunk = encoder_.encode(batch);
   std::optional<File> spool;
   try {
-    if (!why_ring_is_used_)
-      spool.emplace(concat(stem_, "-", part_, kChunksSuffix), File::Mode::kAppend);
+    spool.emplace(concat(stem_, "-", part_, kChunksSuffix), File::Mode::kAppend);
   } catch (const FileError& error) {
     // On a full disk that copies on write, even reserved pages can raise SIGBUS.
     if (!ring_ || error.code() == std::errc::no_space_on_device) throw;

@@ -43,7 +43,7 @@ class SpoolWriter {
   std::uint64_t part_ = 1'000'000'000;  // so that the names sort in order
 
   std::optional<SpoolRing> ring_;
-  std::error_code why_ring_is_used_;  // once it is, it stays so, which keeps the chunks in order
+  std::error_code why_ring_is_used_;
   std::uint64_t ring_bytes_taken_ = 0;
   Time ring_last_read_ = 0;
 };

@@ -36,11 +36,14 @@ constexpr OtherProfiler kOtherProfilers[] = {
      "(ns)\n"
      "Duration (&CorrId\nAPI Start (&Kernel Start (\nTotal (MB)&Avg (MB)\nProcessing [&.sqlite] "
      "with\n"
-     "Generating SQLite file"},
+     "Generating SQLite file\nTAvg (&QAvg (\nTotal Proj Time\nTime(%)&Total Time&Num "
+     "Calls\nStart(sec)&Duration("},
+    {"a JSON export of Nsight Systems", "Export it with: nsys export --type sqlite REPORT.nsys-rep",
+     "CudaEvent&startNs\nTraceProcessEvent&startNs\n^{data:[&nsys"},
     {"the text or CSV output of nvprof, which leaves out most of the trace",
      "Have nvprof write a file instead (nvprof -o run.nvvp PROGRAM), and name that.",
      "NVPROF is profiling\n== Profiling result:\nType&Time(%)&Calls&Avg\n"
-     "Start&Duration&Grid X&Registers Per Thread"},
+     "Start&Duration&Grid X&Registers Per Thread\nDevice&Kernel&Invocations&Metric Name"},
     {"a profile or log of TensorRT, which times layers or queries and not the GPU's work",
      "Record the same run with: warptrace record -- trtexec ...",
      "timeMs&averageMs\nstartEnqMs\nLayers:&Bindings:\nLayers:&LayerType:\nTensorRT.trtexec"},
@@ -49,7 +52,7 @@ constexpr OtherProfiler kOtherProfilers[] = {
     {"the output of rocprof", kRocmFix,
      "BeginNs&EndNs\nTotalDurationNs\nKernelName&gpu-id\nAgent_Id&Start_Timestamp\n"
      "Dispatch_ID&GPU_ID\nrocprofiler-sdk-tool\n^SQLite format 3&rocpd_\n"
-     "process_name&CPU HIP API\nprocess_name&CPU HSA API"},
+     "process_name&CPU HIP API\nprocess_name&CPU HSA API\nDomain&Function&Correlation_Id"},
     {"a PyTorch memory snapshot, which has allocations and no GPU work",
      "Open it at pytorch.org/memory_viz. For a trace, use torch.profiler's export_chrome_trace(), "
      "or "
@@ -69,16 +72,26 @@ bool has_all(std::string_view text, std::string_view line) {
   });
 }
 
-}  // namespace
-
-void refuse_other_profiler(std::string_view start) {
+const OtherProfiler* find_other_profiler(std::string_view start) {
   std::string text(start.substr(0, kOtherProfilerBytes));
   std::erase(text, '"');
   for (const OtherProfiler& other : kOtherProfilers) {
     for (const std::string_view line : split(other.marks, '\n')) {
-      if (has_all(text, line)) throw Error(concat("it seems to be ", other.format), other.fix);
+      if (has_all(text, line)) return &other;
     }
   }
+  return nullptr;
+}
+
+}  // namespace
+
+bool is_from_other_profiler(std::string_view start) {
+  return find_other_profiler(start) != nullptr;
+}
+
+void refuse_other_profiler(std::string_view start) {
+  if (const OtherProfiler* other = find_other_profiler(start))
+    throw Error(concat("it seems to be ", other->format), other->fix);
 }
 
 }  // namespace warptrace

@@ -7,14 +7,23 @@
 
 namespace warptrace {
 
-enum class OutputKind { kRecording, kPerfetto, kSqlite, kCsv, kCsvLog, kHtml, kFacts };
+enum class OutputKind {
+  kRecording,
+  kPerfetto,
+  kSqlite,
+  kCsv,          // any table
+  kCsvOfEvents,  // any but the samples, which is a log that could not be taken again
+  kCsvLog,       // the monitor's
+  kHtml,
+  kFacts,
+};
 
 // In any letter case.
 std::optional<OutputKind> kind_by_extension(std::string_view path);
 
 // Throws Error unless a file of this kind may take the place of what is at `path`: nothing, an
 // empty file, a stream, or a file of the same kind that nobody is recording to. The kind is told by
-// the content or the extension, but an extension never costs a trace of another kind.
+// the content, or by the extension unless the content shows it to be something else.
 void check_replaceable(const std::string& path, OutputKind kind);
 
 }  // namespace warptrace

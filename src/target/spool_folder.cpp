@@ -27,12 +27,15 @@ SpoolFolder::Spool& SpoolFolder::spool_of(const std::string& file) {
     entry->second.pid = parse_number<std::uint32_t>(numbers.substr(0, dash)).value_or(0);
     entry->second.source = parse_number<SourceId>(numbers.substr(dash + 1)).value_or(0);
   }
+  // It is made before the first chunk, but may have been unfinished at the last look.
+  if (!entry->second.ring)
+    entry->second.ring = SpoolRing::open(concat(path(), "/", stem, kRingSuffix));
   any_process_came_ = true;
   return entry->second;
 }
 
-// A ring's chunks follow those of the files. It is read before them and passed on after them, so
-// that none of theirs can come in between.
+// The rings are read first, so whatever came before their chunks is in the files that are read
+// next.
 void SpoolFolder::drain(const Take& take) {
   read_rings();
   for (const std::string& name : list_directory(path())) {
@@ -43,7 +46,7 @@ void SpoolFolder::drain(const Take& take) {
       write_failure_ = std::error_code(code.value_or(0), std::system_category());
     }
   }
-  for (auto& [stem, spool] : spools_) pass_on_chunks(spool.from_ring, spool, take);
+  for (auto& [stem, spool] : spools_) spool.pass_on_ring_before(spool.ring_read_up_to, take);
   remove_finished_spools();
 }
 
@@ -51,22 +54,35 @@ bool SpoolFolder::was_removed() const { return !path_exists(concat(path(), "/", 
 
 void SpoolFolder::read_rings() {
   for (const std::string& name : list_directory(path())) {
-    if (!name.ends_with(kRingSuffix)) continue;
-    std::optional<SpoolRing>& ring = spool_of(name).ring;
-    if (!ring) ring = SpoolRing::open(concat(path(), "/", name));
+    if (name.ends_with(kRingSuffix)) spool_of(name);
   }
   for (auto& [stem, spool] : spools_) {
     if (!spool.ring) continue;
-    if (const std::string bytes = spool.ring->take(); !bytes.empty()) spool.from_ring.append(bytes);
+    spool.read_ring();
+    if (!spool.from_ring.empty())
+      spool.ring_read_up_to = spool.from_ring.back().header.sequence + 1;
     if (const auto cause = spool.ring->cause_of_loss()) write_failure_ = cause;
   }
 }
 
-void SpoolFolder::pass_on_chunks(ChunkScanner& scanner, Spool& spool, const Take& take) {
-  while (const std::optional<Chunk> chunk = scanner.next()) {
-    take(*chunk);
-    spool.has_last_chunk = (chunk->header.flags & ChunkHeader::kLast) != 0;
-  }
+// It only ever holds whole chunks.
+void SpoolFolder::Spool::read_ring() {
+  if (!ring) return;
+  ChunkScanner scanner;
+  scanner.append(ring->take());
+  while (const std::optional<Chunk> chunk = scanner.next())
+    from_ring.push_back({chunk->header, std::string(chunk->bytes)});
+}
+
+void SpoolFolder::Spool::pass_on_ring_before(std::uint32_t sequence, const Take& take) {
+  for (; !from_ring.empty() && from_ring.front().header.sequence < sequence; from_ring.pop_front())
+    pass_on({from_ring.front().header, from_ring.front().bytes}, take);
+}
+
+void SpoolFolder::Spool::pass_on(const Chunk& chunk, const Take& take) {
+  take(chunk);
+  next_sequence = chunk.header.sequence + 1;
+  has_last_chunk = (chunk.header.flags & ChunkHeader::kLast) != 0;
 }
 
 void SpoolFolder::drain_part(const std::string& name, const Take& take) {
@@ -80,7 +96,13 @@ void SpoolFolder::drain_part(const std::string& name, const Take& take) {
   for (std::size_t count = 0; part.offset < size && (count = file.read(buffer_)) > 0;) {
     part.offset += count;
     part.scanner.append({buffer_.data(), count});
-    pass_on_chunks(part.scanner, spool, take);
+    while (const std::optional<Chunk> chunk = part.scanner.next()) {
+      if (chunk->header.sequence > spool.next_sequence) {
+        spool.read_ring();
+        spool.pass_on_ring_before(chunk->header.sequence, take);
+      }
+      spool.pass_on(*chunk, take);
+    }
   }
   // In large steps, because the process waits for the file while a hole is made in it.
   constexpr std::uint64_t kStep = 256 << 10;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
@@ -49,23 +50,34 @@ class SpoolFolder {
     ChunkScanner scanner;
   };
 
-  // What one process has in the folder.
+  struct HeldChunk {
+    ChunkHeader header;
+    std::string bytes;
+  };
+
+  using Take = std::function<void(const Chunk&)>;
+
+  // What one process has in the folder. Its chunks come through files and a ring, in any mix, and
+  // must be passed on in order.
   struct Spool {
     std::uint32_t pid = 0;
     SourceId source = 0;
     std::map<std::string, Part> parts;  // by file name; a failed write ends a part
     std::optional<SpoolRing> ring;
-    ChunkScanner from_ring;
+    std::deque<HeldChunk> from_ring;
+    std::uint32_t ring_read_up_to = 0;  // the sequence after the ring's last, as this round began
+    std::uint32_t next_sequence = 0;
     bool has_last_chunk = false;
     bool is_dead = false;
-  };
 
-  using Take = std::function<void(const Chunk&)>;
+    void read_ring();
+    void pass_on_ring_before(std::uint32_t sequence, const Take& take);
+    void pass_on(const Chunk& chunk, const Take& take);
+  };
 
   Spool& spool_of(const std::string& file);
   void read_rings();
   void drain_part(const std::string& name, const Take& take);
-  static void pass_on_chunks(ChunkScanner& scanner, Spool& spool, const Take& take);
   void remove_finished_spools();
 
   TemporaryDirectory folder_;

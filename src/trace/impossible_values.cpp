@@ -18,16 +18,21 @@ constexpr std::int32_t kMaxOrdinal = 4096;
 
 // Returns whether there was any.
 bool discard_in(Work& work) {
-  const Work before = work;
-  if (work.bytes > kMaxBytes) work.bytes = 0;
-  if (work.batched > kMaxBatched) work.batched = 0;
-  if (work.registers > kMaxRegisters) work.registers = 0;
-  if (std::max(work.static_shared_bytes, work.dynamic_shared_bytes) > kMaxSharedBytes)
-    work.static_shared_bytes = work.dynamic_shared_bytes = 0;
-  if (std::max({work.grid_x, work.grid_y, work.grid_z}) == UINT32_MAX)
-    work.grid_x = work.grid_y = work.grid_z = 0;
-  if (threads_per_block(work) > kMaxThreadsPerBlock) work.block_x = work.block_y = work.block_z = 0;
-  return work != before;
+  bool has_any = false;
+  const auto discard_if = [&has_any](bool is_impossible, auto&... fields) {
+    if (is_impossible) ((fields = 0), ...);
+    has_any |= is_impossible;
+  };
+  discard_if(work.bytes > kMaxBytes, work.bytes);
+  discard_if(work.batched > kMaxBatched, work.batched);
+  discard_if(work.registers > kMaxRegisters, work.registers);
+  discard_if(std::max(work.static_shared_bytes, work.dynamic_shared_bytes) > kMaxSharedBytes,
+             work.static_shared_bytes, work.dynamic_shared_bytes);
+  discard_if(std::max({work.grid_x, work.grid_y, work.grid_z}) == UINT32_MAX, work.grid_x,
+             work.grid_y, work.grid_z);
+  discard_if(threads_per_block(work) > kMaxThreadsPerBlock, work.block_x, work.block_y,
+             work.block_z);
+  return has_any;
 }
 
 // Some tools round times to microseconds.

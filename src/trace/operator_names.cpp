@@ -2,10 +2,17 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace warptrace {
 
 std::string_view without_serial_numbers(std::string_view range_name) {
-  return range_name.substr(0, std::min(range_name.find(", seq = "), range_name.find(", op_id = ")));
+  const std::size_t start = std::min(range_name.find(", seq = "), range_name.find(", op_id = "));
+  if (start == std::string_view::npos) return range_name;
+  // A program's own text, such as "request, seq = 1 prefill", is left whole.
+  std::string_view number = range_name.substr(range_name.find('=', start) + 2);
+  number = number.substr(0, number.find(','));
+  return parse_number<std::int64_t>(number) ? range_name.substr(0, start) : range_name;
 }
 
 void fold_numbered_ranges(Batch& batch) {

@@ -147,8 +147,6 @@ struct Work {
   CopyDirection direction = CopyDirection::kUnspecified;
   MemoryKind from = MemoryKind::kUnspecified;
   MemoryKind to = MemoryKind::kUnspecified;
-
-  bool operator==(const Work&) const = default;
 };
 
 // Work::batched for an operation that stands for `count` copies.

@@ -2,7 +2,7 @@
 //
 //   settings         what to record. The recorder holds a lock on it for as long as it lives.
 //   PID-ID-N.chunks  one process's chunks. It appends; the recorder moves them to the output.
-//   PID-ID.ring      where its chunks go once it can open no file; see spool_ring.h.
+//   PID-ID.ring      where its chunks go while it can open no file; see spool_ring.h.
 //   PID-ID.errorN    empty: that process could not append, with OS error N.
 //
 // A collector that finds the folder gone, and its ring unread, stops without a word.

@@ -180,7 +180,7 @@ TEST(Warnings, AProcessThatCouldNotSaveGivesTheTimeOfItsLastData) {
   TraceBuilder builder;
   builder.add(batch);
   EXPECT_EQ(find_warnings(std::move(builder).finish()).at(1).message,
-            "All later work of process 100 (last data at 3.00 s) is missing.");
+            "All later work of process 100 (last saved event at 3.00 s) is missing.");
 }
 
 }  // namespace

@@ -57,7 +57,9 @@ TEST_F(Translating, BatchedCopiesKeepTheirCount) {
 TEST_F(Translating, DecompressionIsWork) {
   add(cupti::Decompression{
       .kind = Kind::kDecompression, .count = 3, .bytes = 64, .start = at(5), .end = at(9)});
-  EXPECT_EQ(rows.works.at(rows.operations.at(0).work), decompression_of(64, 3));
+  const Work& work = rows.works.at(rows.operations.at(0).work);
+  EXPECT_EQ(std::tuple(work.kind, work.bytes, copies_in(work)),
+            std::tuple(WorkKind::kDecompression, 64U, 3U));
 }
 
 TEST_F(Translating, GreenContextsGiveTheirSizeAndHaveNoDefaultStream) {

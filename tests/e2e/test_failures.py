@@ -54,7 +54,12 @@ def test_program_that_never_uses_cuda(warptrace):
         ),
         ({"STANDIN_DRIVER": "11080"}, "cupti12", "driver supports CUDA 11.8", "525 or later"),
         ({"STANDIN_GPUS": "120"}, "cupti12", "too old for a GPU", "nvidia-cuda-cupti==13"),
-        ({"STANDIN_GPUS": "107"}, "cupti13", "too old for a GPU", "--upgrade 'nvidia-cuda-cupti==13"),
+        (
+            {"STANDIN_GPUS": "107"},
+            "cupti13",
+            "too old for a GPU",
+            "--upgrade 'nvidia-cuda-cupti==13",
+        ),
         ({"STANDIN_GPUS": "61"}, "cupti13", "no longer supports", "nvidia-cuda-cupti-cu12"),
         ({"STANDIN_CUPTI": "refuses"}, "cupti13", "NOT_INITIALIZED", "pip install"),
     ],

@@ -10,7 +10,6 @@ from support import foreign_traces as traces
 from support.foreign_traces import NSYS_PROCESS, row, span
 
 H100 = {
-    "id": 0,
     "computeMajor": 9,
     "computeMinor": 0,
     "numSms": 132,
@@ -42,7 +41,8 @@ def busy_gpu(count=20, **args):
 
 class Reading:
     def __init__(self, warptrace, events):
-        document = {"schemaVersion": 1, "deviceProperties": [H100], "traceEvents": events}
+        gpus = [H100 | {"id": ordinal} for ordinal in range(4)]
+        document = {"schemaVersion": 1, "deviceProperties": gpus, "traceEvents": events}
         (warptrace.folder / "trace").write_text(json.dumps(document))
         self.report = warptrace.report("trace")
         self.text = " ".join(warptrace.run("report", "trace").stdout.split())
@@ -97,15 +97,45 @@ def test_a_peer_copy_is_on_the_stream_of_its_kernels(warptrace):
     assert [stream["operations"] for stream in reading.gpu["by_stream"]] == [3]
 
 
-@pytest.mark.parametrize(("which", "waits"), [(5, False), (18, True), (19, True)])
-def test_an_impossible_duration_is_shortened(warptrace, which, waits):
-    events = busy_gpu()
+@pytest.mark.parametrize(
+    ("which", "wait", "gpu"),
+    [
+        (5, None, 0),
+        (18, None, 0),
+        (19, "cudaDeviceSynchronize", 0),
+        (19, "cudaDeviceSynchronize", 3),
+        (19, "cudaStreamSynchronize", 0),
+    ],
+)
+def test_an_impossible_duration_is_shortened(warptrace, which, wait, gpu):
+    events = busy_gpu(device=gpu)
     events[2 * which + 1]["dur"] = 3_000_000
-    events += [call("cudaDeviceSynchronize", 800, 20_210, 99)] if waits else []
-    reading = Reading(warptrace, events)
+    reading = Reading(warptrace, events + ([call(wait, 800, 20_210, 99)] if wait else []))
     assert reading.gpu["busy_ns"] == pytest.approx(20e6, rel=0.01)
     assert reading.warnings["impossible-times"].startswith("1 operation")
     assert "Healthy" not in reading.text
+
+
+def test_stream_order_holds_without_the_calls(warptrace):
+    kernels = busy_gpu()[1::2]
+    kernels[0]["dur"] = 3_000_000
+    assert Reading(warptrace, kernels).gpu["busy_ns"] == pytest.approx(20e6, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("launch", "warnings"),
+    [("cudaLaunchKernel", ["impossible-times"]), ("cudaLaunchKernelExC", [])],
+)
+def test_only_dependent_launches_overlap_within_a_stream(warptrace, launch, warnings):
+    events = busy_gpu()
+    for launched, work in zip(events[::2], events[1::2], strict=True):
+        launched["name"], work["dur"] = launch, 1500
+    assert list(Reading(warptrace, events).warnings) == warnings
+
+
+def test_records_that_came_twice_count_once(warptrace):
+    reading = Reading(warptrace, 2 * busy_gpu())
+    assert (reading.gpu["kernels"], list(reading.warnings)) == (20, ["repeated-records"])
 
 
 def test_an_impossible_start_is_moved(warptrace):
@@ -116,17 +146,24 @@ def test_an_impossible_start_is_moved(warptrace):
     assert set(reading.warnings) == {"lost-starts"}
 
 
-def test_work_that_outlasts_its_wait_is_reported_and_keeps_its_duration(warptrace):
-    reading = Reading(warptrace, [*busy_gpu(), call("cudaDeviceSynchronize", 800, 10_210, 99)])
-    assert "after a wait for them had returned" in reading.warnings["impossible-times"]
+@pytest.mark.parametrize("waited", [10_210, 5])
+def test_work_that_outlasts_its_wait_is_reported_and_keeps_its_duration(warptrace, waited):
+    # The program may be waiting for another GPU, which the trace does not show.
+    reading = Reading(warptrace, [*busy_gpu(), call("cudaDeviceSynchronize", 800, waited, 99)])
+    assert "waited for another GPU" in reading.warnings["impossible-times"]
     assert (reading.gpu["kernel_sum_ns"], "Healthy" in reading.text) == (20 * 998_000, False)
 
 
-def test_what_only_looks_impossible_is_left_alone(warptrace):
-    # A dependent launch overtakes a long kernel, and the program waits for the wrong GPU.
-    events = busy_gpu(2, device=1)
-    events[1]["dur"] = 50_000
-    reading = Reading(warptrace, [*events, call("cudaDeviceSynchronize", 1500, 5, 99)])
+@pytest.mark.parametrize(
+    ("first", "others", "count"),
+    [("cudaLaunchKernel", "cudaLaunchKernelExC", 3), ("cudaGraphLaunch", "cudaLaunchKernel", 9)],
+)
+def test_dependent_launches_and_graphs_may_be_overtaken(warptrace, first, others, count):
+    events = busy_gpu(count)
+    for launch in events[::2]:
+        launch["name"] = others
+    events[0]["name"], events[1]["dur"] = first, 50_000
+    reading = Reading(warptrace, events)
     assert (reading.gpu["busy_ns"], reading.warnings) == (50_000_000, {})
 
 
@@ -148,12 +185,19 @@ def loop_of(launch, recorded):
         (None, range(4, 32), "4 of 32 kernel launches"),
         (None, {*range(32)} - {7, 20}, "2 of 32 kernel launches"),
         ("cudaGraphLaunch", range(32), "32 of 32 graph launches"),
+        ("cudaMemcpyAsync", range(32), "32 of 32 copy calls"),
     ],
 )
 def test_launches_without_their_kernels(warptrace, launch, recorded, said):
     reading = Reading(warptrace, loop_of(launch, recorded))
     assert reading.warnings["no-kernel-records"].startswith(said)
     assert "Healthy" not in reading.text
+
+
+def test_a_failed_launch_and_a_capture_that_began_earlier_are_excused(warptrace):
+    captured = [call("cudaLaunchKernel", 10 * at, correlation=500 + at) for at in range(1, 20)]
+    events = [*captured, call("cudaStreamEndCapture", 300), *loop_of(None, {*range(32)} - {7})]
+    assert Reading(warptrace, events).warnings == {}
 
 
 def test_launches_that_are_still_queued_at_the_end_are_not_missed(warptrace):
@@ -171,6 +215,7 @@ def test_launches_that_are_still_queued_at_the_end_are_not_missed(warptrace):
         {"shared memory": -4},
         {"device": 2**32},
         {"device": -7},
+        {"device": 77},
         {"stream": -5},
         {"category": "gpu_memcpy", "bytes": -1},
         {"category": "gpu_memcpy", "bytes": 2**40},
@@ -179,7 +224,7 @@ def test_launches_that_are_still_queued_at_the_end_are_not_missed(warptrace):
 )
 def test_sizes_and_ids_out_of_range(warptrace, values):
     reading = Reading(warptrace, [*busy_gpu(), kernel(21_000, 998, 0, "odd", **values)])
-    assert reading.warnings["impossible-values"].startswith("1 operation")
+    assert list(reading.warnings) == ["impossible-values"]
     assert [copies["bytes"] for copies in reading.report["copies"]] in ([], [None])
     assert "Healthy" not in reading.text
 
@@ -273,7 +318,11 @@ OTHER_FORMATS = [
     ("nvprof", "nvprof -o", '==7== Profiling result:\n"Start","Duration"\ns,us\n'),
     ("nvprof", "nvprof -o", '"Type","Time(%)","Time","Calls","Avg","Min","Max","Name"\n'),
     ("Nsight Compute", "warptrace record", "NVR\0...."),
-    ("Nsight Compute", "warptrace record", '"ID","Process ID","Process Name","Host Name","Kernel Name"\n'),
+    (
+        "Nsight Compute",
+        "warptrace record",
+        '"ID","Process ID","Process Name","Host Name","Kernel Name"\n',
+    ),
     ("TensorRT", "trtexec", '[{"count": 5}, {"name": "conv", "timeMs": 1, "averageMs": 0.2}]'),
     ("TensorRT", "trtexec", '[{"startEnqMs": 0, "endEnqMs": 1, "computeMs": 1}]'),
     ("TensorRT", "trtexec", "&&&& RUNNING TensorRT.trtexec [TensorRT v100300] # trtexec\n"),
@@ -302,7 +351,9 @@ def test_tables_of_gpu_work_that_we_do_not_read(warptrace):
     vulkan = {"VULKAN_WORKLOAD": [row(1, 9)]}
     report = warptrace.report(traces.write_nsys(warptrace.folder / "both", **vulkan))
     assert "Skipped 1 GPU operation" in report["warnings"][0]["message"]
-    traces.write_tables(warptrace.folder / "only", {"StringIds": [{"id": 0, "value": ""}], **vulkan})
+    traces.write_tables(
+        warptrace.folder / "only", {"StringIds": [{"id": 0, "value": ""}], **vulkan}
+    )
     result = warptrace.run("report", "only")
     assert (result.returncode, "VULKAN_WORKLOAD" in result.stderr) == (2, True)
 

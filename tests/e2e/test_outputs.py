@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import resource
 import signal
 import sqlite3
 from contextlib import closing
@@ -46,6 +47,8 @@ def test_a_file_of_another_kind_is_not_replaced(warptrace, extension):
         # An extension does not outweigh a trace.
         f"trace{extension}": json.dumps(traces.kineto()).encode(),
         f"nsys{extension}": traces.write_nsys(warptrace.folder / "nsys").read_bytes(),
+        f"settings{extension}": b'{"batch": 64}',
+        f"summary{extension}": b"Time (%),Total Time (ns),Instances,Name\n",
     }
     for name, content in precious.items():
         (warptrace.folder / name).write_bytes(content)
@@ -71,6 +74,15 @@ def test_a_recording_in_progress_is_not_replaced(warptrace, extension):
     is_written, said = write(warptrace, extension, "run.wtr")
     assert (is_written, "is recording to run.wtr" in said) == (False, True)
     assert warptrace.finish(recorder).kernel_counts == {"k": 1}
+
+
+def test_a_table_of_events_does_not_replace_the_monitors_log(warptrace):
+    warptrace.run("monitor", "--duration", "1ms", "-o", "log.csv")
+    warptrace.run("monitor", "--duration", "1ms", "-o", "log.wtr")
+    log = (warptrace.folder / "log.csv").read_text()
+    assert warptrace.run("export", RECORDING, "-o", "log.csv").returncode == 2
+    assert (warptrace.folder / "log.csv").read_text() == log
+    assert warptrace.run("export", "log.wtr", "-o", "log.csv").returncode == 0
 
 
 def test_a_recording_that_begins_during_an_export_is_not_replaced(warptrace):
@@ -125,10 +137,15 @@ def test_a_closed_pipe_is_no_error(warptrace, name):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-def test_monitoring_a_program_on_a_full_disk_is_not_called_saved(warptrace):
-    (warptrace.folder / "log.csv").symlink_to("/dev/full")
-    said = warptrace.run("monitor", "-o", "log.csv", "--", "true").stderr
-    assert ("No space left" in said, "saved" in said) == (True, False)
+def test_a_file_on_a_full_disk_is_not_called_saved(warptrace):
+    assert warptrace.run("selftest", "-o", "/dev/full").returncode == 2
+
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (400, 400))
+
+    watch = ["monitor", "--interval", "1ms", "-o", "log.csv", "--", "sleep", "1"]
+    said = warptrace.run(*watch, preexec_fn=small_disk).stderr
+    assert ("File too large" in said, "saved" in said) == (True, False)
 
 
 def chunk_starts(content):

@@ -32,6 +32,22 @@ def test_recording_goes_on_when_no_file_can_be_opened(warptrace, change, pause):
     assert list(warptrace.temporary.iterdir()) == []
 
 
+def test_the_files_take_over_again_when_the_shortage_is_past(warptrace):
+    shortages = "repeat:3 no-more-files launch:k:1:1us sleep:250ms files-again launch:k:1:1us sleep:250ms done"
+    steps = f"init push:first pop {shortages} say:ready ranges-of-input launch:k:1:1us say:done"
+    recorder = warptrace.start_recording(*app(steps))
+    warptrace.wait_until(lambda run: run.report["processes"])
+    recorder.send_signal(signal.SIGSTOP)
+    recorder.stdout.readline()
+    recorder.stdin.write(secrets.token_hex(3 << 20))
+    recorder.stdin.close()
+    recorder.stdin = None
+    recorder.stdout.readline()
+    recorder.send_signal(signal.SIGCONT)
+    run = warptrace.finish(recorder)
+    assert (run.kernel_counts, run.warnings, run.report["complete"]) == ({"k": 7}, {}, True)
+
+
 def test_a_loss_for_want_of_descriptors_names_that_cause(warptrace):
     steps = "init push:first pop no-more-files say:ready ranges-of-input _exit:0"
     recorder = warptrace.start_recording(*app(steps))
@@ -50,12 +66,18 @@ def test_a_loss_for_want_of_descriptors_names_that_cause(warptrace):
     assert not any("250 ms" in message for message in warnings.values())
 
 
-@pytest.mark.parametrize("others", ["", "thread sleep:400ms launch:k:1:1us sync done"])
+@pytest.mark.parametrize(
+    "others", ["", "no-more-files", "thread sleep:400ms launch:k:1:1us sync done"]
+)
 def test_main_that_ends_in_pthread_exit(warptrace, others):
     run = warptrace.record(
         "timeout", "-s", "KILL", "30", *app(f"init launch:k:1:1us sync {others} pthread-exit")
     )
-    assert (run.status, run.kernel_counts, run.warnings) == (0, {"k": 2 if others else 1}, {})
+    assert (run.status, run.kernel_counts, run.warnings) == (
+        0,
+        {"k": 1 + others.count("launch")},
+        {},
+    )
     assert "standin-app" in run.report["processes"][0]["command"]
 
 
@@ -74,6 +96,11 @@ def test_ranges_that_are_open_at_a_kill_last_until_then(warptrace):
     assert (closed["open"], stuck["open"]) == (0, 1)
     assert 1.5e9 <= stuck["host_ns"] < before_the_last_second
     assert "stuck (1 still open)" in warptrace.run("report", "run.wtr").stdout
+
+
+def test_a_programs_own_numbers_stay_in_its_names(warptrace):
+    name = "request, seq = 1 prefill"
+    assert list(warptrace.record(*app("init"), f"push:{name}", "pop").rows("ranges")) == [name]
 
 
 def test_a_range_that_is_never_popped_is_marked(warptrace):
@@ -101,11 +128,18 @@ def test_a_profiler_that_ignores_its_refusal_costs_us_nothing(warptrace, way):
     steps = f"init launch:k:1:1ms sync profile:{way} launch:k:1:1ms sync"
     run = warptrace.record("env", f"LD_PRELOAD={STANDIN}/cupti12/libcupti.so.12", *app(steps))
     assert (run.kernel_counts, run.gpu["kernel_sum_ns"]) == ({"k": 2}, 2_000_000)
-    assert (run.rows("calls")["cuLaunchKernel"]["count"], set(run.warnings)) == (2, {"other-profiler"})
+    assert (run.rows("calls")["cuLaunchKernel"]["count"], set(run.warnings)) == (
+        2,
+        {"other-profiler"},
+    )
 
 
 def test_a_mig_instance_gets_its_gpus_samples(warptrace):
-    warptrace.environment |= {"STANDIN_CUPTI": "mig", "STANDIN_NVML": "mig", "STANDIN_GPUS": "90,90"}
+    warptrace.environment |= {
+        "STANDIN_CUPTI": "mig",
+        "STANDIN_NVML": "mig",
+        "STANDIN_GPUS": "90,90",
+    }
     run = warptrace.record(*app("init launch:k:1:400ms sync"), options=["--sample", "10ms"])
     (sensors,) = run.report["telemetry"]
     assert (run.gpu["uuid"][:6], sensors["uuid"][:12]) == ("MIG-77", "GPU-abcdef01")

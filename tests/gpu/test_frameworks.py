@@ -63,7 +63,10 @@ def test_every_range_of_nccl_is_closed(warptrace):
     assert (run.status, run.warnings) == (0, {}), run.stderr
     ranges = run.rows("ranges")
     assert [name for name, row in ranges.items() if row["open"]] == []
-    assert (ranges["ncclAllReduce"]["count"], ranges["ncclCommInitRankConfig"]["kernels"]) == (20, 0)
+    assert (ranges["ncclAllReduce"]["count"], ranges["ncclCommInitRankConfig"]["kernels"]) == (
+        20,
+        0,
+    )
 
 
 def test_operators_of_emit_nvtx(warptrace):

@@ -24,20 +24,26 @@ def box(tmp_path_factory: pytest.TempPathFactory) -> Iterator[sshd.Sshd]:
 
 def essence(run: Recording) -> dict[str, object]:
     assert (run.status, run.warnings, run.report["complete"]) == (0, {}, True), run.stderr
-    # The smaller findings come and go between any two runs.
-    large = [f for f in run.report["findings"] if (f["saving_ns"] or 0) > run.gpu["span_ns"] / 10]
     return {
         "kernels": run.kernel_counts,
-        "findings": sorted(finding["id"] for finding in large),
         **{key: run.gpu[key] for key in ["uuid", "copies", "memsets", "streams"]},
     }
+
+
+def findings_above(run: Recording, share: float) -> set[str]:
+    least = share * run.gpu["span_ns"]
+    return {each["id"] for each in run.report["findings"] if (each["saving_ns"] or 0) > least}
 
 
 @pytest.mark.parametrize("mode", ["concurrent", "one-stream", "synced", "copy-pageable", "storm"])
 def test_same_counts_and_findings_as_a_local_run(warptrace, known, box, mode):
     local = warptrace.record(known, mode)
     remote = warptrace.record(known, mode, options=[*box.options(), "--upload", known])
-    assert essence(remote) == essence(local), f"{local.stderr}\nREMOTE:\n{remote.stderr}"
+    both = f"{local.stderr}\nREMOTE:\n{remote.stderr}"
+    assert essence(remote) == essence(local), both
+    # Savings differ between any two runs, so one may lie on either side of any single limit.
+    assert findings_above(local, 0.2) <= findings_above(remote, 0.05), both
+    assert findings_above(remote, 0.2) <= findings_above(local, 0.05), both
 
 
 def test_selftest_monitor_and_doctor(warptrace, box):

@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -136,12 +137,13 @@ void start_background_thread(const char* name, std::function<void()> body) {
   thread.detach();
 }
 
-// The main thread stays as a zombie, and is counted, until the process ends.
+// The main thread stays as a zombie, which has no program, until the process ends. A folder's links
+// count its subfolders, here the threads, and 2 more. None of this needs a free descriptor.
 bool is_last_thread() {
-  constexpr std::size_t kThreadCountField = 17;  // from the state, which follows the name
-  const std::string status = read_or_empty("/proc/self/stat");
-  const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
-  return fields.size() > kThreadCountField && fields[0] == "Z" && fields[kThreadCountField] == "2";
+  struct stat status{};
+  char first = 0;
+  return stat("/proc/self/task", &status) == 0 && status.st_nlink == 2 + 2 &&
+         readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT;
 }
 
 void accept_signals() {

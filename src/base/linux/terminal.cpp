@@ -45,7 +45,7 @@ std::string output_identity(Output output) {
   return fstat(descriptor(output), &status) == 0 ? concat(status.st_dev, ":", status.st_ino) : "";
 }
 
-std::error_code write_output(Output output, std::string_view text) {
+std::error_code try_write_output(Output output, std::string_view text) {
   while (!text.empty()) {
     const ssize_t count =
         retry([&] { return write(descriptor(output), text.data(), text.size()); });

@@ -89,7 +89,7 @@ std::error_code write_to_console(Output output, std::string_view bytes) {
   static std::array<std::string, 2> held_back;
   std::string& text = held_back.at(static_cast<std::size_t>(output)) += bytes;
   const std::size_t whole = text.size() - unfinished_bytes(text);
-  const std::error_code error = write_output(output, std::string_view(text).substr(0, whole));
+  const std::error_code error = try_write_output(output, std::string_view(text).substr(0, whole));
   text.erase(0, whole);
   return error;
 }

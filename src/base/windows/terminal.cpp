@@ -29,7 +29,7 @@ TerminalStyle terminal_style(Output output) {
 
 std::string output_identity(Output output) { return identity_of(handle_of(output)); }
 
-std::error_code write_output(Output output, std::string_view text) {
+std::error_code try_write_output(Output output, std::string_view text) {
   DWORD count = 0;
   if (GetConsoleMode(handle_of(output), &count) != 0) {
     const std::wstring wide = to_wide(text);

@@ -36,7 +36,7 @@ void UnreadEvents::add(const ChromeEvent& event, std::string_view kind) {
   count_under(by_pid_, event.pid, kMaxPids);
   has_device_work_ = !event.text(Arg::kStream).empty() || !event.text(Arg::kGrid).empty() ||
                      mentions(event.category, {"gpu", "kernel", "memcpy", "memset"}) ||
-                     names_a_device(event.pid) || names_a_device(event.tid);
+                     names_a_device(event.pid) || event.tid.starts_with("stream ");
 }
 
 bool UnreadEvents::has_device_work(const Names& process_names) const {

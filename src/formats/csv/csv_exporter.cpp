@@ -44,15 +44,16 @@ void append_csv_row(std::string& lines, std::span<const Cell> cells, bool is_ter
   lines.back() = '\n';
 }
 
-bool looks_like_csv_export(std::string_view start) {
+std::string_view csv_table_of(std::string_view start) {
   const std::string_view first_line = start.substr(0, start.find_first_of("\r\n"));
   const Trace empty;
   const FlatTables tables({.trace = empty});
   // Columns are added at the end, so an earlier header is the greater part of today's.
-  return std::ranges::any_of(tables.all(), [first_line](const FlatTable& table) {
+  for (const FlatTable& table : tables.all()) {
     const std::string header = csv_header(table.columns);
-    return header.starts_with(first_line) && first_line.size() > header.size() / 2;
-  });
+    if (header.starts_with(first_line) && first_line.size() > header.size() / 2) return table.name;
+  }
+  return {};
 }
 
 void export_csv(const ExportSource& source, std::string_view table, OutputFile& out) {

@@ -14,7 +14,7 @@ void export_csv(const ExportSource& source, std::string_view table, OutputFile& 
 std::string csv_header(std::string_view columns);
 void append_csv_row(std::string& lines, std::span<const Cell> cells, bool is_terminal);
 
-// Whether a file starts with the header of one of our tables, of this version or an earlier one.
-bool looks_like_csv_export(std::string_view start);
+// The table whose header a file starts with, of this version or an earlier one; or "".
+std::string_view csv_table_of(std::string_view start);
 
 }  // namespace warptrace

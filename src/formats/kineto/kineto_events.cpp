@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "base/units.h"
 #include "formats/cupti_values.h"
 #include "formats/narrowing.h"
 #include "formats/rocm_transfers.h"
@@ -200,10 +201,13 @@ Stream KinetoEvents::stream_of(const ChromeEvent& event) {
 void KinetoEvents::add_operation(const ChromeEvent& event, Work work) {
   work.graph = event.u32(Arg::kGraph);
   work.graph_node = static_cast<std::uint64_t>(event.number(Arg::kGraphNode));
+  const Stream stream = stream_of(event);
+  lowest_ordinal_ = std::min(lowest_ordinal_, stream.device);
+  highest_ordinal_ = std::max(highest_ordinal_, stream.device);
   process_.add(Operation{.start = event.start,
                          .end = event.end,
                          .correlation = event.u32(Arg::kCorrelation),
-                         .stream = process_.stream(stream_of(event)),
+                         .stream = process_.stream(stream),
                          .work = process_.work(work)});
 }
 
@@ -257,6 +261,7 @@ void KinetoEvents::add_call(const ChromeEvent& event) {
                     .name = process_.string(plain_call_name(event.name))});
   if (!std::exchange(has_calls_, true)) pid_ = event.pid;  // operators may sit on other rows
   has_other_pids_ |= event.pid != pid_;
+  has_cuda_calls_ |= event.name.starts_with("cu");
 }
 
 void KinetoEvents::add_range(const ChromeEvent& event, RangeKind kind, std::string_view domain) {
@@ -365,11 +370,25 @@ void KinetoEvents::describe_devices() {
   });
 }
 
+// ROCm numbers its processors among the GPUs, so its events do go beyond the list. If all work
+// does, it is the list that is short.
+void KinetoEvents::check_ordinals() {
+  const std::vector<DeviceProperties>& devices = process_.rows().devices;
+  if (!has_cuda_calls_ || has_other_pids_ || devices.empty()) return;
+  const std::int32_t last = std::ranges::max(devices, {}, &DeviceProperties::ordinal).ordinal;
+  if (lowest_ordinal_ > last || highest_ordinal_ <= last) return;
+  process_.add_notice("impossible-values",
+                      concat("Some work is on GPU ", highest_ordinal_, ", but the file lists only ",
+                             count_of(devices.size(), "GPU"),
+                             ". It is damaged, or was put together from several."));
+}
+
 Identity KinetoEvents::finish() {
   identity_.pid = pid();
   process_.close_events();
 
   describe_devices();
+  check_ordinals();
   for (const auto& [ids, name] : thread_names_) {
     if (ids.first == pid_) process_.thread(thread_id_of(ids.second), name);
   }

@@ -42,12 +42,16 @@ class KinetoEvents {
   Stream stream_of(const ChromeEvent& event);
   Index host_thread(const ChromeEvent& event);
   void describe_devices();
+  void check_ordinals();
 
   ImportedProcess& process_;
   Identity identity_;
   std::string pid_;  // as the file spells it
   bool has_calls_ = false;
+  bool has_cuda_calls_ = false;
   bool has_other_pids_ = false;
+  std::int32_t lowest_ordinal_ = INT32_MAX;  // of those with work
+  std::int32_t highest_ordinal_ = kUnknown;
   bool has_metadata_ = false;
   bool has_known_events_ = false;
   std::string host_;

@@ -45,10 +45,11 @@ void require(bool has_worked) {
   if (!has_worked) throw std::system_error(errno, std::generic_category());
 }
 
-// With room for the standard streams alone, no thread can open a file.
-void run_out_of_files(const Fields& /*step*/) {
-  const rlimit three{3, 3};
-  require(setrlimit(RLIMIT_NOFILE, &three) == 0);
+void limit_open_files(rlim_t count) {
+  rlimit limit{};
+  require(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  limit.rlim_cur = count;
+  require(setrlimit(RLIMIT_NOFILE, &limit) == 0);
 }
 
 void close_all_files(const Fields& /*step*/) {
@@ -66,7 +67,9 @@ const Actions& system_actions() {
       {"subscribe", subscribe},
       {"profile", profile},
       {"close-files", close_all_files},
-      {"no-more-files", run_out_of_files},
+      // With room for the standard streams alone, no thread can open a file.
+      {"no-more-files", [](const Fields&) { limit_open_files(3); }},
+      {"files-again", [](const Fields&) { limit_open_files(256); }},
       {"drop-root", [](const Fields&) { require(setuid(65534) == 0); }},
       {"chroot", [](const Fields& step) { require(chroot(step[1].c_str()) == 0); }},
       {"pthread-exit", [](const Fields&) { pthread_exit(nullptr); }},
