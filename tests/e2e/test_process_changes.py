@@ -33,7 +33,8 @@ def test_recording_goes_on_when_no_file_can_be_opened(warptrace, change, pause):
 
 
 def test_the_files_take_over_again_when_the_shortage_is_past(warptrace):
-    shortages = "repeat:3 no-more-files launch:k:1:1us sleep:250ms files-again launch:k:1:1us sleep:250ms done"
+    work = "launch:k:1:1us sleep:250ms"
+    shortages = f"repeat:3 no-more-files {work} files-again {work} done"
     steps = f"init push:first pop {shortages} say:ready ranges-of-input launch:k:1:1us say:done"
     recorder = warptrace.start_recording(*app(steps))
     warptrace.wait_until(lambda run: run.report["processes"])
