@@ -16,8 +16,8 @@ struct LaunchKind {
   CallKind call;
   std::string_view noun;
   std::string_view plural;
-  std::uint64_t
-      excuses_one_in;  // profilers miss a launch now and then, and a failed one has no work
+  // Profilers miss a launch now and then, and one that failed has no work.
+  std::uint64_t excuses_one_in;
 };
 
 // Copies of nothing, and between two places on the host, leave no record either.
