@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace warptrace {
@@ -155,8 +156,6 @@ constexpr std::uint64_t kMostLostEvents = 5000;  // in one stretch, which has fe
   throw Error("it is JSON, but hardly any item in its list can be read as a trace event",
               "Export the trace again.");
 }
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 }  // namespace
 
