@@ -58,10 +58,10 @@ void SpoolFolder::read_rings() {
   }
   for (auto& [stem, spool] : spools_) {
     if (!spool.ring) continue;
+    if (const auto cause = spool.ring->cause_of_loss()) write_failure_ = cause;
     spool.read_ring();
     if (!spool.from_ring.empty())
       spool.ring_read_up_to = spool.from_ring.back().header.sequence + 1;
-    if (const auto cause = spool.ring->cause_of_loss()) write_failure_ = cause;
   }
 }
 

@@ -8,10 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from support.places import BUILD
 from support.standins import STANDIN, app
 from support.targets import eventually
 
 NEEDS_ROOT = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+USES_ALL_DESCRIPTORS = pytest.mark.skipif(
+    BUILD.name == "sanitize", reason="UBSan's check of a virtual call opens a pipe"
+)
 LATER_WORK = "repeat:3 launch:late:1:1us:1000 sync sleep:150ms done"
 
 
@@ -19,8 +23,8 @@ LATER_WORK = "repeat:3 launch:late:1:1us:1000 sync sleep:150ms done"
 @pytest.mark.parametrize(
     "change",
     [
-        "no-more-files",
-        "close-files no-more-files",
+        pytest.param("no-more-files", marks=USES_ALL_DESCRIPTORS),
+        pytest.param("close-files no-more-files", marks=USES_ALL_DESCRIPTORS),
         pytest.param("drop-root", marks=NEEDS_ROOT),
         pytest.param("chroot:tmp drop-root", marks=NEEDS_ROOT),
     ],
@@ -32,6 +36,7 @@ def test_recording_goes_on_when_no_file_can_be_opened(warptrace, change, pause):
     assert list(warptrace.temporary.iterdir()) == []
 
 
+@USES_ALL_DESCRIPTORS
 def test_the_files_take_over_again_when_the_shortage_is_past(warptrace):
     work = "launch:k:1:1us sleep:250ms"
     shortages = f"repeat:3 no-more-files {work} files-again {work} done"
@@ -49,6 +54,7 @@ def test_the_files_take_over_again_when_the_shortage_is_past(warptrace):
     assert (run.kernel_counts, run.warnings, run.report["complete"]) == ({"k": 7}, {}, True)
 
 
+@USES_ALL_DESCRIPTORS
 def test_a_loss_for_want_of_descriptors_names_that_cause(warptrace):
     steps = "init push:first pop no-more-files say:ready ranges-of-input _exit:0"
     recorder = warptrace.start_recording(*app(steps))
@@ -68,7 +74,12 @@ def test_a_loss_for_want_of_descriptors_names_that_cause(warptrace):
 
 
 @pytest.mark.parametrize(
-    "others", ["", "no-more-files", "thread sleep:400ms launch:k:1:1us sync done"]
+    "others",
+    [
+        "",
+        pytest.param("no-more-files", marks=USES_ALL_DESCRIPTORS),
+        "thread sleep:400ms launch:k:1:1us sync done",
+    ],
 )
 def test_main_that_ends_in_pthread_exit(warptrace, others):
     run = warptrace.record(

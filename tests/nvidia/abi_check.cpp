@@ -5,6 +5,7 @@
 #include <nvtx3/nvToolsExtPayload.h>
 #endif
 
+#include <bit>
 #include <cstddef>
 #include <type_traits>
 
@@ -446,7 +447,7 @@ FIELD(end, end);
 
 #ifdef NVTX3EXT_CBID_nvtxRangePopPayload
 VALUE(nvtx::kPayloadModule, NVTX_EXT_PAYLOAD_MODULEID);
-VALUE(nvtx::kExtendedPayload, NVTX_PAYLOAD_TYPE_EXT);
+static_assert(nvtx::kExtendedPayload == std::bit_cast<std::uint32_t>(NVTX_PAYLOAD_TYPE_EXT));
 VALUE(nvtx::PayloadCall::kRegisterSchema, NVTX3EXT_CBID_nvtxPayloadSchemaRegister);
 VALUE(nvtx::PayloadCall::kMark, NVTX3EXT_CBID_nvtxMarkPayload);
 VALUE(nvtx::PayloadCall::kRangePush, NVTX3EXT_CBID_nvtxRangePushPayload);

@@ -219,15 +219,16 @@ STANDIN_EXPORT Result cuptiActivityRegisterCallbacks(BufferRequested request,
 
 STANDIN_EXPORT Result cuptiActivityEnable(Kind kind) {
   if (kind == Kind::kDevice) {
-    cupti().buffers.add(Device{.kind = kind,
-                               .memory_bytes = std::uint64_t{8} << 30,
-                               .multiprocessors = 4,
-                               .compute_major = 9,
-                               .uuid = {0xAB, 0xCD, 0xEF, 0x01, 0x23},
-                               .name = "Stand-in GPU",
-                               .is_visible = 1,
-                               .is_mig = warptrace::environment("STANDIN_CUPTI") == "mig",
-                               .mig_uuid = {0x77}});
+    cupti().buffers.add(Device{
+        .kind = kind,
+        .memory_bytes = std::uint64_t{8} << 30,
+        .multiprocessors = 4,
+        .compute_major = 9,
+        .uuid = {0xAB, 0xCD, 0xEF, 0x01, 0x23},
+        .name = "Stand-in GPU",
+        .is_visible = 1,
+        .is_mig = static_cast<std::uint8_t>(warptrace::environment("STANDIN_CUPTI") == "mig"),
+        .mig_uuid = {0x77}});
   } else if (kind == Kind::kContext) {
     cupti().buffers.add(
         Context{.kind = kind, .context = 1, .null_stream = standin::kDefaultStream});
