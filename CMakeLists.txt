@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(warptrace VERSION 0.1.0 LANGUAGES CXX)
 
 option(WARPTRACE_TESTS "Build the tests and their stand-in libraries" OFF)
-option(WARPTRACE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(WARPTRACE_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined")
 option(WARPTRACE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(WARPTRACE_WERROR "Treat compiler warnings as errors" OFF)
 option(WARPTRACE_PRECOMPILE "Precompile the standard headers" OFF)

@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libcli11-dev libxxhash-dev libzstd-dev
   libprotozero-dev libboost-dev esbuild libsqlite3-dev zlib1g-dev)
-TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest)
+TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist)
 HEAVY_TEST_PACKAGES=(openmpi-bin python3-protobuf chromium tmux zsh fish tcsh wine wine64
   libgmp10 gdb clang man-db)
 SSH_TEST_PACKAGES=(openssh-client libwrap0 libnss-wrapper libuid-wrapper)

@@ -1,17 +1,20 @@
-"""Runs clang-tidy on each source file with the right flags: tidy.py CLANG_TIDY FILE...
+"""Runs clang-tidy on source files with the right flags: tidy.py CLANG_TIDY FILE...
 
-A file that passed is not checked again until it, a project header that it includes, or the
-configuration changes.
+Most of its time goes into headers, so the sources of one library are checked together. What has
+passed is not checked again until it, a project header that it includes, or the configuration changes.
 """
 
 import hashlib
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -19,30 +22,32 @@ ROOT = Path(__file__).resolve().parents[1]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "warptrace", "tidy")
 
 
-def compiled_in(build: Path) -> set[Path]:
-    commands = json.loads((build / "compile_commands.json").read_text())
-    return {Path(command["file"]).resolve() for command in commands}
+@dataclass(frozen=True)
+class Compilation:
+    target: str
+    flags: tuple[str, ...]
 
 
-NATIVE = compiled_in(ROOT / "build" / "lint")
-WINDOWS = compiled_in(ROOT / "build" / "windows-lint")
+def compiled_in(build: Path, *more_flags: str) -> dict[Path, Compilation]:
+    found = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        # COMPILER FLAG... -o .../TARGET.dir/OBJECT -c SOURCE
+        _, *flags, _, output, _, _ = shlex.split(entry["command"])
+        target = f"{build.name}-{Path(output.partition('.dir/')[0]).name}"
+        found[Path(entry["file"]).resolve()] = Compilation(target, (*flags, *more_flags))
+    return found
 
 
-def flags_for(source: Path) -> list[str] | None:
+def windows_flags() -> list[str]:
+    compiler = ["x86_64-w64-mingw32-g++-posix", "-print-file-name=include/c++"]
+    headers = subprocess.check_output(compiler, text=True).strip()
+    folders = [headers, f"{headers}/x86_64-w64-mingw32"]
+    return ["--target=x86_64-w64-mingw32", *(f"-isystem{folder}" for folder in folders)]
+
+
+def flags_outside_the_build(source: Path) -> list[str] | None:
     """None if the file needs the CUDA toolkit and there is none."""
-    if source in NATIVE:
-        return ["-p", str(ROOT / "build" / "lint")]
-    if source in WINDOWS:
-        compiler = ["x86_64-w64-mingw32-g++-posix", "-print-file-name=include/c++"]
-        headers = subprocess.check_output(compiler, text=True).strip()
-        folders = [headers, f"{headers}/x86_64-w64-mingw32"]
-        return [
-            "-p",
-            str(ROOT / "build" / "windows-lint"),
-            *(f"--extra-arg=-isystem{f}" for f in folders),
-        ]
-
-    flags = ["--", "-std=c++20", f"-I{ROOT}/src", f"-I{ROOT}/tests"]
+    flags = ["-std=c++20", f"-I{ROOT}/src", f"-I{ROOT}/tests"]
     if source.suffix != ".cu" and not re.search(r"#include <(cu|nv)\w*\.h>", source.read_text()):
         return flags
     toolkit = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parents[1]
@@ -66,19 +71,25 @@ def with_headers(source: Path, found: set[Path]) -> set[Path]:
     return found
 
 
-def check(tool: str, source: Path) -> bool:
-    flags = flags_for(source)
-    if flags is None:
-        print(f"skipped {source.relative_to(ROOT)}: it needs the CUDA toolkit")
-        return True
-    settings = [folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)]
-    inputs = [*sorted(with_headers(source, set())), *filter(Path.exists, settings)]
-    inputs += [Path(__file__), ROOT / "cmake" / "settings.cmake"]
-    digest = hashlib.sha256(b"\0".join([tool.encode(), *map(Path.read_bytes, inputs)]))
-    stamp = PASSED / digest.hexdigest()
+def join(sources: list[Path], digest: str) -> Path:
+    """Clang's analyser looks into included sources only if the file is named like this."""
+    joined = ROOT / "build" / "lint" / f"UnifiedSource-{digest}.cpp"
+    waiver = "NOLINT(bugprone-suspicious-include)"
+    joined.write_text("".join(f'#include "{source}"  // {waiver}\n' for source in sources))
+    return joined
+
+
+def check(tool: str, compilation: Compilation, sources: list[Path]) -> bool:
+    inputs = {Path(__file__), ROOT / ".clang-tidy", ROOT / "cmake" / "settings.cmake"}
+    for source in sources:
+        with_headers(source, inputs)
+    contents = [tool.encode(), compilation.target.encode(), *map(Path.read_bytes, sorted(inputs))]
+    stamp = PASSED / hashlib.sha256(b"\0".join(contents)).hexdigest()
     if stamp.exists():
         return True
-    result = subprocess.run([tool, "--quiet", source, *flags], capture_output=True, text=True)
+    file = sources[0] if len(sources) == 1 else join(sources, stamp.name[:16])
+    command = [tool, "--quiet", str(file), "--", *compilation.flags]
+    result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
         return False
@@ -88,9 +99,19 @@ def check(tool: str, source: Path) -> bool:
 
 def main(tool: str, *files: str) -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
-    sources = [Path(file).resolve() for file in files if not file.endswith(".h")]
+    built = compiled_in(ROOT / "build" / "windows-lint", *windows_flags())
+    built |= compiled_in(ROOT / "build" / "lint")
+    groups: defaultdict[Compilation, list[Path]] = defaultdict(list)
+    for source in (Path(file).resolve() for file in files if not file.endswith(".h")):
+        if source in built:
+            groups[built[source]].append(source)
+        elif flags := flags_outside_the_build(source):
+            groups[Compilation(str(source.relative_to(ROOT)), tuple(flags))].append(source)
+        else:
+            print(f"skipped {source.relative_to(ROOT)}: it needs the CUDA toolkit")
+    largest_first = sorted(groups, key=lambda compilation: -len(groups[compilation]))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        passed = list(pool.map(partial(check, tool), sources))
+        passed = list(pool.map(partial(check, tool), largest_first, [groups[key] for key in largest_first]))
     return 0 if all(passed) else 1
 
 

@@ -5,22 +5,37 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/derived/running_kernels.h"
 #include "analysis/names.h"
 #include "base/parallel.h"
 
 namespace warptrace {
 namespace {
 
-struct alignas(kCacheLine) Lane {
+struct alignas(kCacheLine) Activity {
   Coverage coverage;
   CellCoverage cells;
   std::uint64_t operations = 0;
 
-  explicit Lane(Interval span) : cells(span, kTimelineCells) {}
+  explicit Activity(Interval span) : cells(span, kTimelineCells) {}
 
   void add(const Operation& operation) {
     cells.add(coverage.add(operation.start, operation.end));
     ++operations;
+  }
+};
+
+// For how long exactly n kernels were running.
+struct Concurrency {
+  std::vector<Time> times;  // element n - 1, so the size is the peak
+  std::size_t running = 0;
+  Time since = 0;
+
+  void operator()(Time now, std::size_t count) {
+    if (running > 0) times[running - 1] += now - since;
+    if (count > times.size()) times.push_back(0);
+    running = count;
+    since = now;
   }
 };
 
@@ -38,7 +53,7 @@ class DeviceSweep {
       accumulate(summary_.kernel_sum, duration(operation));
       kernels_.add(operation.start, operation.end);
       (communicates ? communication_ : compute_).add(operation.start, operation.end);
-      concurrency_.add(operation.start, operation.end);
+      running_.add(operation, concurrency_);
     } else if (is_copy(kind)) {
       accumulate(summary_.copies, copies_in(work));
       copies_.add(operation.start, operation.end);
@@ -57,7 +72,8 @@ class DeviceSweep {
     summary_.copy_kernel_overlap = kernels_.total() - kernels_or_copies_.total() + copies_.total();
     summary_.communication = communication_.total();
     summary_.hidden_communication = communication_.total() - kernels_.total() + compute_.total();
-    summary_.time_at_concurrency = std::move(concurrency_).finish();
+    running_.finish(concurrency_);
+    summary_.time_at_concurrency = std::move(concurrency_.times);
     summary_.idle[static_cast<std::size_t>(IdleCause::kUnexplained)] =
         duration(summary_.span) - summary_.busy;
     summary_.timeline = all_.cells.shares();
@@ -66,12 +82,13 @@ class DeviceSweep {
 
  private:
   DeviceSummary summary_;
-  Lane all_;
+  Activity all_;
   Coverage kernels_;
   Coverage communication_;
   Coverage compute_;
   Coverage copies_;
   Coverage kernels_or_copies_;
+  RunningKernels running_;
   Concurrency concurrency_;
 };
 
@@ -88,21 +105,21 @@ std::vector<std::optional<DeviceSweep>> start_sweeps(const Trace& trace) {
   return sweeps;
 }
 
-void add_streams(const Trace& trace, const std::vector<std::optional<Lane>>& lanes,
+void add_streams(const Trace& trace, const std::vector<std::optional<Activity>>& by_stream,
                  DeviceSummary& summary) {
   std::set<std::pair<Index, std::uint32_t>> real_streams;
   std::set<std::int32_t> ranks;
-  for (std::size_t index = 0; index < lanes.size(); ++index) {
+  for (std::size_t index = 0; index < by_stream.size(); ++index) {
     const Stream& stream = trace.streams[index];
-    const std::optional<Lane>& lane = lanes[index];
-    if (!lane || std::cmp_not_equal(stream.device, summary.device)) continue;
+    const std::optional<Activity>& activity = by_stream[index];
+    if (!activity || std::cmp_not_equal(stream.device, summary.device)) continue;
     const Identity& process = trace.processes[stream.process].identity;
     summary.streams.push_back({.id = stream.id,
                                .pid = process.pid,
                                .kind = stream.kind,
-                               .operations = lane->operations,
-                               .busy = lane->coverage.total(),
-                               .timeline = lane->cells.shares()});
+                               .operations = activity->operations,
+                               .busy = activity->coverage.total(),
+                               .timeline = activity->cells.shares()});
     if (stream.kind != StreamKind::kMigration) real_streams.emplace(stream.process, stream.id);
     ranks.insert(process.rank);
   }
@@ -116,7 +133,7 @@ void add_streams(const Trace& trace, const std::vector<std::optional<Lane>>& lan
 
 std::vector<DeviceSummary> summarize_devices(const Trace& trace) {
   std::vector<std::optional<DeviceSweep>> sweeps = start_sweeps(trace);
-  std::vector<std::optional<Lane>> lanes(trace.streams.size());
+  std::vector<std::optional<Activity>> by_stream(trace.streams.size());
   std::vector<char> communicates(trace.strings.size());
   std::ranges::transform(trace.strings, communicates.begin(), is_communication);
   for (const Operation& operation : trace.operations) {
@@ -124,9 +141,9 @@ std::vector<DeviceSummary> summarize_devices(const Trace& trace) {
     if (!sweep) continue;
     const Work& work = trace.work_of(operation);
     sweep->add(operation, work, communicates[work.name] != 0);
-    std::optional<Lane>& lane = lanes[operation.stream];
-    if (!lane) lane.emplace(sweep->span());
-    lane->add(operation);
+    std::optional<Activity>& activity = by_stream[operation.stream];
+    if (!activity) activity.emplace(sweep->span());
+    activity->add(operation);
   }
 
   std::vector<DeviceSummary> summaries;
@@ -140,7 +157,7 @@ std::vector<DeviceSummary> summarize_devices(const Trace& trace) {
     summary.name = trace.text(device.properties.name);
     summary.uuid = trace.text(device.properties.uuid);
     summary.host = trace.text(device.host);
-    add_streams(trace, lanes, summary);
+    add_streams(trace, by_stream, summary);
   }
   std::ranges::sort(summaries, {}, [](const DeviceSummary& summary) {
     return std::tie(summary.host, summary.properties.ordinal, summary.rank, summary.uuid);

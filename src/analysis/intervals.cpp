@@ -4,29 +4,6 @@
 
 namespace warptrace {
 
-void Concurrency::add(Time start, Time end) {
-  if (end <= start) return;
-  advance_to(start);
-  ends_.push(end);
-  if (ends_.size() > time_at_level_.size()) time_at_level_.push_back(0);
-}
-
-void Concurrency::advance_to(Time time) {
-  while (!ends_.empty()) {
-    const Time next = std::min(ends_.top(), time);
-    time_at_level_[ends_.size() - 1] += next - now_;
-    now_ = next;
-    if (ends_.top() > time) break;
-    ends_.pop();
-  }
-  now_ = time;
-}
-
-std::vector<Time> Concurrency::finish() && {
-  advance_to(kForever);
-  return std::move(time_at_level_);
-}
-
 void IntervalSet::add(Time start, Time end) {
   if (!parts_.empty() && start <= parts_.back().end) {
     parts_.back().end = std::max(parts_.back().end, end);

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
-#include <queue>
 #include <vector>
 
 #include "base/nanoseconds.h"
@@ -35,22 +33,6 @@ class Coverage {
  private:
   Time covered_until_ = -kForever;
   Time total_ = 0;
-};
-
-// For how long exactly n intervals were open at once.
-class Concurrency {
- public:
-  void add(Time start, Time end);
-
-  // Element n - 1 is the time with n open, so the size is the peak.
-  std::vector<Time> finish() &&;
-
- private:
-  void advance_to(Time time);
-
-  std::priority_queue<Time, std::vector<Time>, std::greater<>> ends_;
-  std::vector<Time> time_at_level_;
-  Time now_ = 0;
 };
 
 // A union, kept as disjoint intervals.

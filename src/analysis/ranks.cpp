@@ -5,6 +5,21 @@
 
 namespace warptrace {
 
+RankGroups group_by_rank(const Trace& trace) {
+  RankGroups groups;
+  std::map<std::int32_t, Index> group_by_number;
+  for (const Process& process : trace.processes) {
+    groups.group_of_process.push_back(
+        group_by_number.try_emplace(process.identity.rank, group_by_number.size()).first->second);
+  }
+  if (group_by_number.size() - group_by_number.count(kUnknown) < 2) {
+    std::ranges::fill(groups.group_of_process, 0);
+  } else {
+    groups.count = group_by_number.size();
+  }
+  return groups;
+}
+
 std::optional<SlowestRank> find_slowest_rank(const std::vector<DeviceSummary>& devices) {
   std::map<std::int32_t, SlowestRank> by_rank;
   for (std::size_t index = 0; index < devices.size(); ++index) {

@@ -8,6 +8,15 @@
 
 namespace warptrace {
 
+// The processes of a job, with a group for each rank and one for those without a rank. A trace of
+// fewer than two ranks is a single group.
+struct RankGroups {
+  std::vector<Index> group_of_process;
+  std::size_t count = 1;
+};
+
+RankGroups group_by_rank(const Trace& trace);
+
 // The rank that the others wait for. Ranks that communicate all take equally long, so it is the one
 // with the most time of its own: its span, less the communication that no other kernel hides.
 struct SlowestRank {

@@ -1,7 +1,9 @@
 #include "analysis/report.h"
 
-#include "analysis/memory_peaks.h"
+#include <algorithm>
+#include <set>
 #include "base/parallel.h"
+#include "base/text.h"
 #include "trace/properties.h"
 
 namespace warptrace {
@@ -20,9 +22,11 @@ ProcessSummary summarize(const Trace& trace, const Process& process) {
   return summary;
 }
 
-void describe_run(const Trace& trace, Report& report) {
+void describe_run(const TraceView& view, Report& report) {
+  const Trace& trace = view.trace();
   report.complete = is_complete(trace);
-  report.warnings = find_warnings(trace);
+  report.warnings = view.warnings();
+  report.selection = view.selection();
   report.origin = trace.origin;
   for (const Process& process : trace.processes) {
     if (process.identity.role != Role::kRecorder) {
@@ -33,67 +37,35 @@ void describe_run(const Trace& trace, Report& report) {
   }
 }
 
-// Analyses one trace, with the parts that do not need each other side by side.
-class Analysis {
- public:
-  Analysis(const Trace& trace, const HostScope& scope, Report& report)
-      : trace_(trace), scope_(scope), report_(report) {}
+// Whether any of the work has nothing left out around it.
+bool can_show_causes(const Trace& trace) {
+  return std::ranges::any_of(trace.operations, [&](const Operation& operation) {
+    return !trace.processes[trace.process_of(operation)].omits_work;
+  });
+}
 
-  // The causes are found if there is a place to keep the timeline.
-  void run(std::optional<RangeAttribution>& attribution, std::optional<Timeline>* timeline,
-           const std::function<void()>& also) {
-    const bool finds_causes = timeline != nullptr && !trace_.operations.empty();
-    run_in_parallel({
-        [&] {
-          if (finds_causes) follow(timeline->emplace(trace_));
-        },
-        [&] { report_.devices = summarize_devices(trace_); },
-        [&] { report_.kernels = total_kernels(trace_); },
-        [&] {
-          if (!attribution) attribution.emplace(trace_);
-          report_.ranges = total_ranges(trace_, scope_, *attribution);
-          attribution.reset();
-        },
-        also,
-        [&] { report_.calls = total_calls(trace_, scope_); },
-        [&] { report_.copies = total_copies(trace_); },
-    });
-    const auto peaks = peak_memory(trace_, scope_.window());
-    for (DeviceSummary& device : report_.devices) device.peak_memory = peaks[device.device];
-    std::vector<Index> working;
-    for (DeviceSummary& device : report_.devices)
-      working.push_back(device.sampled_device = sampled_device_of(trace_, device.device));
-    if (std::ranges::count(working, kNone) > 0) working.clear();  // better all samples than none
-    report_.telemetry = summarize_telemetry(trace_, scope_.window(), working);
-    if (timeline == nullptr) return;
-    if (const std::optional<Timeline>& built = *timeline) add_causes(*built);
-    if (auto finding = throttled(trace_, scope_.window(), report_.devices))
-      report_.findings.push_back(*std::move(finding));
-    add_straggler(report_.devices, trace_.origin, report_.findings);
+void add_readings(const TraceView& view, Report& report) {
+  const Interval window = view.scope().window();
+  const auto peaks = view.allocated_bytes().peaks_in(window);
+  std::vector<Index> working;
+  for (DeviceSummary& device : report.devices) {
+    device.peak_memory = peaks[device.device];
+    device.sampled_device = sampled_device_of(view.trace(), device.device);
+    working.push_back(device.sampled_device);
   }
+  if (std::ranges::count(working, kNone) > 0) working.clear();  // better all samples than none
+  report.telemetry = summarize_telemetry(view.trace(), window, working);
+}
 
- private:
-  void follow(const Timeline& timeline) {
-    idle_ = timeline.idle.explain_all();
-    if (!trace_.calls.empty())
-      report_.critical_path = find_critical_path(trace_, timeline.dependencies, timeline.blockers);
+void add_causes(const TraceView& view, Report& report) {
+  const IdleCauses& idle = view.idle_causes();
+  for (DeviceSummary& device : report.devices) {
+    if (idle.covers(device.device)) device.idle = idle.total(device.device);
   }
-
-  void add_causes(const Timeline& timeline) {
-    report_.has_causes = true;
-    for (DeviceSummary& device : report_.devices) device.idle = idle_[device.device];
-    if (report_.critical_path) {
-      for (KernelTotal& kernel : report_.kernels)
-        kernel.critical = report_.critical_path->by_name[kernel.shape.name];
-    }
-    report_.findings = find_causes(trace_, timeline, report_.devices);
-  }
-
-  const Trace& trace_;
-  const HostScope& scope_;
-  Report& report_;
-  std::vector<IdleTimes> idle_;
-};
+  if (!report.critical_path) return;
+  for (KernelTotal& kernel : report.kernels)
+    kernel.critical = report.critical_path->by_name[kernel.shape.name];
+}
 
 }  // namespace
 
@@ -102,27 +74,48 @@ bool is_about_samples(const Report& report) {
          (!report.run || report.run->property(property::kCalls).empty());
 }
 
-Report report_on_whole(const Trace& trace, std::optional<Timeline>* timeline) {
+Report make_report(const TraceView& view, Depth depth) {
+  const Trace& trace = view.trace();
   Report report;
-  std::optional<RangeAttribution> attribution;
-  const HostScope scope(trace, {});
-  Analysis(trace, scope, report).run(attribution, timeline, [&] { describe_run(trace, report); });
+  report.omits_work = view.omits_work();
+  report.has_causes = depth == Depth::kCauses && can_show_causes(trace);
+
+  std::vector<std::function<void()>> tasks = {[&] {
+                                                if (!report.has_causes) return;
+                                                view.idle_causes();
+                                                if (!trace.calls.empty() && !report.omits_work)
+                                                  report.critical_path = find_critical_path(
+                                                      trace, view.dependencies(), view.blockers());
+                                              },
+                                              [&] { report.devices = summarize_devices(trace); }};
+  for_each_total(
+      [&]<class Row>(std::vector<Row>& rows) { tasks.emplace_back([&] { rows = Row::of(view); }); },
+      report);
+  tasks.emplace_back([&] { describe_run(view, report); });
+  run_in_parallel(tasks);
+
+  add_readings(view, report);
+  if (report.has_causes) add_causes(view, report);
+  const bool is_judged = report.has_causes || (depth == Depth::kCauses && !report.omits_work);
+  conclude(report, is_judged ? find_findings(view, report.devices) : Findings());
   return report;
 }
 
-Report make_report(Trace& trace, const Selection& selection, Depth depth) {
-  std::optional<Timeline> timeline;
-  std::optional<Timeline>* wanted = depth == Depth::kCauses ? &timeline : nullptr;
-  if (selection.is_everything()) return report_on_whole(trace, wanted);
-
-  Report report;
-  report.selection = selection;
-  describe_run(trace, report);  // before anything is removed
-  const HostScope scope(trace, selection);
-  std::optional<RangeAttribution> attribution(trace);
-  const bool is_unbroken = restrict_operations(trace, scope, *attribution);
-  Analysis(trace, scope, report).run(attribution, is_unbroken ? wanted : nullptr, [] {});
-  return report;
+void conclude(Report& report, Findings findings) {
+  std::set<std::int32_t> ranks;
+  for (const ProcessSummary& process : report.processes) {
+    if (process.rank) ranks.insert(*process.rank);
+  }
+  report.findings = std::move(findings.list);
+  for (Finding& finding : report.findings) {
+    if (finding.id == kStraggler) continue;  // it is about all of them
+    const Evidence& evidence = finding.evidence;
+    finding.subject =
+        ranks.size() > 1 && evidence.rank ? concat("Rank ", *evidence.rank) : evidence.file;
+  }
+  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::saving);
+  report.verdict = judge_report(report);
+  report.verdict.model_error = findings.model_error;
 }
 
 }  // namespace warptrace

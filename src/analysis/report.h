@@ -5,18 +5,19 @@
 #include <string>
 #include <vector>
 
+#include "analysis/critical_path.h"
 #include "analysis/device_summary.h"
 #include "analysis/findings/findings.h"
 #include "analysis/selection.h"
 #include "analysis/telemetry.h"
-#include "analysis/timeline/critical_path.h"
-#include "analysis/timeline/timeline.h"
 #include "analysis/totals.h"
+#include "analysis/trace_view.h"
+#include "analysis/verdict.h"
 #include "analysis/warnings.h"
 
 namespace warptrace {
 
-struct ProcessSummary : Described {
+struct ProcessSummary : PropertyMap {
   std::uint32_t pid = 0;
   std::optional<std::int32_t> rank;
   std::string host;
@@ -26,7 +27,7 @@ struct ProcessSummary : Described {
 };
 
 // Everything that is shown about a trace, in any form.
-struct Report {
+struct Report : TotalTables<Vector> {
   bool complete = true;
   std::vector<Warning> warnings;
   Selection selection;
@@ -37,12 +38,10 @@ struct Report {
   std::vector<ProcessSummary> processes;
   std::vector<DeviceSummary> devices;
   bool has_causes = false;  // otherwise all idle time is unexplained, and there are no findings
+  bool omits_work = false;  // as TraceView::omits_work()
   std::optional<CriticalPath> critical_path;
-  std::vector<Finding> findings;
-  std::vector<KernelTotal> kernels;
-  std::vector<CopyTotal> copies;
-  std::vector<CallTotal> calls;
-  std::vector<RangeTotal> ranges;
+  std::vector<Finding> findings;  // the largest saving first
+  Verdict verdict;
   std::vector<Telemetry> telemetry;
 };
 
@@ -51,10 +50,9 @@ bool is_about_samples(const Report& report);
 
 enum class Depth { kFigures, kCauses };
 
-// Restricts the trace's operations to the selection. Throws Error if it names an unknown range.
-Report make_report(Trace& trace, const Selection& selection, Depth depth = Depth::kCauses);
+Report make_report(const TraceView& view, Depth depth = Depth::kCauses);
 
-// Finds the causes only if it is given a place for the timeline, which it leaves there.
-Report report_on_whole(const Trace& trace, std::optional<Timeline>* timeline);
+// The last step in making a report: puts the findings into it, and reaches the verdict.
+void conclude(Report& report, Findings findings);
 
 }  // namespace warptrace

@@ -23,10 +23,12 @@ class ReportMerger {
 
  private:
   void add_warning(const std::string& file, const Warning& warning);
-  void add_finding(const std::string& file, Finding finding, std::optional<Time> wall_start);
   bool is_repeat(const std::string& file, const Report& report);
   void list_warnings();
   void check_clocks();
+
+  template <class Row>
+  using ByKey = std::map<std::string, Row>;
 
   struct Occurrences {
     std::string file;  // the first
@@ -40,15 +42,11 @@ class ReportMerger {
   std::optional<Time> first_start_;
   std::optional<Time> last_start_;
   std::size_t files_without_clock_ = 0;
-  std::vector<std::optional<Time>> start_by_device_;
-  std::vector<std::optional<Time>> start_by_finding_;
+  std::map<std::string, std::optional<Time>> start_by_file_;
+  Findings findings_;
   std::map<std::string, std::string> file_by_fingerprint_;
   std::vector<Occurrences> warnings_;
-  std::map<std::string, KernelTotal> kernels_;
-  std::map<std::string, Time> time_of_shape_;
-  std::map<std::pair<std::string, std::string>, CopyTotal> copies_;
-  std::map<std::string, CallTotal> calls_;
-  std::map<std::string, RangeTotal> ranges_;
+  TotalTables<ByKey> totals_;
 };
 
 }  // namespace warptrace

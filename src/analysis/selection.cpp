@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "base/units.h"
 
 namespace warptrace {
 namespace {
@@ -24,52 +25,48 @@ Time on_trace_clock(const Trace& trace, Time offset) {
     names.push_back(seen.size() > kNamesShown ? "..." : elide(trace.text(range.name), 40));
     if (seen.size() > kNamesShown) break;
   }
-  throw UnknownRange(concat("the trace has no range named '", name, "'"),
+  throw UnknownRange(concat("the trace has no range ",
+                            contains(name, "*") ? "that matches '" : "named '", name, "'"),
                      names.empty() ? "It has no ranges at all: mark some in the program with NVTX."
                                    : "It has: " + join(names, ", "));
 }
 
+std::vector<bool> selected_names(const Trace& trace, const std::string& wanted) {
+  std::vector<bool> names(trace.strings.size());
+  for (const Range& range : trace.ranges) {
+    if (names_work(range.kind)) names[range.name] = true;
+  }
+  // A name such as "operator*" must be able to stand for itself.
+  bool is_a_name = false;
+  for (StringId id = 0; id < names.size(); ++id) is_a_name |= names[id] && trace.text(id) == wanted;
+  for (StringId id = 0; id < names.size(); ++id) {
+    names[id] = names[id] &&
+                (is_a_name ? trace.text(id) == wanted : matches_wildcard(trace.text(id), wanted));
+  }
+  if (std::ranges::find(names, true) == names.end()) refuse_range(trace, wanted);
+  return names;
+}
+
 }  // namespace
 
-Interval window_of(const Trace& trace, const Selection& selection) {
-  return {on_trace_clock(trace, selection.from), on_trace_clock(trace, selection.to)};
+std::string describe_selection(const Selection& selection) {
+  std::vector<std::string> parts;
+  if (!selection.range.empty()) parts.push_back(concat("within range '", selection.range, "'"));
+  if (selection.from != -kForever) parts.push_back("from " + format_duration(selection.from));
+  if (selection.to != kForever) parts.push_back("up to " + format_duration(selection.to));
+  return join(parts, " ");
 }
 
-HostScope::HostScope(const Trace& trace, const Selection& selection)
-    : window_(window_of(trace, selection)) {
+Scope::Scope(const Trace& trace, const Selection& selection)
+    : trace_(trace),
+      window_{on_trace_clock(trace, selection.from), on_trace_clock(trace, selection.to)} {
   if (selection.range.empty()) return;
-  const auto name = static_cast<StringId>(std::ranges::find(trace.strings, selection.range) -
-                                          trace.strings.begin());
+  is_selected_ = selected_names(trace, selection.range);
   by_process_.resize(trace.processes.size());
   for (const Range& range : trace.ranges) {
-    if (range.name != name || !names_work(range.kind)) continue;
-    by_process_[trace.threads[range.thread].process].add(range.start, range.end);
-    range_name_ = name;
+    if (names_work(range.kind) && selects_name(range.name))
+      by_process_[trace.process_of(range)].add(range.start, range.end);
   }
-  if (range_name_ == kNone) refuse_range(trace, selection.range);
-}
-
-bool restrict_operations(Trace& trace, const HostScope& scope, RangeAttribution& attribution) {
-  const Interval window = scope.window();
-  trace.operations.erase_if([&](const Operation& operation) {
-    return operation.start >= window.end ||
-           (operation.end <= window.start && operation.start < window.start);
-  });
-  for (Operation& operation : trace.operations) {
-    operation.start = std::max(operation.start, window.start);
-    operation.end = std::min(operation.end, window.end);
-  }
-  if (scope.range_name() == kNone) return true;
-
-  const auto is_outside = [&](const Operation& operation) {
-    return !std::ranges::binary_search(attribution.names_in(attribution.context_of(operation)),
-                                       scope.range_name());
-  };
-  auto* first = std::ranges::find_if_not(trace.operations, is_outside);
-  auto* first_hole = std::find_if(first, trace.operations.end(), is_outside);
-  const bool is_unbroken = std::all_of(first_hole, trace.operations.end(), is_outside);
-  trace.operations.erase_if(is_outside);
-  return is_unbroken;
 }
 
 }  // namespace warptrace

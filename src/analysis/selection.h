@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "analysis/intervals.h"
-#include "analysis/range_attribution.h"
 #include "base/error.h"
 #include "trace/trace.h"
 
@@ -14,42 +15,47 @@ namespace warptrace {
 struct Selection {
   Time from = -kForever;
   Time to = kForever;
-  std::string range;
+  std::string range;  // a name or, if no range has that name, a pattern with `*`
 
   bool is_everything() const { return from == -kForever && to == kForever && range.empty(); }
 };
 
-// Its times on the trace's clock.
-Interval window_of(const Trace& trace, const Selection& selection);
+// "from 2 s up to 3 s", or "" if it is everything.
+std::string describe_selection(const Selection& selection);
 
 class UnknownRange : public Error {
  public:
   using Error::Error;
 };
 
-// Which host events a selection takes in.
-class HostScope {
+// A selection in the terms of one trace: which names and which host events it takes in.
+class Scope {
  public:
-  // Throws UnknownRange if the trace has no range of the selected name.
-  HostScope(const Trace& trace, const Selection& selection);
+  // Throws UnknownRange if the trace has no range that the selection names.
+  Scope(const Trace& trace, const Selection& selection);
 
-  bool admits(Index process, Time start, Time end) const {
-    return start < window_.end && end >= window_.start &&
-           (by_process_.empty() || by_process_[process].touches(start, end));
+  Interval window() const { return window_; }  // on the trace's clock
+  bool has_range() const { return !by_process_.empty(); }
+  bool selects_name(StringId name) const { return is_selected_[name]; }
+
+  // The part of a host event or a reading that is selected, if any.
+  template <class Row>
+  std::optional<Row> clip(Row row) const {
+    if (start_of(row) >= window_.end || end_of(row) < window_.start) return std::nullopt;
+    if constexpr (HasSpan<Row>) {
+      if (has_range() && !by_process_[trace_.process_of(row)].touches(row.start, row.end))
+        return std::nullopt;
+      row.start = std::max(row.start, window_.start);
+      row.end = std::min(row.end, window_.end);
+    }
+    return row;
   }
 
-  Interval window() const { return window_; }
-  StringId range_name() const { return range_name_; }  // kNone without a range
-
  private:
+  const Trace& trace_;
   Interval window_;
-  StringId range_name_ = kNone;
-  std::vector<IntervalSet> by_process_;
+  std::vector<bool> is_selected_;        // by string
+  std::vector<IntervalSet> by_process_;  // when a selected range was open
 };
-
-// Removes the operations outside the scope, and trims those that cross its ends. The other tables
-// stay whole, because what remains refers to them.
-// Returns false if it removed work from between what it kept, so that gaps are not really idle.
-bool restrict_operations(Trace& trace, const HostScope& scope, RangeAttribution& attribution);
 
 }  // namespace warptrace

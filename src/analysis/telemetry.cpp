@@ -9,11 +9,11 @@
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kMostProcesses = 10'000;  // a monitor may run for years
+constexpr std::size_t kMaxProcesses = 10'000;  // a monitor may run for years
 
 Time held_for(Time gap, Time period) {
-  constexpr Time kMostPeriods = 10;
-  return gap / kMostPeriods > period && gap > 2 * kSecond ? period : gap;
+  constexpr Time kMaxPeriods = 10;
+  return gap / kMaxPeriods > period && gap > 2 * kSecond ? period : gap;
 }
 
 // Runs at different rates may share a file, so a gap is a pause only if it stands out from the two
@@ -67,7 +67,7 @@ void TelemetryTally::add(const Sample& sample, std::optional<Time> usual_gap) {
 }
 
 void TelemetryTally::add(const ProcessSample& sample, std::string_view name) {
-  if (processes_.size() >= kMostProcesses && !processes_.contains(sample.pid)) return;
+  if (processes_.size() >= kMaxProcesses && !processes_.contains(sample.pid)) return;
   Process& process = processes_[sample.pid];
   if (!name.empty()) process.name = name;
   process.memory.add(from_thousandths(sample.memory_used), 1);

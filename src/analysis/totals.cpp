@@ -53,14 +53,20 @@ class RowsByName {
 };
 
 // Ties go by name, so that the order does not depend on how the file was laid out.
-template <class Row, class Weight>
-std::vector<Row> heaviest_first(std::vector<Row> rows, const Weight& weight) {
-  std::ranges::sort(rows, [&weight](const Row& a, const Row& b) {
-    const auto first = std::invoke(weight, a);
-    const auto second = std::invoke(weight, b);
-    return first != second ? first > second : a.name < b.name;
+template <class Row>
+std::vector<Row> heaviest_first(std::vector<Row> rows) {
+  std::ranges::sort(rows, [](const Row& a, const Row& b) {
+    return a.weight() != b.weight() ? a.weight() > b.weight() : a.name < b.name;
   });
   return rows;
+}
+
+void add_if_known(std::optional<Time>& sum, std::optional<Time> more) {
+  if (sum && more) {
+    accumulate(*sum, *more);
+  } else {
+    sum.reset();
+  }
 }
 
 void set_percentiles(std::span<Time> durations, KernelTotal& kernel) {
@@ -79,6 +85,34 @@ void set_percentiles(std::span<Time> durations, KernelTotal& kernel) {
   for (const Time time : durations) ++kernel.histogram[duration_bin(time) - first_bin];
 }
 
+// A stream's operations come in runs with the same ranges, and each run is added at once.
+void add_gpu_times(const TraceView& view, RowsByName<RangeTotal>& rows) {
+  struct Run {
+    RangeInstances::Membership membership;
+    Tally tally;  // it counts kernels, and times all work
+  };
+  const Trace& trace = view.trace();
+  const RangeInstances& instances = view.range_instances();
+  RangesByName ranges(trace, instances);
+  const auto add = [&](const Run& run) {
+    if (run.tally.count == 0 && run.tally.total == 0) return;
+    for (const Index range : ranges.of(run.membership)) {
+      RangeTotal& row = rows[trace.ranges[range].name];
+      row.kernels += run.tally.count;
+      accumulate(row.gpu_time ? *row.gpu_time : row.gpu_time.emplace(), run.tally.total);
+    }
+  };
+  std::vector<Run> runs(trace.streams.size());
+  for (const Operation& operation : trace.operations) {
+    Run& run = runs[operation.stream];
+    if (const auto membership = instances.of(operation); membership != run.membership)
+      add(std::exchange(run, {membership}));
+    run.tally.add(
+        {trace.work_of(operation).kind == WorkKind::kKernel ? 1U : 0U, duration(operation)});
+  }
+  std::ranges::for_each(runs, add);
+}
+
 }  // namespace
 
 std::size_t duration_bin(Time duration) {
@@ -86,7 +120,8 @@ std::size_t duration_bin(Time duration) {
          19;  // 4 bits of mantissa
 }
 
-std::vector<KernelTotal> total_kernels(const Trace& trace) {
+std::vector<KernelTotal> KernelTotal::of(const TraceView& view) {
+  const Trace& trace = view.trace();
   const std::vector<Tally> tallies = tally_by_work(trace);
   RowsByName<KernelTotal> kernels(trace);
   std::vector<Index> row_of_work(trace.works.size(), kNone);
@@ -119,11 +154,29 @@ std::vector<KernelTotal> total_kernels(const Trace& trace) {
   for (std::size_t row = 0; row < ends.size(); ++row) {
     KernelTotal& kernel = kernels.rows[row];
     set_percentiles({durations.data() + ends[row] - kernel.count, kernel.count}, kernel);
+    kernel.shape_weight = kernel.total;
     kernel.symbol = kernel.name;
     kernel.full_name = demangle(kernel.symbol);
     kernel.name = label_of(trace, kernel.shape);
   }
-  return heaviest_first(std::move(kernels.rows), &KernelTotal::total);
+  return heaviest_first(std::move(kernels.rows));
+}
+
+void KernelTotal::add(const KernelTotal& more) {
+  const std::size_t first_bin = duration_bin(std::min(shortest, more.shortest));
+  histogram.insert(histogram.begin(), duration_bin(shortest) - first_bin, 0);
+  histogram.resize(duration_bin(std::max(longest, more.longest)) - first_bin + 1);
+  std::size_t bin = duration_bin(more.shortest) - first_bin;
+  for (const std::uint64_t launches : more.histogram) histogram[bin++] += launches;
+  count += more.count;
+  accumulate(total, more.total);
+  shortest = std::min(shortest, more.shortest);
+  longest = std::max(longest, more.longest);
+  has_percentiles = false;
+  add_if_known(critical, more.critical);
+  if (more.shape_weight <= shape_weight) return;
+  shape = more.shape;
+  shape_weight = more.shape_weight;
 }
 
 std::optional<double> CopyTotal::bytes_per_second() const {
@@ -131,7 +184,8 @@ std::optional<double> CopyTotal::bytes_per_second() const {
   return static_cast<double>(bytes) * kSecond / static_cast<double>(total);
 }
 
-std::vector<CopyTotal> total_copies(const Trace& trace) {
+std::vector<CopyTotal> CopyTotal::of(const TraceView& view) {
+  const Trace& trace = view.trace();
   if (std::ranges::none_of(trace.works, is_copy, &Work::kind)) return {};
   const std::vector<Tally> tallies = tally_by_work(trace);
   std::map<std::pair<std::string_view, std::string_view>, CopyTotal> by_route;
@@ -153,66 +207,66 @@ std::vector<CopyTotal> total_copies(const Trace& trace) {
   return rows;
 }
 
-std::vector<CallTotal> total_calls(const Trace& trace, const HostScope& scope) {
-  constexpr std::uint32_t kNotReady = 600;  // the answer to a poll, not a failure
-  const Interval window = scope.window();
-  RowsByName<CallTotal> calls(trace);
-  for (const Call& call : trace.calls) {
-    if (!scope.admits(trace.process_of(call), call.start, call.end)) continue;
-    const Time time = std::min(call.end, window.end) - std::max(call.start, window.start);
-    CallTotal& row = calls[call.name];
-    ++row.count;
-    row.failed += call.result != 0 && call.result != kNotReady ? 1 : 0;
-    accumulate(row.total, time);
-    row.longest = std::max(row.longest, time);
-  }
-  return heaviest_first(std::move(calls.rows), &CallTotal::total);
+void CopyTotal::add(const CopyTotal& more) {
+  count += more.count;
+  accumulate(bytes, more.bytes);
+  accumulate(total, more.total);
 }
 
-std::vector<RangeTotal> total_ranges(const Trace& trace, const HostScope& scope,
-                                     RangeAttribution& attribution) {
+std::vector<CallTotal> CallTotal::of(const TraceView& view) {
+  constexpr std::uint32_t kNotReady = 600;  // the answer to a poll, not a failure
+  RowsByName<CallTotal> calls(view.trace());
+  for (const Call& whole : view.trace().calls) {
+    const std::optional<Call> call = view.scope().clip(whole);
+    if (!call) continue;
+    CallTotal& row = calls[call->name];
+    ++row.count;
+    row.failed += call->result != 0 && call->result != kNotReady ? 1 : 0;
+    accumulate(row.total, duration(*call));
+    row.longest = std::max(row.longest, duration(*call));
+  }
+  return heaviest_first(std::move(calls.rows));
+}
+
+void CallTotal::add(const CallTotal& more) {
+  count += more.count;
+  failed += more.failed;
+  accumulate(total, more.total);
+  longest = std::max(longest, more.longest);
+}
+
+std::vector<RangeTotal> RangeTotal::of(const TraceView& view) {
+  const Trace& trace = view.trace();
   if (trace.ranges.empty()) return {};
-  const Interval window = scope.window();
   RowsByName<RangeTotal> ranges(trace);
   std::vector<std::vector<bool>> has_name(trace.processes.size());
-  for (const Range& range : trace.ranges) {
-    if (!names_work(range.kind) ||
-        !scope.admits(trace.threads[range.thread].process, range.start, range.end)) {
-      continue;
-    }
-    RangeTotal& row = ranges[range.name];
+  for (const Range& whole : trace.ranges) {
+    const std::optional<Range> range = view.scope().clip(whole);
+    if (!range || !names_work(range->kind)) continue;
+    RangeTotal& row = ranges[range->name];
     ++row.count;
-    row.open += range.is_open ? 1U : 0U;
-    row.is_operator = range.kind == RangeKind::kOperator;
-    std::vector<bool>& seen = has_name[trace.threads[range.thread].process];
+    row.open += range->is_open ? 1U : 0U;
+    row.is_operator = range->kind == RangeKind::kOperator;
+    std::vector<bool>& seen = has_name[trace.process_of(*range)];
     if (seen.empty()) seen.resize(trace.strings.size());
-    row.processes += seen[range.name] ? 0U : 1U;
-    seen[range.name] = true;
-    accumulate(row.host_time,
-               std::min(range.end, window.end) - std::max(range.start, window.start));
+    row.processes += seen[range->name] ? 0U : 1U;
+    seen[range->name] = true;
+    accumulate(row.host_time, duration(*range));
   }
-
-  std::vector<Tally> by_context;  // it counts kernels, and times all work
-  for (const Operation& operation : trace.operations) {
-    const Index context = attribution.context_of(operation);
-    if (context >= by_context.size()) by_context.resize(context + std::size_t{1});
-    by_context[context].add(
-        {trace.work_of(operation).kind == WorkKind::kKernel ? 1U : 0U, duration(operation)});
-  }
-  for (Index context = 0; context < by_context.size(); ++context) {
-    if (by_context[context].count == 0 && by_context[context].total == 0) continue;
-    for (const StringId name : attribution.names_in(context)) {
-      RangeTotal& row = ranges[name];
-      row.kernels += by_context[context].count;
-      accumulate(row.gpu_time ? *row.gpu_time : row.gpu_time.emplace(), by_context[context].total);
-    }
-  }
+  add_gpu_times(view, ranges);
   if (!trace.calls.empty()) {
     for (RangeTotal& row : ranges.rows) row.gpu_time = row.gpu_time.value_or(0);
   }
-  return heaviest_first(std::move(ranges.rows), [](const RangeTotal& row) {
-    return std::pair(row.gpu_time, row.host_time);
-  });
+  return heaviest_first(std::move(ranges.rows));
+}
+
+void RangeTotal::add(const RangeTotal& more) {
+  count += more.count;
+  open += more.open;
+  processes += more.processes;
+  kernels += more.kernels;
+  accumulate(host_time, more.host_time);
+  add_if_known(gpu_time, more.gpu_time);
 }
 
 }  // namespace warptrace

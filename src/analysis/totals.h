@@ -1,14 +1,16 @@
 // Totals by name over all devices and processes, each list with the longest total first.
+//
+// A kind of row says how the rows of several files add up: add() joins those with the same key(),
+// and weight() orders the result.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "analysis/range_attribution.h"
-#include "analysis/selection.h"
-#include "trace/trace.h"
+#include "analysis/trace_view.h"
 
 namespace warptrace {
 
@@ -29,6 +31,12 @@ struct KernelTotal {
   std::optional<Time> critical;          // the part of the total that is on the critical path
   bool has_percentiles = true;           // those of several files do not add up
   Work shape;                            // of the launches that took the most time
+  Time shape_weight = 0;                 // the total in the file that the shape is from
+
+  static std::vector<KernelTotal> of(const TraceView& view);
+  std::string key() const { return symbol; }
+  Time weight() const { return total; }
+  void add(const KernelTotal& more);
 };
 
 struct CopyTotal {
@@ -38,6 +46,10 @@ struct CopyTotal {
   std::uint64_t bytes = 0;
   Time total = 0;
 
+  static std::vector<CopyTotal> of(const TraceView& view);
+  std::string key() const { return direction + '\n' + host_memory; }
+  Time weight() const { return total; }
+  void add(const CopyTotal& more);
   std::optional<double> bytes_per_second() const;
 };
 
@@ -47,6 +59,11 @@ struct CallTotal {
   std::uint64_t failed = 0;
   Time total = 0;
   Time longest = 0;
+
+  static std::vector<CallTotal> of(const TraceView& view);
+  std::string key() const { return name; }
+  Time weight() const { return total; }
+  void add(const CallTotal& more);
 };
 
 struct RangeTotal {
@@ -58,12 +75,28 @@ struct RangeTotal {
   std::uint64_t processes = 0;   // that have it
   std::uint64_t open = 0;        // of the count, those that were never closed
   bool is_operator = false;
+
+  static std::vector<RangeTotal> of(const TraceView& view);
+  std::string key() const { return name; }
+  auto weight() const { return std::pair(gpu_time, host_time); }
+  void add(const RangeTotal& more);
 };
 
-std::vector<KernelTotal> total_kernels(const Trace& trace);
-std::vector<CopyTotal> total_copies(const Trace& trace);
-std::vector<CallTotal> total_calls(const Trace& trace, const HostScope& scope);
-std::vector<RangeTotal> total_ranges(const Trace& trace, const HostScope& scope,
-                                     RangeAttribution& attribution);
+// The report's tables. columns/report_tables.cpp says how each is shown.
+template <template <class> class Rows>
+struct TotalTables {
+  Rows<KernelTotal> kernels;
+  Rows<CopyTotal> copies;
+  Rows<CallTotal> calls;
+  Rows<RangeTotal> ranges;
+};
+
+// Calls visit(that table of each of `sets`...).
+void for_each_total(const auto& visit, auto&... sets) {
+  visit(sets.kernels...);
+  visit(sets.copies...);
+  visit(sets.calls...);
+  visit(sets.ranges...);
+}
 
 }  // namespace warptrace

@@ -127,7 +127,7 @@ void check_running(const Trace& trace, Warnings& warnings) {
     items.push_back(item + ")");
   }
   warnings.push_back({"still-running", concat("Still running or queued at the last save, at most "
-                                              "250 ms before the end, and therefore in no figure: ",
+                                              "250 ms before the end, and therefore excluded: ",
                                               brief_list(items), ".")});
 }
 
@@ -168,7 +168,7 @@ void check_untimed(const Trace& trace, Warnings& warnings) {
   }
   warnings.push_back(
       {"untimed",
-       concat("In no figure, for lack of usable times: ",
+       concat("Excluded for lack of valid timestamps: ",
               count_of(trace.untimed.size(), "operation"), ", namely ", brief_list(items),
               ". That happens to work that is unfinished at a GPU fault or at exit; wait for "
               "the GPU before the program ends.")});
@@ -178,7 +178,7 @@ void check_untimed(const Trace& trace, Warnings& warnings) {
 void check_launches(const Trace& trace, Warnings& warnings) {
   std::vector<bool> has_work(trace.calls.size());
   Time skew = 0;
-  for (const Table<Operation>* table : {&trace.operations, &trace.untimed, &trace.running}) {
+  for (const SharedRows<Operation>* table : {&trace.operations, &trace.untimed, &trace.running}) {
     for (const Operation& operation : *table) {
       if (operation.call == kNone) continue;
       has_work[operation.call] = true;

@@ -64,12 +64,13 @@ class Parser {
       out += kMeanings[kLetters.find(letter)];
       return;
     }
-    char32_t unit = hexadecimal_unit();
-    if ((unit & 0xFC00) == 0xD800 && text_.substr(at_, 2) == "\\u") {
+    Utf16Decoder decoder;
+    decoder.add(hexadecimal_unit(), out);
+    while (text_.substr(at_, 2) == "\\u") {
       at_ += 2;
-      unit = 0x10000 + ((unit & 0x3FF) << 10 | (hexadecimal_unit() & 0x3FF));
+      decoder.add(hexadecimal_unit(), out);
     }
-    append_utf8(out, unit);
+    decoder.finish(out);
   }
 
   std::string rest_of_string() {

@@ -9,22 +9,11 @@
 namespace warptrace {
 namespace {
 
-std::string from_utf16(std::string_view bytes, bool is_big_endian) {
-  const auto unit_at = [&](std::size_t at) -> char32_t {
-    if (at + 1 >= bytes.size()) return 0;
-    const char32_t first = static_cast<unsigned char>(bytes[at]);
-    const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
-    return is_big_endian ? first << 8 | second : second << 8 | first;
-  };
+std::string from_utf16(std::string_view bytes, std::endian order) {
   std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t unit = unit_at(at);
-    if ((unit & 0xFC00) == 0xD800 && (unit_at(at + 2) & 0xFC00) == 0xDC00) {
-      at += 2;
-      unit = 0x10000 + ((unit & 0x3FF) << 10 | (unit_at(at) & 0x3FF));
-    }
-    append_utf8(text, unit);
-  }
+  Utf16Decoder decoder;
+  decoder.add_bytes(bytes, order, text);
+  decoder.finish(text);
   return text;
 }
 
@@ -47,7 +36,9 @@ std::string decode_text(std::string_view bytes) {
   const bool has_two = bytes.size() >= 2;
   const bool is_big = bytes.starts_with("\xFE\xFF") || (has_two && bytes[0] == '\0');
   const bool is_little = bytes.starts_with("\xFF\xFE") || (has_two && bytes[1] == '\0');
-  const std::string whole = is_big || is_little ? from_utf16(bytes, is_big) : std::string(bytes);
+  const std::string whole = is_big || is_little
+                                ? from_utf16(bytes, is_big ? std::endian::big : std::endian::little)
+                                : std::string(bytes);
   std::string_view text = whole;
   while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::string lines;

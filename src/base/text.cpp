@@ -38,14 +38,19 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
   return text;
 }
 
+// Taking each piece between two stars at its first place leaves the most room for the rest.
 bool matches_wildcard(std::string_view name, std::string_view pattern) {
-  const std::size_t star = pattern.find('*');
-  if (star == std::string_view::npos) return name == pattern;
-  if (!name.starts_with(pattern.substr(0, star))) return false;
-  for (std::size_t rest = star; rest <= name.size(); ++rest) {
-    if (matches_wildcard(name.substr(rest), pattern.substr(star + 1))) return true;
+  const std::size_t first = pattern.find('*');
+  if (first == std::string_view::npos) return name == pattern;
+  if (!name.starts_with(pattern.substr(0, first))) return false;
+  name.remove_prefix(first);
+  const std::size_t last = pattern.rfind('*');
+  for (const std::string_view piece : split(pattern.substr(first, last - first), '*')) {
+    const std::size_t at = name.find(piece);
+    if (at == std::string_view::npos) return false;
+    name.remove_prefix(at + piece.size());
   }
-  return false;
+  return name.ends_with(pattern.substr(last + 1));
 }
 
 std::string shell_join(const std::vector<std::string>& words) {

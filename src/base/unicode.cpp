@@ -1,6 +1,7 @@
 #include "base/unicode.h"
 
 #include <bit>
+#include <utility>
 
 namespace warptrace {
 namespace {
@@ -65,18 +66,41 @@ void append_utf8(std::string& out, char32_t code_point) {
   }
 }
 
+void Utf16Decoder::add(char32_t unit, std::string& out) {
+  if (lead_ != 0 && within(unit, 0xDC00, 0xDFFF))
+    return append_utf8(out, 0x10000 + ((std::exchange(lead_, 0) & 0x3FF) << 10 | (unit & 0x3FF)));
+  finish(out);
+  if (within(unit, 0xD800, 0xDBFF)) {
+    lead_ = unit;
+  } else {
+    append_utf8(out, unit);
+  }
+}
+
+void Utf16Decoder::add_bytes(std::string_view bytes, std::endian order, std::string& out) {
+  const std::size_t high = order == std::endian::big ? 0 : 1;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    add(char32_t{static_cast<unsigned char>(bytes[at + high])} << 8 |
+            static_cast<unsigned char>(bytes[at + 1 - high]),
+        out);
+  }
+}
+
+void Utf16Decoder::finish(std::string& out) {
+  if (std::exchange(lead_, 0) != 0) append_utf8(out, kReplacementCharacter);
+}
+
+std::string valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) append_utf8(valid, pop_code_point(text).value_or(kReplacementCharacter));
+  return valid;
+}
+
 std::string to_utf8(std::wstring_view text) {
   std::string out;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto unit = [&](std::size_t at) {
-      return std::char_traits<wchar_t>::to_int_type(text[at]);
-    };
-    char32_t c = unit(i);
-    if (within(c, 0xD800, 0xDBFF) && i + 1 < text.size() && within(unit(i + 1), 0xDC00, 0xDFFF)) {
-      c = 0x10000 + ((c - 0xD800) << 10) + (unit(++i) - 0xDC00);
-    }
-    append_utf8(out, c);
-  }
+  Utf16Decoder decoder;
+  for (const wchar_t unit : text) decoder.add(std::char_traits<wchar_t>::to_int_type(unit), out);
+  decoder.finish(out);
   return out;
 }
 

@@ -1,4 +1,5 @@
-warptrace_library(wt_cli USES wt_view wt_formats wt_target wt_setup wt_remote wt_debug cli11 EXCLUDE main.cpp)
+warptrace_library(wt_cli USES wt_debug wt_export wt_loader wt_local wt_monitor wt_setup wt_view cli11
+                  EXCLUDE main.cpp)
 
 add_executable(warptrace main.cpp)
 target_link_libraries(warptrace PRIVATE wt_cli)

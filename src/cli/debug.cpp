@@ -5,10 +5,10 @@
 #include "base/whole_files.h"
 #include "cli/commands.h"
 #include "cli/debug/crash_run.h"
-#include "cli/target/local_machine.h"
-#include "cli/target/target_options.h"
+#include "cli/target_options.h"
 #include "debug/agent_calls.h"
 #include "debug/live/session.h"
+#include "local/local_machine.h"
 #include "nvidia/cupti_search.h"
 
 namespace warptrace {

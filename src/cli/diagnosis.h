@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/command.h"
 #include "cli/doctor/facts_source.h"
+#include "process/command.h"
 
 namespace warptrace {
 

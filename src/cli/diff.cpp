@@ -4,7 +4,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/load.h"
+#include "cli/file_arguments.h"
 #include "report/diff_report.h"
 
 namespace warptrace {
@@ -18,7 +18,6 @@ class DiffCommand : public Subcommand {
         "--fail-above", "PERCENT",
         [this](const std::string& text) { limit_ = parse_percent(text); },
         "Exit with 1 if the span grew by more, such as 5%");
-    options.text("--range", "NAME", selection_.range, "Only work launched in this NVTX range");
     files_.declare(options, "The trace before, then the one after", 2);
   }
 
@@ -50,7 +49,9 @@ class DiffCommand : public Subcommand {
   }
 
   Report load(const std::string& file) const try {
-    Report report = load_report({{file}, files_.fields}, selection_);
+    const TraceFiles files = FileArguments{{file}, files_.fields, files_.selection}.find();
+    ProgressBar bar;
+    Report report = loader_with(bar).report(files, files_.selection);
     if (report.devices.empty() && !is_about_samples(report))
       throw Error(concat(file, " has no GPU work to compare"), "warptrace report says why.");
     return report;
@@ -59,7 +60,6 @@ class DiffCommand : public Subcommand {
   }
 
   FileArguments files_;
-  Selection selection_;
   std::optional<double> limit_;
   bool json_ = false;
 };

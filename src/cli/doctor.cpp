@@ -7,9 +7,9 @@
 #include "cli/debug/debug_check.h"
 #include "cli/doctor/assessment_text.h"
 #include "cli/doctor/facts_source.h"
-#include "cli/doctor/record_check.h"
-#include "cli/target/target_options.h"
-#include "formats/output_file.h"
+#include "cli/target_options.h"
+#include "export/output_file.h"
+#include "setup/record_check.h"
 #include "setup/typed_names.h"
 
 namespace warptrace {

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "base/child_process.h"
 #include "base/error.h"
 #include "base/paths.h"
 #include "base/system.h"
@@ -9,6 +8,7 @@
 #include "base/unicode.h"
 #include "cli/commands.h"
 #include "cli/doctor/facts_source.h"
+#include "process/child_process.h"
 #include "setup/doctor.h"
 #include "setup/toolkit_switch.h"
 

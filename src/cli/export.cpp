@@ -1,15 +1,17 @@
 #include <algorithm>
 #include <optional>
 
-#include "analysis/names.h"
+#include "analysis/excerpt.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/load.h"
-#include "formats/csv/csv_exporter.h"
-#include "formats/perfetto/perfetto_exporter.h"
-#include "formats/sqlite/sqlite_exporter.h"
-#include "formats/wtr/wtr_exporter.h"
+#include "cli/file_arguments.h"
+#include "columns/trace_tables.h"
+#include "export/csv_exporter.h"
+#include "export/perfetto_exporter.h"
+#include "export/sqlite_exporter.h"
+#include "export/wtr_exporter.h"
+#include "trace/excerpt_writer.h"
 
 namespace warptrace {
 namespace {
@@ -27,15 +29,29 @@ OutputKind format_by_extension(const std::string& path) {
 
 using Messages = std::vector<std::string>;
 
-Messages convert_to_wtr(const FileArguments& files, OutputFile& out) {
+Messages convert_to_wtr(const TraceFiles& files, OutputFile& out) {
   ProgressBar bar;
   WtrExporter exporter(out);
-  import_files(files, exporter, bar, 1);
+  loader_with(bar).stream(files, exporter);
   exporter.finish();
   if (exporter.is_whole()) return {};
   return {
       "The input is incomplete or could not all be read, so keep it. warptrace report on it says "
       "more."};
+}
+
+void remove_repeats(TraceFiles& files) {
+  std::optional<ProgressBar> bar(std::in_place);
+  const std::vector<Warning> warnings = loader_with(*bar).remove_repeats(files);
+  bar.reset();
+  for (const Warning& warning : warnings) tell_user("warning: " + warning.message);
+}
+
+std::vector<std::string> table_names() {
+  const TraceView empty({});
+  std::vector<std::string> names;
+  for (const DataTable& table : trace_tables(empty)) names.emplace_back(table.name);
+  return names;
 }
 
 class ExportCommand : public Subcommand {
@@ -46,8 +62,7 @@ class ExportCommand : public Subcommand {
         "--format", {"wtr", "perfetto", "sqlite", "csv"},
         [this](std::size_t index) { format_ = kExportFormats[index]; },
         "Default: by the output's extension");
-    const std::vector<std::string> tables = {"kernels", "copies",  "calls",
-                                             "ranges",  "samples", "warnings"};
+    const std::vector<std::string> tables = table_names();
     options.choice(
         "--table", tables, [this, tables](std::size_t index) { table_ = tables[index]; },
         "What a CSV file holds (default kernels, or samples if there are only those)");
@@ -61,48 +76,55 @@ class ExportCommand : public Subcommand {
     if (!table_.empty() && format != OutputKind::kCsv) {
       throw Error("--table is for CSV only", "Leave it out: the other formats hold every table.");
     }
-    FileArguments files = trace_files(arguments_);
-    protect_inputs(files.names, output_);
+    TraceFiles files = arguments_.find();
+    protect_inputs(files.paths, output_);
     OutputFile out(output_, format);
     if (format != OutputKind::kCsv && out.is_terminal()) {
       throw Error("this format is binary, and stdout is a terminal", "Name a file with -o.");
     }
-    files = without_repeats(std::move(files));
-    const Messages warnings = format == OutputKind::kRecording ? convert_to_wtr(files, out)
-                                                               : write_trace(files, format, out);
+    remove_repeats(files);
+    const bool converts = format == OutputKind::kRecording && arguments_.selection.is_everything();
+    const Messages warnings =
+        converts ? convert_to_wtr(files, out) : write_view(files, format, out);
     out.commit();
     for (const std::string& warning : warnings) tell_user("warning: " + warning);
     return 0;
   }
 
  private:
-  Messages write_trace(const FileArguments& files, OutputKind format, OutputFile& out) const {
+  Messages write_view(const TraceFiles& files, OutputKind format, OutputFile& out) const {
     constexpr double kReadingShare = 0.3;
     std::optional<ProgressBar> bar(std::in_place);
-    const Trace trace = load_files(files, *bar, kReadingShare);
-    ExportSource source{.trace = trace,
-                        .progress = bar->step("writing " + output_, kReadingShare, 1)};
+    const auto view = loader_with(*bar, kReadingShare).view(files, arguments_.selection);
+    Progress progress = bar->step("writing " + output_, kReadingShare, 1);
     if (out.is_terminal()) {
-      source.progress = {};  // the bar would run through the rows
+      progress = {};  // the bar would run through the rows
       bar.reset();
     }
-    for (const Work& work : trace.works) source.labels.push_back(label_of(trace, work));
-    for (const std::string& text : trace.strings) source.full_names.push_back(demangle(text));
+    if (format == OutputKind::kPerfetto) export_perfetto(*view, out, progress);
+    if (format == OutputKind::kSqlite) export_sqlite(trace_tables(*view), out, progress);
+    if (format == OutputKind::kCsv) write_csv(*view, out, progress);
+    if (format == OutputKind::kRecording) {
+      WtrExporter exporter(out);
+      write_excerpt(make_excerpt(*view), exporter);
+      exporter.finish();
+    }
     Messages messages;
-    for (const Warning& warning : find_warnings(trace)) {
-      source.warnings.emplace_back(warning.id, warning.message);
-      messages.push_back(warning.message);
-    }
-    if (format == OutputKind::kPerfetto) export_perfetto(source, out);
-    if (format == OutputKind::kSqlite) export_sqlite(source, out);
-    const char* usual = trace.operations.empty() && !trace.samples.empty() ? "samples" : "kernels";
-    const std::string table = table_.empty() ? usual : table_;
-    if (format == OutputKind::kCsv) {
-      if (table != "samples" && !out.draft_path().empty())
-        check_replaceable(output_, OutputKind::kCsvOfEvents);
-      export_csv(source, table, out);
-    }
+    for (const Warning& warning : view->warnings()) messages.push_back(warning.message);
     return messages;
+  }
+
+  void write_csv(const TraceView& view, OutputFile& out, const Progress& progress) const {
+    const Trace& trace = view.trace();
+    // A selection may be empty although the trace has work.
+    const bool has_work =
+        !trace.operations.empty() || (!view.selection().is_everything() && !trace.works.empty());
+    const char* usual = has_work || trace.samples.empty() ? "kernels" : "samples";
+    const std::string name = table_.empty() ? usual : table_;
+    if (name != "samples" && !out.draft_path().empty())
+      check_replaceable(output_, OutputKind::kCsvOfEvents);
+    const std::vector<DataTable> tables = trace_tables(view);
+    export_csv(*std::ranges::find(tables, name, &DataTable::name), out, progress);
   }
 
   FileArguments arguments_;
@@ -117,6 +139,7 @@ SubcommandEntry export_command() {
   return {"export", "Convert traces to .wtr, Perfetto, SQLite or CSV",
           "  warptrace export step.pt.trace.json -o step.wtr\n"
           "  warptrace export run-*.wtr -o run.pftrace\n"
+          "  warptrace export run.wtr --from 2s --to 3s -o part.wtr\n"
           "  warptrace export run.wtr --format csv --table copies -o -",
           std::make_unique<ExportCommand>()};
 }

@@ -4,7 +4,8 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/monitor/session.h"
+#include "cli/target_options.h"
+#include "monitor/session.h"
 
 namespace warptrace {
 namespace {
@@ -51,20 +52,24 @@ class MonitorCommand : public Subcommand {
         "--prometheus", "[ADDRESS:]PORT",
         [this](const std::string& text) { request_.prometheus = parse_endpoint(text); },
         "Serve /metrics, on 127.0.0.1 unless an address is given");
-    request_.target.declare(options, true);
-    request_.target.declare_program_options(options);
-    options.program(request_.program, "Watch for as long as this runs");
+    target_.declare(options, true);
+    target_.declare_program_options(options);
+    options.program(words_, "Watch for as long as this runs");
   }
 
   int run() override {
     if (request_.sampling.interval < kMillisecond) throw Error("--interval must be at least 1ms");
     if (request_.output == "-")
       throw Error("-o takes a file", "Without it, CSV goes to a pipe by itself.");
-    request_.target.check();
+    target_.check();
     try {
-      return monitor(request_);
+      request_.machines = target_.connect_all();
+      Command program = target_.prepare(*request_.machines.front(), words_);
+      if (!words_.empty()) request_.program = std::move(program);
+      request_.command_line = shell_join(words_);
+      return monitor(std::move(request_));
     } catch (const Error& error) {
-      if (request_.program.empty()) throw;
+      if (words_.empty()) throw;
       tell_user(error.with_fix());
       return kExitNotStarted;
     }
@@ -72,6 +77,8 @@ class MonitorCommand : public Subcommand {
 
  private:
   MonitorRequest request_;
+  TargetOptions target_;
+  std::vector<std::string> words_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/recording_file.h"
-#include "cli/target/target_options.h"
+#include "cli/target_options.h"
 #include "nvidia/cupti_search.h"
 #include "trace/rank.h"
 #include "trace/records.h"

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/load.h"
-#include "formats/output_file.h"
+#include "cli/file_arguments.h"
+#include "export/output_file.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
 #include "view/html_report.h"
@@ -18,7 +18,6 @@ class ReportCommand : public Subcommand {
   void declare(Options& options) override {
     options.flag("--json", json_, "Print every figure as JSON");
     options.text("--html", "OUT", html_, "Write one file with the report and the timeline");
-    declare_selection(options, selection_);
     options.flag("--no-findings", figures_only_, "Only the figures, in about half the time");
     options.number("--top", top_, 1, "Rows in each table (default 10)");
     files_.declare(options);
@@ -28,8 +27,7 @@ class ReportCommand : public Subcommand {
     const Depth depth = figures_only_ ? Depth::kFigures : Depth::kCauses;
     if (json_ && html_ == "-")
       throw Error("--json and --html - would both write to stdout", "Name a file for --html.");
-    const Report report =
-        html_.empty() ? load_report(files_, selection_, depth) : write_html(depth);
+    const Report report = html_.empty() ? load(depth) : write_html(depth);
     if (!html_.empty() && !json_) return 0;
     print_result(json_ ? json_report(report)
                        : text_report(report, terminal_style(Output::kStdout), top_));
@@ -37,16 +35,22 @@ class ReportCommand : public Subcommand {
   }
 
  private:
+  Report load(Depth depth) const {
+    const TraceFiles files = files_.find();
+    ProgressBar bar;
+    return loader_with(bar).report(files, files_.selection, depth);
+  }
+
   Report write_html(Depth depth) const {
-    const FileArguments files = trace_files(files_);
-    protect_inputs(files.names, html_);
+    const TraceFiles files = files_.find();
+    protect_inputs(files.paths, html_);
     OutputFile out(html_, OutputKind::kHtml);
-    auto [trace, given] = load_to_draw(files, selection_, depth);
     std::optional<ProgressBar> bar(std::in_place);
+    auto [view, given] = loader_with(*bar, 0.4).view_with_report(files, files_.selection, depth);
     bar->step("analysing", 0.4, 0.4);
-    Report report = given ? *std::move(given) : make_report(trace, {}, depth);
+    Report report = given ? *std::move(given) : make_report(*view, depth);
     bar->step("drawing", 0.7, 0.7);
-    const std::string page = html_report(trace, report, title_for(files_.names));
+    const std::string page = html_report(*view, report, files_.title());
     bar.reset();
     out.write(page);
     out.commit();
@@ -56,7 +60,6 @@ class ReportCommand : public Subcommand {
 
   std::string html_;
   FileArguments files_;
-  Selection selection_;
   std::uint32_t top_ = 10;
   bool json_ = false;
   bool figures_only_ = false;

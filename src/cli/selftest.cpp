@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/diagnosis.h"
 #include "cli/recording_file.h"
-#include "cli/target/target_options.h"
+#include "cli/target_options.h"
 
 namespace warptrace {
 namespace {

@@ -1,9 +1,9 @@
-#include "base/browser.h"
 #include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/load.h"
+#include "cli/file_arguments.h"
+#include "process/browser.h"
 #include "view/viewer.h"
 
 namespace warptrace {
@@ -22,19 +22,19 @@ class ViewCommand : public Subcommand {
   void declare(Options& options) override {
     options.number("--port", port_, 0, "The port on 127.0.0.1 (default: any that is free)");
     options.flag("--no-open", stays_closed_, "Only print the address");
-    declare_selection(options, selection_);
     files_.declare(options);
   }
 
   int run() override {
     if (port_ > UINT16_MAX) throw Error("--port must be at most 65535");
-    TraceToDraw loaded;
+    LoadedRun loaded;
     std::optional<Viewer> viewer;  // the server's threads end before these do
     HttpServer server("127.0.0.1", static_cast<std::uint16_t>(port_));
-    loaded = load_to_draw(files_, selection_, Depth::kCauses);
+    const TraceFiles files = files_.find();
     std::optional<ProgressBar> bar(std::in_place);
+    loaded = loader_with(*bar, 0.9).view_with_report(files, files_.selection, Depth::kCauses);
     bar->step("indexing", 0.9, 0.9);
-    viewer.emplace(loaded.trace, title_for(files_.names), selection_);
+    viewer.emplace(*loaded.view, files_.title());
     bar.reset();
     server.start([&ready = *viewer](const HttpRequest& request) { return ready.answer(request); });
 
@@ -49,7 +49,6 @@ class ViewCommand : public Subcommand {
 
  private:
   FileArguments files_;
-  Selection selection_;
   std::uint32_t port_ = 0;
   bool stays_closed_ = false;
 };

@@ -8,7 +8,7 @@ namespace {
 
 // A graph replayed at full speed fills this many while we compress one batch.
 constexpr std::size_t kPrepared = 24;
-constexpr std::size_t kMostSpare = 32;  // what a burst took beyond this goes back to the OS
+constexpr std::size_t kMaxSpare = 32;  // what a burst took beyond this goes back to the OS
 
 }  // namespace
 
@@ -33,7 +33,7 @@ void BufferPool::mark_returned(const std::uint8_t* data, std::size_t used) {
 
 bool BufferPool::is_running_short() const {
   const std::lock_guard lock(mutex_);
-  return lent_.size() > kMostSpare;
+  return lent_.size() > kMaxSpare;
 }
 
 bool BufferPool::is_overdrawn() const {
@@ -61,7 +61,7 @@ void BufferPool::recycle(std::unique_ptr<Buffer> buffer) {
   std::memset(buffer->data(), 0, std::min(buffer->used + kBeyondLastRecord, Buffer::kSize));
   buffer->progress = {};
   const std::lock_guard lock(mutex_);
-  if (spare_.size() < kMostSpare && spare_.size() + in_use() < limit_)
+  if (spare_.size() < kMaxSpare && spare_.size() + in_use() < limit_)
     spare_.push_back(std::move(buffer));
 }
 

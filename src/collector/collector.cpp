@@ -20,7 +20,7 @@ constexpr Time kWritePeriod = 100 * kMillisecond;
 // our thread towards the core that the program launches from.
 constexpr Time kReadPeriod = 10 * kMillisecond;
 // How long kernels that the program did not wait for may take at exit and still get their times.
-constexpr Time kPatienceWithKernels = 200 * kMillisecond;
+constexpr Time kKernelsTimeout = 200 * kMillisecond;
 // How often we note that the same kernel is still running, or the same range still open.
 constexpr Time kHeartbeat = 900 * kMillisecond;
 constexpr Time kExitDeadline = 5 * kSecond;
@@ -205,7 +205,7 @@ bool Collector::take_round() {
 void Collector::write_last_batch() {
   const Time exit_began = settings_.clock.now();
   if (Tracer* tracer = tracer_) {
-    const Time deadline = monotonic_time() + kPatienceWithKernels;
+    const Time deadline = monotonic_time() + kKernelsTimeout;
     while (take_round() && monotonic_time() < deadline) sleep_for(5 * kMillisecond);
     tracer->flush(true);
     read_returned();

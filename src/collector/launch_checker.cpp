@@ -14,9 +14,9 @@
 namespace warptrace {
 namespace {
 
-constexpr Time kPatience = 2 * kSecond;
-constexpr Time kPatienceWhenKnownSlow = 5 * kMillisecond;
-constexpr std::size_t kMostSuspects = 32;
+constexpr Time kTimeout = 2 * kSecond;
+constexpr Time kKnownSlowTimeout = 5 * kMillisecond;
+constexpr std::size_t kMaxSuspects = 32;
 
 // What this thread is in the middle of.
 thread_local bool is_checking = false;
@@ -98,11 +98,11 @@ void LaunchChecker::before_launch(const CallCatalog::Entry& call, const cupti::C
                 .stack = capture_stack()};
   launch_correlation = launch.correlation;
 
-  const Time deadline = monotonic_time() + 2 * kPatience;
+  const Time deadline = monotonic_time() + 2 * kTimeout;
   while (!(has_turn = !is_launching_.exchange(true)) && monotonic_time() < deadline)
     sleep_for(20 * kMicrosecond);
   const std::lock_guard lock(mutex_);
-  if (suspects_.size() == kMostSuspects) suspects_.pop_front();
+  if (suspects_.size() == kMaxSuspects) suspects_.pop_front();
   suspects_.push_back(std::move(launch));
 }
 
@@ -125,7 +125,7 @@ void LaunchChecker::after_launch(const CallCatalog::Entry& call, const cupti::Ca
     const bool is_queued = std::ranges::count_if(suspects_, is_beside) > 1;
     const bool is_slow = is_queued || slow_kernels_.contains(kernel);
     lock.unlock();
-    const int result = wait_for(stream, is_slow ? kPatienceWhenKnownSlow : kPatience);
+    const int result = wait_for(stream, is_slow ? kKnownSlowTimeout : kTimeout);
     if (cuda::find_gpu_fault(static_cast<std::uint32_t>(result)) != nullptr)
       report(static_cast<std::uint32_t>(result), call.name, correlation);
     lock.lock();
@@ -135,13 +135,13 @@ void LaunchChecker::after_launch(const CallCatalog::Entry& call, const cupti::Ca
   if (std::exchange(has_turn, false)) is_launching_ = false;
 }
 
-int LaunchChecker::wait_for(void* stream, Time patience) const {
+int LaunchChecker::wait_for(void* stream, Time timeout) const {
   // Else a query would spoil any capture that is under way on another stream.
   int mode = cuda::kCaptureModeRelaxed;
   exchange_capture_mode_(&mode);
   const Time start = monotonic_time();
   int result = query_stream_(stream);
-  for (Time waited = 0; result == cuda::kErrorNotReady && waited < patience;
+  for (Time waited = 0; result == cuda::kErrorNotReady && waited < timeout;
        waited = monotonic_time() - start) {
     if (waited > kMillisecond) sleep_for(std::min(waited / 8, kMillisecond));
     result = query_stream_(stream);

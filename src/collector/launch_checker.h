@@ -46,7 +46,7 @@ class LaunchChecker {
 
   void before_launch(const CallCatalog::Entry& call, const cupti::CallbackData& data, void* stream);
   void after_launch(const CallCatalog::Entry& call, const cupti::CallbackData& data, void* stream);
-  int wait_for(void* stream, Time patience) const;
+  int wait_for(void* stream, Time timeout) const;
   void report(std::uint32_t error, std::string_view call, std::uint32_t current_launch);
 
   RangeLog& ranges_;

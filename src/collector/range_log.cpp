@@ -5,9 +5,9 @@
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kMostFinishedBytes = std::size_t{32} << 20;
+constexpr std::size_t kMaxFinishedBytes = std::size_t{32} << 20;
 constexpr std::size_t kDeepestStack = 1024;
-constexpr std::size_t kMostStarted = std::size_t{1} << 16;
+constexpr std::size_t kMaxStarted = std::size_t{1} << 16;
 
 }  // namespace
 
@@ -30,7 +30,7 @@ RangeLog::Entry RangeLog::begin(std::uint32_t tid, RangeKind kind, const Label& 
 void RangeLog::finish(Entry entry, Time now) {
   if (entry.kind != RangeKind::kMark && window_.is_about(entry.name)) window_.range_closed(now);
   if (!window_.admits_range(entry.start, now)) return;
-  if (finished_bytes_ > kMostFinishedBytes) {
+  if (finished_bytes_ > kMaxFinishedBytes) {
     ++overflowed_;
     return;
   }
@@ -80,7 +80,7 @@ std::vector<std::string> RangeLog::open_on(std::uint32_t tid) {
 std::uint64_t RangeLog::start(std::uint32_t tid, const Label& label) {
   Entry entry = begin(tid, RangeKind::kProcess, label);
   const std::lock_guard lock(mutex_);
-  if (started_.size() == kMostStarted) {
+  if (started_.size() == kMaxStarted) {
     if (window_.is_about(started_.begin()->second.name)) window_.range_closed(entry.start);
     started_.erase(started_.begin());
     ++never_closed_;

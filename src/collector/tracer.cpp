@@ -18,7 +18,7 @@ using cupti::Result;
 
 // Events start this long before a delay ends, since starting takes a while.
 constexpr Time kLead = 300 * kMillisecond;
-constexpr std::size_t kMostPendingNodes = std::size_t{1} << 18;
+constexpr std::size_t kMaxPendingNodes = std::size_t{1} << 18;
 
 std::atomic<Tracer*> active = nullptr;
 TraceClock cupti_clock;
@@ -229,7 +229,7 @@ void Tracer::on_graph_node(std::uint32_t id, const cupti::GraphData& graph) {
   const std::lock_guard lock(inbox_mutex_);
   if (!nodes_.empty() && nodes_.back().node.id == birth.node.id) {
     nodes_.back() = birth;  // a clone is first announced as a new node
-  } else if (nodes_.size() < kMostPendingNodes) {
+  } else if (nodes_.size() < kMaxPendingNodes) {
     nodes_.push_back(birth);
   } else {
     ++dropped_by_us_;

@@ -6,7 +6,7 @@
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kMostPending = std::size_t{1} << 18;
+constexpr std::size_t kMaxPending = std::size_t{1} << 18;
 constexpr int kAbsent = -1;
 
 // The runtime and the driver take the same arguments.
@@ -88,7 +88,7 @@ void WaitLog::add(const CallCatalog::Entry& call, const cupti::CallbackData& dat
     entry.stream = *stream;
   }
   const std::lock_guard lock(mutex_);
-  if (entries_.size() < kMostPending) {
+  if (entries_.size() < kMaxPending) {
     entries_.push_back(entry);
   } else {
     ++dropped_;

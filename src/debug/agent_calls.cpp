@@ -1,8 +1,8 @@
 #include "debug/agent_calls.h"
 
-#include "base/caught_signals.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "process/caught_signals.h"
 
 namespace warptrace {
 namespace {
@@ -25,10 +25,10 @@ Answer ask(Machine& machine, Command setting, std::vector<std::string> question,
   std::string answer;
   for (bool is_open = true; is_open;) {
     if (signals != nullptr) give_up_if_asked(*signals, *agent);
-    const std::optional<std::string> output = agent->read(Outlet::kStdout, 50 * kMillisecond);
+    const std::optional<std::string> output = agent->read(OutputPipe::kStdout, 50 * kMillisecond);
     is_open = output.has_value();
     answer += output.value_or("");
-    const std::string said = agent->read(Outlet::kStderr, is_open ? 0 : kSecond).value_or("");
+    const std::string said = agent->read(OutputPipe::kStderr, is_open ? 0 : kSecond).value_or("");
     for (const std::string_view line : split(said, '\n'))
       tell_user(replace_all(std::string(trim(line)), "warptrace: ", ""));
   }

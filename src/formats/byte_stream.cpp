@@ -79,7 +79,7 @@ class GzipStream : public ByteStream {
 class Utf16Stream : public ByteStream {
  public:
   Utf16Stream(std::unique_ptr<ByteStream> wide, bool is_big_endian)
-      : wide_(std::move(wide)), high_byte_(is_big_endian ? 0 : 1) {}
+      : wide_(std::move(wide)), order_(is_big_endian ? std::endian::big : std::endian::little) {}
 
   bool is_damaged() const override { return wide_->is_damaged(); }
 
@@ -90,10 +90,7 @@ class Utf16Stream : public ByteStream {
       position_ = 0;
       const std::size_t count = wide_->read(block_);
       if (count < 2) return 0;
-      for (std::size_t at = 0; at + 1 < count; at += 2) {
-        add_unit(char32_t{static_cast<unsigned char>(block_[at + high_byte_])} << 8 |
-                 static_cast<unsigned char>(block_[at + 1 - high_byte_]));
-      }
+      decoder_.add_bytes({block_.data(), count}, order_, text_);
     }
     const std::size_t count = text_.copy(buffer.data(), buffer.size(), position_);
     position_ += count;
@@ -101,26 +98,12 @@ class Utf16Stream : public ByteStream {
   }
 
  private:
-  void add_unit(char32_t unit) {
-    const char32_t lead = std::exchange(lead_, 0);
-    const bool is_trail = unit >> 10 == 0xDC00 >> 10;
-    if (lead != 0 && is_trail) {
-      return append_utf8(text_, 0x10000 + ((lead & 0x3FF) << 10 | (unit & 0x3FF)));
-    }
-    if (lead != 0) append_utf8(text_, kReplacementCharacter);
-    if (unit >> 10 == 0xD800 >> 10) {
-      lead_ = unit;
-    } else {
-      append_utf8(text_, is_trail ? kReplacementCharacter : unit);
-    }
-  }
-
   std::unique_ptr<ByteStream> wide_;
-  std::size_t high_byte_;
+  std::endian order_;
   std::array<char, kBlockSize> block_{};
   std::string text_;
   std::size_t position_ = 0;
-  char32_t lead_ = 0;
+  Utf16Decoder decoder_;
 };
 
 }  // namespace

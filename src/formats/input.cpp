@@ -62,8 +62,8 @@ Input::Input(std::string_view bytes)
 }
 
 void Input::unwrap() {
-  constexpr int kMostLayers = 2;  // web servers pack what is packed already
-  for (int layer = 0; layer < kMostLayers && stream_->peek(2) == "\x1F\x8B"; ++layer) {
+  constexpr int kMaxLayers = 2;  // web servers pack what is packed already
+  for (int layer = 0; layer < kMaxLayers && stream_->peek(2) == "\x1F\x8B"; ++layer) {
     stream_ = gunzip(std::move(stream_));
     is_plain_file_ = false;
   }

@@ -27,7 +27,7 @@ using boost::system::error_code;
 using Tcp = asio::ip::tcp;
 using Completion = std::function<void(error_code, std::size_t)>;
 
-constexpr std::chrono::seconds kPatience{60};
+constexpr std::chrono::seconds kTimeout{60};
 constexpr std::uint32_t kLongestHeader = 64 << 10;  // other local servers' cookies come along
 constexpr int kThreads = 3;                         // a slow search leaves room for pictures
 
@@ -42,7 +42,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void read() {
     auto& parser = parser_.emplace();
     parser.header_limit(kLongestHeader);
-    timer_.expires_after(kPatience);
+    timer_.expires_after(kTimeout);
     timer_.async_wait([weak = weak_from_this()](error_code error) {
       if (const auto self = weak.lock(); self && !error) std::ignore = self->socket_.close(error);
     });

@@ -38,7 +38,7 @@ struct Functions {
 
 namespace {
 
-constexpr unsigned kMostProcesses = 1024;
+constexpr unsigned kMaxProcesses = 1024;
 
 Functions bind_all(const Library& library) {
   Functions f{};
@@ -192,12 +192,12 @@ std::optional<Activity> Gpu::activity() {
 // It lists only those that were active.
 std::optional<std::map<std::uint32_t, unsigned>> Gpu::process_utilizations() {
   if (functions_->process_utilization == nullptr || handle_ == nullptr) return std::nullopt;
-  std::vector<ProcessUtilization> samples(kMostProcesses);
-  unsigned count = kMostProcesses;
+  std::vector<ProcessUtilization> samples(kMaxProcesses);
+  unsigned count = kMaxProcesses;
   const Status status =
       functions_->process_utilization(handle_, samples.data(), &count, last_process_time_);
   if (status != Status::kSuccess && status != Status::kNotFound) return std::nullopt;
-  samples.resize(status == Status::kSuccess ? std::min(count, kMostProcesses) : 0);
+  samples.resize(status == Status::kSuccess ? std::min(count, kMaxProcesses) : 0);
   std::ranges::sort(samples, {}, &ProcessUtilization::time);
   std::map<std::uint32_t, unsigned> latest;
   for (const ProcessUtilization& sample : samples) {
@@ -210,14 +210,14 @@ std::optional<std::map<std::uint32_t, unsigned>> Gpu::process_utilizations() {
 // False if NVML refuses to list the compute processes.
 bool Gpu::add_processes(std::vector<GpuProcess>& found) {
   bool is_answered = false;
-  std::vector<ProcessInfo> listed(kMostProcesses);
+  std::vector<ProcessInfo> listed(kMaxProcesses);
   // Under MPS, the first list has only the server.
   for (auto* list :
        {functions_->compute_processes, functions_->graphics_processes, functions_->mps_processes}) {
-    unsigned count = kMostProcesses;
+    unsigned count = kMaxProcesses;
     if (!call(list, &count, listed.data())) continue;
     is_answered |= list == functions_->compute_processes;
-    for (unsigned at = 0; at < std::min(count, kMostProcesses); ++at) {
+    for (unsigned at = 0; at < std::min(count, kMaxProcesses); ++at) {
       const ProcessInfo& process = listed[at];
       if (std::ranges::count(found, process.pid, &GpuProcess::pid) > 0) continue;
       found.push_back({process.pid, process.memory == UINT64_MAX ? std::nullopt

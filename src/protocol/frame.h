@@ -12,11 +12,11 @@ namespace warptrace {
 enum class FrameKind : std::uint16_t {
   // Within a Link.
   kHeartbeat,
-  kData,      // bytes of a lane
-  kEnd,       // of a lane
-  kCredit,    // std::uint64_t: so many more bytes of the lane may be sent
-  kRefusal,   // nobody reads the lane any more
-  kPatience,  // Time: how long the sender may be silent
+  kData,     // bytes of a lane
+  kEnd,      // of a lane
+  kCredit,   // std::uint64_t: so many more bytes of the lane may be sent
+  kRefusal,  // nobody reads the lane any more
+  kTimeout,  // Time: how long the sender may be silent
 
   // Between the host and the agent's server.
   kHello,    // Hello
@@ -33,7 +33,7 @@ enum class FrameKind : std::uint16_t {
   kNotice,   // text for the user
   kRounds,   // SampleReport
   kOffer,    // UploadOffer
-  kWanted,   // UploadWishes
+  kWanted,   // UploadRequest
   kContent,  // a zstd frame with the next bytes of a wanted file; empty at its end
   kStored,
 };

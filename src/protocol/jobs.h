@@ -48,7 +48,7 @@ struct UploadOffer {
   bool is_disposable = false;  // it holds only copies, so it may be cleared when long unused
 };
 
-struct UploadWishes {
+struct UploadRequest {
   std::string folder;                  // its whole path
   std::vector<std::uint32_t> missing;  // the entries that are not there as offered, in order
 };
@@ -79,6 +79,6 @@ inline auto fields(GpuReading& it) {
 inline auto fields(SampleReport& it) { return std::tie(it.now, it.driver_version, it.rounds); }
 inline auto fields(UploadEntry& it) { return std::tie(it.path, it.hash, it.is_executable); }
 inline auto fields(UploadOffer& it) { return std::tie(it.folder, it.entries, it.is_disposable); }
-inline auto fields(UploadWishes& it) { return std::tie(it.folder, it.missing); }
+inline auto fields(UploadRequest& it) { return std::tie(it.folder, it.missing); }
 
 }  // namespace warptrace

@@ -59,7 +59,7 @@ struct Link::Shared {
   Wire wire;
   Listener listener;
   std::size_t backlog = 0;
-  std::atomic<Time> patience = kForever;
+  std::atomic<Time> silence_timeout = kForever;
   std::atomic<Time> silence = 0;
   std::atomic<bool> is_listening = true;
 
@@ -145,9 +145,9 @@ struct Link::Shared {
   }
 
   void take(Frame frame) {
-    if (frame.kind == FrameKind::kPatience) {
-      patience = decode<Time>(frame.payload);
-    } else if (frame.kind > FrameKind::kPatience) {
+    if (frame.kind == FrameKind::kTimeout) {
+      silence_timeout = decode<Time>(frame.payload);
+    } else if (frame.kind > FrameKind::kTimeout) {
       listener.take_message(std::move(frame));
     } else {
       take_for_lane(frame);
@@ -160,7 +160,8 @@ struct Link::Shared {
     while (const std::optional<std::string> bytes = wire.read(kHeartbeatPeriod / 4)) {
       if (!is_listening) return;
       silence = bytes->empty() ? silence + kHeartbeatPeriod / 4 : 0;
-      if (silence > patience) throw Error("nothing has come for " + format_duration(patience));
+      if (silence > silence_timeout)
+        throw Error("nothing has come for " + format_duration(silence_timeout));
       scanner.append(*bytes);
       while (std::optional<Frame> frame = scanner.next()) take(*std::move(frame));
     }
@@ -260,9 +261,9 @@ bool Link::has_ended(LinkLane lane) const {
   return state == nullptr || state->in.has_ended;
 }
 
-void Link::set_patience(Time patience) {
-  shared_->patience = patience;
-  send({FrameKind::kPatience, encode(patience)});
+void Link::set_timeout(Time silence_timeout) {
+  shared_->silence_timeout = silence_timeout;
+  send({FrameKind::kTimeout, encode(silence_timeout)});
 }
 
 Time Link::silence() const { return shared_->silence; }

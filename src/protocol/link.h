@@ -60,7 +60,7 @@ class Link {
   bool has_ended(LinkLane lane) const;
 
   // How long each end bears silence from the other, which sends a heartbeat every second.
-  void set_patience(Time patience);
+  void set_timeout(Time silence_timeout);
   Time silence() const;
 
   // Waits until the messages so far are on the wire, or for `timeout`.

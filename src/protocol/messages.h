@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/platform.h"
-#include "base/running_program.h"
+#include "process/running_program.h"
 #include "protocol/codec.h"
 #include "protocol/link.h"
 
@@ -14,8 +14,8 @@ namespace warptrace {
 // The line that the server prints before its first frame.
 constexpr std::string_view kReadyLine = "warptrace:ready";
 
-inline LinkLane lane_of(std::uint32_t program, Outlet outlet) {
-  return {program, static_cast<std::uint16_t>(outlet)};
+inline LinkLane lane_of(std::uint32_t program, OutputPipe output) {
+  return {program, static_cast<std::uint16_t>(output)};
 }
 inline LinkLane input_lane(std::uint32_t program) { return {program, Link::kLanes - 1}; }
 

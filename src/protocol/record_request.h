@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/command.h"
 #include "base/error.h"
+#include "process/command.h"
 #include "trace/spool.h"
 
 namespace warptrace {

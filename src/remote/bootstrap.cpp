@@ -66,13 +66,13 @@ std::string its_words(const std::string& words) {
 
 // `chatter` keeps the last lines that are no answer.
 std::optional<std::string> next_answer(Transport& transport, std::string* chatter = nullptr) {
-  constexpr std::size_t kMostChatter = 1000;
+  constexpr std::size_t kMaxChatter = 1000;
   for (;;) {
     std::optional<std::string> line = transport.next_line();
     // With a space, it is a message from a warptrace that the profile runs.
     if (!line || (line->starts_with(kAnswer) && !line->starts_with(concat(kAnswer, " "))))
       return line;
-    if (chatter != nullptr && chatter->size() < kMostChatter && !line->empty())
+    if (chatter != nullptr && chatter->size() < kMaxChatter && !line->empty())
       *chatter += concat(chatter->empty() ? "" : " ", *line);
   }
 }
@@ -99,7 +99,7 @@ Platform platform_from_uname(const std::string& label, const std::string& uname)
 
 Error explain_sh_failure(Transport& transport, const std::string& answer) {
   const std::string& label = transport.label();
-  const std::string words = transport.last_words();
+  const std::string words = transport.stderr_tail();
   if (!answer.starts_with(kFailed)) {
     return Error(concat("the agent does not run on ", label, its_words(words)),
                  contains(words, "GLIBC")
@@ -197,7 +197,7 @@ std::shared_ptr<Transport> start_agent_over_ssh(const Ssh& ssh, const FindParts&
     const bool is_ready = answer == kReadyLine || next_answer(*transport) == kReadyLine;
     if (!is_ready && was_stored) {
       throw Error(concat("the agent does not run on ", ssh.destination(),
-                         its_words(transport->last_words())),
+                         its_words(transport->stderr_tail())),
                   "It needs 64-bit Windows 10 or later, where AppLocker and the virus scanner let "
                   "programs run from AppData\\Local\\warptrace.");
     }
@@ -236,7 +236,7 @@ std::shared_ptr<Transport> start_agent_in_wsl(Machine& windows, const std::strin
       transport->take_errors();
       return transport;
     }
-    words = trim(concat(words, " ", transport->last_words()));
+    words = trim(concat(words, " ", transport->stderr_tail()));
     break;
   }
   throw Error(words.empty() ? concat(where, " has no WSL")

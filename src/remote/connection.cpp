@@ -12,12 +12,12 @@ namespace warptrace {
 namespace {
 
 constexpr std::size_t kBacklog = 256 << 10;
-constexpr Time kPatienceWithHello = 30 * kSecond;
-constexpr Time kPatienceAtClose = 5 * kSecond;  // longer than the agent's grace for its programs
+constexpr Time kHelloTimeout = 30 * kSecond;
+constexpr Time kCloseTimeout = 5 * kSecond;  // longer than the agent's grace for its programs
 constexpr Time kFewHeartbeats = 3 * kSecond;
 
 // Long enough for a laptop to change networks, which TCP may survive.
-Time chosen_patience() {
+Time chosen_timeout() {
   const std::string chosen = environment(kLinkTimeoutVariable);
   try {
     return chosen.empty() ? 120 * kSecond : std::max(parse_duration(chosen), kFewHeartbeats);
@@ -87,7 +87,7 @@ struct Connection::Shared {
   ConnectionLost loss() const {
     std::string reason = news->reason_to_abandon;
     if (reason.empty()) reason = link.ending().value_or("");
-    if (reason.empty()) reason = transport->last_words();
+    if (reason.empty()) reason = transport->stderr_tail();
     cut();
     return ConnectionLost(concat("the connection to ", transport->label(), " was lost",
                                  reason.empty() ? "" : concat(" (", reason, ")")));
@@ -130,10 +130,10 @@ class RemoteProgram : public RunningProgram {
   bool write(std::string_view bytes) override { return link_.write(input_lane(id_), bytes); }
   void close_input() override { link_.end(input_lane(id_)); }
 
-  std::optional<std::string> read(Outlet outlet, Time timeout) override {
-    return link_.read(lane_of(id_, outlet), timeout);
+  std::optional<std::string> read(OutputPipe output, Time timeout) override {
+    return link_.read(lane_of(id_, output), timeout);
   }
-  void stop_reading(Outlet outlet) override { link_.refuse(lane_of(id_, outlet)); }
+  void stop_reading(OutputPipe output) override { link_.refuse(lane_of(id_, output)); }
 
   void signal(Signal signal, Reach reach) override {
     link_.send({FrameKind::kSignal, encode(SignalRequest{signal, reach}), id_});
@@ -150,7 +150,7 @@ class RemoteProgram : public RunningProgram {
  private:
   bool is_output_cut() const {
     return !std::ranges::all_of(
-        kOutlets, [this](Outlet outlet) { return link_.has_ended(lane_of(id_, outlet)); });
+        kOutputPipes, [this](OutputPipe output) { return link_.has_ended(lane_of(id_, output)); });
   }
 
   std::shared_ptr<Connection::Shared> connection_;
@@ -163,9 +163,9 @@ class RemoteProgram : public RunningProgram {
 }  // namespace
 
 Connection::Connection(const std::shared_ptr<Transport>& transport)
-    : shared_(std::make_shared<Shared>(transport)), patience_(chosen_patience()) {
+    : shared_(std::make_shared<Shared>(transport)), silence_timeout_(chosen_timeout()) {
   News& news = *shared_->news;
-  const auto lock = news.wait_for(kPatienceWithHello, [&] { return news.hello.has_value(); });
+  const auto lock = news.wait_for(kHelloTimeout, [&] { return news.hello.has_value(); });
   if (!news.hello) {
     if (shared_->link.ending() == "") throw shared_->loss();
     shared_->cut();
@@ -179,7 +179,7 @@ Connection::Connection(const std::shared_ptr<Transport>& transport)
 
 Connection::~Connection() {
   shared_->link.close();
-  shared_->news->wait_for(is_silent() ? 0 : kPatienceAtClose, [] { return false; });
+  shared_->news->wait_for(is_silent() ? 0 : kCloseTimeout, [] { return false; });
   shared_->cut();
 }
 
@@ -200,11 +200,11 @@ void Connection::abandon(const std::string& reason) {
 }
 
 void Connection::suspend() {
-  shared_->link.set_patience(kForever);
+  shared_->link.set_timeout(kForever);
   shared_->link.flush(kSecond);
 }
 
-void Connection::resume() { shared_->link.set_patience(patience_); }
+void Connection::resume() { shared_->link.set_timeout(silence_timeout_); }
 
 Error error_from(const std::string& label, std::string_view failure_payload) {
   const auto failure = decode<Failure>(failure_payload);

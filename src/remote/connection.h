@@ -41,7 +41,7 @@ class Connection {
  private:
   std::shared_ptr<Shared> shared_;
   Hello hello_;
-  Time patience_;
+  Time silence_timeout_;
 };
 
 // What the agent has reported, as an Error that names the machine.

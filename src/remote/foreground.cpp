@@ -66,19 +66,19 @@ struct RemoteForeground::Relay {
     program->close_input();
   }
 
-  void pass_outlet(Outlet outlet) {
+  void forward_output(OutputPipe output) {
     bool has_failed = false;
     while (!is_over) {
-      const std::optional<std::string> bytes = program->read(outlet, kRelayPeriod);
+      const std::optional<std::string> bytes = program->read(output, kRelayPeriod);
       if (!bytes) break;
-      const std::error_code error = try_write_bytes(outlet, *bytes);
+      const std::error_code error = try_write_bytes(output, *bytes);
       if (!error) continue;
       // The program only sees a closed pipe, and may have written all that it had by then.
       if (error != std::errc::broken_pipe && !std::exchange(has_failed, true))
         tell_user(FileError("write", "the program's output", error).with_fix());
-      program->stop_reading(outlet);
+      program->stop_reading(output);
     }
-    if (outlet == Outlet::kStdout) close_stdout();
+    if (output == OutputPipe::kStdout) close_stdout();
     --open_outlets;
   }
 };
@@ -96,8 +96,8 @@ RemoteForeground::RemoteForeground(Connection& connection, Command command, bool
   relay_->program = connection.start(command, streams_);
   follow_keyboard();
   start_background_thread("stdin", [relay = relay_] { relay->pass_input(); });
-  for (const Outlet outlet : {Outlet::kStdout, Outlet::kStderr})
-    start_background_thread("output", [relay = relay_, outlet] { relay->pass_outlet(outlet); });
+  for (const OutputPipe output : {OutputPipe::kStdout, OutputPipe::kStderr})
+    start_background_thread("output", [relay = relay_, output] { relay->forward_output(output); });
 }
 
 RemoteForeground::~RemoteForeground() { relay_->is_over = true; }
@@ -109,13 +109,13 @@ void RemoteForeground::follow_keyboard() {
 }
 
 std::optional<std::string> RemoteForeground::read_side_channel(Time timeout) {
-  std::optional<std::string> bytes = relay_->program->read(Outlet::kSideChannel, timeout);
+  std::optional<std::string> bytes = relay_->program->read(OutputPipe::kSideChannel, timeout);
   is_side_channel_open_ = bytes.has_value();
   return bytes;
 }
 
 void RemoteForeground::stop_reading_side_channel() {
-  relay_->program->stop_reading(Outlet::kSideChannel);
+  relay_->program->stop_reading(OutputPipe::kSideChannel);
 }
 
 void RemoteForeground::wait(Time timeout) {

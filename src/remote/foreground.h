@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "base/caught_signals.h"
-#include "base/foreground_program.h"
-#include "base/standard_streams.h"
+#include "process/caught_signals.h"
+#include "process/foreground_program.h"
+#include "process/standard_streams.h"
 #include "remote/connection.h"
 
 namespace warptrace {

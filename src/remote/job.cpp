@@ -12,7 +12,7 @@ AgentJob::AgentJob(Machine& machine, const Command& command)
 
 std::optional<std::string> AgentJob::next(FrameKind kind, Time timeout) {
   std::optional<Frame> frame = scanner_.next_from([&]() -> std::optional<std::string> {
-    std::optional<std::string> bytes = program_->read(Outlet::kStdout, timeout);
+    std::optional<std::string> bytes = program_->read(OutputPipe::kStdout, timeout);
     if (bytes) return bytes->empty() ? std::nullopt : std::move(bytes);
     const Captured rest = capture(*program_, 5 * kSecond);
     const ExitStatus status = rest.status.value_or(ExitStatus{});

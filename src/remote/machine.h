@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/foreground_program.h"
 #include "base/platform.h"
-#include "base/running_program.h"
+#include "process/foreground_program.h"
+#include "process/running_program.h"
 #include "protocol/record_request.h"
 #include "trace/wtr_writer.h"
 

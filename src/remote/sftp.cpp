@@ -26,7 +26,7 @@ constexpr std::uint32_t kVersion = 3;
 constexpr std::uint32_t kWriteCreateTruncate = 0x1A;
 constexpr std::uint32_t kHasPermissions = 4;
 constexpr std::size_t kPiece = 32 << 10;
-constexpr std::size_t kMostInFlight = 64;
+constexpr std::size_t kMaxInFlight = 64;
 constexpr std::size_t kLargestReply = 256 << 10;
 
 std::string number(std::uint64_t value, int bytes = 4) {
@@ -79,7 +79,7 @@ class Client {
   void read_more() {
     const std::optional<std::string> bytes = server_.read(kForever);
     if (!bytes || unread_.size() > kLargestReply) {
-      throw Error(concat("its SFTP server does not answer (", server_.last_words(), ")"),
+      throw Error(concat("its SFTP server does not answer (", server_.stderr_tail(), ")"),
                   "Check that its sshd_config has the line: Subsystem sftp sftp-server.exe");
     }
     unread_ += *bytes;
@@ -109,7 +109,7 @@ void write_file(Client& client, const std::string& path, std::string_view conten
   const std::string handle = sized(client.expect_success(action));
   std::size_t in_flight = 0;
   for (std::size_t at = 0; at < content.size() || in_flight > 0;) {
-    if (at < content.size() && in_flight < kMostInFlight) {
+    if (at < content.size() && in_flight < kMaxInFlight) {
       client.ask(Type::kWrite, handle + number(at, 8) + sized(content.substr(at, kPiece)));
       at += kPiece;
       ++in_flight;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/paths.h"
-#include "base/subprocess.h"
 #include "base/text.h"
+#include "process/subprocess.h"
 
 namespace warptrace {
 namespace {
@@ -107,7 +107,7 @@ std::shared_ptr<Transport> Ssh::start(bool is_subsystem, const std::string& last
 }
 
 Error Ssh::explain_failure(Transport& transport) const {
-  const std::string words = transport.last_words();
+  const std::string words = transport.stderr_tail();
   const auto* known = std::ranges::find_if(
       kKnownFailures, [&](const KnownFailure& failure) { return contains(words, failure.words); });
   constexpr KnownFailure kOther = {

@@ -10,8 +10,8 @@
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kMostKept = 16 << 10;  // of stderr, and of a line that does not end
-constexpr std::size_t kMostLastLines = 16;   // ssh's warning about a changed key is that long
+constexpr std::size_t kMaxKept = 16 << 10;  // of stderr, and of a line that does not end
+constexpr std::size_t kMaxLastLines = 16;   // ssh's warning about a changed key is that long
 constexpr Time kSilentLogin = 3 * kSecond;
 
 // Windows's own programs may write UTF-16, in which ASCII is still legible without the zeros.
@@ -20,7 +20,7 @@ std::string without_zeros(std::string text) {
   return text;
 }
 
-void keep_end(std::string& text) { text.erase(0, text.size() - std::min(text.size(), kMostKept)); }
+void keep_end(std::string& text) { text.erase(0, text.size() - std::min(text.size(), kMaxKept)); }
 
 }  // namespace
 
@@ -28,7 +28,7 @@ Transport::Transport(std::unique_ptr<RunningProgram> program, std::string label)
     : label_(std::move(label)) {
   shared_->program = std::move(program);
   start_background_thread("stderr", [shared = shared_] {
-    while (const auto bytes = shared->program->read(Outlet::kStderr, kForever)) {
+    while (const auto bytes = shared->program->read(OutputPipe::kStderr, kForever)) {
       const std::lock_guard lock(shared->mutex);
       shared->errors += without_zeros(*bytes);
       keep_end(shared->errors);
@@ -47,7 +47,7 @@ std::optional<std::string> Transport::next_line() {
       return std::string(trim(line));
     }
     keep_end(unread_);
-    const std::optional<std::string> bytes = program().read(Outlet::kStdout, kSilentLogin);
+    const std::optional<std::string> bytes = program().read(OutputPipe::kStdout, kSilentLogin);
     if (!bytes && unread_.empty()) return std::nullopt;
     if (bytes && bytes->empty()) show_why_we_wait();
     unread_ += bytes.value_or("\n");
@@ -66,11 +66,11 @@ void Transport::show_why_we_wait() {
 }
 
 std::optional<std::string> Transport::read(Time timeout) {
-  if (unread_.empty()) return program().read(Outlet::kStdout, timeout);
+  if (unread_.empty()) return program().read(OutputPipe::kStdout, timeout);
   return std::exchange(unread_, {});
 }
 
-std::string Transport::last_words() {
+std::string Transport::stderr_tail() {
   std::unique_lock lock(shared_->mutex);
   wait_until(shared_->changed, lock, kSecond, [this] { return shared_->errors_have_ended; });
   std::vector<std::string> lines;
@@ -80,7 +80,7 @@ std::string Transport::last_words() {
     if (line = trim(line); line.ends_with(" @")) line = trim(line.substr(0, line.size() - 1));
     if (!line.empty()) lines.emplace_back(line);
   }
-  if (lines.size() > kMostLastLines) lines.erase(lines.begin(), lines.end() - kMostLastLines);
+  if (lines.size() > kMaxLastLines) lines.erase(lines.begin(), lines.end() - kMaxLastLines);
   std::string words = join(lines, " ");
   if (words.ends_with('.')) words.pop_back();
   return words;

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/running_program.h"
+#include "process/running_program.h"
 
 namespace warptrace {
 
@@ -28,7 +28,7 @@ class Transport {
   std::optional<std::string> read(Time timeout);
 
   // The last lines on its stderr, joined. If it is ending, that is waited for.
-  std::string last_words();
+  std::string stderr_tail();
   // Returns its stderr so far, and starts afresh.
   std::string take_errors();
 

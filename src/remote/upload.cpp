@@ -85,22 +85,22 @@ std::string deliver(Machine& target, const Listing& listing, const std::string& 
                     bool is_disposable) {
   AgentJob job(target, target.agent_command({"receive"}));
   job.send({FrameKind::kOffer, encode(UploadOffer{folder, listing.entries, is_disposable})});
-  const auto wishes = decode<UploadWishes>(job.wait_for(FrameKind::kWanted));
+  const auto wanted = decode<UploadRequest>(job.wait_for(FrameKind::kWanted));
   std::uint64_t bytes = 0;
-  for (const std::uint32_t index : wishes.missing) {
+  for (const std::uint32_t index : wanted.missing) {
     if (index >= listing.entries.size() || listing.entries[index].hash.empty())
       throw Error(concat("the agent on ", target.about().label, " wants what was not offered"));
     bytes += File(listing.sources[index], File::Mode::kRead).size();
   }
   if (bytes > kLargestSilentUpload) {
-    tell_user(concat("uploading ", count_of(wishes.missing.size(), "file"), " (",
+    tell_user(concat("uploading ", count_of(wanted.missing.size(), "file"), " (",
                      format_bytes(bytes), ") to ", target.about().label));
   }
-  for (const std::uint32_t index : wishes.missing) {
+  for (const std::uint32_t index : wanted.missing) {
     if (!send_content(job, listing.sources[index])) break;
   }
   job.wait_for(FrameKind::kStored);
-  return wishes.folder;
+  return wanted.folder;
 }
 
 // A link keeps its own name, since a library or a program may be looked for by it.

@@ -1,1 +1,1 @@
-warptrace_library(wt_report USES wt_analysis)
+warptrace_library(wt_report USES wt_columns)

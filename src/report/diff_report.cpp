@@ -18,21 +18,21 @@ std::string label_of(const Change& change) {
 }
 
 void write_changes(Page& page, const Diff& diff) {
-  constexpr std::size_t kMostRows = 15;
+  constexpr std::size_t kMaxRows = 15;
   const auto cell = [](std::optional<Time> time) { return time ? format_duration(*time) : "-"; };
   std::vector<Page::Row> rows = {{"Changes", "before", "after", "change", ""}};
   Time rest = 0;
   for (const Change& change : diff.changes) {
-    if (rows.size() > kMostRows) {
+    if (rows.size() > kMaxRows) {
       rest += change.delta();
       continue;
     }
     rows.push_back({label_of(change), cell(change.before), cell(change.after),
                     signed_duration(change.delta()), change.within_noise ? "noise" : ""});
   }
-  if (diff.changes.size() > kMostRows)
+  if (diff.changes.size() > kMaxRows)
     rows.push_back(
-        {concat(diff.changes.size() - kMostRows, " more"), "", "", signed_duration(rest)});
+        {concat(diff.changes.size() - kMaxRows, " more"), "", "", signed_duration(rest)});
   page.gap();
   page.table(rows);
 }

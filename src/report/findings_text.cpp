@@ -14,8 +14,9 @@ void write_findings(Page& page, const Report& report, std::size_t most) {
     const Finding& finding = report.findings[index];
     page.put(finding.id, Tone::kWarning)
         .put(": " + describe_saving(report, finding), Tone::kStrong);
-    page.put("  worst at " + format_duration(finding.look_at.start), Tone::kFaint).end_line();
-    page.put("  ").wrap(finding.message, 2);
+    page.put("  worst at " + format_duration(finding.evidence.worst.start), Tone::kFaint)
+        .end_line();
+    page.put("  ").wrap(finding.full_message(), 2);
     page.put("  fix: ", Tone::kAccent).wrap(finding.fix, 7);
   }
   if (report.findings.size() > most) {

@@ -2,35 +2,12 @@
 
 #include "analysis/ranks.h"
 #include "base/text.h"
+#include "columns/report_tables.h"
+#include "columns/words.h"
 #include "trace/properties.h"
 
 namespace warptrace {
 namespace {
-
-// The model's "unknown" is empty or 0; JSON's is null.
-std::optional<std::string_view> known(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
-template <std::integral Number>
-std::optional<Number> known(Number number) {
-  return number == 0 ? std::nullopt : std::optional(number);
-}
-
-std::string_view name_of(StreamKind kind) {
-  switch (kind) {
-    case StreamKind::kBlocking:
-      return "blocking";
-    case StreamKind::kNonBlocking:
-      return "non-blocking";
-    case StreamKind::kLegacyDefault:
-      return "default";
-    case StreamKind::kMigration:
-      return "migration";
-    default:
-      return {};
-  }
-}
 
 void write_run(JsonWriter& json, const ProcessSummary& run) {
   json.field("command", known(run.command));
@@ -58,8 +35,7 @@ void write_process(JsonWriter& json, const ProcessSummary& process) {
 
 void write_device(JsonWriter& json, const DeviceSummary& device, Time origin) {
   const DeviceProperties& properties = device.properties;
-  json.field("id",
-             properties.ordinal == kUnknown ? std::nullopt : std::optional(properties.ordinal));
+  json.field("id", known(properties.ordinal, kUnknown));
   json.field("name", known(device.name));
   json.field("host", known(device.host));
   json.field("uuid", known(device.uuid));
@@ -100,7 +76,7 @@ void write_device(JsonWriter& json, const DeviceSummary& device, Time origin) {
     json.field("id",
                stream.kind == StreamKind::kMigration ? std::nullopt : std::optional(stream.id));
     json.field("pid", known(stream.pid));
-    json.field("kind", known(name_of(stream.kind)));
+    json.field("kind", known(word_for(stream.kind)));
     json.field("operations", stream.operations);
     json.field("busy_ns", stream.busy);
   });
@@ -169,65 +145,48 @@ void write_telemetry(JsonWriter& json, const Telemetry& gpu) {
   });
 }
 
-void write_shape(JsonWriter& json, const Work& shape) {
-  const auto write_size = [&](std::string_view key, std::initializer_list<std::uint32_t> size) {
-    json.key(key);
-    if (*size.begin() == 0) {
-      json.value(std::nullopt);
-      return;
-    }
-    json.array([&] {
-      for (const std::uint32_t extent : size) json.value(extent);
-    });
-  };
-  write_size("grid", {shape.grid_x, shape.grid_y, shape.grid_z});
-  write_size("block", {shape.block_x, shape.block_y, shape.block_z});
-  json.field("registers", known(shape.registers));
-  const std::uint64_t shared =
-      std::uint64_t{shape.static_shared_bytes} + shape.dynamic_shared_bytes;
-  json.field("shared_memory_bytes", shape.block_x == 0 ? std::nullopt : std::optional(shared));
+// Adds the row's members to the current object.
+void write_members(JsonWriter& json, const DataTable& table, std::span<const Cell> cells) {
+  for (std::size_t at = 0; at < cells.size(); ++at) {
+    if (!table.columns[at].key.empty()) write_cell(json.key(table.columns[at].key), cells[at]);
+  }
 }
 
-void write_totals(JsonWriter& json, const Report& report) {
-  json.key("kernels").objects(report.kernels, [&](const KernelTotal& kernel) {
-    json.field("name", kernel.name);
-    json.field("full_name", kernel.full_name);
-    json.field("symbol", kernel.symbol);
-    json.field("count", kernel.count);
-    json.field("total_ns", kernel.total);
-    json.field("min_ns", kernel.shortest);
-    json.field("median_ns", kernel.has_percentiles ? std::optional(kernel.median) : std::nullopt);
-    json.field("p99_ns", kernel.has_percentiles ? std::optional(kernel.p99) : std::nullopt);
-    json.field("max_ns", kernel.longest);
-    json.field("critical_ns", kernel.critical);
-    write_shape(json, kernel.shape);
-  });
-  json.key("copies").objects(report.copies, [&](const CopyTotal& copies) {
-    json.field("direction", copies.direction);
-    json.field("host_memory", known(copies.host_memory));
-    json.field("count", copies.count);
-    json.field("bytes", known(copies.bytes));
-    json.field("total_ns", copies.total);
-    json.field("bytes_per_second", copies.bytes_per_second());
-  });
-  json.key("calls").objects(report.calls, [&](const CallTotal& calls) {
-    json.field("name", calls.name);
-    json.field("count", calls.count);
-    json.field("failed", calls.failed);
-    json.field("total_ns", calls.total);
-    json.field("max_ns", calls.longest);
-  });
-  json.key("ranges").objects(report.ranges, [&](const RangeTotal& range) {
-    json.field("name", range.name);
-    json.field("count", range.count);
-    json.field("host_ns", range.host_time);
-    json.field("gpu_ns", range.gpu_time);
-    json.field("kernels", range.gpu_time ? std::optional(range.kernels) : std::nullopt);
-    json.field("open", range.open);
-  });
+void write_finding(JsonWriter& json, const Finding& finding) {
+  const auto write = [&](const Columns<Finding>& columns) {
+    const DataTable table = columns.table("", {&finding, 1});
+    table.for_each_row([&](std::span<const Cell> cells) { write_members(json, table, cells); });
+  };
+  Columns<Finding> evidence;
+  add_evidence(evidence);
+  write(finding_columns());
+  json.key("evidence").object([&] { write(evidence); });
+}
+
+void write_verdict(JsonWriter& json, const Verdict& verdict) {
+  json.field("id", verdict.id);
+  json.field("message", verdict.message);
+  json.field("model_error", verdict.model_error);
+  json.field("next_step", known(verdict.next_step));
 }
 
 }  // namespace
+
+void write_cell(JsonWriter& json, const Cell& cell) {
+  std::visit(
+      [&]<class Value>(const Value& value) {
+        if constexpr (std::is_same_v<Value, std::monostate>) {
+          json.value(std::nullopt);
+        } else if constexpr (std::is_same_v<Value, Extent>) {
+          json.array([&] {
+            for (const std::uint32_t size : value) json.value(size);
+          });
+        } else {
+          json.value(value);
+        }
+      },
+      cell);
+}
 
 void write_report(JsonWriter& json, const Report& report) {
   json.object([&] {
@@ -247,18 +206,20 @@ void write_report(JsonWriter& json, const Report& report) {
     });
     write_slowest_rank(json, report);
     write_critical_path(json, report.critical_path);
-    write_totals(json, report);
+    for (const ReportTable& table : report_tables(report)) {
+      json.key(table.name).array([&] {
+        table.for_each_row([&](std::span<const Cell> cells) {
+          json.object([&] { write_members(json, table, cells); });
+        });
+      });
+    }
     json.key("findings").objects(report.findings, [&](const Finding& finding) {
-      json.field("id", finding.id);
-      json.field("message", finding.message);
-      json.field("fix", finding.fix);
-      json.field("saving_ns", finding.saving);
-      json.field("start_ns", finding.look_at.start);
-      json.field("end_ns", finding.look_at.end);
+      write_finding(json, finding);
     });
     json.key("telemetry").objects(report.telemetry, [&](const Telemetry& gpu) {
       write_telemetry(json, gpu);
     });
+    json.key("verdict").object([&] { write_verdict(json, report.verdict); });
   });
 }
 

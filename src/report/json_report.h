@@ -4,11 +4,14 @@
 
 #include "analysis/report.h"
 #include "base/json_writer.h"
+#include "columns/column.h"
 
 namespace warptrace {
 
 // Scripts depend on these keys: add to them, but never rename or remove one.
 std::string json_report(const Report& report);
 void write_report(JsonWriter& json, const Report& report);
+
+void write_cell(JsonWriter& json, const Cell& cell);
 
 }  // namespace warptrace

@@ -14,8 +14,8 @@ namespace {
 using Tone = Page::Tone;
 
 constexpr std::size_t kSensorLabelWidth = 18;
-constexpr std::size_t kMostSensorParagraphs = 2;
-constexpr std::size_t kMostProcesses = 5;
+constexpr std::size_t kMaxSensorParagraphs = 2;
+constexpr std::size_t kMaxProcesses = 5;
 
 std::string percent(double share) { return format_share(std::llround(share * 1e9), 1'000'000'000); }
 
@@ -116,7 +116,7 @@ std::vector<std::pair<std::string, std::string>> describe_telemetry(const Teleme
                 gpu.energy_is_counted ? ", by the GPU's counter" : ", from the power readings"));
   }
   if (gpu.throttled_share) fact("throttled", describe_throttling(gpu, *gpu.throttled_share));
-  for (std::size_t index = 0; index < std::min(gpu.processes.size(), kMostProcesses); ++index) {
+  for (std::size_t index = 0; index < std::min(gpu.processes.size(), kMaxProcesses); ++index) {
     const ProcessTelemetry& process = gpu.processes[index];
     fact(concat("pid ", process.pid),
          concat(
@@ -130,7 +130,7 @@ std::vector<std::pair<std::string, std::string>> describe_telemetry(const Teleme
 }
 
 void write_telemetry(Page& page, const std::vector<Telemetry>& gpus) {
-  if (gpus.size() > kMostSensorParagraphs) {
+  if (gpus.size() > kMaxSensorParagraphs) {
     write_table(page, gpus);
   } else {
     for (const Telemetry& gpu : gpus) write_paragraph(page, title_of(gpu, gpus), gpu);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "columns/report_tables.h"
 #include "report/device_text.h"
 #include "report/findings_text.h"
 #include "report/telemetry_text.h"
@@ -67,12 +68,7 @@ void write_devices(Page& page, const Report& report, const Limits& limits) {
   if (is_about_samples(report)) return write_telemetry(page, report.telemetry);
   if (report.devices.empty()) {
     page.gap();
-    page.wrap(concat(has_doubtful_data(report.warnings) ? "Nothing is known of the GPU's work "
-                                                        : "No GPU work ",
-                     report.selection.is_everything() ? "in this trace"
-                                                      : describe_selection(report.selection),
-                     "."),
-              0);
+    page.wrap(describe_lack_of_work(report), 0);
     return;
   }
   const std::optional<SlowestRank> slowest = find_slowest_rank(report.devices);
@@ -83,11 +79,11 @@ void write_devices(Page& page, const Report& report, const Limits& limits) {
   }
   if (slowest && slowest->own_time > slowest->median_own_time)
     write_slowest_rank(page, report, *slowest);
-  constexpr std::size_t kMostParagraphs = 16;  // beyond that, the table has to do
+  constexpr std::size_t kMaxParagraphs = 16;  // beyond that, the table has to do
   const DeviceSummary& foremost =
       slowest ? report.devices[slowest->device]
               : *std::ranges::max_element(report.devices, {}, &DeviceSummary::busy);
-  const bool shows_all = limits.every_gpu && report.devices.size() <= kMostParagraphs;
+  const bool shows_all = limits.every_gpu && report.devices.size() <= kMaxParagraphs;
   for (const DeviceSummary& device : report.devices) {
     if (!shows_all && &device != &foremost) continue;
     page.gap();
@@ -95,57 +91,54 @@ void write_devices(Page& page, const Report& report, const Limits& limits) {
   }
 }
 
-template <class Item, class MakeRow>
-void write_table(Page& page, Page::Row heading, const std::vector<Item>& items, std::size_t most,
-                 const MakeRow& make_row) {
-  if (items.empty() || most == 0) return;
-  if (items.size() > most)
-    heading[0] += concat(" (top ", most, " of ", format_count(items.size()), ")");
-  std::vector<Page::Row> rows = {std::move(heading)};
-  for (std::size_t i = 0; i < std::min(most, items.size()); ++i) rows.push_back(make_row(items[i]));
+std::string format_cell(const Cell& cell, Unit unit) {
+  return std::visit(
+      [unit]<class Value>(const Value& value) -> std::string {
+        if constexpr (std::is_same_v<Value, std::string_view>) {
+          return std::string(value);
+        } else if constexpr (std::is_arithmetic_v<Value>) {
+          if (unit == Unit::kNanoseconds) return format_duration(static_cast<Time>(value));
+          if (unit == Unit::kBytes) return format_bytes(static_cast<std::uint64_t>(value));
+          if (unit == Unit::kBytesPerSecond) return format_bandwidth(static_cast<double>(value));
+          return format_count(static_cast<std::uint64_t>(value));
+        } else {
+          return "-";
+        }
+      },
+      cell);
+}
+
+void write_table(Page& page, const ReportTable& table, std::size_t max_rows) {
+  if (table.total_rows == 0 || max_rows == 0) return;
+  std::vector<Page::Row> rows(1);
+  for (const Column& column : table.columns) {
+    if (column.is_on(Screens::kTerminal) && column.unit != Unit::kNote)
+      rows[0].emplace_back(column.heading);
+  }
+  if (table.total_rows > max_rows)
+    rows[0][0] += concat(" (top ", max_rows, " of ", format_count(table.total_rows), ")");
+  table.for_each_row([&](std::span<const Cell> cells) {
+    if (rows.size() > max_rows) return;
+    Page::Row& row = rows.emplace_back();
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      const Column& column = table.columns[at];
+      if (!column.is_on(Screens::kTerminal)) continue;
+      std::string text = format_cell(cells[at], column.unit);
+      if (column.unit != Unit::kNote) {
+        row.push_back(std::move(text));
+      } else if (!text.empty()) {
+        row.back() += concat(" (", text, ")");
+      }
+    }
+  });
   page.gap();
   page.table(rows);
 }
 
 void write_tables(Page& page, const Report& report, const Limits& limits) {
-  Time kernel_sum = 0;
-  for (const KernelTotal& kernel : report.kernels) accumulate(kernel_sum, kernel.total);
-  write_table(page, {"Kernels", "count", "total", "share", "median", "p99"}, report.kernels,
-              limits.kernels, [&](const KernelTotal& kernel) -> Page::Row {
-                return {kernel.name,
-                        format_count(kernel.count),
-                        format_duration(kernel.total),
-                        format_share(kernel.total, kernel_sum),
-                        kernel.has_percentiles ? format_duration(kernel.median) : "-",
-                        kernel.has_percentiles ? format_duration(kernel.p99) : "-"};
-              });
-  write_table(
-      page, {"Copies", "count", "total", "size", "bandwidth"}, report.copies, limits.other_rows,
-      [](const CopyTotal& copies) -> Page::Row {
-        const std::optional<double> rate = copies.bytes_per_second();
-        return {copies.direction + (copies.host_memory.empty() ? "" : ", " + copies.host_memory),
-                format_count(copies.count), format_duration(copies.total),
-                copies.bytes == 0 ? "-" : format_bytes(copies.bytes),
-                rate ? format_bandwidth(*rate) : "-"};
-      });
-  write_table(page, {"Ranges", "count", "host time", "GPU time", "kernels"}, report.ranges,
-              limits.other_rows, [](const RangeTotal& range) -> Page::Row {
-                return {range.open == 0
-                            ? range.name
-                            : concat(range.name, " (", format_count(range.open), " still open)"),
-                        format_count(range.count), format_duration(range.host_time),
-                        range.gpu_time ? format_duration(*range.gpu_time) : "-",
-                        range.gpu_time ? format_count(range.kernels) : "-"};
-              });
-  write_table(page, {"Calls", "count", "total", "mean", "longest"}, report.calls, limits.other_rows,
-              [](const CallTotal& calls) -> Page::Row {
-                return {calls.failed == 0
-                            ? calls.name
-                            : concat(calls.name, " (", format_count(calls.failed), " failed)"),
-                        format_count(calls.count), format_duration(calls.total),
-                        format_duration(calls.total / static_cast<Time>(calls.count)),
-                        format_duration(calls.longest)};
-              });
+  for (const ReportTable& table :
+       tables_for_screen(report, std::max(limits.kernels, limits.other_rows)))
+    write_table(page, table, table.place_on_screen == 0 ? limits.kernels : limits.other_rows);
 }
 
 Page lay_out(const Report& report, TerminalStyle style, const Limits& limits) {

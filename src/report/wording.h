@@ -19,9 +19,6 @@ std::string draw_shares(const std::vector<float>& shares, bool unicode);
 // A sampled value that is not negative, in one of the units of metrics.h or in "J".
 std::string format_reading(double value, std::string_view unit);
 
-// "from 2 s up to 3 s", or "" if it is everything.
-std::string describe_selection(const Selection& selection);
-
 // The main parts of a whole, largest first: "host-busy 86.3%, launch 10.6%".
 std::string describe_shares(std::span<const std::string_view> names, std::span<const Time> times);
 

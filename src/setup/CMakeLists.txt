@@ -1,4 +1,4 @@
-warptrace_library(wt_setup USES wt_protocol)
+warptrace_library(wt_setup USES wt_nvidia wt_protocol)
 
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/compat/*.csv)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tables})

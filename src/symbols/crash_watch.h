@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "base/command.h"
+#include "process/command.h"
 #include "symbols/stack_frame.h"
 
 namespace warptrace {

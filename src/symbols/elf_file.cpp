@@ -1,53 +1,69 @@
 #include "symbols/elf_file.h"
 
 #include <algorithm>
+#include <cstddef>
 
 namespace warptrace {
-namespace {
 
-constexpr std::uint64_t kHeaderSize = 64;  // of the file, and of a section
-constexpr std::uint64_t kSymbolSize = 24;
-constexpr std::uint16_t kLookInFirstSection = 0xffff;
-constexpr unsigned kFunctionSymbol = 2;
-
-std::string string_at(std::string_view table, std::uint64_t offset) {
-  table.remove_prefix(std::min<std::uint64_t>(offset, table.size()));
-  return std::string(table.substr(0, table.find('\0')));
+std::string_view string_at(std::string_view table, std::uint64_t offset) {
+  constexpr std::size_t kLongest = 1 << 16;  // or a table without NULs would take quadratic time
+  table = table.substr(std::min<std::uint64_t>(offset, table.size()), kLongest);
+  return table.substr(0, table.find('\0'));
 }
 
-}  // namespace
+ElfFile::ElfFile(File& file, std::uint64_t start)
+    : file_(file), start_(start), header_(read_entries<elf::FileHeader>(start, 1).front()) {
+  if (std::string_view(header_.magic.data(), header_.magic.size()) != "\177ELF" ||
+      header_.word_size != elf::k64Bit || header_.byte_order != elf::kLittleEndian)
+    throw Error(file.path() + " is no 64-bit ELF file");
+}
 
-ElfFile::ElfFile(File& file, std::uint64_t start) : file_(file) {
-  const std::string header = read(start, kHeaderSize);
-  if (!header.starts_with("\177ELF\2\1")) throw Error(file.path() + " is no 64-bit ELF file");
-  if (number_at<std::uint64_t>(header, 40) == 0) return;
-  const std::uint64_t table_at = start + number_at<std::uint64_t>(header, 40);
+bool ElfFile::is_32_bit(File& file) {
+  std::string identity(offsetof(elf::FileHeader, word_size) + 1, '\0');
+  file.seek(0);
+  file.read(identity);
+  return identity.back() == elf::k32Bit;
+}
 
+std::vector<elf::SegmentHeader> ElfFile::segments() const {
+  return read_entries<elf::SegmentHeader>(start_ + header_.segments_offset, header_.segment_count);
+}
+
+const std::vector<ElfFile::Section>& ElfFile::sections() const {
+  return sections_ ? *sections_ : sections_.emplace(read_sections());
+}
+
+std::vector<ElfFile::Section> ElfFile::read_sections() const {
+  if (header_.sections_offset == 0) return {};
+  const std::uint64_t table_at = start_ + header_.sections_offset;
   // A dump of a full GPU has more sections than the file's header can count.
-  const std::string first = read(table_at, kHeaderSize);
-  std::uint64_t count = number_at<std::uint16_t>(header, 60);
-  std::uint32_t names_at = number_at<std::uint16_t>(header, 62);
-  if (count == 0) count = number_at<std::uint32_t>(first, 32);
-  if (names_at == kLookInFirstSection) names_at = number_at<std::uint32_t>(first, 40);
+  const auto first = read_entries<elf::SectionHeader>(table_at, 1).front();
+  const std::uint32_t count =
+      header_.section_count != 0 ? header_.section_count : static_cast<std::uint32_t>(first.size);
+  const std::uint32_t names_at = header_.section_names_index == elf::kIndexInFirstSection
+                                     ? first.link
+                                     : header_.section_names_index;
 
-  const std::string table = read(table_at, count * kHeaderSize);
-  for (std::uint64_t at = 0; at < table.size(); at += kHeaderSize) {
-    sections_.push_back({.type = number_at<std::uint32_t>(table, at + 4),
-                         .address = number_at<std::uint64_t>(table, at + 16),
-                         .offset = start + number_at<std::uint64_t>(table, at + 24),
-                         .size = number_at<std::uint64_t>(table, at + 32),
-                         .link = number_at<std::uint32_t>(table, at + 40),
-                         .info = number_at<std::uint32_t>(table, at + 44),
-                         .entry_size = number_at<std::uint64_t>(table, at + 56)});
+  const auto headers = read_entries<elf::SectionHeader>(table_at, count);
+  const std::string names =
+      names_at < count ? read(start_ + headers[names_at].offset, headers[names_at].size) : "";
+  std::vector<Section> sections;
+  for (const elf::SectionHeader& header : headers) {
+    sections.push_back({.name = std::string(string_at(names, header.name)),
+                        .type = header.type,
+                        .address = header.address,
+                        .offset = start_ + header.offset,
+                        .size = header.size,
+                        .link = header.link,
+                        .info = header.info,
+                        .entry_size = header.entry_size});
   }
-  const std::string names = names_at < count ? read(sections_[names_at]) : "";
-  for (std::uint64_t index = 0; index < count; ++index)
-    sections_[index].name = string_at(names, number_at<std::uint32_t>(table, index * kHeaderSize));
+  return sections;
 }
 
 const ElfFile::Section* ElfFile::find(std::string_view name) const {
-  const auto found = std::ranges::find(sections_, name, &Section::name);
-  return found == sections_.end() ? nullptr : &*found;
+  const auto found = std::ranges::find(sections(), name, &Section::name);
+  return found == sections().end() ? nullptr : &*found;
 }
 
 std::string ElfFile::read(std::uint64_t offset, std::uint64_t size) const {
@@ -61,19 +77,17 @@ std::string ElfFile::read(std::uint64_t offset, std::uint64_t size) const {
 
 std::string ElfFile::function_at(std::uint64_t address) const {
   const Section* section = find(".symtab");
-  if (section == nullptr || section->link >= sections_.size()) return {};
-  const std::string symbols = read(*section);
+  if (section == nullptr || section->link >= sections().size()) return {};
   std::uint64_t smallest = UINT64_MAX;
   std::uint32_t name = 0;
-  for (std::uint64_t at = 0; at < symbols.size(); at += kSymbolSize) {
-    const auto size = number_at<std::uint64_t>(symbols, at + 16);
-    if ((number_at<std::uint8_t>(symbols, at + 4) & 15U) == kFunctionSymbol && size < smallest &&
-        address - number_at<std::uint64_t>(symbols, at + 8) < size) {
-      smallest = size;
-      name = number_at<std::uint32_t>(symbols, at);
+  for (const elf::SymbolEntry& symbol :
+       read_entries<elf::SymbolEntry>(section->offset, section->size / sizeof(elf::SymbolEntry))) {
+    if (symbol.is_function() && symbol.size < smallest && address - symbol.value < symbol.size) {
+      smallest = symbol.size;
+      name = symbol.name;
     }
   }
-  return string_at(read(sections_[section->link]), name);
+  return std::string(string_at(read(sections()[section->link]), name));
 }
 
 }  // namespace warptrace

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/file.h"
+#include "symbols/elf_format.h"
 
 namespace warptrace {
 
@@ -19,7 +21,10 @@ Number number_at(std::string_view bytes, std::uint64_t offset) {
   return value;
 }
 
-// The sections of a 64-bit ELF file, or of one that lies inside another. It reads only what it is
+// The text from `offset` up to the next NUL, or "" if `table` ends before it.
+std::string_view string_at(std::string_view table, std::uint64_t offset);
+
+// A 64-bit ELF file, or one that lies inside another. It reads only what it is
 // asked for, and throws Error if the file is something else or is cut.
 class ElfFile {
  public:
@@ -36,18 +41,34 @@ class ElfFile {
 
   explicit ElfFile(File& file, std::uint64_t start = 0);
 
-  const std::vector<Section>& sections() const { return sections_; }
+  static bool is_32_bit(File& file);
+
+  std::vector<elf::SegmentHeader> segments() const;
+  const std::vector<Section>& sections() const;
   const Section* find(std::string_view name) const;
 
   std::string read(std::uint64_t offset, std::uint64_t size) const;
   std::string read(const Section& section) const { return read(section.offset, section.size); }
 
+  template <class Entry>
+  std::vector<Entry> read_entries(std::uint64_t offset, std::uint64_t count) const {
+    const std::string bytes = read(offset, count * sizeof(Entry));
+    std::vector<Entry> entries(count);
+    if (count > 0) std::memcpy(entries.data(), bytes.data(), bytes.size());
+    return entries;
+  }
+
   // The name of the smallest function that holds `address`, or "".
   std::string function_at(std::uint64_t address) const;
 
  private:
+  std::vector<Section> read_sections() const;
+
   File& file_;
-  std::vector<Section> sections_;
+  std::uint64_t start_;
+  elf::FileHeader header_;
+  // The loader needs no sections, so a file whose table of them is cut may still be of use.
+  mutable std::optional<std::vector<Section>> sections_;
 };
 
 }  // namespace warptrace

@@ -31,7 +31,7 @@ class Cursor {
     return part;
   }
   // LEB128. A negative number wraps around, as the sums that it goes into do.
-  std::uint64_t varying(bool is_signed = false) {
+  std::uint64_t leb128(bool is_signed = false) {
     std::uint64_t value = 0;
     for (unsigned shift = 0; shift < 64;) {
       const auto byte = fixed<std::uint8_t>();
@@ -99,9 +99,9 @@ class Unit {
     std::vector<std::string_view> folders;
     for (std::string_view name; !(name = header.text()).empty();) folders.push_back(name);
     for (std::string_view name; !(name = header.text()).empty();) {
-      const std::uint64_t folder = header.varying() - 1;
-      header.varying();  // its time
-      header.varying();  // its size
+      const std::uint64_t folder = header.leb128() - 1;
+      header.leb128();  // its time
+      header.leb128();  // its size
       const bool is_absolute = name.starts_with('/') || name.substr(1).starts_with(':');
       files_.push_back(folder < folders.size() && !is_absolute ? concat(folders[folder], "/", name)
                                                                : std::string(name));
@@ -118,10 +118,10 @@ class Unit {
         run(opcode);
         continue;
       }
-      Cursor operands(program_.take(program_.varying()));
+      Cursor operands(program_.take(program_.leb128()));
       const auto extension = operands.fixed<std::uint8_t>();
       if (extension == kSetAddress) state_.address = operands.fixed<std::uint64_t>();
-      if (extension == kNvidiaInlinedCall) state_.inlined_at = operands.varying();
+      if (extension == kNvidiaInlinedCall) state_.inlined_at = operands.leb128();
       if (extension == kEndSequence && !rows_.empty()) return true;
       if (extension == kEndSequence) state_ = {};
     }
@@ -137,18 +137,18 @@ class Unit {
     } else if (opcode == kCopy) {
       rows_.push_back(state_);
     } else if (opcode == kAdvancePc) {
-      state_.address += program_.varying() * step_;
+      state_.address += program_.leb128() * step_;
     } else if (opcode == kAdvanceLine) {
-      state_.line += program_.varying(true);
+      state_.line += program_.leb128(true);
     } else if (opcode == kSetFile) {
-      state_.file = program_.varying();
+      state_.file = program_.leb128();
     } else if (opcode == kConstAddPc) {
       state_.address += (255 - first_special_) / line_range_ * step_;
     } else if (opcode == kFixedAdvancePc) {
       state_.address += program_.fixed<std::uint16_t>();
     } else {
       for (auto left = number_at<std::uint8_t>(operand_counts_, opcode - 1); left > 0; --left)
-        program_.varying();
+        program_.leb128();
     }
   }
 

@@ -5,13 +5,13 @@
 #include <optional>
 #include <set>
 
-#include "base/child_process.h"
 #include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "nvidia/driver.h"
 #include "nvidia/nvml.h"
+#include "process/child_process.h"
 #include "target/installation.h"
 #include "target/sampler.h"
 #include "target/spool_folder.h"
@@ -25,7 +25,7 @@ namespace {
 constexpr Time kMovePeriod = 20 * kMillisecond;
 constexpr Time kDeathCheckPeriod = 100 * kMillisecond;
 // How long background jobs that outlive the program get to start CUDA, and so to be waited for.
-constexpr Time kPatienceWithJobs = 10 * kSecond;
+constexpr Time kJobsTimeout = 10 * kSecond;
 constexpr Time kSilentWait = 500 * kMillisecond;
 
 constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
@@ -167,7 +167,7 @@ class Recorder {
       const Time waited = monotonic_time() - ended;
       if (spool_->live_processes().empty()) {
         if (!program.has_background_jobs()) return;
-        if (waited > kPatienceWithJobs) {
+        if (waited > kJobsTimeout) {
           announce_(
               "no longer waiting: if those jobs use CUDA later, that is not recorded. End "
               "the script with `wait` to include them.");

@@ -14,9 +14,9 @@ namespace warptrace {
 namespace {
 
 constexpr Time kSlowPeriod = kSecond;
-constexpr std::size_t kMostWaitingRounds = 100'000;
-constexpr std::chrono::seconds kPatienceAtStart{60};
-constexpr std::chrono::seconds kPatienceAtEnd{1};
+constexpr std::size_t kMaxWaitingRounds = 100'000;
+constexpr std::chrono::seconds kStartTimeout{60};
+constexpr std::chrono::seconds kEndTimeout{1};
 constexpr double kMebibyte = 1 << 20;
 
 std::int32_t scaled(const auto& value, double factor = 1) {
@@ -177,7 +177,7 @@ struct Sampler::Shared : std::enable_shared_from_this<Shared> {
       reading.sample.time = now;
     }
     const std::lock_guard lock(mutex);
-    if (waiting.size() < kMostWaitingRounds) waiting.push_back(std::move(round));
+    if (waiting.size() < kMaxWaitingRounds) waiting.push_back(std::move(round));
   }
 
   void run_slow(std::vector<nvml::Gpu>& gpus) {
@@ -210,7 +210,7 @@ Sampler::~Sampler() {
 
 void Sampler::wait_until_started() const {
   std::unique_lock lock(shared_->mutex);
-  if (!shared_->changed.wait_for(lock, kPatienceAtStart, [this] { return shared_->has_started; }))
+  if (!shared_->changed.wait_for(lock, kStartTimeout, [this] { return shared_->has_started; }))
     throw Error("NVIDIA's driver does not answer", "See dmesg; a hung GPU usually needs a reboot.");
   if (const std::optional<Error>& failure = shared_->failure) throw Error(*failure);
 }
@@ -229,7 +229,7 @@ std::vector<SampleRound> Sampler::finish() {
   shared_->update([this] { shared_->should_stop = true; });
   std::unique_lock lock(shared_->mutex);
   if (shared_->settings.energy)
-    shared_->changed.wait_for(lock, kPatienceAtEnd, [this] { return shared_->has_stopped; });
+    shared_->changed.wait_for(lock, kEndTimeout, [this] { return shared_->has_stopped; });
   return std::exchange(shared_->waiting, {});
 }
 

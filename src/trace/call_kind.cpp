@@ -98,7 +98,7 @@ bool free_waits_for_device(std::string_view name) {
   return !name.ends_with("Async") && !name.ends_with("MemRelease");
 }
 
-std::vector<CallKind> classify_calls(const std::vector<std::string>& strings) {
+std::vector<CallKind> classify_calls(std::span<const std::string> strings) {
   std::vector<CallKind> kinds(strings.size());
   std::ranges::transform(strings, kinds.begin(), classify_call);
   return kinds;

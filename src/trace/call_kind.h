@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <span>
 #include "trace/records.h"
 
 namespace warptrace {
@@ -42,7 +43,7 @@ WaitKind wait_kind_of_call(std::string_view name);
 bool free_waits_for_device(std::string_view name);
 
 // The kind of each of a trace's strings, were it the name of a call.
-std::vector<CallKind> classify_calls(const std::vector<std::string>& strings);
+std::vector<CallKind> classify_calls(std::span<const std::string> strings);
 
 // "cudaMemcpyAsync" for "cudaMemcpyAsync_ptsz_v7000".
 std::string_view plain_call_name(std::string_view name);

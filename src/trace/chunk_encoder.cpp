@@ -16,17 +16,10 @@ constexpr int kCompressionLevel = 1;
 // A shorter stretch does not pay for an entropy table of its own.
 constexpr std::size_t kShortestBlock = 512;
 
-// One lane after the other, each in time order, makes the gaps and the id steps small.
+// One stream or thread after the other, each in time order, makes the gaps and the id steps small.
 template <class Row>
-void group_by_lane(std::vector<Row>& rows, Index Row::* lane) {
-  sort_nearly_sorted(rows, [lane](const Row& row) { return std::pair(row.*lane, row.start); });
-}
-
-void cover(ChunkHeader& header, const auto& rows) {
-  for (const auto& row : rows) {
-    header.first_time = std::min(header.first_time, row.start);
-    header.last_time = std::max(header.last_time, row.end);
-  }
+void group_by(std::vector<Row>& rows, Index Row::* owner) {
+  sort_nearly_sorted(rows, [owner](const Row& row) { return std::pair(row.*owner, row.start); });
 }
 
 ChunkHeader header_for(const Batch& batch) {
@@ -37,11 +30,17 @@ ChunkHeader header_for(const Batch& batch) {
       (batch.last ? ChunkHeader::kLast : 0) | (batch.describes() ? ChunkHeader::kDescribes : 0);
   header.first_time = kForever;
   header.last_time = -kForever;
-  cover(header, batch.operations);
-  cover(header, batch.calls);
-  cover(header, batch.ranges);
-  cover(header, batch.waits);
-  cover(header, batch.overheads);
+  for_each_event_table(
+      [&header]<class Table>(Table /*table*/, const auto& rows) {
+        if constexpr (Table::kRelevance == Relevance::kOwnTime &&
+                      Table::kOrder != RowOrder::kUntimed) {
+          for (const auto& row : rows) {
+            header.first_time = std::min(header.first_time, start_of(row));
+            header.last_time = std::max(header.last_time, end_of(row));
+          }
+        }
+      },
+      batch);
   return header;
 }
 
@@ -78,8 +77,8 @@ ChunkEncoder::ChunkEncoder() : state_(std::make_unique<State>()) {}
 ChunkEncoder::~ChunkEncoder() = default;
 
 std::string ChunkEncoder::encode(Batch& batch) {
-  group_by_lane(batch.operations, &Operation::stream);
-  group_by_lane(batch.calls, &Call::thread);
+  group_by(batch.operations, &Operation::stream);
+  group_by(batch.calls, &Call::thread);
   state_->payload.clear();
   encode_payload(batch, state_->payload, state_->scratch);
   if (state_->payload.bytes.size() > ChunkHeader::kLargestPayload / 2) {

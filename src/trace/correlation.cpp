@@ -28,7 +28,8 @@ std::size_t lower_bound_near(const Table<std::uint64_t>& sorted, std::size_t hin
 
 }  // namespace
 
-CallFinder::CallFinder(const Trace& trace) : trace_(trace), by_process_(trace.processes.size()) {
+CallFinder::CallFinder(const TraceDraft& trace)
+    : trace_(trace), by_process_(trace.processes.size()) {
   for (std::size_t index = 0; index < trace.calls.size(); ++index) {
     const Call& call = trace.calls[index];
     if (call.correlation == 0) continue;
@@ -58,14 +59,14 @@ Index CallFinder::find(Index process, std::uint32_t correlation, Time time) {
                                            }) -
                       1;
   // Driver calls that a runtime call makes, to load a module say, carry its id.
-  constexpr std::ptrdiff_t kMostNested = 64;
+  constexpr std::ptrdiff_t kMaxNested = 64;
   const auto* outer =
-      std::find_if(found - std::min(found - first, kMostNested), found,
+      std::find_if(found - std::min(found - first, kMaxNested), found,
                    [&](std::uint64_t entry) { return call_of(entry).end >= call_of(*found).end; });
   return static_cast<Index>(*outer);
 }
 
-void link_operations_to_calls(Trace& trace, CallFinder& finder) {
+void link_operations_to_calls(TraceDraft& trace, CallFinder& finder) {
   for (Operation& operation : trace.operations) {
     operation.call =
         finder.find(trace.process_of(operation), operation.correlation, operation.start);
@@ -77,7 +78,7 @@ void link_operations_to_calls(Trace& trace, CallFinder& finder) {
   }
 }
 
-void classify_waits_by_call(Trace& trace, CallFinder& finder) {
+void classify_waits_by_call(TraceDraft& trace, CallFinder& finder) {
   if (trace.waits.empty()) return;
   std::vector<WaitKind> kinds(trace.strings.size());
   std::ranges::transform(trace.strings, kinds.begin(), wait_kind_of_call);

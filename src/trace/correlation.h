@@ -13,7 +13,7 @@ namespace warptrace {
 // the ids asked for lie close together.
 class CallFinder {
  public:
-  explicit CallFinder(const Trace& trace);
+  explicit CallFinder(const TraceDraft& trace);
 
   // The index of the call, or kNone. Ids wrap around in very long runs, so of several calls it
   // takes the last that began by `time`, or the one around that.
@@ -25,15 +25,15 @@ class CallFinder {
     std::size_t last_found = 0;
   };
 
-  const Trace& trace_;
+  const TraceDraft& trace_;
   std::vector<Calls> by_process_;
 };
 
 // Sets Operation::call throughout.
-void link_operations_to_calls(Trace& trace, CallFinder& finder);
+void link_operations_to_calls(TraceDraft& trace, CallFinder& finder);
 
 // A call's name says reliably what it waited for. The type numbers in Nsight Systems' exports have
 // changed their meaning several times, and are in files that we converted from those.
-void classify_waits_by_call(Trace& trace, CallFinder& finder);
+void classify_waits_by_call(TraceDraft& trace, CallFinder& finder);
 
 }  // namespace warptrace

@@ -10,7 +10,7 @@ namespace {
 
 // Some versions of CUPTI deliver a buffer twice. Nodes of one graph launch can be truly alike.
 std::uint64_t remove_repeated_operations(const TimeCheck& check) {
-  Trace& trace = check.trace;
+  TraceDraft& trace = check.trace;
   std::vector<Operation> previous(trace.streams.size());
   const std::size_t count = trace.operations.size();
   trace.operations.erase_if([&](const Operation& operation) {
@@ -25,7 +25,7 @@ std::uint64_t remove_repeated_operations(const TimeCheck& check) {
 
 }  // namespace
 
-void repair_impossible_times(Trace& trace) {
+void repair_impossible_times(TraceDraft& trace) {
   const bool has_mixed_streams = std::ranges::any_of(trace.notices, [&](const Notice& notice) {
     return trace.text(notice.id) == "merged-processes";
   });

@@ -12,7 +12,7 @@
 
 namespace warptrace {
 
-void repair_impossible_times(Trace& trace);
+void repair_impossible_times(TraceDraft& trace);
 
 // The rest is for the checks.
 
@@ -30,7 +30,7 @@ struct Contradictions {
 };
 
 struct TimeCheck {
-  Trace& trace;
+  TraceDraft& trace;
   const std::vector<CallKind> call_kinds = classify_calls(trace.strings);
   Contradictions shortened;
   Contradictions overlapping;  // they start while earlier work of their stream runs

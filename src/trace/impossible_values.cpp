@@ -43,7 +43,7 @@ bool is_too_fast(const Work& work, const Operation& operation) {
 
 }  // namespace
 
-void discard_impossible_values(Trace& trace) {
+void discard_impossible_values(TraceDraft& trace) {
   std::vector<bool> has_bad_size;
   for (Work& work : trace.works) has_bad_size.push_back(discard_in(work));
   std::vector<bool> has_bad_id;

@@ -8,6 +8,6 @@ namespace warptrace {
 // operations, and those with a GPU or stream number that cannot be one, are counted in an
 // `impossible-values` notice. Importers pass on a number that does not fit its field as the
 // largest.
-void discard_impossible_values(Trace& trace);
+void discard_impossible_values(TraceDraft& trace);
 
 }  // namespace warptrace

@@ -7,7 +7,7 @@ namespace warptrace {
 namespace {
 
 // Nothing if it encloses no such work, as when all the GPU's times are off.
-std::optional<Time> end_of_enclosed_work(const Trace& trace, std::size_t index) {
+std::optional<Time> end_of_enclosed_work(const TraceDraft& trace, std::size_t index) {
   const Operation& suspect = trace.operations[index];
   std::optional<Time> end;
   for (++index; index < trace.operations.size(); ++index) {
@@ -21,10 +21,10 @@ std::optional<Time> end_of_enclosed_work(const Trace& trace, std::size_t index) 
 
 }  // namespace
 
-void mend_lost_starts(Trace& trace) {
+void repair_lost_starts(TraceDraft& trace) {
   Table<Operation>& operations = trace.operations;
-  std::uint64_t mended = 0;
-  // Backwards, since a mended one moves to a later place.
+  std::uint64_t repaired = 0;
+  // Backwards, since a repaired one moves to a later place.
   for (std::size_t index = operations.size(); index-- > 0;) {
     Operation& operation = operations[index];
     if (operation.call == kNone ||
@@ -36,14 +36,14 @@ void mend_lost_starts(Trace& trace) {
     std::rotate(&operation, &operation + 1,
                 std::ranges::upper_bound(&operation + 1, operations.end(), operation.start, {},
                                          &Operation::start));
-    ++mended;
+    ++repaired;
   }
-  if (mended == 0) return;
+  if (repaired == 0) return;
   trace.add_notice(
       "lost-starts",
       "The profiler lost the start of {count} operation(s). Each is taken to start as soon as "
       "its launch and its stream allowed.",
-      mended);
+      repaired);
 }
 
 }  // namespace warptrace

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "trace/bytes.h"
-#include "trace/schema.h"
+#include "trace/schema_checks.h"
 
 namespace warptrace {
 namespace {
@@ -49,7 +49,7 @@ template <class Row>
 void decode_table(ByteReader columns, std::size_t count, std::vector<Row>& rows,
                   PayloadScratch& scratch) {
   if (!rows.empty()) throw MalformedChunk("a table appears twice");
-  if (count > kMostRowsPerTable) throw MalformedChunk("a table has too many rows");
+  if (count > kMaxRowsPerTable) throw MalformedChunk("a table has too many rows");
   rows.resize(count);
   const std::span<std::uint64_t> values = values_in(scratch, count);
 
@@ -77,20 +77,24 @@ void decode_table(ByteReader columns, std::size_t count, std::vector<Row>& rows,
 }
 
 void decode_strings(ByteReader reader, std::size_t count, std::vector<std::string>& strings) {
-  if (count > kMostRowsPerTable || strings.size() > 1) throw MalformedChunk("too many strings");
+  if (count > kMaxRowsPerTable || strings.size() > 1) throw MalformedChunk("too many strings");
   for (std::size_t i = 0; i < count; ++i) strings.emplace_back(reader.sized_bytes());
 }
 
 std::size_t rows_in(const Batch& batch, Holds target) {
-  if (target == Holds::kString) return batch.strings.size();
-  if (target == Holds::kStream) return batch.streams.size();
-  return target == Holds::kThread ? batch.threads.size() : batch.works.size();
+  std::size_t count = batch.strings.size();
+  for_each_shared_table(
+      [&]<class Table>(Table /*table*/, const auto& rows) {
+        if (Table::kHolds == target) count = rows.size();
+      },
+      batch);
+  return count;
 }
 
 template <class Row>
 void check_indices(const Batch& batch, const std::vector<Row>& rows) {
   for_each_column<Row>([&](ColumnId /*id*/, auto member, auto content) {
-    if constexpr (content() != Holds::kNumber && content() != Holds::kRising) {
+    if constexpr (is_index(content())) {
       const std::size_t limit = rows_in(batch, content());
       if (std::ranges::any_of(rows, [&](const Row& row) { return row.*member >= limit; })) {
         throw MalformedChunk("an index points outside its table");
@@ -105,7 +109,7 @@ void encode_payload(const Batch& batch, Encoded& out, PayloadScratch& scratch) {
   Encoded& table = scratch.table;
   table.clear();
   const auto add_table = [&](TableKind kind, std::size_t rows) {
-    if (rows > kMostRowsPerTable) throw Error("a batch has too many rows for one chunk");
+    if (rows > kMaxRowsPerTable) throw Error("a batch has too many rows for one chunk");
     append_varint(out.bytes, kind);
     append_varint(out.bytes, rows);
     out.append_sized(table);
@@ -118,11 +122,13 @@ void encode_payload(const Batch& batch, Encoded& out, PayloadScratch& scratch) {
     table.bytes += text;
   }
   add_table(kStringsKind, batch.strings.size() - 1);
-  for_each_table([&](TableKind kind, auto member) {
-    if ((batch.*member).empty()) return;
-    encode_table(batch.*member, table, scratch);
-    add_table(kind, (batch.*member).size());
-  });
+  for_each_table(
+      [&](auto registered, const auto& rows) {
+        if (rows.empty()) return;
+        encode_table(rows, table, scratch);
+        add_table(registered.kind, rows.size());
+      },
+      batch);
 }
 
 void decode_payload(std::string_view bytes, Batch& batch, PayloadScratch& scratch) {
@@ -132,14 +138,16 @@ void decode_payload(std::string_view bytes, Batch& batch, PayloadScratch& scratc
     const ByteReader content(reader.sized_bytes());
     bool known = kind == kStringsKind;
     if (known) decode_strings(content, count, batch.strings);
-    for_each_table([&](TableKind wanted, auto member) {
-      if (kind != wanted) return;
-      decode_table(content, count, batch.*member, scratch);
-      known = true;
-    });
+    for_each_table(
+        [&](auto table, auto& rows) {
+          if (kind != table.kind) return;
+          decode_table(content, count, rows, scratch);
+          known = true;
+        },
+        batch);
     if (!known) accumulate(batch.unknown_records, count);
   }
-  for_each_table([&](TableKind /*kind*/, auto member) { check_indices(batch, batch.*member); });
+  for_each_table([&](auto /*table*/, const auto& rows) { check_indices(batch, rows); }, batch);
 }
 
 }  // namespace warptrace

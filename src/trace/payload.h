@@ -11,7 +11,7 @@
 
 namespace warptrace {
 
-constexpr std::size_t kMostRowsPerTable = std::size_t{1} << 21;
+constexpr std::size_t kMaxRowsPerTable = std::size_t{1} << 21;
 
 // Kept from one batch to the next: freeing a large block interrupts every thread of the traced
 // program to flush its address translations.

@@ -32,4 +32,10 @@ constexpr std::string_view kOriginalCut = "original_cut";
 constexpr std::string_view kOriginalDamagedChunks = "original_damaged_chunks";
 constexpr std::string_view kOriginalUnknownRecords = "original_unknown_records";
 
+// Of a source in a file that holds only a selection from a longer run.
+constexpr std::string_view kExcerpt = "excerpt";
+// Its values. The second is Process::omits_work.
+constexpr std::string_view kUnbrokenExcerpt = "unbroken";
+constexpr std::string_view kExcerptWithHoles = "holes";
+
 }  // namespace warptrace::property

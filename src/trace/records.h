@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "base/nanoseconds.h"
 
@@ -83,6 +84,7 @@ struct Stream {
   // In a green context, the SMs that its kernels may use; otherwise 0. A row with the id kNone says
   // it for all the streams of its context.
   std::uint32_t multiprocessors = 0;
+  std::int32_t ordinal = kUnknown;  // set in a Trace only: what its process calls the device
 };
 
 // Identified by process and id.
@@ -167,6 +169,12 @@ inline double block_count(const Work& kernel) {
 }
 inline double threads_per_block(const Work& kernel) {
   return static_cast<double>(kernel.block_x) * kernel.block_y * kernel.block_z;
+}
+
+// Per block. Nothing if the launch shape is unknown.
+inline std::optional<std::uint64_t> shared_bytes_of(const Work& kernel) {
+  if (kernel.block_x == 0) return std::nullopt;
+  return std::uint64_t{kernel.static_shared_bytes} + kernel.dynamic_shared_bytes;
 }
 
 // A kernel, copy, memset or whole graph on a GPU.
@@ -311,6 +319,28 @@ struct ProcessSample {
   std::int32_t memory_used = kUnknown;
   std::int32_t utilization = kUnknown;
 };
+
+template <class Row>
+concept HasSpan = requires(Row row) { row.start = row.end; };
+
+// These also take rows that are instants.
+template <class Row>
+constexpr Time start_of(const Row& row) {
+  if constexpr (HasSpan<Row>) {
+    return row.start;
+  } else {
+    return row.time;
+  }
+}
+
+template <class Row>
+constexpr Time end_of(const Row& row) {
+  if constexpr (HasSpan<Row>) {
+    return row.end;
+  } else {
+    return row.time;
+  }
+}
 
 inline Time duration(const auto& span) { return span.end - span.start; }
 

@@ -1,12 +1,16 @@
-// How each table of a Batch is stored: the one list that the encoder, the decoder and the trace
-// builder all follow. docs/wtr-format.md specifies it. Kinds and column ids may be added, but never
-// reused or changed in meaning.
+// The registry of tables, and the columns of each. The batch, the codec, the builder and the
+// excerpt all follow it, so a new table needs its row in records.h and three things here: a member
+// of EventTables, a line in for_each_event_table() and its columns(). Without any one of them,
+// payload.cpp does not compile.
+//
+// docs/wtr-format.md specifies the result. Kinds and column ids may be added, but never reused or
+// changed in meaning.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include "trace/batch.h"
+#include "trace/records.h"
 
 namespace warptrace {
 
@@ -19,34 +23,119 @@ constexpr TableKind kStringsKind = 1;
 constexpr ColumnId kGapColumn = 1;  // start, less the end of the row before
 constexpr ColumnId kDurationColumn = 2;
 
-template <class Row>
-concept HasSpan = requires(Row row) { row.start = row.end; };
+// What a column's numbers are. From kString on, they are indices of a shared table.
+enum class Holds { kNumber, kRising, kString, kStream, kThread, kWork, kCount };
 
-// What a column's numbers are.
-enum class Holds { kNumber, kRising, kString, kStream, kThread, kWork };
+constexpr bool is_index(Holds content) { return content >= Holds::kString; }
 
-template <class Visit>
-void for_each_table(const Visit& visit) {
-  visit(2, &Batch::streams);
-  visit(3, &Batch::threads);
-  visit(4, &Batch::works);
-  visit(5, &Batch::identities);
-  visit(6, &Batch::properties);
-  visit(7, &Batch::notices);
-  visit(8, &Batch::devices);
-  visit(9, &Batch::operations);
-  visit(10, &Batch::untimed);
-  visit(11, &Batch::calls);
-  visit(12, &Batch::ranges);
-  visit(13, &Batch::waits);
-  visit(14, &Batch::event_records);
-  visit(15, &Batch::allocations);
-  visit(16, &Batch::overheads);
-  visit(17, &Batch::graph_nodes);
-  visit(18, &Batch::running);
-  visit(19, &Batch::open_ranges);
-  visit(20, &Batch::samples);
-  visit(21, &Batch::process_samples);
+// What a Batch and a Trace both have, each in its own kind of container.
+template <template <class> class Rows>
+struct EventTables {
+  Rows<Operation> operations;
+  Rows<Operation> untimed;  // they ran, or were queued, but their times are not known
+  Rows<Call> calls;
+  Rows<Range> ranges;
+  Rows<Wait> waits;
+  Rows<EventRecord> event_records;
+  Rows<Allocation> allocations;
+  Rows<Overhead> overheads;
+  Rows<GraphNode> graph_nodes;
+  Rows<Sample> samples;
+  Rows<ProcessSample> process_samples;
+};
+
+enum class RowOrder {
+  kByTime,   // a Trace has them sorted by their start
+  kAsRead,   // they have times, but keep their order
+  kUntimed,  // they have no usable times
+};
+
+enum class Relevance {
+  kOwnTime,   // an excerpt can leave out those that lie outside its window
+  kWholeRun,  // figures at any time may depend on them
+};
+
+template <RowOrder kRowOrder, Relevance kRowRelevance>
+struct EventTable {
+  static constexpr RowOrder kOrder = kRowOrder;
+  static constexpr Relevance kRelevance = kRowRelevance;
+  TableKind kind;
+};
+
+// Calls visit(EventTable, that table of each of `sets`...).
+constexpr void for_each_event_table(const auto& visit, auto&... sets) {
+  using enum RowOrder;
+  using enum Relevance;
+  visit(EventTable<kByTime, kOwnTime>{9}, sets.operations...);
+  visit(EventTable<kUntimed, kWholeRun>{10}, sets.untimed...);
+  visit(EventTable<kByTime, kOwnTime>{11}, sets.calls...);
+  visit(EventTable<kByTime, kOwnTime>{12}, sets.ranges...);
+  visit(EventTable<kByTime, kOwnTime>{13}, sets.waits...);
+  visit(EventTable<kUntimed, kOwnTime>{14}, sets.event_records...);
+  visit(EventTable<kByTime, kWholeRun>{15}, sets.allocations...);
+  visit(EventTable<kByTime, kOwnTime>{16}, sets.overheads...);
+  visit(EventTable<kByTime, kWholeRun>{17}, sets.graph_nodes...);
+  visit(EventTable<kAsRead, kWholeRun>{20}, sets.samples...);
+  visit(EventTable<kAsRead, kWholeRun>{21}, sets.process_samples...);
+}
+
+// Rows that others refer to by index. They may refer to the tables before them.
+template <Holds kIndexedBy>
+struct SharedTable {
+  static constexpr Holds kHolds = kIndexedBy;
+  TableKind kind;
+};
+
+// Facts about a source. TraceBuilder has a describe() for each kind of row.
+struct DescriptionTable {
+  TableKind kind;
+};
+
+// What was under way when a batch was closed. Each batch of a source replaces that of the last.
+struct StateTable {
+  TableKind kind;
+};
+
+// Every table of a Batch but its strings.
+template <template <class> class Rows>
+struct BatchTables : EventTables<Rows> {
+  Rows<Stream> streams;
+  Rows<Thread> threads;
+  Rows<Work> works;
+
+  Rows<Identity> identities;
+  Rows<Property> properties;
+  Rows<Notice> notices;
+  Rows<DeviceProperties> devices;
+
+  // Per stream, the oldest operation that had not finished; its times are that moment.
+  Rows<Operation> running;
+  Rows<Range> open_ranges;
+};
+
+constexpr void for_each_shared_table(const auto& visit, auto&... sets) {
+  visit(SharedTable<Holds::kStream>{2}, sets.streams...);
+  visit(SharedTable<Holds::kThread>{3}, sets.threads...);
+  visit(SharedTable<Holds::kWork>{4}, sets.works...);
+}
+
+constexpr void for_each_description_table(const auto& visit, auto&... sets) {
+  visit(DescriptionTable{5}, sets.identities...);
+  visit(DescriptionTable{6}, sets.properties...);
+  visit(DescriptionTable{7}, sets.notices...);
+  visit(DescriptionTable{8}, sets.devices...);
+}
+
+constexpr void for_each_state_table(const auto& visit, auto&... sets) {
+  visit(StateTable{18}, sets.running...);
+  visit(StateTable{19}, sets.open_ranges...);
+}
+
+constexpr void for_each_table(const auto& visit, auto&... sets) {
+  for_each_shared_table(visit, sets...);
+  for_each_description_table(visit, sets...);
+  for_each_event_table(visit, sets...);
+  for_each_state_table(visit, sets...);
 }
 
 template <Holds kWhat>
@@ -64,7 +153,7 @@ constexpr Content<Holds::kWork> kWork;
 template <class Row>
 using Of = std::type_identity<Row>;
 
-void columns(Of<Stream> /*row*/, const auto& column) {
+constexpr void columns(Of<Stream> /*row*/, const auto& column) {
   column(1, &Stream::device, kNumber);
   column(2, &Stream::context, kNumber);
   column(3, &Stream::id, kNumber);
@@ -73,12 +162,12 @@ void columns(Of<Stream> /*row*/, const auto& column) {
   column(6, &Stream::multiprocessors, kNumber);
 }
 
-void columns(Of<Thread> /*row*/, const auto& column) {
+constexpr void columns(Of<Thread> /*row*/, const auto& column) {
   column(1, &Thread::id, kNumber);
   column(2, &Thread::name, kString);
 }
 
-void columns(Of<Work> /*row*/, const auto& column) {
+constexpr void columns(Of<Work> /*row*/, const auto& column) {
   column(1, &Work::kind, kNumber);
   column(2, &Work::name, kString);
   column(3, &Work::grid_x, kNumber);
@@ -103,7 +192,7 @@ void columns(Of<Work> /*row*/, const auto& column) {
   column(22, &Work::batched, kNumber);
 }
 
-void columns(Of<Identity> /*row*/, const auto& column) {
+constexpr void columns(Of<Identity> /*row*/, const auto& column) {
   column(1, &Identity::role, kNumber);
   column(2, &Identity::pid, kNumber);
   column(3, &Identity::rank, kNumber);
@@ -113,18 +202,18 @@ void columns(Of<Identity> /*row*/, const auto& column) {
   column(7, &Identity::start, kNumber);
 }
 
-void columns(Of<Property> /*row*/, const auto& column) {
+constexpr void columns(Of<Property> /*row*/, const auto& column) {
   column(1, &Property::key, kString);
   column(2, &Property::value, kString);
 }
 
-void columns(Of<Notice> /*row*/, const auto& column) {
+constexpr void columns(Of<Notice> /*row*/, const auto& column) {
   column(1, &Notice::id, kString);
   column(2, &Notice::message, kString);
   column(3, &Notice::count, kNumber);
 }
 
-void columns(Of<DeviceProperties> /*row*/, const auto& column) {
+constexpr void columns(Of<DeviceProperties> /*row*/, const auto& column) {
   column(1, &DeviceProperties::ordinal, kNumber);
   column(2, &DeviceProperties::name, kString);
   column(3, &DeviceProperties::uuid, kString);
@@ -143,20 +232,20 @@ void columns(Of<DeviceProperties> /*row*/, const auto& column) {
   column(16, &DeviceProperties::parent_uuid, kString);
 }
 
-void columns(Of<Operation> /*row*/, const auto& column) {
+constexpr void columns(Of<Operation> /*row*/, const auto& column) {
   column(3, &Operation::correlation, kRising);
   column(4, &Operation::stream, kStream);
   column(5, &Operation::work, kWork);
 }
 
-void columns(Of<Call> /*row*/, const auto& column) {
+constexpr void columns(Of<Call> /*row*/, const auto& column) {
   column(3, &Call::correlation, kRising);
   column(4, &Call::thread, kThread);
   column(5, &Call::name, kString);
   column(6, &Call::result, kNumber);
 }
 
-void columns(Of<Range> /*row*/, const auto& column) {
+constexpr void columns(Of<Range> /*row*/, const auto& column) {
   column(3, &Range::kind, kNumber);
   column(4, &Range::thread, kThread);
   column(5, &Range::name, kString);
@@ -164,20 +253,20 @@ void columns(Of<Range> /*row*/, const auto& column) {
   column(7, &Range::is_open, kNumber);
 }
 
-void columns(Of<Wait> /*row*/, const auto& column) {
+constexpr void columns(Of<Wait> /*row*/, const auto& column) {
   column(3, &Wait::correlation, kRising);
   column(4, &Wait::stream, kStream);
   column(5, &Wait::kind, kNumber);
   column(6, &Wait::event, kNumber);
 }
 
-void columns(Of<EventRecord> /*row*/, const auto& column) {
+constexpr void columns(Of<EventRecord> /*row*/, const auto& column) {
   column(1, &EventRecord::correlation, kRising);
   column(2, &EventRecord::stream, kStream);
   column(3, &EventRecord::event, kNumber);
 }
 
-void columns(Of<Allocation> /*row*/, const auto& column) {
+constexpr void columns(Of<Allocation> /*row*/, const auto& column) {
   column(1, &Allocation::time, kRising);
   column(2, &Allocation::address, kNumber);
   column(3, &Allocation::bytes, kNumber);
@@ -186,19 +275,19 @@ void columns(Of<Allocation> /*row*/, const auto& column) {
   column(6, &Allocation::kind, kNumber);
 }
 
-void columns(Of<Overhead> /*row*/, const auto& column) {
+constexpr void columns(Of<Overhead> /*row*/, const auto& column) {
   column(3, &Overhead::thread, kThread);
   column(4, &Overhead::kind, kNumber);
 }
 
-void columns(Of<GraphNode> /*row*/, const auto& column) {
+constexpr void columns(Of<GraphNode> /*row*/, const auto& column) {
   column(1, &GraphNode::time, kRising);
   column(2, &GraphNode::id, kRising);
   column(3, &GraphNode::copy_of, kRising);
   column(4, &GraphNode::thread, kThread);
 }
 
-void columns(Of<Sample> /*row*/, const auto& column) {
+constexpr void columns(Of<Sample> /*row*/, const auto& column) {
   column(1, &Sample::time, kRising);
   column(2, &Sample::stream, kStream);
   column(3, &Sample::clock, kNumber);
@@ -221,7 +310,7 @@ void columns(Of<Sample> /*row*/, const auto& column) {
   column(20, &Sample::clock_events, kNumber);
 }
 
-void columns(Of<ProcessSample> /*row*/, const auto& column) {
+constexpr void columns(Of<ProcessSample> /*row*/, const auto& column) {
   column(1, &ProcessSample::time, kRising);
   column(2, &ProcessSample::stream, kStream);
   column(3, &ProcessSample::pid, kNumber);
@@ -232,9 +321,19 @@ void columns(Of<ProcessSample> /*row*/, const auto& column) {
 
 }  // namespace schema
 
+// How many of a row's fields are not stored, because they are set in a Trace only.
+template <class Row>
+constexpr int kUnstoredFields = 0;
+template <>
+inline constexpr int kUnstoredFields<Stream> = 2;
+template <>
+inline constexpr int kUnstoredFields<Thread> = 1;
+template <>
+inline constexpr int kUnstoredFields<Operation> = 1;
+
 // Calls visit(id, pointer to member, Content) for each column but the start and the end.
 template <class Row, class Visit>
-void for_each_column(const Visit& visit) {
+constexpr void for_each_column(const Visit& visit) {
   schema::columns(schema::Of<Row>{}, visit);
 }
 

@@ -6,7 +6,7 @@ namespace warptrace {
 namespace {
 
 // Correlation ids count up, and may wrap around. They are there also where the calls are not.
-bool was_issued_after(const Trace& trace, const Operation& later, const Operation& earlier) {
+bool was_issued_after(const TraceDraft& trace, const Operation& later, const Operation& earlier) {
   if (later.call != kNone && earlier.call != kNone) return later.call > earlier.call;
   if (later.call != kNone && trace.calls[later.call].start > earlier.start) return true;
   return later.correlation != 0 && earlier.correlation != 0 &&
@@ -17,7 +17,7 @@ bool was_issued_after(const Trace& trace, const Operation& later, const Operatio
 // for programmatic dependent launch, and ROCm's "streams" are queues that several streams share.
 class StrictCalls {
  public:
-  explicit StrictCalls(const Trace& trace) : trace_(trace) {
+  explicit StrictCalls(const TraceDraft& trace) : trace_(trace) {
     for (const std::string_view name : trace.strings) {
       by_name_.push_back(name == "cudaLaunchKernel" || name == "cuLaunchKernel" ||
                          name.starts_with("cudaMemcpy") || name.starts_with("cudaMemset"));
@@ -29,7 +29,7 @@ class StrictCalls {
   }
 
  private:
-  const Trace& trace_;
+  const TraceDraft& trace_;
   std::vector<bool> by_name_;
 };
 

@@ -8,13 +8,14 @@
 #include <utility>
 #include <vector>
 
+#include "base/shared_rows.h"
 #include "base/table.h"
-#include "trace/records.h"
+#include "trace/batch.h"
 
 namespace warptrace {
 
 // The values of a source's Property rows.
-struct Described {
+struct PropertyMap {
   std::map<std::string, std::string, std::less<>> properties;
 
   // "" if it is not there.
@@ -25,10 +26,12 @@ struct Described {
 };
 
 // A source of records: a traced process, or the recorder that ran it.
-struct Process : Described {
+struct Process : PropertyMap {
   Identity identity;
   bool ended = false;          // false if its last chunk is missing
   Time last_time = -kForever;  // the latest moment that its records speak of
+  // A selection has left out work from between its operations, so their gaps were not really idle.
+  bool omits_work = false;
 };
 
 // One GPU, however many processes used it and whatever they numbered it.
@@ -46,42 +49,21 @@ struct Damage {
   std::uint64_t untimed_host_events = 0;
 };
 
-// Everything known about a run, whatever it was read from. Analyses see nothing else.
-// Tables of events are sorted by start, and every time in them is usable: start <= end, and
-// within +-kForever.
-struct Trace {
-  std::vector<std::string> strings = {""};
-  std::vector<Process> processes;
-  std::vector<Device> devices;
-  std::vector<Stream> streams;  // each has a device, if only one with the ordinal kUnknown
-  std::vector<Thread> threads;
-  std::vector<Work> works;
-
-  Table<Operation> operations;
-  Table<Call> calls;
-  Table<Range> ranges;
-  Table<Wait> waits;
-  Table<EventRecord> event_records;  // in no particular order
-  Table<Allocation> allocations;
-  Table<Overhead> overheads;
-  Table<GraphNode> graph_nodes;
-  Table<Sample> samples;                 // in the order read
-  Table<ProcessSample> process_samples;  // likewise
-
-  Table<Operation> untimed;  // in no figure
-  Table<Operation> running;  // unfinished when their process's recording stopped short
+// The content of a Trace and of its draft, which differ only in their containers.
+template <template <class> class Events, template <class> class List>
+struct TraceTables : EventTables<Events> {
+  List<std::string> strings{std::vector<std::string>{""}};
+  List<Process> processes;
+  List<Device> devices;
+  List<Stream> streams;  // each has a device, if only one with the ordinal kUnknown
+  List<Thread> threads;
+  List<Work> works;
+  List<Notice> notices;
+  Events<Operation> running;  // unfinished when their process's recording stopped short
 
   Time origin = 0;          // what the user calls time 0
   bool is_excerpt = false;  // events far from the times that were asked for have been left out
-  std::vector<Notice> notices;
   Damage damage;
-
-  void add_notice(std::string id, std::string message, std::uint64_t count) {
-    const auto first = static_cast<StringId>(strings.size());
-    strings.push_back(std::move(id));
-    strings.push_back(std::move(message));
-    notices.push_back({.count = count, .id = first, .message = first + 1});
-  }
 
   std::string_view text(StringId id) const { return strings[id]; }
   const Work& work_of(const Operation& operation) const { return works[operation.work]; }
@@ -93,8 +75,29 @@ struct Trace {
     const std::uint32_t own = streams[kernel.stream].multiprocessors;
     return own != 0 ? own : devices[device_of(kernel)].properties.multiprocessors;
   }
-  Index process_of(const Operation& operation) const { return streams[operation.stream].process; }
-  Index process_of(const Call& call) const { return threads[call.thread].process; }
+
+  // Of any event.
+  template <class Row>
+  Index process_of(const Row& row) const {
+    if constexpr (requires { row.thread; }) {
+      return threads[row.thread].process;
+    } else {
+      return streams[row.stream].process;
+    }
+  }
+};
+
+// Everything known about a run, whatever it was read from. Analyses see nothing else. Its rows
+// cannot change, so a copy is cheap and any threads may read it.
+//
+// Events are in the order that schema.h gives, and every time in them is usable: start <= end, and
+// within +-kForever.
+struct Trace : TraceTables<SharedRows, SharedRows> {};
+
+// A trace while TraceBuilder fills, sorts and repairs it.
+struct TraceDraft : TraceTables<Table, Vector> {
+  void add_notice(std::string id, std::string message, std::uint64_t count);
+  Trace freeze() &&;
 };
 
 }  // namespace warptrace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include "base/merge_sort.h"
 #include "base/text.h"
 #include "trace/clock_alignment.h"
@@ -12,36 +13,33 @@
 #include "trace/lost_starts.h"
 #include "trace/operator_names.h"
 #include "trace/properties.h"
-#include "trace/schema.h"
 
 namespace warptrace {
 namespace {
 
 // For each kind of index in a batch, what it is in the trace.
-struct IndexMaps {
-  std::vector<Index> strings;
-  std::vector<Index> streams;
-  std::vector<Index> threads;
-  std::vector<Index> works;
+class IndexMaps {
+ public:
+  std::vector<Index>& operator[](Holds target) { return maps_[static_cast<std::size_t>(target)]; }
 
   template <class Row>
-  void apply(std::vector<Row>& rows) const {
+  void apply(std::vector<Row>& rows) {
     for (Row& row : rows) {
       for_each_column<Row>([&](ColumnId /*id*/, auto member, auto content) {
-        if constexpr (content() == Holds::kString) row.*member = strings[row.*member];
-        if constexpr (content() == Holds::kStream) row.*member = streams[row.*member];
-        if constexpr (content() == Holds::kThread) row.*member = threads[row.*member];
-        if constexpr (content() == Holds::kWork) row.*member = works[row.*member];
+        if constexpr (is_index(content())) row.*member = (*this)[content()][row.*member];
       });
     }
   }
+
+ private:
+  std::array<std::vector<Index>, static_cast<std::size_t>(Holds::kCount)> maps_;
 };
 
 bool is_usable(Time start, Time end) { return -kForever < start && start <= end && end < kForever; }
 
-template <class Row>
-void append(Table<Row>& table, const std::vector<Row>& rows) {
-  for (const Row& row : rows) table.push_back(row);
+template <class Rows>
+void sort_by_time(Rows& rows) {
+  sort_nearly_sorted(rows, [](const typename Rows::value_type& row) { return start_of(row); });
 }
 
 // A process that is silent, as in a hang, saves nothing, so its recorder knows better how long it
@@ -68,11 +66,15 @@ void TraceBuilder::add(Batch& batch) {
 
   fold_numbered_ranges(batch);
   translate_indices(batch, process);
-  add_descriptions(batch, process);
+  for_each_description_table(
+      [&](auto /*table*/, const auto& rows) {
+        for (const auto& row : rows) describe(row, process);
+      },
+      batch);
   add_events(batch, trace_.processes[process]);
   trace_.processes[process].ended = batch.last;
-  source.running = batch.running;
-  source.open_ranges = batch.open_ranges;
+  for_each_state_table([](auto /*table*/, const auto& rows, auto& kept) { kept = rows; }, batch,
+                       source.state);
 }
 
 void TraceBuilder::skip(SourceId source, std::uint32_t sequence, Time last_time) {
@@ -84,14 +86,14 @@ void TraceBuilder::skip(SourceId source, std::uint32_t sequence, Time last_time)
 }
 
 std::uint64_t TraceBuilder::bytes() const {
-  const auto size_of = [](const auto&... tables) {
-    return ((tables.size() * sizeof *tables.data()) + ...);
+  std::uint64_t total = string_bytes_ + trace_.strings.size() * sizeof(std::string) +
+                        trace_.processes.size() * sizeof(Process);
+  const auto add_size = [&total](auto /*table*/, const auto& rows) {
+    total += rows.size() * sizeof *rows.data();
   };
-  return string_bytes_ + size_of(trace_.strings, trace_.processes, trace_.streams, trace_.threads,
-                                 trace_.works, trace_.operations, trace_.calls, trace_.ranges,
-                                 trace_.waits, trace_.event_records, trace_.allocations,
-                                 trace_.overheads, trace_.graph_nodes, trace_.untimed,
-                                 trace_.samples, trace_.process_samples);
+  for_each_shared_table(add_size, trace_);
+  for_each_event_table(add_size, trace_);
+  return total;
 }
 
 // False if the source has passed that number.
@@ -116,22 +118,24 @@ void TraceBuilder::translate_indices(Batch& batch, Index process) {
   IndexMaps maps;
   for (const std::string& text : batch.strings) {
     const std::size_t known = trace_.strings.size();
-    maps.strings.push_back(strings_.intern(trace_.strings, text));
-    if (maps.strings.back() == known) string_bytes_ += text.size();
+    const StringId id = maps[Holds::kString].emplace_back(strings_.intern(trace_.strings, text));
+    if (id == known) string_bytes_ += text.size();
   }
-  // The three shared tables come first in the schema, and refer only to strings.
-  for_each_table([&]<class Row>(TableKind /*kind*/, std::vector<Row> Batch::* table) {
-    maps.apply(batch.*table);
-    for ([[maybe_unused]] const Row& row : batch.*table) {
-      if constexpr (std::is_same_v<Row, Stream>) maps.streams.push_back(merge_stream(row, process));
-      if constexpr (std::is_same_v<Row, Thread>) maps.threads.push_back(merge_thread(row, process));
-      if constexpr (std::is_same_v<Row, Work>)
-        maps.works.push_back(works_.intern(trace_.works, row));
-    }
-  });
+  for_each_table(
+      [&]<class Table>(Table /*table*/, auto& rows) {
+        maps.apply(rows);
+        if constexpr (requires { Table::kHolds; }) {
+          for (const auto& row : rows) maps[Table::kHolds].push_back(merge(row, process));
+        }
+      },
+      batch);
 }
 
-Index TraceBuilder::merge_stream(Stream stream, Index process) {
+Index TraceBuilder::merge(const Work& work, Index /*process*/) {
+  return works_.intern(trace_.works, work);
+}
+
+Index TraceBuilder::merge(Stream stream, Index process) {
   stream.process = process;
   // Without a context to tell them apart, each device has its own stream of a given id.
   const std::int32_t device = stream.context == 0 ? stream.device : kUnknown;
@@ -148,7 +152,7 @@ Index TraceBuilder::merge_stream(Stream stream, Index process) {
   return entry->second;
 }
 
-Index TraceBuilder::merge_thread(Thread thread, Index process) {
+Index TraceBuilder::merge(Thread thread, Index process) {
   thread.process = process;
   const auto [entry, is_new] =
       thread_by_key_.emplace(std::pair(process, thread.id), trace_.threads.size());
@@ -157,34 +161,40 @@ Index TraceBuilder::merge_thread(Thread thread, Index process) {
   return entry->second;
 }
 
-void TraceBuilder::add_descriptions(const Batch& batch, Index process) {
-  Process& described = trace_.processes[process];
-  if (!batch.identities.empty()) described.identity = batch.identities.back();
-  for (const Property& property : batch.properties) {
-    described.properties[trace_.strings[property.key]] = trace_.strings[property.value];
-  }
-  for (const DeviceProperties& device : batch.devices) {
-    sources_[process].devices[device.ordinal] = device;
-  }
-  for (const Notice& notice : batch.notices) {
-    const auto [entry, is_new] =
-        notice_by_key_.emplace(std::pair(notice.id, notice.message), trace_.notices.size());
-    if (is_new) {
-      trace_.notices.push_back(notice);
-    } else {
-      accumulate(trace_.notices[entry->second].count, notice.count);
-    }
+void TraceBuilder::describe(const Identity& identity, Index process) {
+  trace_.processes[process].identity = identity;
+}
+
+void TraceBuilder::describe(const Property& property, Index process) {
+  trace_.processes[process].properties[trace_.strings[property.key]] =
+      trace_.strings[property.value];
+}
+
+void TraceBuilder::describe(const DeviceProperties& device, Index process) {
+  sources_[process].devices[device.ordinal] = device;
+}
+
+void TraceBuilder::describe(const Notice& notice, Index /*process*/) {
+  const auto [entry, is_new] =
+      notice_by_key_.emplace(std::pair(notice.id, notice.message), trace_.notices.size());
+  if (is_new) {
+    trace_.notices.push_back(notice);
+  } else {
+    accumulate(trace_.notices[entry->second].count, notice.count);
   }
 }
 
 void TraceBuilder::add_events(Batch& batch, Process& process) {
-  // Sorting a batch while it is in the cache leaves little for the sort of the whole table.
-  const auto add_spans = [&]<class Row>(std::vector<Row>& rows, Table<Row>& table) {
-    sort_nearly_sorted(rows, &Row::start);
+  const auto add_rows = [&]<class Kind, class Row>(Kind /*table*/, std::vector<Row>& rows,
+                                                   Table<Row>& all) {
+    // Sorting a batch while it is in the cache leaves little for the sort of the whole table.
+    if constexpr (Kind::kOrder == RowOrder::kByTime) sort_by_time(rows);
     for (const Row& row : rows) {
-      if (is_usable(row.start, row.end)) {
-        table.push_back(row);
-        process.last_time = std::max(process.last_time, row.end);
+      if constexpr (Kind::kOrder == RowOrder::kUntimed) {
+        all.push_back(row);
+      } else if (is_usable(start_of(row), end_of(row))) {
+        all.push_back(row);
+        process.last_time = std::max(process.last_time, end_of(row));
       } else if constexpr (std::is_same_v<Row, Operation>) {
         trace_.untimed.push_back(row);
       } else {
@@ -192,23 +202,17 @@ void TraceBuilder::add_events(Batch& batch, Process& process) {
       }
     }
   };
-  const auto add_instants = [&]<class Row>(std::vector<Row>& rows, Table<Row>& table) {
-    trace_.damage.untimed_host_events +=
-        std::erase_if(rows, [](const Row& row) { return !is_usable(row.time, row.time); });
-    append(table, rows);
-    for (const Row& row : rows) process.last_time = std::max(process.last_time, row.time);
-  };
-  add_spans(batch.operations, trace_.operations);
-  add_spans(batch.calls, trace_.calls);
-  add_spans(batch.ranges, trace_.ranges);
-  add_spans(batch.waits, trace_.waits);
-  add_spans(batch.overheads, trace_.overheads);
-  add_instants(batch.allocations, trace_.allocations);
-  add_instants(batch.graph_nodes, trace_.graph_nodes);
-  add_instants(batch.samples, trace_.samples);
-  add_instants(batch.process_samples, trace_.process_samples);
-  append(trace_.event_records, batch.event_records);
-  append(trace_.untimed, batch.untimed);
+  for_each_event_table(add_rows, batch, trace_);
+}
+
+void TraceBuilder::add_unfinished(const Operation& running, Time /*end_of_life*/) {
+  trace_.running.push_back(running);
+}
+
+void TraceBuilder::add_unfinished(Range open, Time end_of_life) {
+  open.end = std::max(open.end, end_of_life);
+  open.is_open = true;
+  if (is_usable(open.start, open.end)) trace_.ranges.push_back(open);
 }
 
 void TraceBuilder::add_unfinished() {
@@ -220,18 +224,18 @@ void TraceBuilder::add_unfinished() {
   for (const auto& [source, process] : process_by_source_) ids[process] = source;
   for (Index index = 0; index < sources_.size(); ++index) {
     Process& process = trace_.processes[index];
-    for (const Operation& operation : sources_[index].running) {
-      trace_.running.push_back(operation);
+    const BatchTables<Vector>& state = sources_[index].state;
+    for (const Operation& operation : state.running) {
       if (is_usable(operation.start, operation.end))
         process.last_time = std::max(process.last_time, operation.end);
     }
-    if (sources_[index].open_ranges.empty()) continue;
-    const Time end = end_of_life(ids[index], process, recorders);
-    for (Range range : sources_[index].open_ranges) {
-      range.end = std::max(range.end, end);
-      range.is_open = true;
-      if (is_usable(range.start, range.end)) trace_.ranges.push_back(range);
-    }
+    for_each_state_table(
+        [&](auto /*table*/, const auto& rows) {
+          if (rows.empty()) return;
+          const Time end = end_of_life(ids[index], process, recorders);
+          for (const auto& row : rows) add_unfinished(row, end);
+        },
+        state);
   }
 }
 
@@ -279,7 +283,7 @@ void TraceBuilder::resolve_devices() {
     DeviceProperties& known = trace_.devices[static_cast<Index>(entry->second)].properties;
     if (known.multiprocessors == 0 && device.properties.multiprocessors != 0)
       known = device.properties;
-    stream.device = entry->second;
+    stream.ordinal = std::exchange(stream.device, entry->second);
   }
 }
 
@@ -292,12 +296,7 @@ void TraceBuilder::align() {
 
   const auto shift_rows = [&]<class Row>(Table<Row>& table) {
     for (Row& row : table) {
-      Time shift = 0;
-      if constexpr (requires { row.thread; }) {
-        shift = alignment.shifts[trace_.threads[row.thread].process];
-      } else {
-        shift = alignment.shifts[trace_.streams[row.stream].process];
-      }
+      const Time shift = alignment.shifts[trace_.process_of(row)];
       if constexpr (HasSpan<Row>) {
         row.start = shifted(row.start, shift);
         row.end = shifted(row.end, shift);
@@ -306,10 +305,12 @@ void TraceBuilder::align() {
       }
     }
   };
-  [&](auto&... tables) {
-    (shift_rows(tables), ...);
-  }(trace_.operations, trace_.running, trace_.calls, trace_.ranges, trace_.waits, trace_.overheads,
-    trace_.allocations, trace_.graph_nodes, trace_.samples, trace_.process_samples);
+  for_each_event_table(
+      [&]<class Kind>(Kind /*table*/, auto& rows) {
+        if constexpr (Kind::kOrder != RowOrder::kUntimed) shift_rows(rows);
+      },
+      trace_);
+  shift_rows(trace_.running);
   for (Index index = 0; index < trace_.processes.size(); ++index) {
     Process& process = trace_.processes[index];
     const Time shift = alignment.shifts[index];
@@ -322,7 +323,7 @@ void TraceBuilder::align() {
 
 // On a clock that counts from 1970, a time of 0 means that it is missing: an operation's start, or
 // the origin of a file that was cut before it could say.
-void TraceBuilder::mend_time_zero() {
+void TraceBuilder::repair_time_zero() {
   constexpr Time kYear = Time{365} * 24 * 3600 * kSecond;
   Table<Operation>& operations = trace_.operations;
   const bool has_calls = !trace_.calls.empty();
@@ -337,28 +338,41 @@ void TraceBuilder::mend_time_zero() {
                            has_calls ? trace_.calls[0].start : kForever);
 }
 
+// Returns whether all the work is from exported selections. That was checked and repaired before it
+// was trimmed, and its notices say so.
+bool TraceBuilder::adopt_excerpts() {
+  bool are_all = true;
+  for (Process& process : trace_.processes) {
+    const std::string_view excerpt = process.property(property::kExcerpt);
+    trace_.is_excerpt |= !excerpt.empty();
+    process.omits_work = excerpt == property::kExcerptWithHoles;
+    are_all &= !excerpt.empty();
+  }
+  return are_all;
+}
+
 Trace TraceBuilder::finish() && {
   add_unfinished();
   align();
   resolve_devices();
   resolve_green_contexts();
-  sort_nearly_sorted(trace_.operations, &Operation::start);
-  sort_nearly_sorted(trace_.calls, &Call::start);
-  mend_time_zero();
-  sort_nearly_sorted(trace_.ranges, &Range::start);
-  sort_nearly_sorted(trace_.waits, &Wait::start);
-  sort_nearly_sorted(trace_.overheads, &Overhead::start);
-  sort_nearly_sorted(trace_.allocations, &Allocation::time);
-  sort_nearly_sorted(trace_.graph_nodes, &GraphNode::time);
+  for_each_event_table(
+      []<class Kind>(Kind /*table*/, auto& rows) {
+        if constexpr (Kind::kOrder == RowOrder::kByTime) sort_by_time(rows);
+      },
+      trace_);
+  repair_time_zero();
   {
     CallFinder finder(trace_);
     link_operations_to_calls(trace_, finder);
     classify_waits_by_call(trace_, finder);
   }
-  mend_lost_starts(trace_);
-  repair_impossible_times(trace_);
-  discard_impossible_values(trace_);
-  return std::move(trace_);
+  if (!adopt_excerpts()) {
+    repair_lost_starts(trace_);
+    repair_impossible_times(trace_);
+    discard_impossible_values(trace_);
+  }
+  return std::move(trace_).freeze();
 }
 
 }  // namespace warptrace

@@ -23,6 +23,9 @@ class TraceBuilder : public BatchSink {
   // Roughly the memory that the trace takes so far.
   std::uint64_t bytes() const;
 
+  // They have the indices from 0 on, in the order in which their sources came.
+  std::size_t process_count() const { return sources_.size(); }
+
   // Puts sources with different clocks on one, as align_clocks() says.
   Trace finish() &&;
 
@@ -30,24 +33,37 @@ class TraceBuilder : public BatchSink {
   struct Source {
     std::uint32_t next_sequence = 0;
     std::map<std::int32_t, DeviceProperties> devices;  // by ordinal
-    std::vector<Operation> running;
-    std::vector<Range> open_ranges;
+    BatchTables<Vector> state;                         // only its state tables are used
   };
 
   Index process_for(SourceId source);
   void translate_indices(Batch& batch, Index process);
-  Index merge_stream(Stream stream, Index process);
-  Index merge_thread(Thread thread, Index process);
-  void add_descriptions(const Batch& batch, Index process);
+
+  // For the rows of shared tables. Each returns the row's index in the trace.
+  Index merge(Stream stream, Index process);
+  Index merge(Thread thread, Index process);
+  Index merge(const Work& work, Index process);
+
+  // For the rows of description tables.
+  void describe(const Identity& identity, Index process);
+  void describe(const Property& property, Index process);
+  void describe(const Notice& notice, Index process);
+  void describe(const DeviceProperties& device, Index process);
+
+  // For the rows of state tables, as a source's last batch had them.
+  void add_unfinished(const Operation& running, Time end_of_life);
+  void add_unfinished(Range open, Time end_of_life);
+
   void add_events(Batch& batch, Process& process);
   void add_unfinished();
   void resolve_devices();
   void resolve_green_contexts();
-  void mend_time_zero();
+  void repair_time_zero();
   void align();
+  bool adopt_excerpts();
   bool advance(Index process, std::uint32_t sequence);
 
-  Trace trace_;
+  TraceDraft trace_;
   std::vector<Source> sources_;  // beside trace_.processes
   std::map<SourceId, Index> process_by_source_;
   std::map<std::tuple<Index, std::uint32_t, std::uint32_t, std::int32_t>, Index> stream_by_key_;

@@ -91,7 +91,7 @@ class Waits {
   }
 
   const TimeCheck& check_;
-  const Trace& trace_;
+  const TraceDraft& trace_;
   std::vector<Barriers> named_;  // by stream
   std::vector<ProcessWaits> processes_;
 };
@@ -110,7 +110,7 @@ struct LateOperation {
 // kernel is late again and again, so only a rare exception among its runs is shortened.
 void check_against_waits(TimeCheck& check) {
   constexpr std::uint64_t kRunsPerException = 4;
-  Trace& trace = check.trace;
+  TraceDraft& trace = check.trace;
   if (trace.calls.empty()) return;
   Waits waits(check);
   std::vector<LateOperation> late;

@@ -117,7 +117,7 @@ class Excerpt {
     }
     if (oldest == UINT32_MAX) return window.from;
 
-    constexpr int kMostWithoutCalls = 16;  // then the recording has none
+    constexpr int kMaxWithoutCalls = 16;  // then the recording has none
     std::erase_if(entries,
                   [&](const Entry* entry) { return !entry->meets(-kForever, window.from); });
     std::ranges::sort(entries, std::greater{}, [](const Entry* e) { return e->header.last_time; });
@@ -133,7 +133,7 @@ class Excerpt {
       }
       if (found != -kForever) return std::min(found, window.from);
       without_calls = batch_.calls.empty() ? without_calls + 1 : 0;
-      if (without_calls > kMostWithoutCalls) break;
+      if (without_calls > kMaxWithoutCalls) break;
     }
     return earliest;
   }

@@ -14,9 +14,9 @@ namespace {
 constexpr std::size_t kReadSize = std::size_t{1} << 20;
 
 // Stores a large batch on another thread while the next one is decoded.
-class Conveyor {
+class BatchPipeline {
  public:
-  explicit Conveyor(BatchSink& sink) : sink_(sink) {}
+  explicit BatchPipeline(BatchSink& sink) : sink_(sink) {}
 
   Batch& next() { return batches_[turn_]; }
 
@@ -56,14 +56,14 @@ void read_wtr(const std::function<std::string_view()>& next_piece, BatchSink& si
 
   ChunkScanner scanner;
   ChunkDecoder decoder;
-  Conveyor conveyor(sink);
+  BatchPipeline pipeline(sink);
   std::uint64_t malformed = 0;
   bool any_chunk = false;
   for (;; piece = next_piece()) {
     piece.empty() ? scanner.finish() : scanner.append(piece);
     while (const std::optional<Chunk> chunk = scanner.next()) {
-      if (decoder.decode(*chunk, conveyor.next())) {
-        conveyor.send();
+      if (decoder.decode(*chunk, pipeline.next())) {
+        pipeline.send();
         any_chunk = true;
       } else {
         ++malformed;
@@ -71,7 +71,7 @@ void read_wtr(const std::function<std::string_view()>& next_piece, BatchSink& si
     }
     if (piece.empty()) break;
   }
-  conveyor.finish();
+  pipeline.finish();
   sink.damage().damaged_chunks += malformed + scanner.damaged_chunks();
   sink.damage().cut |= scanner.is_cut() || !any_chunk;
 }

@@ -1,110 +1,79 @@
 #include "view/derived.h"
 
 #include <map>
-#include <queue>
 
-#include "analysis/memory_peaks.h"
+#include "analysis/derived/running_kernels.h"
 #include "trace/clock_alignment.h"
-#include "trace/range_order.h"
 
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kDeepestProjection = 64;  // ranges that are never closed nest without end
+constexpr std::size_t kDeepestProjection = 64;
 
 bool is_projected(const Range& range) {
   return range.kind == RangeKind::kNested || range.kind == RangeKind::kProcess;
 }
 
-// Which of the program's own ranges each call lies in, and each range.
-class RangeTree {
- public:
-  RangeTree(const Trace& trace, const std::vector<Index>& order)
-      : trace_(trace),
-        open_(trace.threads.size()),
-        main_thread_(main_threads(trace)),
-        parents_(trace.ranges.size(), kNone) {
-    auto next = order.begin();
-    for (const Call& call : trace.calls) {
-      for (; next != order.end() && trace.ranges[*next].start <= call.start; ++next) open(*next);
-      around_calls_.push_back(innermost(call.thread, call.start));
-    }
-  }
-
-  Index around_call(Index call) const { return around_calls_[call]; }
-  Index parent_of(Index range) const { return parents_[range]; }
-
- private:
-  void open(Index index) {
-    const Range& range = trace_.ranges[index];
-    if (!is_projected(range)) return;
-    Index parent = innermost(range.thread, range.start);
-    // Threads that each run steps of their own do not nest in the main one's.
-    if (parent != kNone && trace_.ranges[parent].thread != range.thread &&
-        trace_.ranges[parent].name == range.name)
-      parent = parents_[parent];
-    while (parent != kNone && trace_.ranges[parent].end < range.end) parent = parents_[parent];
-    parents_[index] = parent;
-    open_[range.thread].push_back(index);
-  }
-
-  // A thread outside any range, such as PyTorch's backward pass, works for the main one.
-  Index innermost(Index thread, Time now) {
-    for (const Index owner : {thread, main_thread_[trace_.threads[thread].process]}) {
-      if (owner == kNone) continue;
-      std::vector<Index>& open = open_[owner];
-      while (!open.empty() && trace_.ranges[open.back()].end <= now) open.pop_back();
-      if (!open.empty()) return open.back();
-    }
-    return kNone;
-  }
-
-  const Trace& trace_;
-  std::vector<std::vector<Index>> open_;  // by thread
-  std::vector<Index> main_thread_;
-  std::vector<Index> parents_;
-  Table<Index> around_calls_;
-};
+// Outermost first.
+void list_projected(const Trace& trace, const RangeInstances& instances, RangeInstances::Path path,
+                    std::vector<Index>& ranges) {
+  ranges.clear();
+  instances.for_each(path, [&](Index range) {
+    if (is_projected(trace.ranges[range]) && ranges.size() < kDeepestProjection)
+      ranges.push_back(range);
+  });
+  std::ranges::reverse(ranges);
+}
 
 }  // namespace
 
-DerivedSpans project_ranges(const Trace& trace, const Labels& labels,
-                            const std::vector<Index>& range_order) {
+DerivedSpans project_ranges(const TraceView& view, const Labels& labels) {
+  const Trace& trace = view.trace();
   DerivedSpans spans(trace.devices.size());
   if (std::ranges::none_of(trace.ranges, is_projected)) return spans;
-  const RangeTree tree(trace, range_order);
-
-  // Where a range's span is: nearly always on the same GPU as the last time.
-  std::vector<std::pair<Index, Index>> latest(trace.ranges.size(), {kNone, 0});
-  std::map<std::pair<Index, Index>, Index> on_other_gpus;
-  const auto span_of = [&](Index range, Index depth, Index device, Time start) -> Derived& {
-    auto& [last_device, position] = latest[range];
-    if (last_device != device) {
-      if (last_device != kNone) on_other_gpus[{range, last_device}] = position;
-      const auto known = on_other_gpus.find({range, device});
-      last_device = device;
-      position =
-          known != on_other_gpus.end() ? known->second : static_cast<Index>(spans[device].size());
-      if (known == on_other_gpus.end())
-        spans[device].push_back({start, start, labels.of(trace.ranges[range]), range, depth});
-    }
-    return spans[device][position];
+  const RangeInstances& instances = view.range_instances();
+  // A range has a span on each GPU. One that was captured in a graph has one for each launch.
+  struct Latest {
+    Index device = kNone;
+    Index launch = kNone;
+    Index position = 0;
   };
-  std::vector<Index> chain;
+  std::vector<Latest> latest(trace.ranges.size());
+  std::map<std::pair<Index, Index>, Latest> on_other_gpus;
+  const auto span_of = [&](Index range, Index depth, const Operation& operation,
+                           Index launch) -> Derived& {
+    const Index device = trace.device_of(operation);
+    Latest& own = latest[range];
+    if (own.device != device && own.device != kNone) {
+      on_other_gpus[{range, own.device}] = own;
+      own = on_other_gpus[{range, device}];
+    }
+    if (own.device != device || own.launch != launch) {
+      own = {device, launch, static_cast<Index>(spans[device].size())};
+      spans[device].push_back(
+          {operation.start, operation.start, labels.of(trace.ranges[range]), range, depth});
+    }
+    return spans[device][own.position];
+  };
+
+  RangeInstances::Membership membership;
+  std::vector<Index> launched_in;
+  std::vector<Index> captured_in;
   for (const Operation& operation : trace.operations) {
-    if (operation.call == kNone) continue;
-    Index range = tree.around_call(operation.call);
-    if (range == kNone) continue;
-    if (chain.empty() || chain.front() != range) {
-      for (chain.clear(); range != kNone && chain.size() < kDeepestProjection;
-           range = tree.parent_of(range))
-        chain.push_back(range);
-    }
-    for (Index depth = 0; depth < chain.size(); ++depth) {
-      Derived& span = span_of(chain[chain.size() - 1 - depth], depth, trace.device_of(operation),
-                              operation.start);
-      span.end = std::max(span.end, operation.end);
-    }
+    const RangeInstances::Membership last = std::exchange(membership, instances.of(operation));
+    if (membership.launch != last.launch)
+      list_projected(trace, instances, membership.launch, launched_in);
+    if (membership.capture != last.capture)
+      list_projected(trace, instances, membership.capture, captured_in);
+    Index depth = 0;
+    const auto extend = [&](const std::vector<Index>& ranges, Index launch) {
+      for (const Index range : ranges) {
+        Derived& span = span_of(range, depth++, operation, launch);
+        span.end = std::max(span.end, operation.end);
+      }
+    };
+    extend(launched_in, kNone);
+    extend(captured_in, operation.call);
   }
   for (Table<Derived>& own : spans) std::ranges::stable_sort(own, {}, &Derived::depth);
   return spans;
@@ -136,48 +105,37 @@ DerivedSpans group_graph_launches(const Trace& trace) {
     if (launch == launches.end() || launch->first != key)
       launch = launches.try_emplace(key, own.size()).first;
     if (launch->second == own.size())
-      own.push_back({node.start, node.end, Labels::of_graph_launch(), index});
+      own.push_back({node.start, node.end, Labels::of(TrackKind::kGraphs, 0), index});
     own[launch->second].end = std::max(own[launch->second].end, node.end);
   }
   return spans;
 }
 
-DerivedSpans find_idle_gaps(const Trace& trace, const IdleExplainer& explainer) {
+DerivedSpans find_idle_gaps(const TraceView& view) {
+  const Trace& trace = view.trace();
   DerivedSpans gaps(trace.devices.size());
-  for_each_gap(trace, [&](Interval gap, Index next) {
-    IdleTimes times{};
-    explainer.explain(gap, trace.operations[next], times);
-    const auto cause = static_cast<IdleCause>(std::ranges::max_element(times) - times.begin());
+  view.idle_causes().for_each([&](Interval gap, Index next, IdleCause cause) {
     gaps[trace.device_of(trace.operations[next])].push_back(
-        {gap.start, gap.end, Labels::of(cause), next});
+        {gap.start, gap.end, Labels::of(TrackKind::kIdle, static_cast<std::size_t>(cause)), next});
   });
   return gaps;
 }
 
-std::vector<Steps> count_running_kernels(const Trace& trace) {
+std::vector<Steps> plot_running_kernels(const Trace& trace) {
   std::vector<Steps> plots(trace.devices.size());
-  std::vector<std::priority_queue<Time, std::vector<Time>, std::greater<>>> ends(plots.size());
-  const auto end_until = [&](Index device, Time now) {
-    for (auto& own = ends[device]; !own.empty() && own.top() <= now; own.pop())
-      plots[device].set(own.top(), static_cast<float>(own.size() - 1));
-  };
-  for (const Operation& kernel : trace.operations) {
-    if (trace.work_of(kernel).kind != WorkKind::kKernel || duration(kernel) == 0) continue;
-    const Index device = trace.device_of(kernel);
-    end_until(device, kernel.start);
-    ends[device].push(kernel.end);
-    plots[device].set(kernel.start, static_cast<float>(ends[device].size()));
-  }
-  for (Index device = 0; device < plots.size(); ++device) end_until(device, kForever);
+  for_each_running_count(trace, [&](Index device, Time time, std::size_t count) {
+    plots[device].set(time, static_cast<float>(count));
+  });
   return plots;
 }
 
-std::vector<Steps> follow_allocated_bytes(const Trace& trace, Time end) {
+std::vector<Steps> plot_allocated_bytes(const TraceView& view, Time end) {
+  const Trace& trace = view.trace();
   std::vector<Steps> plots(trace.devices.size());
   std::vector<bool> has_values(plots.size());
-  follow_memory(trace, [&](Index device, Time time, std::uint64_t bytes) {
-    if (time >= end) return;
-    plots[device].set(time, static_cast<float>(bytes));
+  view.allocated_bytes().for_each_in({-kForever, end}, [&](const AllocatedBytes::Level& level) {
+    const auto device = static_cast<Index>(trace.streams[level.stream].device);
+    plots[device].set(level.time, static_cast<float>(level.bytes));
     has_values[device] = true;
   });
   for (Index device = 0; device < plots.size(); ++device) {

@@ -1,11 +1,10 @@
-// What the timeline shows that is no row of the trace. Lists have an entry for each of the trace's
-// devices.
+// The derived tables as slices and plots. Lists have an entry for each of the trace's devices.
 #pragma once
 
 #include <vector>
 
 #include "analysis/telemetry.h"
-#include "analysis/timeline/idle_causes.h"
+#include "analysis/trace_view.h"
 #include "view/labels.h"
 #include "view/lane.h"
 
@@ -23,18 +22,16 @@ struct Derived {
 using DerivedSpans = std::vector<Table<Derived>>;
 
 // From the first to the last operation that was launched inside a range, which is the source.
-// `range_order` has the ranges outer first.
-DerivedSpans project_ranges(const Trace& trace, const Labels& labels,
-                            const std::vector<Index>& range_order);
+DerivedSpans project_ranges(const TraceView& view, const Labels& labels);
 
 // From a graph launch's first node, which is the source, to its last.
 DerivedSpans group_graph_launches(const Trace& trace);
 
 // Each gap under its main cause. The source is the operation that ends it.
-DerivedSpans find_idle_gaps(const Trace& trace, const IdleExplainer& explainer);
+DerivedSpans find_idle_gaps(const TraceView& view);
 
-std::vector<Steps> count_running_kernels(const Trace& trace);
-std::vector<Steps> follow_allocated_bytes(const Trace& trace, Time end);
+std::vector<Steps> plot_running_kernels(const Trace& trace);
+std::vector<Steps> plot_allocated_bytes(const TraceView& view, Time end);
 
 // Where a value is unknown, or the log pauses, the plot is empty.
 Steps plot_samples(const SampleSeries& series, const Metric& metric);

@@ -19,7 +19,7 @@ void add_work(const Work& work, Time length, Details& details) {
   const auto add = [&](bool is_known, std::string_view name, std::string value) {
     if (is_known) details.facts.emplace_back(name, std::move(value));
   };
-  const std::uint64_t shared = std::uint64_t{work.static_shared_bytes} + work.dynamic_shared_bytes;
+  const std::uint64_t shared = shared_bytes_of(work).value_or(0);
   add(work.grid_x != 0, "grid", describe_size(work.grid_x, work.grid_y, work.grid_z));
   add(work.block_x != 0, "block", describe_size(work.block_x, work.block_y, work.block_z));
   add(work.registers != 0, "registers", format_count(work.registers));
@@ -50,9 +50,9 @@ std::string_view role_of(Blocker::Kind kind) {
 
 }  // namespace
 
-Inspector::Inspector(const Scene& scene, const Timeline* timeline)
-    : scene_(scene), trace_(scene.trace), timeline_(timeline) {
-  if (timeline == nullptr) return;
+Inspector::Inspector(const Scene& scene, bool finds_causes)
+    : scene_(scene), trace_(scene.trace), finds_causes_(finds_causes) {
+  if (!finds_causes) return;
   first_operations_.resize(trace_.calls.size());
   for (auto row = static_cast<Index>(trace_.operations.size()); row > 0; --row) {
     if (const Index call = trace_.operations[row - 1].call; call != kNone)
@@ -100,11 +100,12 @@ void Inspector::add_operation(Index row, Details& details) const {
                                format_duration(operation.start - submit_time(trace_, operation)));
     link(details, "launched by", scene_.place_of_call(operation.call), true);
   }
-  if (timeline_ != nullptr) add_blocker(row, details);
+  if (finds_causes_ && !trace_.processes[trace_.process_of(operation)].omits_work)
+    add_blocker(row, details);
 }
 
 void Inspector::add_blocker(Index row, Details& details) const {
-  const Blocker blocker = timeline_->blockers.of(row);
+  const Blocker blocker = scene_.view.blockers().of(row);
   if (blocker.operation != kNone) {
     link(details, role_of(blocker.kind), scene_.place_of_operation(blocker.operation), true);
   } else if (blocker.kind == Blocker::Kind::kLaunch) {
@@ -113,24 +114,23 @@ void Inspector::add_blocker(Index row, Details& details) const {
 }
 
 void Inspector::add_call(Index row, Details& details) const {
-  constexpr std::size_t kMostLinks = 8;
+  constexpr std::size_t kMaxLinks = 8;
   if (const std::uint32_t result = trace_.calls[row].result; result != 0)
     details.facts.emplace_back("returned", concat(result));
-  if (timeline_ == nullptr) return;
+  if (!finds_causes_) return;
   const Index own = first_operations_[row] - 1;
   if (own != kNone) link(details, "launched", scene_.place_of_operation(own), false);
   for (const Dependencies::HostWait& wait : std::ranges::equal_range(
-           timeline_->dependencies.host_waits, row, {}, &Dependencies::HostWait::call)) {
+           scene_.view.dependencies().host_waits, row, {}, &Dependencies::HostWait::call)) {
     if (wait.on != own && trace_.operations[wait.on].end > trace_.calls[row].start &&
-        details.links.size() < kMostLinks)
+        details.links.size() < kMaxLinks)
       link(details, "waited for", scene_.place_of_operation(wait.on), true);
   }
 }
 
 void Inspector::add_gap(const Derived& gap, Details& details) const {
   const Operation& next = trace_.operations[gap.source];
-  IdleTimes times{};
-  if (timeline_ != nullptr) timeline_->idle.explain({gap.start, gap.end}, next, times);
+  const IdleTimes times = scene_.view.idle_causes().explain({gap.start, gap.end}, next);
   for (std::size_t cause = 0; cause < times.size(); ++cause) {
     if (times[cause] > 0)
       details.facts.emplace_back(kIdleCauseNames[cause], format_duration(times[cause]));

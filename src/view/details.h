@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/timeline/timeline.h"
 #include "view/scene.h"
 
 namespace warptrace {
@@ -25,8 +24,8 @@ struct Details {
 
 class Inspector {
  public:
-  // Without a timeline, it leaves out what waited for what.
-  Inspector(const Scene& scene, const Timeline* timeline);
+  // Finding what waited for what takes time, so one that is needed at once can leave that out.
+  Inspector(const Scene& scene, bool finds_causes);
 
   Details inspect(Place place) const;
 
@@ -38,7 +37,7 @@ class Inspector {
 
   const Scene& scene_;
   const Trace& trace_;
-  const Timeline* timeline_;
+  bool finds_causes_;
   Table<Index> first_operations_;  // by call, counting from 1
 };
 

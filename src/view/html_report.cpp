@@ -70,9 +70,9 @@ std::vector<double> columns_of(const Picture& picture, Time origin) {
 
 class Embedder {
  public:
-  Embedder(const Trace& trace, const Report& report, const std::string& title) : scene_(trace) {
-    if (!trace.operations.empty()) scene_.add_idle_gaps(timeline_.emplace(trace).idle);
-    const Interval selected = window_of(trace, report.selection);
+  Embedder(const TraceView& view, const Report& report, const std::string& title) : scene_(view) {
+    scene_.add_idle_gaps();
+    const Interval selected = view.scope().window();
     window_ = {std::max(selected.start, scene_.extent.start),
                std::min(selected.end, scene_.extent.end + 1)};
     window_.end = std::max(window_.end, window_.start + 1);
@@ -104,7 +104,7 @@ class Embedder {
 
  private:
   void add_details(const Picture& picture, std::string& lines) const {
-    const Inspector inspector(scene_, timeline_ ? &*timeline_ : nullptr);
+    const Inspector inspector(scene_, true);
     for (Index lane = 0; lane < picture.lanes.size(); ++lane) {
       for (const Block& block : picture.lanes[lane]) {
         const Details details = inspector.inspect({lane, block.heaviest});
@@ -116,7 +116,6 @@ class Embedder {
   }
 
   Scene scene_;
-  std::optional<Timeline> timeline_;
   Interval window_;
   std::string outline_;
   std::string analysis_;
@@ -124,9 +123,9 @@ class Embedder {
 
 }  // namespace
 
-std::string html_report(const Trace& trace, const Report& report, const std::string& title,
+std::string html_report(const TraceView& view, const Report& report, const std::string& title,
                         HtmlLimits limits) {
-  const Embedder embedder(trace, report, title);
+  const Embedder embedder(view, report, title);
   const std::string text = text_report(report, {}, 10);
   std::optional<std::size_t> most_blocks;
   if (embedder.slice_count() > limits.slices) most_blocks = limits.slices;

@@ -13,7 +13,7 @@ struct HtmlLimits {
 };
 
 // One file with the report and the timeline.
-std::string html_report(const Trace& trace, const Report& report, const std::string& title,
+std::string html_report(const TraceView& view, const Report& report, const std::string& title,
                         HtmlLimits limits = {});
 
 }  // namespace warptrace

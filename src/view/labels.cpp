@@ -8,9 +8,6 @@
 namespace warptrace {
 namespace {
 
-constexpr std::array<std::string_view, 5> kOverheadNames = {
-    "profiler", "module loading", "compiling", "command buffer full", "overhead"};
-
 std::string_view category_of(const Trace& trace, const Work& work) {
   if (work.kind == WorkKind::kMemset) return "memset";
   if (work.kind == WorkKind::kGraph) return "graph";
@@ -42,11 +39,10 @@ std::string_view category_of(CallKind kind) {
 }  // namespace
 
 Labels::Labels(const Trace& trace) : trace_(trace), call_kinds_(classify_calls(trace.strings)) {
-  for (const std::string_view cause : kIdleCauseNames)
-    made_.push_back({std::string(cause), "idle"});
-  for (const std::string_view kind : kOverheadNames)
-    made_.push_back({std::string(kind), "overhead"});
-  made_.push_back({"graph launch", "graph"});
+  for (const TrackStyle& style : kTrackStyles) {
+    for (const std::string_view text : style.labels)
+      made_.push_back({std::string(text), style.category});
+  }
 
   std::map<std::tuple<WorkKind, StringId, CopyDirection>, LabelId> known;
   for (const Work& work : trace.works) {
@@ -64,13 +60,12 @@ LabelId Labels::of(const Range& range) const {
   return of_string(range.name, range.kind == RangeKind::kOperator ? 2 : 1);
 }
 
-LabelId Labels::of(const Overhead& overhead) {
-  return static_cast<LabelId>(
-      kIdleCauseNames.size() +
-      std::min(static_cast<std::size_t>(overhead.kind), kOverheadNames.size() - 1));
+LabelId Labels::of(TrackKind track, std::size_t position) {
+  std::size_t first = 0;
+  for (const TrackStyle& earlier : std::span(kTrackStyles).first(static_cast<std::size_t>(track)))
+    first += earlier.labels.size();
+  return static_cast<LabelId>(first + std::min(position, style_of(track).labels.size() - 1));
 }
-
-LabelId Labels::of_graph_launch() { return kIdleCauseNames.size() + kOverheadNames.size(); }
 
 Label Labels::operator[](LabelId id) const {
   if (id < made_.size()) return {made_[id].text, made_[id].category};

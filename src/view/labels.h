@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/device_summary.h"
 #include "trace/call_kind.h"
 #include "trace/trace.h"
+#include "view/track_kinds.h"
 
 namespace warptrace {
 
@@ -26,9 +26,8 @@ class Labels {
   LabelId of(const Operation& operation) const { return of_work_[operation.work]; }
   LabelId of(const Call& call) const { return of_string(call.name, 0); }
   LabelId of(const Range& range) const;
-  static LabelId of(IdleCause cause) { return static_cast<LabelId>(cause); }
-  static LabelId of(const Overhead& overhead);
-  static LabelId of_graph_launch();
+  // One of TrackStyle::labels; the last if there are not so many.
+  static LabelId of(TrackKind track, std::size_t position);
 
   LabelId count() const { return of_string(static_cast<StringId>(trace_.strings.size()), 0); }
   Label operator[](LabelId id) const;

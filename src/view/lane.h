@@ -167,14 +167,14 @@ template <class Row, class TagOf>
 struct RowSlices {
   static constexpr bool kIsPlot = false;
 
-  const Table<Row>* table;
+  const Row* table;
   Table<Index> rows;
   TagOf tag_of;
 
   Index size() const { return static_cast<Index>(rows.size()); }
   Index row_at(Index index) const { return rows[index]; }
   Slice at(Index index) const {
-    const Row& row = (*table)[rows[index]];
+    const Row& row = table[rows[index]];
     return {row.start, row.end, static_cast<double>(tag_of(row))};
   }
 };

@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "columns/report_tables.h"
 #include "report/json_report.h"
 #include "report/telemetry_text.h"
 #include "report/wording.h"
@@ -14,12 +15,8 @@ namespace {
 
 constexpr std::size_t kLongestLabel = 300;
 constexpr std::size_t kLongestName = 4000;
-constexpr std::size_t kMostRows = 1000;
+constexpr std::size_t kMaxRows = 1000;
 constexpr std::size_t kBins = 32;
-
-constexpr std::array<std::string_view, 11> kTrackKindNames = {
-    "concurrency", "idle",      "projection", "graphs", "stream",  "plot",
-    "ranges",      "operators", "frames",     "calls",  "overhead"};
 
 std::string cut(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
@@ -35,7 +32,8 @@ void write_interval(JsonWriter& json, std::string_view key, Interval interval, T
 }
 
 void write_track(JsonWriter& json, const Scene& scene, const Track& track) {
-  json.field("kind", kTrackKindNames[static_cast<std::size_t>(track.kind)]);
+  const TrackStyle& style = style_of(track.kind);
+  json.field("kind", style.id);
   json.field("name", track.name);
   json.field("unit", track.unit);
   json.field("firstLane", track.first_lane);
@@ -49,6 +47,56 @@ void write_track(JsonWriter& json, const Scene& scene, const Track& track) {
       peak = std::max(peak, block.tag);
   }
   json.field("peak", peak);
+  json.field("explanation", known(style.explanation));
+  json.field("laneHeight", style.lane_height);
+  json.field("lanesWhenFolded", known(style.lanes_when_folded));
+  json.field("isPlot", style.is_plot);
+  json.field("hasTotals", style.has_totals);
+}
+
+std::string_view name_for_page(Unit unit) {
+  switch (unit) {
+    case Unit::kText:
+      return "text";
+    case Unit::kName:
+      return "name";
+    case Unit::kNote:
+      return "note";
+    case Unit::kCount:
+      return "count";
+    case Unit::kNanoseconds:
+      return "ns";
+    case Unit::kBytes:
+      return "bytes";
+    case Unit::kBytesPerSecond:
+      return "bytes/s";
+  }
+  return "text";
+}
+
+void write_page_table(JsonWriter& json, const ReportTable& table) {
+  json.field("key", table.name);
+  json.field("totalRows", table.total_rows);
+  json.field("namesSlices", table.names_slices);
+  json.key("columns").array([&] {
+    for (const Column& column : table.columns) {
+      if (!column.is_on(Screens::kPage)) continue;
+      json.object([&] {
+        json.field("heading", column.heading);
+        json.field("unit", name_for_page(column.unit));
+      });
+    }
+  });
+  const auto write_row = [&](std::span<const Cell> cells) {
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      if (!table.columns[at].is_on(Screens::kPage)) continue;
+      const auto* text = std::get_if<std::string_view>(&cells[at]);
+      text != nullptr ? json.value(cut(*text, kLongestLabel)) : write_cell(json, cells[at]);
+    }
+  };
+  json.key("rows").array([&] {
+    table.for_each_row([&](std::span<const Cell> cells) { json.array([&] { write_row(cells); }); });
+  });
 }
 
 void write_histogram(JsonWriter& json, const std::vector<std::uint64_t>& counts) {
@@ -99,7 +147,7 @@ std::string analysis_json(Report report) {
     write_texts("savings", report.findings,
                 [&](const Finding& finding) { return describe_saving(report, finding); });
     write_texts("findingDevices", report.findings,
-                [](const Finding& finding) { return finding.device; });
+                [](const Finding& finding) { return finding.evidence.device; });
     write_texts("gpuTitles", report.devices,
                 [&](const DeviceSummary& device) { return title_of(report, device); });
     json.key("readings").objects(report.telemetry, [&](const Telemetry& gpu) {
@@ -113,16 +161,20 @@ std::string analysis_json(Report report) {
         }
       });
     });
+    const std::vector<ReportTable> tables = tables_for_screen(report, kMaxRows);
+    json.key("tables").objects(tables,
+                               [&](const ReportTable& table) { write_page_table(json, table); });
     json.key("rowCounts").object([&] {
-      const auto shorten = [&](std::string_view key, auto& rows) {
-        json.field(key, rows.size());
-        rows.resize(std::min(rows.size(), kMostRows));
-        for (auto& row : rows) row.name = cut(row.name, kLongestLabel);
-      };
-      shorten("kernels", report.kernels);
-      shorten("calls", report.calls);
-      shorten("ranges", report.ranges);
+      for (const ReportTable& table : tables) json.field(table.name, table.total_rows);
     });
+    for_each_total(
+        [](auto& rows) {
+          rows.resize(std::min(rows.size(), kMaxRows));
+          for (auto& row : rows) {
+            if constexpr (requires { row.name; }) row.name = cut(row.name, kLongestLabel);
+          }
+        },
+        report);
     for (KernelTotal& kernel : report.kernels) {
       kernel.full_name = cut(kernel.full_name, kLongestName);
       kernel.symbol.clear();

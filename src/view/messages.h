@@ -1,4 +1,4 @@
-// What the page is told, alike by the server and in an HTML file. web/src/model.ts has the same
+// What the page is told, alike by the server and in an HTML file. web/src/data/ has the same
 // shapes. Times count from the trace's origin.
 #pragma once
 

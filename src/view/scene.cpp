@@ -15,12 +15,13 @@ using Lanes = std::vector<std::unique_ptr<Lane>>;
 constexpr std::array kPlottedBesideWork = {&Sample::utilization, &Sample::power,
                                            &Sample::temperature, &Sample::sm_clock};
 
-template <class Row, class TagOf>
-Lanes index_lanes(Stacker& stacker, const Table<Row>& table, const TagOf& tag_of) {
-  using Slices = RowSlices<Row, TagOf>;
+template <class Rows, class TagOf>
+Lanes index_lanes(Stacker& stacker, const Rows& table, const TagOf& tag_of) {
+  using Slices = RowSlices<typename Rows::value_type, TagOf>;
   Lanes lanes;
   for (Table<Index>& rows : stacker.lanes)
-    lanes.push_back(std::make_unique<IndexedLane<Slices>>(Slices{&table, std::move(rows), tag_of}));
+    lanes.push_back(
+        std::make_unique<IndexedLane<Slices>>(Slices{table.data(), std::move(rows), tag_of}));
   return lanes;
 }
 
@@ -108,8 +109,8 @@ struct Scene::Draft {
   }
 };
 
-Scene::Scene(const Trace& its_trace)
-    : trace(its_trace), labels(its_trace), gaps_(its_trace.devices.size()) {
+Scene::Scene(const TraceView& its_view)
+    : view(its_view), trace(view.trace()), labels(trace), gaps_(trace.devices.size()) {
   widen(gpu_span, trace.operations);
   extent = gpu_span;
   widen(extent, trace.calls);
@@ -124,17 +125,16 @@ Scene::Scene(const Trace& its_trace)
   if (extent.start > extent.end) extent = {trace.origin, trace.origin};
   if (trace.operations.empty()) gpu_span = extent;
 
-  const std::vector<Index> range_order = ranges_outer_first(trace);
   Drafts gpus;
   Drafts threads;
   Lanes running;
   std::vector<bool> launches;
-  run_in_parallel({[&] { gpus = draft_gpus(range_order); },
+  run_in_parallel({[&] { gpus = draft_gpus(); },
                    [&] {
-                     for (Steps& steps : count_running_kernels(trace))
+                     for (Steps& steps : plot_running_kernels(trace))
                        running.push_back(index_plot(std::move(steps)));
                    },
-                   [&] { threads = draft_threads(range_order); },
+                   [&] { threads = draft_threads(); },
                    [&] { launches = threads_that_launch(trace); }});
   Drafts sensors = draft_sensors(samples);
   const bool has_work = !gpus.empty();
@@ -178,7 +178,9 @@ void Scene::add_threads(Drafts threads, const std::vector<bool>& launches) {
     const Identity& process = trace.processes[thread.process].identity;
     const bool is_worker = thread.id != process.pid;
     const bool is_minor =
-        is_worker && !launches[index] && drafts.front().track.kind >= TrackKind::kCalls;
+        is_worker && !launches[index] && std::ranges::none_of(drafts, [](const Draft& draft) {
+          return style_of(draft.track.kind).shows_program;
+        });
     order.emplace(is_minor, process.rank, thread.process, is_worker, thread.id, index);
   }
   for (const auto& [is_minor, rank, process_index, is_worker, id, index] : order) {
@@ -192,10 +194,10 @@ void Scene::add_threads(Drafts threads, const std::vector<bool>& launches) {
   }
 }
 
-Scene::Drafts Scene::draft_gpus(const std::vector<Index>& range_order) {
-  projections_ = project_ranges(trace, labels, range_order);
+Scene::Drafts Scene::draft_gpus() {
+  projections_ = project_ranges(view, labels);
   graph_launches_ = group_graph_launches(trace);
-  std::vector<Steps> memory = follow_allocated_bytes(trace, extent.end);
+  std::vector<Steps> memory = plot_allocated_bytes(view, extent.end);
   std::vector<Stacker> stackers(trace.streams.size());
   for (Index row = 0; row < trace.operations.size(); ++row) {
     const Operation& operation = trace.operations[row];
@@ -242,19 +244,20 @@ Scene::Drafts Scene::draft_sensors(const std::vector<SampleSeries>& samples) con
   return gpus;
 }
 
-Scene::Drafts Scene::draft_threads(const std::vector<Index>& range_order) const {
+Scene::Drafts Scene::draft_threads() const {
+  const std::vector<Index> range_order = ranges_outer_first(trace);
   Drafts threads;
-  const auto add_tracks = [&](TrackKind kind, const char* name, const auto& table,
-                              const auto& rows) {
+  const auto add_tracks = [&](TrackKind kind, const char* name, const auto& table, const auto& rows,
+                              const auto& label_of) {
     std::vector<Stacker> stackers(trace.threads.size());
     for (const Index row : rows)
       stackers[table[row].thread].add(row, table[row].start, table[row].end);
     for (Index thread = 0; thread < stackers.size(); ++thread) {
       if (stackers[thread].lanes.empty()) continue;
-      threads[thread].emplace_back(kind, name, thread, stackers[thread], table,
-                                   [this](const auto& row) { return labels.of(row); });
+      threads[thread].emplace_back(kind, name, thread, stackers[thread], table, label_of);
     }
   };
+  const auto own_label = [this](const auto& row) { return labels.of(row); };
   const auto all_of = [](const auto& table) {
     return std::views::iota(Index{0}, static_cast<Index>(table.size()));
   };
@@ -265,10 +268,13 @@ Scene::Drafts Scene::draft_threads(const std::vector<Index>& range_order) const 
     std::ranges::copy_if(range_order, std::back_inserter(rows), [&, wanted = kind](Index row) {
       return track_kind_of(trace.ranges[row]) == wanted;
     });
-    add_tracks(kind, name, trace.ranges, rows);
+    add_tracks(kind, name, trace.ranges, rows, own_label);
   }
-  add_tracks(TrackKind::kCalls, "CUDA calls", trace.calls, all_of(trace.calls));
-  add_tracks(TrackKind::kOverhead, "overhead", trace.overheads, all_of(trace.overheads));
+  add_tracks(TrackKind::kCalls, "CUDA calls", trace.calls, all_of(trace.calls), own_label);
+  add_tracks(TrackKind::kOverhead, "overhead", trace.overheads, all_of(trace.overheads),
+             [](const Overhead& row) {
+               return Labels::of(TrackKind::kOverhead, static_cast<std::size_t>(row.kind));
+             });
   return threads;
 }
 
@@ -287,8 +293,8 @@ void Scene::add_group(Group group, std::vector<Draft> drafts) {
   groups.push_back(std::move(group));
 }
 
-void Scene::add_idle_gaps(const IdleExplainer& explainer) {
-  DerivedSpans found = find_idle_gaps(trace, explainer);
+void Scene::add_idle_gaps() {
+  DerivedSpans found = find_idle_gaps(view);
   for (Index device = 0; device < found.size(); ++device) {
     if (found[device].empty()) continue;
     gaps_[device] = std::move(found[device]);

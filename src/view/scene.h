@@ -10,22 +10,9 @@
 
 #include "view/derived.h"
 #include "view/stacker.h"
+#include "view/track_kinds.h"
 
 namespace warptrace {
-
-enum class TrackKind : std::uint8_t {
-  kConcurrency,
-  kIdle,
-  kProjection,
-  kGraphs,
-  kStream,
-  kPlot,
-  kRanges,
-  kOperators,
-  kFrames,
-  kCalls,
-  kOverhead,
-};
 
 // A named row, with as many lanes as its slices need to stay apart.
 struct Track {
@@ -37,7 +24,7 @@ struct Track {
   std::uint64_t left_out = 0;  // slices for which no lane was left
   const Table<Derived>* derived = nullptr;
 
-  bool is_plot() const { return kind == TrackKind::kConcurrency || kind == TrackKind::kPlot; }
+  bool is_plot() const { return style_of(kind).is_plot; }
 };
 
 // The tracks of a GPU or of a thread.
@@ -56,13 +43,13 @@ struct Place {
   Index index = 0;
 };
 
-// A trace laid out as a timeline. Any threads may read it, also during add_idle_gaps().
+// A view laid out as a timeline. Any threads may read it, also during add_idle_gaps().
 class Scene {
  public:
-  explicit Scene(const Trace& its_trace);
+  explicit Scene(const TraceView& its_view);
 
   // Fills the idle tracks, which are empty until then. At most once.
-  void add_idle_gaps(const IdleExplainer& explainer);
+  void add_idle_gaps();
 
   Index lane_count() const { return static_cast<Index>(lanes_.size()); }
   const Lane& lane(Index id) const;
@@ -72,6 +59,7 @@ class Scene {
   std::optional<Place> place_of_call(Index row) const;
   std::optional<Place> place_of_range(Index row) const;
 
+  const TraceView& view;
   const Trace& trace;
   const Labels labels;
   Interval extent{kForever, -kForever};    // of everything
@@ -84,8 +72,8 @@ class Scene {
   struct Draft;
   using Drafts = std::map<Index, std::vector<Draft>>;
 
-  Drafts draft_gpus(const std::vector<Index>& range_order);
-  Drafts draft_threads(const std::vector<Index>& range_order) const;
+  Drafts draft_gpus();
+  Drafts draft_threads() const;
   Drafts draft_sensors(const std::vector<SampleSeries>& samples) const;
   void add_gpus(Drafts gpus, bool are_beside_work);
   void add_threads(Drafts threads, const std::vector<bool>& launches);

@@ -13,12 +13,12 @@ namespace warptrace {
 // first, nested spans come to lie below their parents.
 class Stacker {
  public:
-  static constexpr std::size_t kMostLanes = 256;  // twice the kernels that a GPU runs at once
+  static constexpr std::size_t kMaxLanes = 256;  // twice the kernels that a GPU runs at once
 
   void add(Index row, Time start, Time end) {
     std::size_t lane = first_open_;
     while (lane < ends_.size() && ends_[lane] > start) ++lane;
-    if (lane == kMostLanes) {
+    if (lane == kMaxLanes) {
       ++left_out;
       return;
     }

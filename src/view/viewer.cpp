@@ -12,8 +12,8 @@
 namespace warptrace {
 namespace {
 
-constexpr Time kMostPixels = 20'000;
-constexpr std::size_t kMostLanesAtOnce = 1000;
+constexpr Time kMaxPixels = 20'000;
+constexpr std::size_t kMaxLanesAtOnce = 1000;
 
 std::string random_token() {
   std::random_device random;
@@ -72,11 +72,6 @@ std::vector<SentBlock> to_send(const Scene& scene, const std::vector<Index>& lan
   return sent;
 }
 
-bool has_totals(TrackKind kind) {
-  return kind == TrackKind::kConcurrency || kind == TrackKind::kIdle ||
-         kind == TrackKind::kStream || kind == TrackKind::kCalls;
-}
-
 HttpResponse json_response(const std::function<void(JsonWriter&)>& write_members) {
   JsonWriter json(JsonWriter::Layout::kOneLine);
   json.object([&] { write_members(json); });
@@ -85,19 +80,18 @@ HttpResponse json_response(const std::function<void(JsonWriter&)>& write_members
 
 }  // namespace
 
-Viewer::Viewer(const Trace& trace, const std::string& title, const Selection& selection)
+Viewer::Viewer(const TraceView& view, const std::string& title)
     : root_(concat("/", random_token(), "/")),
-      scene_(trace),
-      outline_(outline_json(scene_, title, window_of(trace, selection))),
-      first_inspector_(scene_, nullptr) {}
+      scene_(view),
+      outline_(outline_json(scene_, title, view.scope().window())),
+      first_inspector_(scene_, false) {}
 
 void Viewer::analyse(std::optional<Report> report) {
   try {
-    if (!report) report = report_on_whole(scene_.trace, &timeline_);
-    if (!timeline_ && !scene_.trace.operations.empty()) timeline_.emplace(scene_.trace);
+    if (!report) report = make_report(scene_.view);
     analysis_ = {.type = "application/json", .body = analysis_json(*std::move(report))};
-    inspector_.emplace(scene_, timeline_ ? &*timeline_ : nullptr);
-    if (timeline_) scene_.add_idle_gaps(timeline_->idle);
+    inspector_.emplace(scene_, true);
+    scene_.add_idle_gaps();
   } catch (const std::bad_alloc&) {
     analysis_ = {.status = 500, .body = "there is not enough memory for the findings"};
   }
@@ -148,8 +142,8 @@ Place Viewer::place_in(const Query& query) const {
 Grid Viewer::grid_in(const Query& query) const {
   const Grid grid{time_in(query, "from"), time_in(query, "to"),
                   number_in(query["step"], "step", Time{1}, kForever)};
-  if (grid.to <= grid.from || (grid.to - grid.from) / grid.step > kMostPixels)
-    throw Error(concat("from and to must lie 1 to ", kMostPixels, " steps apart"));
+  if (grid.to <= grid.from || (grid.to - grid.from) / grid.step > kMaxPixels)
+    throw Error(concat("from and to must lie 1 to ", kMaxPixels, " steps apart"));
   return grid;
 }
 
@@ -160,7 +154,7 @@ HttpResponse Viewer::picture(const Query& query) const {
     lanes.push_back(number_in(lane, "each of lanes", Index{0}, kNone));
     if (lanes.back() >= scene_.lane_count()) throw Error("there is no such lane");
   }
-  if (lanes.size() > kMostLanesAtOnce) throw Error("that is more lanes than a screen has");
+  if (lanes.size() > kMaxLanesAtOnce) throw Error("that is more lanes than a screen has");
   const Picture picture(scene_, lanes, grid);
   const HttpResponse header =
       json_response([&](JsonWriter& json) { write_picture(json, scene_, picture, false); });
@@ -215,7 +209,7 @@ HttpResponse Viewer::totals(const Query& query) const {
   return json_response([&](JsonWriter& json) {
     json.key("totals").array([&] {
       for (const Track& track : scene_.tracks) {
-        if (!has_totals(track.kind)) continue;
+        if (!style_of(track.kind).has_totals) continue;
         for (const TagTotal& total : total_by_tag(scene_, track, window)) {
           json.object([&] {
             json.field("lane", track.first_lane);

@@ -14,10 +14,10 @@ namespace warptrace {
 // Answers the page's questions about one trace, on any threads.
 class Viewer {
  public:
-  Viewer(const Trace& trace, const std::string& title, const Selection& selection);
+  Viewer(const TraceView& view, const std::string& title);
 
   // The slow part, which the page does not wait for. At most once. Without a report, it makes
-  // that on the whole trace.
+  // that on the view.
   void analyse(std::optional<Report> report);
 
   // Only who knows the token gets an answer: everything lies under this path.
@@ -42,7 +42,6 @@ class Viewer {
   const Inspector first_inspector_;
 
   // Read only once is_analysed_ is set.
-  std::optional<Timeline> timeline_;
   std::optional<Inspector> inspector_;
   HttpResponse analysis_;
   std::atomic<bool> is_analysed_ = false;

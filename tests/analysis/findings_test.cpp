@@ -1,5 +1,6 @@
 // Each rule on a program in which it must fire, and on one close by in which it must not.
 #include <gtest/gtest.h>
+#include <set>
 
 #include "analysis/report.h"
 #include "base/text.h"
@@ -10,28 +11,54 @@
 namespace warptrace {
 namespace {
 
-// Builds the program with and without its fault, and expects the finding for the first alone, with
-// the real difference as its saving.
-void expect_priced(std::string_view id,
-                   const std::function<void(Program&, bool is_faulty)>& write) {
+using WriteProgram = std::function<void(Program&, bool is_faulty)>;
+
+struct Outcome {
+  Finding finding;
+  Time real_saving = 0;
+};
+
+// Builds the program with and without its fault, and expects the finding for the first alone.
+Outcome expect_finding(std::string_view id, const WriteProgram& write) {
   Program faulty;
-  Program mended;
+  Program fixed;
   write(faulty, true);
-  write(mended, false);
+  write(fixed, false);
   const Report before = faulty.sync().report();
-  const Report after = mended.sync().report();
+  const Report after = fixed.sync().report();
   EXPECT_EQ(std::ranges::count(after.findings, id, &Finding::id), 0);
-  ASSERT_FALSE(before.findings.empty());
-  const Finding& first = before.findings.front();
+  const Finding& first = before.findings.at(0);
   EXPECT_EQ(first.id, id);
-  if (!first.saving) return;
-  const auto gained =
-      static_cast<double>(duration(before.devices[0].span) - duration(after.devices[0].span));
-  EXPECT_NEAR(static_cast<double>(*first.saving), gained, 0.1 * gained + 10 * kUs);
+  EXPECT_GT(first.evidence.count, 0U);
+  EXPECT_GT(first.evidence.total, 0);
+  EXPECT_EQ(std::pair(first.evidence.gpu, first.evidence.pid), std::pair(0, Sketch::kMain));
+  return {first, duration(before.devices[0].span) - duration(after.devices[0].span)};
+}
+
+// The same, and its saving must be the real difference.
+void expect_saving(std::string_view id, const WriteProgram& write) {
+  const auto [finding, real_saving] = expect_finding(id, write);
+  ASSERT_TRUE(finding.saving.has_value());
+  EXPECT_NEAR(static_cast<double>(finding.saving.value_or(0)), static_cast<double>(real_saving),
+              0.1 * static_cast<double>(real_saving) + 10 * kUs);
+}
+
+// For the rules whose saving a trace cannot show.
+void expect_unknown_saving(std::string_view id, const WriteProgram& write) {
+  EXPECT_EQ(expect_finding(id, write).finding.saving, std::nullopt);
+}
+
+// 500 operations of 1 us each, which one graph launch would run back to back.
+void expect_saving_of_a_graph(const Report& report) {
+  const Finding& finding = report.findings.at(0);
+  EXPECT_EQ(finding.id, "launch-bound");
+  const Time left = duration(report.devices.at(0).span) - finding.saving.value_or(0);
+  EXPECT_GE(left, 495 * kUs);
+  EXPECT_LE(left, 625 * kUs);
 }
 
 TEST(Findings, SameStream) {
-  expect_priced("same-stream", [](Program& p, bool is_faulty) {
+  expect_saving("same-stream", [](Program& p, bool is_faulty) {
     for (std::uint32_t i = 1; i <= 3; ++i) p.run(p.kernel(30), 10 * kMs, is_faulty ? 1 : i);
   });
 }
@@ -43,7 +70,7 @@ TEST(Findings, AChainOfDifferentKernelsIsNotToldToUseStreams) {
 }
 
 TEST(Findings, HostSync) {
-  expect_priced("host-sync", [](Program& p, bool is_faulty) {
+  expect_saving("host-sync", [](Program& p, bool is_faulty) {
     for (std::uint32_t i = 1; i <= 3; ++i) {
       p.run(p.kernel(30), 10 * kMs, i);
       if (is_faulty) p.sync();
@@ -58,7 +85,7 @@ TEST(Findings, WaitsBetweenKernelsThatFillTheGpuCostNothing) {
 }
 
 TEST(Findings, EventWait) {
-  expect_priced("event-wait", [](Program& p, bool is_faulty) {
+  expect_saving("event-wait", [](Program& p, bool is_faulty) {
     p.run(p.kernel(), 10 * kMs, 1);
     if (is_faulty) p.order_by_event(1, 2);
     p.run(p.kernel(), 10 * kMs, 2);
@@ -66,7 +93,7 @@ TEST(Findings, EventWait) {
 }
 
 TEST(Findings, DefaultStream) {
-  expect_priced("default-stream", [](Program& p, bool is_faulty) {
+  expect_saving("default-stream", [](Program& p, bool is_faulty) {
     p.sketch.stream({.device = 0, .id = 7, .kind = StreamKind::kLegacyDefault});
     p.sketch.stream({.device = 0,
                      .id = 1,
@@ -78,7 +105,7 @@ TEST(Findings, DefaultStream) {
 }
 
 TEST(Findings, GpuFull) {
-  expect_priced("gpu-full", [](Program& p, bool on_two_streams) {
+  expect_saving("gpu-full", [](Program& p, bool on_two_streams) {
     p.run(p.kernel(5000), 10 * kMs, 1);
     p.free_at[2] = p.free_at[1];
     p.run(p.kernel(5000), 10 * kMs, on_two_streams ? 2 : 1);
@@ -100,7 +127,7 @@ TEST(Findings, SharedMemoryCanFillTheGpu) {
 }
 
 TEST(Findings, PageableCopy) {
-  expect_priced("pageable-copy", [](Program& p, bool is_faulty) {
+  expect_saving("pageable-copy", [](Program& p, bool is_faulty) {
     const Work copy =
         Program::upload(25'000'000, is_faulty ? MemoryKind::kPageable : MemoryKind::kPinned);
     for (int i = 0; i < 4; ++i)
@@ -109,7 +136,7 @@ TEST(Findings, PageableCopy) {
 }
 
 TEST(Findings, NoCopyOverlap) {
-  expect_priced("no-copy-overlap", [](Program& p, bool is_faulty) {
+  expect_saving("no-copy-overlap", [](Program& p, bool is_faulty) {
     for (int i = 0; i < 8; ++i) {
       p.run(Program::upload(1 << 24, MemoryKind::kPinned), kMs, is_faulty ? 1 : 2);
       if (!is_faulty) p.order_by_event(2, 1);
@@ -119,7 +146,7 @@ TEST(Findings, NoCopyOverlap) {
 }
 
 TEST(Findings, SmallCopies) {
-  expect_priced("small-copies", [](Program& p, bool is_faulty) {
+  expect_saving("small-copies", [](Program& p, bool is_faulty) {
     const Work read_back{
         .bytes = 8, .kind = WorkKind::kCopy, .direction = CopyDirection::kDeviceToHost};
     for (int i = 0; i < 40; ++i) {
@@ -136,9 +163,7 @@ TEST(Findings, LaunchBound) {
     bound.run(bound.kernel(5000), kUs);
     busy.run(busy.kernel(5000), 100 * kUs);
   }
-  const Finding finding = bound.sync().report().findings.at(0);
-  EXPECT_EQ(finding.id, "launch-bound");
-  EXPECT_NEAR(static_cast<double>(finding.saving.value_or(0)), 500 * 3850, 20 * kUs);
+  expect_saving_of_a_graph(bound.sync().report());
   EXPECT_TRUE(busy.sync().report().findings.empty());
 }
 
@@ -146,9 +171,7 @@ TEST(Findings, AGraphSavesTheCallsOfMemsetsToo) {
   Program program;
   for (int i = 0; i < 250; ++i)
     program.run({.bytes = 8, .kind = WorkKind::kMemset}, kUs).run(program.kernel(5000), kUs);
-  const Finding finding = program.sync().report().findings.at(0);
-  EXPECT_EQ(finding.id, "launch-bound");
-  EXPECT_NEAR(static_cast<double>(finding.saving.value_or(0)), 500 * 3850, 20 * kUs);
+  expect_saving_of_a_graph(program.sync().report());
 }
 
 TEST(Findings, WaitingForEachKernelIsNotLaunchBound) {
@@ -179,7 +202,7 @@ TEST(Findings, AReadBackTakesThePauseBeforeItAlong) {
 }
 
 TEST(Findings, HostGaps) {
-  expect_priced("host-gaps", [](Program& p, bool is_faulty) {
+  expect_saving("host-gaps", [](Program& p, bool is_faulty) {
     p.now += kSecond;  // set-up is no finding
     for (int i = 0; i < 5; ++i) p.run(p.kernel(5000), 2 * kMs).now += is_faulty ? 9 * kMs : kMs;
   });
@@ -191,10 +214,10 @@ TEST(Findings, HostGapsPointAtTheStretchThatLeftTheGpuIdle) {
   p.run(p.kernel(5000), kMs).now += 20 * kMs;
   const Finding finding = p.run(p.kernel(5000), kMs).sync().report().findings.at(0);
   EXPECT_EQ(finding.id, "host-gaps");
-  EXPECT_EQ(duration(finding.look_at), 20 * kMs);
+  EXPECT_EQ(duration(finding.evidence.worst), 20 * kMs);
 }
 
-TEST(Findings, SmallCopiesSayWhenTheyPriceTracedGraphLaunches) {
+TEST(Findings, SmallCopiesSayWhenTheirSavingHidesTracedGraphLaunches) {
   const auto fix = [](std::string_view launch) {
     Program p;
     const Work read_back{
@@ -221,7 +244,7 @@ TEST(Findings, NsightComputeIsNotPointedAtACollective) {
 }
 
 TEST(Findings, AllocInLoop) {
-  expect_priced("alloc-in-loop", [](Program& p, bool is_faulty) {
+  expect_saving("alloc-in-loop", [](Program& p, bool is_faulty) {
     for (int i = 0; i < 5; ++i) {
       p.run(p.kernel(5000), kMs);
       if (is_faulty) p.call("cudaFree", 2 * kMs).call("cudaMalloc", kMs);
@@ -230,7 +253,7 @@ TEST(Findings, AllocInLoop) {
 }
 
 TEST(Findings, LazyLoading) {
-  expect_priced("lazy-loading", [](Program& p, bool is_faulty) {
+  expect_saving("lazy-loading", [](Program& p, bool is_faulty) {
     if (is_faulty) p.run(p.kernel(5000), kMs);
     p.call("cuLibraryLoadData", 20 * kMs);
     if (!is_faulty) p.run(p.kernel(5000), kMs);
@@ -272,7 +295,7 @@ TEST(Findings, NameTheInnermostRangeButNoPythonFrame) {
 }
 
 TEST(Findings, PageMigration) {
-  expect_priced("page-migration", [](Program& p, bool is_faulty) {
+  expect_saving("page-migration", [](Program& p, bool is_faulty) {
     const Work pages{.bytes = 1'000'000,
                      .kind = WorkKind::kMigration,
                      .direction = CopyDirection::kHostToDevice};
@@ -283,8 +306,50 @@ TEST(Findings, PageMigration) {
 }
 
 TEST(Findings, SmallGrid) {
-  expect_priced("small-grid",
-                [](Program& p, bool is_faulty) { p.run(p.kernel(is_faulty ? 4 : 400), kMs); });
+  expect_unknown_saving(
+      "small-grid", [](Program& p, bool is_faulty) { p.run(p.kernel(is_faulty ? 4 : 400), kMs); });
+}
+
+TEST(Findings, AReasonForNoOverlapSuppressesSmallGridAndNothingElse) {
+  const auto ids = [](std::uint32_t kernels) {
+    Program p;
+    for (std::uint32_t i = 0; i < kernels; ++i) p.run(p.kernel(4), 10 * kMs);
+    p.now = p.free_at[1] + 10 * kMs;
+    std::set<std::string> found;
+    for (const Finding& finding : p.run(p.kernel(5000), kMs).report().findings)
+      found.insert(finding.id);
+    return found;
+  };
+  EXPECT_EQ(ids(1), (std::set<std::string>{"host-gaps", "small-grid"}));
+  EXPECT_EQ(ids(3), (std::set<std::string>{"host-gaps", "same-stream"}));
+}
+
+TEST(Findings, CarryTheirWorstInstanceAsData) {
+  Program p;
+  p.run(p.kernel(30, "first"), 10 * kMs, 4).sketch.range("solve", p.now, p.now + kMs);
+  const Report report = p.run(p.kernel(30, "second"), 10 * kMs, 4).sync().report();
+  const Evidence& evidence = report.findings.at(0).evidence;
+  EXPECT_EQ(std::tie(evidence.operation, evidence.call, evidence.range),
+            std::tuple("second", "cudaLaunchKernel", "solve"));
+  EXPECT_EQ(std::tuple(evidence.count, evidence.stream, evidence.operation_correlation),
+            std::tuple(1U, 4U, 2U));
+  EXPECT_EQ(evidence.total, duration(evidence.worst));
+}
+
+TEST(Verdict, FollowsTheFindingsAndTheData) {
+  Program busy;
+  EXPECT_EQ(busy.run(busy.kernel(5000), kMs).report().verdict.id, "healthy");
+  EXPECT_EQ(Program().report().verdict.id, "no-gpu-work");
+
+  Program lossy;
+  lossy.sketch.add_notice("dropped-records", "Some were dropped.");
+  EXPECT_EQ(lossy.run(lossy.kernel(5000), kMs).report().verdict.id, "incomplete");
+
+  Program slow;
+  slow.run(slow.kernel(5000), kMs).now += 20 * kMs;
+  const Verdict verdict = slow.run(slow.kernel(5000), kMs).report().verdict;
+  EXPECT_EQ(std::tie(verdict.id, verdict.message), std::tuple("findings", "1 finding: host-gaps."));
+  EXPECT_LT(verdict.model_error.value_or(1), 0.01);
 }
 
 TEST(Findings, LowOccupancyNamesTheLimit) {
@@ -293,14 +358,14 @@ TEST(Findings, LowOccupancyNamesTheLimit) {
     kernel.dynamic_shared_bytes = is_faulty ? 48 << 10 : 8 << 10;
     p.run(kernel, kMs);
   };
-  expect_priced("low-occupancy", write);
+  expect_unknown_saving("low-occupancy", write);
   Program p;
   write(p, true);
   EXPECT_NE(p.report().findings.at(0).message.find("48.0 KiB of shared memory"), std::string::npos);
 }
 
 TEST(Findings, ExposedCommunication) {
-  expect_priced("exposed-communication", [](Program& p, bool is_faulty) {
+  expect_saving("exposed-communication", [](Program& p, bool is_faulty) {
     for (int i = 0; i < 4; ++i)
       p.run(p.kernel(8, "ncclDevKernel_AllReduce"), kMs, is_faulty ? 1 : 2)
           .run(p.kernel(5000), 2 * kMs);
@@ -315,13 +380,11 @@ TEST(Findings, Straggler) {
                        .span = {0, 100 * kMs},
                        .communication = 100 * kMs - own});
     }
-    std::vector<Finding> found;
-    add_straggler(ranks, 0, found);
-    return found;
+    return straggler(ranks, 0).value_or(Finding());
   };
-  EXPECT_TRUE(findings(61 * kMs).empty());
-  EXPECT_EQ(findings(90 * kMs).at(0).saving, 30 * kMs);
-  EXPECT_TRUE(findings(90 * kMs).at(0).message.starts_with("Rank 1 "));
+  EXPECT_TRUE(findings(61 * kMs).id.empty());
+  EXPECT_EQ(findings(90 * kMs).saving, 30 * kMs);
+  EXPECT_TRUE(findings(90 * kMs).message.starts_with("Rank 1 "));
 }
 
 TEST(Findings, ARunInsideCollectivesIsNotCalledHealthy) {

@@ -36,8 +36,7 @@ std::vector<Drawn> draw_operations() {
 Report report_on(const std::vector<Drawn>& drawn, const Selection& selection = {}) {
   Sketch sketch;
   for (const Drawn& o : drawn) sketch.operation({.kind = o.kind}, o.start, o.end, o.stream);
-  Trace trace = trace_of(sketch);
-  return make_report(trace, selection);
+  return make_report(TraceView(trace_of(sketch), selection));
 }
 
 DeviceSummary count_slowly(const std::vector<Drawn>& drawn, Time from = 0, Time to = kEnd) {

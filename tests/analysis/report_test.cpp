@@ -14,8 +14,7 @@ namespace {
 
 template <class... Sketches>
 Report report_of(const Selection& selection, Sketches&... sketches) {
-  Trace trace = trace_of(sketches...);
-  return make_report(trace, selection);
+  return make_report(TraceView(trace_of(sketches...), selection));
 }
 
 std::map<std::string, Time> gpu_time_by_range(Sketch& sketch) {

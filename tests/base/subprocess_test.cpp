@@ -1,11 +1,11 @@
-#include "base/subprocess.h"
+#include "process/subprocess.h"
 
 #include <gmock/gmock.h>
 
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "base/windows_command_line.h"
+#include "process/windows_command_line.h"
 
 namespace warptrace {
 namespace {

@@ -37,6 +37,12 @@ def test_idle_causes_add_up(warptrace, path, expected):
     assert idle == [device["span_ns"] - device["busy_ns"] for device in expected["devices"]]
 
 
+def test_a_recording_too_large_to_report_on_keeps_the_programs_status(warptrace):
+    warptrace.environment["WARPTRACE_MEMORY_MIB"] = "1"
+    result = warptrace.run("record", "-o", "run.wtr", "--", *app("init launch:k:1:1us:30000 sync exit:7"))
+    assert (result.returncode, "too large to report on" in result.stderr) == (7, True), result.stderr
+
+
 def test_record_ends_with_the_finding_and_its_fix(warptrace):
     run = warptrace.record(*app("init repeat:4 launch:k:1:1ms sleep:50ms done"))
     assert run.report["findings"][0]["id"] == "host-gaps"

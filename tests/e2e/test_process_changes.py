@@ -118,7 +118,7 @@ def test_a_programs_own_numbers_stay_in_its_names(warptrace):
 def test_a_range_that_is_never_popped_is_marked(warptrace):
     assert warptrace.record(*app("init push:a launch:k:1:1us")).rows("ranges")["a"]["open"] == 1
     table = warptrace.run("export", "run.wtr", "--format=csv", "--table=ranges", "-o-").stdout
-    assert [line.rsplit(",", 1)[1] for line in table.splitlines()] == ["open", "1"]
+    assert [line.split(",")[-2] for line in table.splitlines()] == ["open", "1"]
 
 
 def test_ranges_that_end_with_a_payload(warptrace):

@@ -4,10 +4,11 @@ import socket
 
 import pytest
 
-from support.foreign_traces import EPOCH, FIGURES, figures, on_gpu, write_kineto
+from support.foreign_traces import EPOCH, FIGURES, figures, on_gpu, span, write_kineto
 from support.rights import closed_folder
 from support.smi_logs import LOGS
 from support.standins import app
+from support.viewer import Client
 
 
 @pytest.fixture
@@ -42,6 +43,42 @@ def test_one_exported_file_lines_up_as_the_files_do(warptrace, job):
         apart, together = (warptrace.report(name, *options)["devices"] for name in [job, "all.wtr"])
         assert [device | {"file": None} for device in apart] == together
     assert [(device["rank"], device["kernel_ns"]) for device in together] == [(1, 20_000)]
+
+
+def pause_and_launch(microseconds):
+    start = 200 + microseconds
+    return [
+        span("cuda_runtime", "cudaLaunchKernel", start, 3, correlation=9),
+        on_gpu("kernel", "next", start + 5, 30, correlation=9),
+    ]
+
+
+@pytest.fixture
+def uneven_job(warptrace):
+    """Both ranks pause on the host, and rank 1 for longer. Both call their GPU 1."""
+    return [
+        write_kineto(warptrace.folder / f"r{rank}.json", rank=rank, more=pause_and_launch(pause))
+        for rank, pause in enumerate([2000, 9000])
+    ]
+
+
+@pytest.mark.parametrize("options", [[], ["--to", "5ms"]])
+def test_ranks_give_the_same_findings_apart_and_joined(warptrace, uneven_job, options):
+    warptrace.run("export", *uneven_job, "-o", "all.wtr")
+    apart = warptrace.report(*uneven_job, *options)["findings"]
+    rank = 0 if options else 1
+    assert apart[0]["message"].startswith(f"Rank {rank}: The host was busy")
+    assert (apart[0]["evidence"]["rank"], apart[0]["evidence"]["file"]) == (rank, str(uneven_job[rank]))
+    for finding in apart:
+        finding["evidence"]["file"] = None
+    assert warptrace.report("all.wtr", *options)["findings"] == apart
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_finding_opens_its_own_gpu(warptrace, uneven_job, order):
+    viewer = Client(warptrace.start("view", "--no-open", *uneven_job[::order]))
+    titles = {group["device"]: group["title"] for group in viewer.json("outline")["groups"]}
+    assert titles[viewer.json("analysis")["findingDevices"][0]] == "GPU 1, rank 1"
 
 
 def test_logs_and_other_databases_in_a_folder_are_skipped(warptrace, job):

@@ -1,28 +1,15 @@
 """The viewer's server and the HTML file, without a browser."""
 
-import http.client
 import os
 import socket
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
 from support.places import ROOT
+from support.viewer import Client
 
 TRACE = ROOT / "tests" / "fixtures" / "concurrent.sqlite.gz"
-
-
-class Client:
-    def __init__(self, process):
-        self.process = process
-        self.url = urlsplit(process.stdout.readline().strip())
-
-    def get(self, path, **headers):
-        connection = http.client.HTTPConnection("127.0.0.1", self.url.port, timeout=30)
-        connection.request("GET", path if path[:1] == "/" else self.url.path + path, None, headers)
-        response = connection.getresponse()
-        return response.status, response.read()
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 add_custom_target(fuzzers)
 foreach(name file payload setup)
   add_executable(fuzz-${name} ${name}_fuzzer.cpp)
-  target_link_libraries(fuzz-${name} PRIVATE wt_formats wt_view wt_setup wt_target)
+  target_link_libraries(fuzz-${name} PRIVATE wt_export wt_view wt_setup wt_target)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz-${name})
 endforeach()

@@ -15,10 +15,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   // A few bytes can stand for millions of equal rows, which find nothing and take seconds.
-  constexpr std::size_t kMostRows = 2000;
+  constexpr std::size_t kMaxRows = 2000;
   if (batch.event_count() + batch.streams.size() + batch.threads.size() + batch.works.size() +
           batch.running.size() + batch.open_ranges.size() >
-      kMostRows) {
+      kMaxRows) {
     return -1;
   }
   TraceBuilder builder;

@@ -16,6 +16,19 @@ from support.targets import Target, linux_environment
 from support.wine import Wine, Wsl
 
 
+POWERSHELL_BOX = pytest.param("powershell_box", marks=pytest.mark.full)
+WINDOWS_BOXES = {"cmd_box", "powershell_box", "wsl_box"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
+    """Setting Wine up takes long, so one worker runs all the tests that need it."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if "wine" in item.fixturenames or parameters.get("target") in WINDOWS_BOXES:
+            item.add_marker(pytest.mark.xdist_group("wine"))
+
+
 @pytest.fixture
 def warptrace(tmp_path: Path) -> Iterator[Runner]:
     runner = Runner(tmp_path, LD_LIBRARY_PATH=library_path("driver", "cupti13"))
@@ -85,7 +98,7 @@ def wsl_box(wine: Wine, wsl: Wsl, tmp_path: Path) -> Iterator[Target]:
         yield Target(sshd, more_options=["--wsl"])
 
 
-@pytest.fixture(params=["box", "cmd_box", "powershell_box", "wsl_box"])
+@pytest.fixture(params=["box", "cmd_box", POWERSHELL_BOX, "wsl_box"])
 def target(request: pytest.FixtureRequest) -> Target:
     """Each kind of target in turn."""
     return request.getfixturevalue(request.param)

@@ -13,6 +13,8 @@ from support.ide import Ide
 from support.sshd import write_script
 from support.targets import eventually, processes_with
 
+pytestmark = pytest.mark.full
+
 SOURCE = r"""#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -7,7 +7,11 @@ import time
 import urllib.parse
 import urllib.request
 
+import pytest
+
 from support.places import ROOT
+
+pytestmark = pytest.mark.full
 
 TOOLS = ROOT / "build" / "prometheus" / "usr" / "bin"
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -16,7 +16,7 @@ endfunction()
 
 function(standin_program target)
   add_executable(${target} ${ARGN})
-  target_link_libraries(${target} PRIVATE wt_nvidia)
+  target_link_libraries(${target} PRIVATE wt_nvidia wt_process)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${standins})
 endfunction()
 
@@ -39,4 +39,5 @@ if(WIN32)
 else()
   standin_cupti(12 20 cupti64_2023.2.0)  # 12.2
   standin_program(standin-app app.cpp linux/steps.cpp)
+  add_custom_target(recorded-side DEPENDS warptrace-collector standin-app standin-cupti13 standin-nvml)
 endif()

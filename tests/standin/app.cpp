@@ -18,10 +18,10 @@
 #include "base/library.h"
 #include "base/own_process.h"
 #include "base/paths.h"
-#include "base/standard_streams.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "nvidia/driver.h"
+#include "process/standard_streams.h"
 #include "standin/nvtx_client.h"
 #include "standin/steps.h"
 
@@ -90,7 +90,7 @@ void pop_with_payload(const Fields& step) {
 }
 
 void copy_input(const Fields& /*step*/) {
-  while (const auto bytes = read_input(kSecond)) write_bytes(Outlet::kStdout, *bytes);
+  while (const auto bytes = read_input(kSecond)) write_bytes(OutputPipe::kStdout, *bytes);
 }
 
 // A range for each piece of the input, which makes as much to save as a test likes.

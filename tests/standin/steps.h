@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/standard_streams.h"
+#include "process/standard_streams.h"
 
 namespace standin {
 
@@ -17,7 +17,7 @@ const Actions& system_actions();
 void run_in_fork(const std::function<void()>& body);
 
 inline void say(const std::string& text) {
-  warptrace::write_bytes(warptrace::Outlet::kStdout, text + "\n");
+  warptrace::write_bytes(warptrace::OutputPipe::kStdout, text + "\n");
 }
 
 }  // namespace standin

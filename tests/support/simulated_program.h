@@ -72,10 +72,7 @@ class Program {
     return *this;
   }
 
-  Report report() {
-    Trace trace = trace_of(sketch);
-    return make_report(trace, {});
-  }
+  Report report() { return make_report(TraceView(trace_of(sketch))); }
 
   Sketch sketch;
   Time now = 0;

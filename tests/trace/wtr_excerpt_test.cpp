@@ -38,13 +38,13 @@ TEST(WtrExcerpt, SkipsMostChunksAndChangesNoFigure) {
   for (const Time from : {0, 50'500, 98'000}) {
     const Selection selection{.from = from, .to = from + 7000};
     File file(path, File::Mode::kRead);
-    Trace whole = read_wtr(file);
+    const Trace whole = read_wtr(file);
     TraceBuilder builder;
     ASSERT_TRUE(read_wtr_excerpt(file, {selection.from, selection.to}, builder));
-    Trace part = std::move(builder).finish();
+    const Trace part = std::move(builder).finish();
     EXPECT_LT(part.calls.size(), 20U);
-    EXPECT_EQ(json_report(make_report(part, selection)),
-              json_report(make_report(whole, selection)));
+    EXPECT_EQ(json_report(make_report(TraceView(part, selection))),
+              json_report(make_report(TraceView(whole, selection))));
   }
 }
 

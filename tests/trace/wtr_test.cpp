@@ -59,36 +59,39 @@ std::string payload_of(const Batch& batch) {
 Batch random_batch(std::mt19937_64& random) {
   Batch batch;
   batch.strings = {"", "cudaLaunchKernel", std::string("\0\xFF", 2)};
-  for_each_table([&]<class Row>(TableKind, std::vector<Row> Batch::* table) {
-    const auto shift = random() % 64;
-    const auto number = [&] { return random() >> shift; };
-    (batch.*table).resize(3 + random() % 4);
-    for (Row& row : batch.*table) {
-      if constexpr (HasSpan<Row>) {
-        row.start = static_cast<Time>(number());
-        row.end = static_cast<Time>(number());
-      }
-      for_each_column<Row>([&]<class Field>(ColumnId, Field Row::* member, auto content) {
-        const bool is_index = content() != Holds::kNumber && content() != Holds::kRising;
-        row.*member = static_cast<Field>(is_index ? random() % 3 : number());
-      });
-    }
-  });
+  for_each_table(
+      [&]<class Row>(auto, std::vector<Row>& rows) {
+        const auto shift = random() % 64;
+        const auto number = [&] { return random() >> shift; };
+        rows.resize(3 + random() % 4);
+        for (Row& row : rows) {
+          if constexpr (HasSpan<Row>) {
+            row.start = static_cast<Time>(number());
+            row.end = static_cast<Time>(number());
+          }
+          for_each_column<Row>([&]<class Field>(ColumnId, Field Row::* member, auto content) {
+            row.*member = static_cast<Field>(is_index(content()) ? random() % 3 : number());
+          });
+        }
+      },
+      batch);
   return batch;
 }
 
 std::vector<std::uint64_t> every_value_in(const Batch& batch) {
   std::vector<std::uint64_t> values;
-  for_each_table([&]<class Row>(TableKind, std::vector<Row> Batch::* table) {
-    for (const Row& row : batch.*table) {
-      const auto add = [&](auto value) { values.push_back(static_cast<std::uint64_t>(value)); };
-      if constexpr (HasSpan<Row>) {
-        add(row.start);
-        add(row.end);
-      }
-      for_each_column<Row>([&](ColumnId, auto member, auto) { add(row.*member); });
-    }
-  });
+  for_each_table(
+      [&]<class Row>(auto, const std::vector<Row>& rows) {
+        for (const Row& row : rows) {
+          const auto add = [&](auto value) { values.push_back(static_cast<std::uint64_t>(value)); };
+          if constexpr (HasSpan<Row>) {
+            add(row.start);
+            add(row.end);
+          }
+          for_each_column<Row>([&](ColumnId, auto member, auto) { add(row.*member); });
+        }
+      },
+      batch);
   return values;
 }
 
@@ -159,9 +162,9 @@ TEST(Wtr, SurvivesNonsenseBehindGoodChecksums) {
   for (int round = 0; round < 600; ++round) {
     std::string payload = payload_of(random_batch(random));
     if (round % 2 == 1) payload[random() % payload.size()] = static_cast<char>(random());
-    Trace trace = read_wtr(file_with(payload));
+    const Trace trace = read_wtr(file_with(payload));
     refused += trace.damage.damaged_chunks;
-    const Report report = make_report(trace, {});
+    const Report report = make_report(TraceView(trace));
     ASSERT_FALSE(json_report(report).empty() || text_report(report, {}, 10).empty());
   }
   EXPECT_GT(refused, 20U);

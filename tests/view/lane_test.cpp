@@ -77,7 +77,7 @@ TEST_P(LaneIndex, OfSlices) {
   }
   const auto tag_of = [](const Call& call) { return call.name; };
   using Slices = RowSlices<Call, decltype(tag_of)>;
-  compare(IndexedLane(Slices{&calls, std::move(rows), tag_of}), now, false);
+  compare(IndexedLane(Slices{calls.data(), std::move(rows), tag_of}), now, false);
 }
 
 TEST_P(LaneIndex, OfAPlot) {

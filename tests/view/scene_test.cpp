@@ -47,8 +47,8 @@ Trace crowd(int kernels) {
 
 TEST(Scene, OverlappingWorkOfOneStreamIsAllVisible) {
   Sketch sketch;
-  const Trace trace = trace_of(sketch.kernel("a", 0, 10).kernel("b", 5, 20).kernel("c", 10, 12));
-  const Scene scene(trace);
+  const TraceView view(trace_of(sketch.kernel("a", 0, 10).kernel("b", 5, 20).kernel("c", 10, 12)));
+  const Scene scene(view);
   EXPECT_THAT(lanes_of(scene, TrackKind::kStream), ElementsAre("a 0-10, c 10-12", "b 5-20"));
   EXPECT_THAT(lanes_of(scene, TrackKind::kConcurrency),
               ElementsAre("1 0-5, 2 5-10, 2 10-12, 1 12-20"));
@@ -59,20 +59,57 @@ TEST(Scene, RangesAreProjectedWithTheirDepthAndTheirHelperThreads) {
   sketch.range("inner", 0, 4).range("step", 0, 10).range("empty", 20, 30);
   sketch.call("cudaLaunchKernel", 1, 2, 1).kernel("a", 100, 110, 1, 1);
   sketch.call("cudaLaunchKernel", 6, 7, 2, Sketch::kMain + 1).kernel("b", 120, 130, 1, 2);
-  const Trace trace = trace_of(sketch);
-  const Scene scene(trace);
+  const TraceView view(trace_of(sketch));
+  const Scene scene(view);
   EXPECT_THAT(lanes_of(scene, TrackKind::kProjection),
               ElementsAre("step 100-130", "inner 100-110"));
   EXPECT_THAT(lanes_of(scene, TrackKind::kRanges),
               ElementsAre("step 0-10, empty 20-30", "inner 0-4"));
 }
 
+TEST(Scene, AStartEndRangeHoldsTheWorkOfEveryThread) {
+  Sketch sketch;
+  sketch.range("job", 0, 10, Sketch::kMain + 1, RangeKind::kProcess);
+  sketch.call("cudaLaunchKernel", 1, 2, 1, Sketch::kMain + 2).kernel("a", 100, 110, 1, 1);
+  const TraceView view(trace_of(sketch));
+  EXPECT_THAT(lanes_of(Scene(view), TrackKind::kProjection), ElementsAre("job 100-110"));
+}
+
+TEST(Scene, ARangeOfAGraphCaptureIsProjectedOnEachReplay) {
+  Sketch sketch;
+  sketch.call("cudaStreamBeginCapture", 0, 1, 1).range("layer", 2, 8);
+  sketch.rows().graph_nodes.push_back({.time = 5, .id = 7, .thread = sketch.thread(Sketch::kMain)});
+  for (const std::uint32_t replay : {100U, 200U}) {
+    sketch.range("step", replay, replay + 5)
+        .call("cudaGraphLaunch", replay + 1, replay + 2, replay);
+    sketch.operation({.graph_node = 7}, replay + 10, replay + 20, 1, replay);
+    sketch.operation({.graph_node = 8}, replay + 20, replay + 30, 1, replay);
+  }
+  const TraceView view(trace_of(sketch));
+  EXPECT_THAT(lanes_of(Scene(view), TrackKind::kProjection),
+              ElementsAre("step 110-130, step 210-230", "layer 110-120, layer 210-220"));
+}
+
+TEST(Scene, DrawsOnlyTheSelectedWorkAndNoGapWhereWorkIsLeftOut) {
+  Sketch sketch;
+  for (const std::uint32_t id : {10U, 20U, 30U}) {
+    sketch.range(id == 20 ? "other" : "mine", id, id + 3)
+        .call("cudaLaunchKernel", id + 1, id + 2, id);
+    sketch.kernel("k", id + 4, id + 9, 1, id);
+  }
+  const TraceView view(trace_of(sketch), {.range = "mine"});
+  Scene scene(view);
+  scene.add_idle_gaps();
+  EXPECT_THAT(lanes_of(scene, TrackKind::kStream), ElementsAre("k 14-19, k 34-39"));
+  EXPECT_THAT(lanes_of(scene, TrackKind::kIdle), ElementsAre(""));
+}
+
 TEST(Scene, GraphLaunchesAreGrouped) {
   Sketch sketch;
   sketch.call("cudaGraphLaunch", 0, 1, 1).kernel("a", 10, 20, 1, 1).kernel("b", 15, 40, 2, 1);
   sketch.call("cudaGraphLaunch", 2, 3, 2).kernel("a", 50, 60, 1, 2);
-  const Trace trace = trace_of(sketch);
-  EXPECT_THAT(lanes_of(Scene(trace), TrackKind::kGraphs),
+  const TraceView view(trace_of(sketch));
+  EXPECT_THAT(lanes_of(Scene(view), TrackKind::kGraphs),
               ElementsAre("graph launch 10-40, graph launch 50-60"));
 }
 
@@ -80,24 +117,24 @@ TEST(Scene, AGapHasItsCauseAndAKernelItsBlocker) {
   Sketch sketch;
   sketch.call("cudaLaunchKernel", 0, 1, 1).kernel("a", 10, 20, 1, 1);
   sketch.call("cudaLaunchKernel", 2, 3, 2).kernel("b", 20, 30, 1, 2).call("cudaMalloc", 30, 90, 3);
-  const Trace trace =
-      trace_of(sketch.call("cudaLaunchKernel", 91, 92, 4).kernel("c", 95, 99, 1, 4));
-  const Timeline timeline(trace);
-  Scene scene(trace);
-  scene.add_idle_gaps(timeline.idle);
+  const TraceView view(
+      trace_of(sketch.call("cudaLaunchKernel", 91, 92, 4).kernel("c", 95, 99, 1, 4)));
+  Scene scene(view);
+  scene.add_idle_gaps();
   EXPECT_THAT(lanes_of(scene, TrackKind::kIdle), ElementsAre("allocation 30-95"));
 
   std::vector<std::string> links;
   const Details details =
-      Inspector(scene, &timeline).inspect(scene.place_of_operation(1).value_or(Place{}));
+      Inspector(scene, true).inspect(scene.place_of_operation(1).value_or(Place{}));
   for (const Details::Link& link : details.links)
     links.push_back(concat(link.role, " ", scene.lane(link.place.lane).at(link.place.index).start));
   EXPECT_THAT(links, ElementsAre("launched by 2", "waited in its stream for 10"));
 }
 
 TEST(Search, VisitsEveryMatchOnceInEitherDirection) {
-  const Trace trace = crowd(3000);
-  const Scene scene(trace);
+  const TraceView view(crowd(3000));
+  const Trace& trace = view.trace();
+  const Scene scene(view);
   std::vector<Position> expected;
   for (Index row = 0; row < trace.operations.size(); ++row) {
     if (trace.text(trace.work_of(trace.operations[row]).name) != "Name7.") continue;
@@ -116,11 +153,11 @@ TEST(Search, VisitsEveryMatchOnceInEitherDirection) {
 }
 
 TEST(HtmlReport, GetsCoarserUntilItFits) {
-  Trace trace = crowd(10'000);
-  const Report report = make_report(trace, {});
-  const std::size_t whole = html_report(trace, report, "").size();
-  EXPECT_LT(html_report(trace, report, "", {.slices = 500}).size(), whole / 2);
-  EXPECT_LE(html_report(trace, report, "", {.bytes = whole / 2}).size(), whole / 2);
+  const TraceView view(crowd(10'000));
+  const Report report = make_report(view);
+  const std::size_t whole = html_report(view, report, "").size();
+  EXPECT_LT(html_report(view, report, "", {.slices = 500}).size(), whole / 2);
+  EXPECT_LE(html_report(view, report, "", {.bytes = whole / 2}).size(), whole / 2);
 }
 
 }  // namespace

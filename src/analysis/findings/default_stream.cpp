@@ -1,18 +1,17 @@
-#include "analysis/findings/case.h"
+#include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
 
 namespace warptrace {
 
-std::optional<Finding> default_stream(const Case& facts) {
-  const Evidence held = held_up_by(facts, Dependencies::Reason::kDefaultStream);
-  if (!facts.matters(held.total)) return std::nullopt;
-  return facts.price(
+std::optional<Finding> default_stream(const RuleContext& context) {
+  const Instances held = held_up_by(context, Dependencies::Reason::kDefaultStream);
+  if (!context.matters(held.total)) return std::nullopt;
+  return context.estimate_saving(
       {.dropped_edges = Dependencies::Reason::kDefaultStream}, held,
-      {.id = "default-stream",
-       .message = concat(
+      {.message = concat(
            "Work on the default stream acts as a barrier between the other streams, and held up ",
-           count_of(held.count, "kernel"), ", such as ", facts.name_of(*held.operation)),
+           count_of(held.count, "kernel"), ", such as ", context.name_of(*held.operation)),
        .fix = "Give that work a stream, or create the others with cudaStreamNonBlocking. This "
               "assumes that nothing relies on the barrier."});
 }

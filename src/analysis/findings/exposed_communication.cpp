@@ -1,34 +1,33 @@
-#include "analysis/findings/case.h"
+#include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
 
 namespace warptrace {
 
-std::optional<Finding> exposed_communication(const Case& facts) {
+std::optional<Finding> exposed_communication(const RuleContext& context) {
   Time exposed = 0;
   Time hideable = 0;  // no more than there is other work to hide it behind
-  for (const DeviceSummary& device : facts.devices) {
+  for (const DeviceSummary& device : context.devices) {
     const Time own = device.communication - device.hidden_communication;
     exposed = std::max(exposed, own);
     hideable = std::max(hideable, std::min(own, device.kernel_time - device.communication));
   }
-  if (!facts.matters(hideable)) return std::nullopt;
-  Evidence collectives;
-  for (const Operation& operation : facts.trace.operations) {
-    if (facts.communicates(operation))
+  if (!context.matters(hideable)) return std::nullopt;
+  Instances collectives;
+  for (const Operation& operation : context.trace.operations) {
+    if (context.communicates(operation))
       collectives.add({operation.start, operation.end}, &operation);
   }
   if (collectives.operation == nullptr) return std::nullopt;
-  std::optional<Finding> finding = facts.price(
+  std::optional<Finding> finding = context.estimate_saving(
       {.operation_time =
            [&](const Operation& operation) {
-             return facts.communicates(operation) ? 0 : duration(operation);
+             return context.communicates(operation) ? 0 : duration(operation);
            }},
       collectives,
-      {.id = "exposed-communication",
-       .message = concat("For ", format_duration(exposed),
+      {.message = concat("For ", format_duration(exposed),
                          " a GPU only communicated, with no other kernel beside it, longest in ",
-                         facts.name_of(*collectives.operation)),
+                         context.name_of(*collectives.operation)),
        .fix = "Start collectives earlier and asynchronously, or in smaller buckets. Part of this "
               "time may be waiting for a slower rank, which overlap does not cure."});
   if (finding) finding->saving = std::min(finding->saving.value_or(0), hideable);

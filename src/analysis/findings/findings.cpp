@@ -1,35 +1,84 @@
 #include "analysis/findings/findings.h"
 
-#include <array>
+#include <algorithm>
+#include <functional>
+#include <utility>
 
-#include "analysis/findings/case.h"
+#include "analysis/findings/rule_context.h"
+#include "analysis/ranks.h"
 #include "base/parallel.h"
+#include "trace/partition.h"
 
 namespace warptrace {
+namespace {
 
-std::vector<Finding> find_causes(const Trace& trace, const Timeline& timeline,
-                                 const std::vector<DeviceSummary>& devices) {
-  // Without calls there is no telling what waited for what.
-  if (trace.calls.empty()) return {};
-  const Case facts(trace, timeline, devices);
-  if (duration(facts.run()) <= 0) return {};
+Findings apply_rules(const TraceView& view, const std::vector<DeviceSummary>& devices) {
+  // Without calls, or with work left out, there is no telling what waited for what.
+  const Trace& trace = view.trace();
+  if (trace.calls.empty() || trace.operations.empty() ||
+      trace.processes[trace.process_of(trace.operations[0])].omits_work)
+    return {};
+  const RuleContext context(view, devices);
+  if (duration(context.run()) <= 0) return {};
 
-  // The first few say why kernels did not overlap, which makes the last one needless.
-  constexpr std::size_t kOverlapRules = 5;
-  constexpr std::array kRules = {
-      same_stream,     host_sync,     default_stream,        event_wait,   gpu_full,  pageable_copy,
-      no_copy_overlap, small_copies,  page_migration,        launch_bound, host_gaps, alloc_in_loop,
-      lazy_loading,    low_occupancy, exposed_communication, small_grid};
   std::array<std::optional<Finding>, kRules.size()> results;
   std::vector<std::function<void()>> tasks;
   for (std::size_t rule = 0; rule < kRules.size(); ++rule)
-    tasks.emplace_back([&, rule] { results[rule] = kRules[rule](facts); });
+    tasks.emplace_back([&, rule] { results[rule] = kRules[rule].apply(context); });
   run_in_parallel(tasks);
 
-  std::vector<Finding> findings;
+  Findings findings{.model_error = context.model_error()};
+  std::vector<std::string_view> suppressed;
   for (std::size_t rule = 0; rule < kRules.size(); ++rule) {
-    if (rule == kOverlapRules && !findings.empty()) results.back().reset();
-    if (std::optional<Finding>& result = results[rule]) findings.push_back(*std::move(result));
+    std::optional<Finding>& result = results[rule];
+    if (!result) continue;
+    result->id = kRules[rule].id;
+    findings.list.push_back(*std::move(result));
+    suppressed.push_back(kRules[rule].suppresses);
+  }
+  std::erase_if(findings.list, [&](const Finding& finding) {
+    return std::ranges::count(suppressed, finding.id) > 0;
+  });
+  return findings;
+}
+
+// Returns the devices as each rank sees them, which differs if ranks share a GPU.
+std::vector<DeviceSummary> judge_each_rank(const Trace& trace, const RankGroups& ranks,
+                                           Findings& findings) {
+  const Partition by_rank(trace, ranks.group_of_process, ranks.count);
+  std::vector<DeviceSummary> all_devices;
+  for (std::size_t group = 0; group < by_rank.size(); ++group) {
+    const TraceView rank(by_rank.part(group));
+    if (rank.trace().operations.empty()) continue;
+    std::vector<DeviceSummary> devices;
+    run_in_parallel(
+        {[&] { rank.idle_causes(); }, [&] { devices = summarize_devices(rank.trace()); }});
+    for (DeviceSummary& device : devices) device.idle = rank.idle_causes().total(device.device);
+    findings.add(apply_rules(rank, devices));
+    std::ranges::move(devices, std::back_inserter(all_devices));
+  }
+  return all_devices;
+}
+
+}  // namespace
+
+void Findings::add(Findings more) {
+  for (Finding& finding : more.list) keep_costliest(list, std::move(finding));
+  model_error = std::max(model_error, more.model_error);
+}
+
+Findings find_findings(const TraceView& view, const std::vector<DeviceSummary>& devices) {
+  const Trace& trace = view.trace();
+  const RankGroups ranks = group_by_rank(trace);
+  Findings findings;
+  std::optional<Finding> late_rank;
+  if (ranks.count == 1) {
+    findings = apply_rules(view, devices);
+  } else {
+    late_rank = straggler(judge_each_rank(trace, ranks, findings), trace.origin);
+  }
+  for (const std::optional<Finding>& finding : {throttled(view, devices), late_rank}) {
+    if (finding) findings.list.push_back(*finding);
   }
   return findings;
 }

@@ -1,35 +1,33 @@
 #pragma once
 
 #include <optional>
-#include <string>
+#include <string_view>
 #include <vector>
 
-#include "analysis/device_summary.h"
-#include "analysis/timeline/timeline.h"
+#include "analysis/findings/finding.h"
+#include "analysis/trace_view.h"
 
 namespace warptrace {
 
-// One cause of lost time. docs/findings.md explains each id.
-struct Finding {
-  std::string id;
-  std::string message;
-  std::string fix;
-  std::optional<Time> saving;
-  Interval look_at;      // the worst instance, from the trace's origin
-  Index device = kNone;  // of that instance, in its trace
+struct Findings {
+  std::vector<Finding> list;  // in no particular order
+  // By which share of the run the replay of the unchanged program misses its recorded end. Nothing
+  // if no rule needed the replay.
+  std::optional<double> model_error;
+
+  // Adds those of another rank or file.
+  void add(Findings more);
 };
 
-// What would save under 2% is left out, unless it is the answer to why streams did not overlap.
-std::vector<Finding> find_causes(const Trace& trace, const Timeline& timeline,
-                                 const std::vector<DeviceSummary>& devices);
+// Applies all rules. Each rank of a job is judged by itself, just as its own file would be.
+// `devices` are the view's, with their idle causes.
+Findings find_findings(const TraceView& view, const std::vector<DeviceSummary>& devices);
 
-// The one that needs only samples.
-std::optional<Finding> throttled(const Trace& trace, Interval window,
-                                 const std::vector<DeviceSummary>& devices);
+// The rule that needs only samples.
+std::optional<Finding> throttled(const TraceView& view, const std::vector<DeviceSummary>& devices);
 
-// The one finding that needs all ranks together.
-// It also puts the list in order.
-void add_straggler(const std::vector<DeviceSummary>& devices, Time origin,
-                   std::vector<Finding>& findings);
+// The rule that needs all ranks together.
+constexpr std::string_view kStraggler = "straggler";
+std::optional<Finding> straggler(const std::vector<DeviceSummary>& devices, Time origin);
 
 }  // namespace warptrace

@@ -1,15 +1,15 @@
 #include <utility>
 
-#include "analysis/findings/case.h"
 #include "analysis/findings/occupancy.h"
+#include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
 
 namespace warptrace {
 
 // It saves nothing, and is there to say why the streams did not overlap.
-std::optional<Finding> gpu_full(const Case& facts) {
-  const Trace& trace = facts.trace;
+std::optional<Finding> gpu_full(const RuleContext& context) {
+  const Trace& trace = context.trace;
   const auto fills_gpu = [&](const Operation& kernel) {
     const Work& work = trace.work_of(kernel);
     const DeviceProperties& gpu = trace.devices[trace.device_of(kernel)].properties;
@@ -21,7 +21,7 @@ std::optional<Finding> gpu_full(const Case& facts) {
     return blocks > 0 && block_count(work) >= blocks;
   };
 
-  Evidence crowded;
+  Instances crowded;
   std::vector<const Operation*> last_kernel(trace.devices.size());
   for (Index index = 0; index < trace.operations.size(); ++index) {
     const Operation& kernel = trace.operations[index];
@@ -30,19 +30,18 @@ std::optional<Finding> gpu_full(const Case& facts) {
     if (other == nullptr || other->stream == kernel.stream || other->call == kernel.call ||
         kernel.call == kNone)
       continue;
-    const Time ready = std::max(facts.blockers.in_the_program(index).until, other->start);
+    const Time ready = std::max(context.blockers.in_the_program(index).until, other->start);
     const Interval wait{ready, std::min(kernel.start, other->end)};
     if (duration(wait) > duration(*other) / 2 && fills_gpu(*other)) crowded.add(wait, other);
   }
-  if (crowded.total == 0 || crowded.total < duration(facts.run()) / 5) return std::nullopt;
+  if (crowded.total == 0 || crowded.total < duration(context.run()) / 5) return std::nullopt;
   const bool is_green = trace.streams[crowded.operation->stream].multiprocessors != 0;
-  return facts.locate(
+  return context.with_evidence(
       crowded,
-      {.id = "gpu-full",
-       .message = concat(count_of(crowded.count, "kernel"),
+      {.message = concat(count_of(crowded.count, "kernel"),
                          " had streams of their own, but waited because another filled ",
                          is_green ? "their green context" : "the whole GPU", ", such as ",
-                         facts.name_of(*crowded.operation)),
+                         context.name_of(*crowded.operation)),
        .fix = is_green
                   ? "More streams will not help. Give the context more SMs."
                   : "More streams will not help: the GPU is in full use. Only faster kernels will.",

@@ -1,4 +1,4 @@
-#include "analysis/findings/case.h"
+#include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -34,34 +34,33 @@ Stretch costliest(const Trace& trace, std::vector<std::vector<Stretch>> by_proce
 
 }  // namespace
 
-std::optional<Finding> host_gaps(const Case& facts) {
-  const Trace& trace = facts.trace;
-  if (!facts.matters(facts.idle(IdleCause::kHostBusy))) return std::nullopt;
+std::optional<Finding> host_gaps(const RuleContext& context) {
+  const Trace& trace = context.trace;
+  if (!context.matters(context.idle(IdleCause::kHostBusy))) return std::nullopt;
 
   // Long stretches in which a process made no CUDA call at all.
-  Evidence gaps;
+  Instances gaps;
   std::vector<std::vector<Stretch>> stretches(trace.processes.size());
   std::vector<Time> last_call_end(trace.processes.size(), kForever);
   for (const Call& call : trace.calls) {
     Time& last = last_call_end[trace.process_of(call)];
     const bool is_long =
-        last != kForever && last >= facts.run().start && call.start - last >= kLongHostWork;
-    if (is_long && call.start < facts.run().end) {
+        last != kForever && last >= context.run().start && call.start - last >= kLongHostWork;
+    if (is_long && call.start < context.run().end) {
       gaps.add({last, call.start}, nullptr, &call);
       stretches[trace.process_of(call)].push_back({{last, call.start}, &call});
     }
     last = last == kForever ? call.end : std::max(last, call.end);
   }
-  if (gaps.call == nullptr || !facts.matters(gaps.total)) return std::nullopt;
+  if (gaps.call == nullptr || !context.matters(gaps.total)) return std::nullopt;
   const Stretch worst = costliest(trace, std::move(stretches));
   gaps.worst = {worst.start, worst.end};
   gaps.call = worst.next;
-  return facts.price(
+  return context.estimate_saving(
       {.host_time = [](Index /*call*/,
                        Time recorded) { return recorded < kLongHostWork ? recorded : 0; }},
       gaps,
-      {.id = "host-gaps",
-       .message = concat(
+      {.message = concat(
            "The host was busy outside CUDA in ", count_of(gaps.count, "stretch", "stretches"), " (",
            format_duration(gaps.total), ")",
            gaps.count == 1 ? "" : ", the costliest of " + format_duration(duration(gaps.worst)),

@@ -1,4 +1,4 @@
-#include "analysis/findings/case.h"
+#include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -7,9 +7,9 @@ namespace {
 
 // For traces that do not record loading: a launch that is slow at a kernel's first use, and not
 // because the queue was full, for the kernel then starts at once.
-std::vector<Index> slow_first_launches(const Case& facts) {
+std::vector<Index> slow_first_launches(const RuleContext& context) {
   constexpr Time kLongestLaunch = 2 * kMillisecond;
-  const Trace& trace = facts.trace;
+  const Trace& trace = context.trace;
   std::vector<bool> is_used(trace.strings.size());
   std::vector<Index> launches;
   for (const Operation& kernel : trace.operations) {
@@ -18,8 +18,8 @@ std::vector<Index> slow_first_launches(const Case& facts) {
     if (used || work.kind != WorkKind::kKernel || kernel.call == kNone) continue;
     used = true;
     const Call& call = trace.calls[kernel.call];
-    if (facts.kind_of(call) == CallKind::kKernelLaunch && duration(call) > kLongestLaunch &&
-        kernel.start - call.end < kLongHostWork && call.start > facts.run().start)
+    if (context.kind_of(call) == CallKind::kKernelLaunch && duration(call) > kLongestLaunch &&
+        kernel.start - call.end < kLongHostWork && call.start > context.run().start)
       launches.push_back(kernel.call);
   }
   std::ranges::sort(launches);
@@ -28,35 +28,35 @@ std::vector<Index> slow_first_launches(const Case& facts) {
 
 }  // namespace
 
-std::optional<Finding> lazy_loading(const Case& facts) {
-  const Trace& trace = facts.trace;
-  if (!facts.matters(facts.idle(IdleCause::kModuleLoading) + facts.idle(IdleCause::kAllocation) +
-                     facts.idle(IdleCause::kLaunch)))
+std::optional<Finding> lazy_loading(const RuleContext& context) {
+  const Trace& trace = context.trace;
+  if (!context.matters(context.idle(IdleCause::kModuleLoading) +
+                       context.idle(IdleCause::kAllocation) + context.idle(IdleCause::kLaunch)))
     return std::nullopt;
 
   std::vector<std::vector<Interval>> loads(trace.threads.size());
-  Evidence evidence;
+  Instances instances;
   for (const Overhead& overhead : trace.overheads) {
     const bool loads_code =
         overhead.kind == OverheadKind::kModuleLoading || overhead.kind == OverheadKind::kCompiling;
-    if (!loads_code || overhead.start < facts.run().start) continue;
+    if (!loads_code || overhead.start < context.run().start) continue;
     loads[overhead.thread].push_back({overhead.start, overhead.end});
-    evidence.add({overhead.start, overhead.end}, nullptr);
+    instances.add({overhead.start, overhead.end}, nullptr);
   }
   const std::vector<Index> first_launches =
-      evidence.count == 0 ? slow_first_launches(facts) : std::vector<Index>();
+      instances.count == 0 ? slow_first_launches(context) : std::vector<Index>();
   const auto is_load = [&](Index index) {
-    const CallKind kind = facts.kind_of(trace.calls[index]);
+    const CallKind kind = context.kind_of(trace.calls[index]);
     return kind == CallKind::kModuleLoad ||
-           (kind == CallKind::kFree && facts.starts_library(index)) ||
+           (kind == CallKind::kFree && context.starts_library(index)) ||
            std::ranges::binary_search(first_launches, index);
   };
   for (Index index = 0; index < trace.calls.size(); ++index) {
     const Call& call = trace.calls[index];
-    if (is_load(index) && call.start >= facts.run().start && call.start < facts.run().end)
-      evidence.add({call.start, call.end}, nullptr, &call);
+    if (is_load(index) && call.start >= context.run().start && call.start < context.run().end)
+      instances.add({call.start, call.end}, nullptr, &call);
   }
-  if (!facts.matters(evidence.total)) return std::nullopt;
+  if (!context.matters(instances.total)) return std::nullopt;
 
   const auto without_loading = [&](Index index) -> std::optional<Time> {
     if (is_load(index)) return 0;
@@ -70,18 +70,17 @@ std::optional<Finding> lazy_loading(const Case& facts) {
     return loading.total() == 0 ? std::nullopt : std::optional(duration(call) - loading.total());
   };
   const bool is_inferred =
-      evidence.call != nullptr && facts.kind_of(*evidence.call) != CallKind::kModuleLoad;
-  return facts.price(
-      {.call_time = without_loading}, evidence,
-      {.id = "lazy-loading",
-       .message = is_inferred
+      instances.call != nullptr && context.kind_of(*instances.call) != CallKind::kModuleLoad;
+  return context.estimate_saving(
+      {.call_time = without_loading}, instances,
+      {.message = is_inferred
                       ? concat("The GPU waited for first uses that look like code being loaded, "
                                "such as a ",
-                               trace.text(evidence.call->name), " of ",
-                               format_duration(duration(evidence.worst)))
+                               trace.text(instances.call->name), " of ",
+                               format_duration(duration(instances.worst)))
                       : concat("The GPU waited while kernels were loaded or compiled at their "
                                "first use; the longest load took ",
-                               format_duration(duration(evidence.worst))),
+                               format_duration(duration(instances.worst))),
        .fix = "It happens once: warm up before the part that matters, or set "
               "CUDA_MODULE_LOADING=EAGER to move it to start-up."});
 }

@@ -1,5 +1,5 @@
-#include "analysis/findings/case.h"
 #include "analysis/findings/occupancy.h"
+#include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -16,12 +16,12 @@ bool is_tuned(std::string_view name) {
 }  // namespace
 
 // Whether more warps would hide latency is not in a trace, so the saving is unknown.
-std::optional<Finding> low_occupancy(const Case& facts) {
-  const Trace& trace = facts.trace;
+std::optional<Finding> low_occupancy(const RuleContext& context) {
+  const Trace& trace = context.trace;
   const auto gpu_of = [&](const Operation& kernel) {
     return trace.devices[trace.device_of(kernel)].properties;
   };
-  const Evidence launches = dominant_launch(facts, [&](const Operation& kernel) {
+  const Instances launches = dominant_launch(context, [&](const Operation& kernel) {
     const Work& work = trace.work_of(kernel);
     const Occupancy occupancy = occupancy_of(work, gpu_of(kernel));
 
@@ -34,10 +34,9 @@ std::optional<Finding> low_occupancy(const Case& facts) {
   if (launches.count == 0) return std::nullopt;
   const Occupancy occupancy =
       occupancy_of(trace.work_of(*launches.operation), gpu_of(*launches.operation));
-  return facts.locate(
+  return context.with_evidence(
       launches,
-      {.id = "low-occupancy",
-       .message = concat(facts.name_of(*launches.operation), " takes ",
+      {.message = concat(context.name_of(*launches.operation), " takes ",
                          format_duration(launches.total), " and can fill only ",
                          format_share(static_cast<Time>(occupancy.threads),
                                       gpu_of(*launches.operation).threads_per_multiprocessor),

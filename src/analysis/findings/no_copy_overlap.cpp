@@ -1,4 +1,4 @@
-#include "analysis/findings/case.h"
+#include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -14,33 +14,32 @@ bool is_pinned_transfer(const Work& work, CopyDirection direction) {
 
 // Each chunk has a stream, but a copy engine takes its work in the order of issue: a download that
 // waits for its kernel holds up the next stream's upload.
-std::optional<Finding> behind_other_streams(const Case& facts) {
-  const Trace& trace = facts.trace;
-  Evidence uploads;
+std::optional<Finding> behind_other_streams(const RuleContext& context) {
+  const Trace& trace = context.trace;
+  Instances uploads;
   for (Index index = 0; index < trace.operations.size(); ++index) {
     const Operation& upload = trace.operations[index];
     if (!is_pinned_transfer(trace.work_of(upload), CopyDirection::kHostToDevice)) continue;
-    const Blocker blocker = facts.blockers.of(index);
+    const Blocker blocker = context.blockers.of(index);
     if (blocker.kind != Blocker::Kind::kRoom) continue;
     const Operation& other = trace.operations[blocker.operation];
     if (other.end <= upload.start &&
         is_pinned_transfer(trace.work_of(other), CopyDirection::kDeviceToHost))
-      uploads.add({facts.blockers.in_the_program(index).until, upload.start}, &upload);
+      uploads.add({context.blockers.in_the_program(index).until, upload.start}, &upload);
   }
-  if (uploads.operation == nullptr || !facts.matters(uploads.total)) return std::nullopt;
-  return facts.price(
+  if (uploads.operation == nullptr || !context.matters(uploads.total)) return std::nullopt;
+  return context.estimate_saving(
       {.uploads_go_first = true}, uploads,
-      {.id = "no-copy-overlap",
-       .message = concat(count_of(uploads.count, "upload"),
+      {.message = concat(count_of(uploads.count, "upload"),
                          " on separate streams queued for the copy engine behind "
                          "another stream's download, such as the ",
-                         facts.name_of(*uploads.operation)),
+                         context.name_of(*uploads.operation)),
        .fix = "This GPU copies in the order of issue, one way at a time. Issue all uploads first, "
               "then the kernels, then the downloads."});
 }
 
-std::optional<Finding> within_one_stream(const Case& facts) {
-  const Trace& trace = facts.trace;
+std::optional<Finding> within_one_stream(const RuleContext& context) {
+  const Trace& trace = context.trace;
   const auto is_transfer = [&](const Operation& copy, CopyDirection direction) {
     return is_pinned_transfer(trace.work_of(copy), direction);
   };
@@ -55,35 +54,35 @@ std::optional<Finding> within_one_stream(const Case& facts) {
            (follows_download && is_kernel(later));
   };
 
-  Evidence copies;
+  Instances copies;
   for (Index index = 0; index < trace.operations.size(); ++index) {
-    const Index previous = facts.dependencies.previous[index];
+    const Index previous = context.dependencies.previous[index];
     const Operation& operation = trace.operations[index];
     if (previous == kNone || !could_overlap(trace.operations[previous], operation)) continue;
     const Operation& copy = is_kernel(operation) ? trace.operations[previous] : operation;
     copies.add({copy.start, copy.end}, &copy);
   }
-  if (copies.operation == nullptr || !facts.matters(copies.total)) return std::nullopt;
-  return facts.price(
+  if (copies.operation == nullptr || !context.matters(copies.total)) return std::nullopt;
+  return context.estimate_saving(
       {.keeps_stream_order = std::not_fn(could_overlap), .keeps_own_sort = true}, copies,
-      {.id = "no-copy-overlap",
-       .message =
+      {.message =
            concat(count_of(copies.count, "copy", "copies"), " (", format_duration(copies.total),
                   ") took turns with kernels in one stream, such as the ",
-                  facts.name_of(*copies.operation)),
+                  context.name_of(*copies.operation)),
        .fix = "Copy on a second stream into alternating buffers, so that the next chunk travels "
               "while this one is worked on. The kernels keep their order."});
 }
 
 }  // namespace
 
-std::optional<Finding> no_copy_overlap(const Case& facts) {
-  const bool already_overlaps = std::ranges::all_of(facts.devices, [](const DeviceSummary& device) {
-    return device.copy_kernel_overlap >= std::min(device.copy_time, device.kernel_time) / 2;
-  });
+std::optional<Finding> no_copy_overlap(const RuleContext& context) {
+  const bool already_overlaps =
+      std::ranges::all_of(context.devices, [](const DeviceSummary& device) {
+        return device.copy_kernel_overlap >= std::min(device.copy_time, device.kernel_time) / 2;
+      });
   if (already_overlaps) return std::nullopt;
-  std::optional<Finding> finding = within_one_stream(facts);
-  return finding ? finding : behind_other_streams(facts);
+  std::optional<Finding> finding = within_one_stream(context);
+  return finding ? finding : behind_other_streams(context);
 }
 
 }  // namespace warptrace

@@ -1,14 +1,14 @@
 #include <map>
 
-#include "analysis/findings/case.h"
+#include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
 
 namespace warptrace {
 
-std::optional<Finding> page_migration(const Case& facts) {
-  const Trace& trace = facts.trace;
-  if (!facts.may_have(WorkKind::kMigration)) return std::nullopt;
+std::optional<Finding> page_migration(const RuleContext& context) {
+  const Trace& trace = context.trace;
+  if (!context.may_have(WorkKind::kMigration)) return std::nullopt;
   // For each kernel, the stretch in which pages kept arriving, less what a prefetch would take.
   struct Faults {
     Interval span{kForever, -kForever};
@@ -27,9 +27,9 @@ std::optional<Finding> page_migration(const Case& facts) {
     own.span = {kernel->start, std::min(kernel->end, std::max(own.span.end, operation.end))};
     own.bytes += static_cast<double>(work.bytes);
   }
-  Evidence stalls;
+  Instances stalls;
   for (const auto& [kernel, own] : faults) stalls.add(own.span, kernel);
-  if (stalls.operation == nullptr || !facts.matters(stalls.total)) return std::nullopt;
+  if (stalls.operation == nullptr || !context.matters(stalls.total)) return std::nullopt;
 
   const auto prefetched = [&](const Operation& operation) {
     const auto found = faults.find(&operation);
@@ -39,12 +39,11 @@ std::optional<Finding> page_migration(const Case& facts) {
            static_cast<Time>(
                std::min(static_cast<double>(stall), found->second.bytes / kUsualPinnedRate));
   };
-  return facts.price(
+  return context.estimate_saving(
       {.operation_time = prefetched}, stalls,
-      {.id = "page-migration",
-       .message = concat(count_of(stalls.count, "kernel"), " spent ", format_duration(stalls.total),
+      {.message = concat(count_of(stalls.count, "kernel"), " spent ", format_duration(stalls.total),
                          " fetching managed memory page by page, longest ",
-                         facts.name_of(*stalls.operation)),
+                         context.name_of(*stalls.operation)),
        .fix = "Call cudaMemPrefetchAsync before the launch. This assumes that the kernel did "
               "little else while pages arrived."});
 }

@@ -9,6 +9,7 @@ namespace {
 struct Throttling {
   Time watched = 0;
   Time time = 0;
+  std::uint64_t stretches = 0;
   double lost = 0;  // nanoseconds
   Sample reasons{.clock_events = 0};
   Interval longest;
@@ -34,6 +35,7 @@ Throttling measure(const SampleSeries& series, Interval span) {
     if (!is_throttled(sample) || sample.utilization == 0) continue;
     accumulate(found.time, duration(own));
     found.reasons.clock_events |= sample.clock_events;
+    found.stretches += found.stretches == 0 || stretch.end != own.start ? 1 : 0;
     stretch = {stretch.end == own.start ? stretch.start : own.start, own.end};
     if (duration(stretch) > duration(found.longest)) found.longest = stretch;
     if (sample.sm_clock <= 0) continue;
@@ -47,32 +49,38 @@ Throttling measure(const SampleSeries& series, Interval span) {
 
 std::optional<Finding> judge(const Trace& trace, Index device, const Throttling& found) {
   // Without a faster clock to compare with, only a good part of the time is worth a word.
-  const bool is_priced = found.worst_clock < found.best_clock;
+  const bool has_saving = found.worst_clock < found.best_clock;
   const auto saving = static_cast<Time>(std::min(found.lost, static_cast<double>(kForever)));
-  if (found.time == 0 || (is_priced ? saving < found.watched / 50 : found.time < found.watched / 4))
+  if (found.time == 0 ||
+      (has_saving ? !is_worth_reporting(saving, found.watched) : found.time < found.watched / 4))
     return std::nullopt;
   const bool is_about_heat = (found.reasons.clock_events & 0x60) != 0;
-  return Finding{
+  Finding finding{
       .id = "throttled",
       .message = concat("GPU ", trace.devices[device].properties.ordinal, " was slowed down (",
                         throttle_words(found.reasons), ") for ", format_duration(found.time),
-                        is_priced ? concat(", from ", found.best_clock / 1000, " to as low as ",
-                                           found.worst_clock / 1000, " MHz.")
-                                  : "."),
+                        has_saving ? concat(", from ", found.best_clock / 1000, " to as low as ",
+                                            found.worst_clock / 1000, " MHz.")
+                                   : "."),
       .fix =
           concat(is_about_heat
                      ? "Improve its cooling."
                      : "Raise its power limit if it may be (nvidia-smi -pl), and check its supply.",
-                 is_priced ? " The saving assumes kernels that are bound by the SM clock." : ""),
-      .saving = is_priced ? std::optional(saving) : std::nullopt,
-      .look_at = {found.longest.start - trace.origin, found.longest.end - trace.origin},
-      .device = device};
+                 has_saving ? " The saving assumes kernels that are bound by the SM clock." : ""),
+      .saving = has_saving ? std::optional(saving) : std::nullopt,
+      .evidence = {
+          .count = found.stretches,
+          .total = found.time,
+          .worst = {found.longest.start - trace.origin, found.longest.end - trace.origin}}};
+  finding.evidence.set_gpu(trace, device);
+  return finding;
 }
 
 }  // namespace
 
-std::optional<Finding> throttled(const Trace& trace, Interval window,
-                                 const std::vector<DeviceSummary>& devices) {
+std::optional<Finding> throttled(const TraceView& view, const std::vector<DeviceSummary>& devices) {
+  const Trace& trace = view.trace();
+  const Interval window = view.scope().window();
   const std::vector<SampleSeries> series = samples_by_device(trace, window);
   std::optional<Finding> worst;
   for (Index device = 0; device < series.size(); ++device) {
@@ -80,6 +88,7 @@ std::optional<Finding> throttled(const Trace& trace, Interval window,
     if (series[device].empty() || (working == devices.end() && !devices.empty())) continue;
     std::optional<Finding> finding =
         judge(trace, device, measure(series[device], devices.empty() ? window : working->span));
+    if (finding && working != devices.end()) finding->evidence.rank = working->rank;
     if (finding && (!worst || finding->saving > worst->saving)) worst = std::move(finding);
   }
   return worst;

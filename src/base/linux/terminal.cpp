@@ -7,7 +7,6 @@
 
 #include <algorithm>
 
-#include "base/linux/descriptor.h"
 #include "base/linux/errors.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -51,7 +50,8 @@ std::error_code try_write_output(Output output, std::string_view text) {
         retry([&] { return write(descriptor(output), text.data(), text.size()); });
     if (count < 0 && errno != EAGAIN) return last_error();
     // Another program that shares the pipe or terminal may have made it non-blocking.
-    if (count < 0) is_ready(descriptor(output), POLLOUT, kSecond);
+    pollfd writable{descriptor(output), POLLOUT, 0};
+    if (count < 0) poll(&writable, 1, -1);
     text.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   }
   return {};

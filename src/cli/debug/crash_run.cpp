@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "analysis/report.h"
+#include "analysis/warnings.h"
 #include "base/system.h"
 #include "base/temporary_directory.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/recording_file.h"
-#include "cli/target/spare_cupti.h"
+#include "cli/file_arguments.h"
 #include "debug/agent_calls.h"
 #include "debug/crash/crash_report.h"
+#include "export/live_file.h"
+#include "local/spare_cupti.h"
 #include "trace/fault_properties.h"
 #include "trace/properties.h"
-#include "trace/wtr_reader.h"
 
 namespace warptrace {
 namespace {
@@ -27,7 +27,7 @@ RecordRequest request_for(Machine& machine, const CrashRun& run) {
     std::vector<std::string>& words = request.command.words;
     words.insert(words.begin(), {machine.about().agent, "debug", "watch"});
   }
-  lend_cupti_if_needed(machine, request);
+  upload_cupti_if_needed(machine, request);
   return request;
 }
 
@@ -56,7 +56,7 @@ bool was_checked(const Trace& trace) {
   });
 }
 
-void say_that_none_was_seen(Trace& trace, const ExitStatus& status) {
+void say_that_none_was_seen(const Trace& trace, const ExitStatus& status) {
   if (was_checked(trace)) {
     tell_user(concat("no GPU fault in ", count_of(trace.operations.size(), "operation")));
   } else if (trace.damage.cut) {
@@ -64,8 +64,7 @@ void say_that_none_was_seen(Trace& trace, const ExitStatus& status) {
   } else {
     tell_user("no launch was checked, so a GPU fault would not have shown");
   }
-  for (const Warning& warning : make_report(trace, {}, Depth::kFigures).warnings)
-    tell_user(warning.message);
+  for (const Warning& warning : find_warnings(trace)) tell_user(warning.message);
   if (std::ranges::count(std::array{"SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL"},
                          status.signal_name) > 0) {
     tell_user(concat("the host code died of ", status.signal_name,
@@ -89,8 +88,7 @@ ExitStatus run_until_crash(Machine& machine, const CrashRun& run) {
   bool is_checked = false;
   try {
     writer.close();
-    File file(path, File::Mode::kRead);
-    Trace trace = read_wtr(file);
+    const Trace trace = Loader(load_settings()).trace({.paths = {path}});
     crash = find_crash(trace);
     is_checked = was_checked(trace);
     if (!crash) say_that_none_was_seen(trace, status);

@@ -1,9 +1,9 @@
 #include "cli/debug/debug_check.h"
 
 #include "base/text.h"
-#include "cli/target/local_machine.h"
 #include "debug/agent_calls.h"
 #include "debug/live/route.h"
+#include "local/local_machine.h"
 
 namespace warptrace {
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/target/target_options.h"
+#include "cli/target_options.h"
 
 namespace warptrace {
 

@@ -14,7 +14,7 @@ namespace warptrace {
 // Destroying it ends the server and its program.
 class GdbServer {
  public:
-  using Print = std::function<void(Outlet, std::string_view)>;
+  using Print = std::function<void(OutputPipe, std::string_view)>;
 
   virtual ~GdbServer() = default;
 

@@ -3,14 +3,14 @@
 #include <mutex>
 #include <optional>
 
-#include "base/caught_signals.h"
 #include "base/file.h"
-#include "base/standard_streams.h"
 #include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "debug/live/gdb_words.h"
 #include "debug/live/mi_filter.h"
+#include "process/caught_signals.h"
+#include "process/standard_streams.h"
 
 namespace warptrace {
 namespace {
@@ -22,7 +22,7 @@ class IdeOutput {
  public:
   void write(std::string_view lines) {
     const std::lock_guard lock(mutex_);
-    write_bytes(Outlet::kStdout, lines);
+    write_bytes(OutputPipe::kStdout, lines);
   }
 
   void use_terminal(const std::string& path) {
@@ -43,7 +43,7 @@ class IdeOutput {
     } catch (const Error&) {
       terminal_.reset();
     }
-    write_bytes(Outlet::kStdout, concat("@", mi_quote(text), "\n"));
+    write_bytes(OutputPipe::kStdout, concat("@", mi_quote(text), "\n"));
   }
 
  private:
@@ -99,7 +99,7 @@ ExitStatus debug_for_an_ide(const DebugSession& session, const std::string& inte
   ide.use_terminal(terminal);
   const std::unique_ptr<GdbServer> server = start_server_if_any(
       session, true,
-      [&](Outlet /*outlet*/, std::string_view text) { ide.print_for_program(text); });
+      [&](OutputPipe /*output*/, std::string_view text) { ide.print_for_program(text); });
   Command command = debugger_command(session, server.get());
   command.words.push_back("--interpreter=" + interpreter);
   // Else the program would read and write among the commands.
@@ -117,17 +117,17 @@ ExitStatus debug_for_an_ide(const DebugSession& session, const std::string& inte
       (server ? session.here : session.target)
           .start(command, {.input = Kind::kPipe, .error = Kind::kTerminal});
   std::latch outlets(2);
-  const auto relay = [&](Outlet outlet, const std::function<void(std::string_view)>& take) {
-    start_background_thread("debugger", [&, outlet, take] {
-      while (const std::optional<std::string> bytes = debugger->read(outlet, kSecond)) take(*bytes);
+  const auto relay = [&](OutputPipe output, const std::function<void(std::string_view)>& take) {
+    start_background_thread("debugger", [&, output, take] {
+      while (const std::optional<std::string> bytes = debugger->read(output, kSecond)) take(*bytes);
       outlets.count_down();
     });
   };
   std::string pending;
-  relay(Outlet::kStdout, [&](std::string_view bytes) {
+  relay(OutputPipe::kStdout, [&](std::string_view bytes) {
     add_bytes(pending, bytes, [&](std::string_view line) { ide.write(filter.to_ide(line)); });
   });
-  relay(Outlet::kStderr, [&](std::string_view text) { ide.print_for_program(text); });
+  relay(OutputPipe::kStderr, [&](std::string_view text) { ide.print_for_program(text); });
 
   ExitStatus status{.code = kExitConnectionLost};
   try {

@@ -1,7 +1,7 @@
-#include "base/child_process.h"
-#include "base/standard_streams.h"
 #include "base/terminal.h"
 #include "debug/live/gdb_commands.h"
+#include "process/child_process.h"
+#include "process/standard_streams.h"
 
 namespace warptrace {
 namespace {

@@ -8,7 +8,7 @@
 namespace warptrace {
 namespace {
 
-constexpr Time kPatience = 30 * kSecond;
+constexpr Time kTimeout = 30 * kSecond;
 
 // Two updates of one release say the same version, and a mismatch can hang, so ours comes first.
 std::string matching_server(Machine& target, const DebugSurvey& here, const DebugSurvey& there,
@@ -18,7 +18,7 @@ std::string matching_server(Machine& target, const DebugSurvey& here, const Debu
     if (trial == Trial::kAssumeThatItRuns) return here.server.path;
     const std::string uploaded = target.upload(here.server.path);
     try {
-      if (target.run_and_capture({.words = {uploaded, "--version"}}, kPatience).succeeded())
+      if (target.run_and_capture({.words = {uploaded, "--version"}}, kTimeout).succeeded())
         return uploaded;
     } catch (const ConnectionLost&) {
       throw;

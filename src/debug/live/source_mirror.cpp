@@ -14,7 +14,7 @@
 namespace warptrace {
 namespace {
 
-constexpr Time kPatienceWithListing = 120 * kSecond;
+constexpr Time kListingTimeout = 120 * kSecond;
 // With sources to be looked for there, the debugger gives their paths as they were built.
 constexpr std::string_view kNowhere = "/dev/null/nowhere";
 
@@ -49,7 +49,7 @@ std::set<std::string> sources_of(Machine& target, const std::string& debugger,
               {.words = {debugger, "-nx", "-batch", "-ex",
                          concat("set substitute-path / ", kNowhere), "-ex",
                          "interpreter-exec mi -file-list-exec-source-files", program_there}},
-              kPatienceWithListing)
+              kListingTimeout)
           .output;
   // The target does not get to ask for other files than the program's own sources.
   const std::string names = names_in(program_here);

@@ -150,8 +150,8 @@ class Document {
       next = std::min(next, text.substr(0, next).find(key, from));
     }
     if (next == std::string_view::npos && !is_last) return 0;
-    constexpr std::uint64_t kMostLost = 100;  // each costs a search of all that is pending
-    if (++summary_.repairs.lost_metadata > kMostLost) {
+    constexpr std::uint64_t kMaxLost = 100;  // each costs a search of all that is pending
+    if (++summary_.repairs.lost_metadata > kMaxLost) {
       throw Error("it starts as JSON, but hardly any of it can be read", "Export the trace again.");
     }
     // A stray bracket may have ended the list early.
@@ -184,12 +184,12 @@ class Pipeline {
       : bytes_(bytes), document_(document), piece_size_(piece_size) {}
 
   void run() {
-    constexpr unsigned kMostThreads = 4;  // beyond that, the part that is in order takes longest
+    constexpr unsigned kMaxThreads = 4;  // beyond that, the part that is in order takes longest
     const std::size_t start = bytes_.peek(2 * piece_size_).size();
     const bool is_small = start < 2 * piece_size_;
     piece_size_ = std::min(piece_size_, start);
     const unsigned threads =
-        is_small ? 1 : std::min(std::thread::hardware_concurrency(), kMostThreads);
+        is_small ? 1 : std::min(std::thread::hardware_concurrency(), kMaxThreads);
     {
       std::vector<std::jthread> helpers;
       for (unsigned count = 1; count < threads; ++count) helpers.emplace_back([this] { work(); });

@@ -150,7 +150,7 @@ std::size_t guess_end_of_list(std::string_view text, std::size_t after) {
   return bracket > after ? bracket : std::string_view::npos;
 }
 
-constexpr std::uint64_t kMostLostEvents = 5000;  // in one stretch, which has fewer real ones
+constexpr std::uint64_t kMaxLostEvents = 5000;  // in one stretch, which has fewer real ones
 
 [[noreturn]] void refuse_damage() {
   throw Error("it is JSON, but hardly any item in its list can be read as a trace event",
@@ -199,7 +199,7 @@ void EventRun::parse(std::string_view text, bool is_last) {
     ++repairs.lost_events;
     json.restart(text.data() + next, JsonCursor::Quotes::kStrict);
     // Damage in every event could otherwise make each attempt run to the end of the text.
-    if (repairs.lost_events > kMostLostEvents) refuse_damage();
+    if (repairs.lost_events > kMaxLostEvents) refuse_damage();
   }
   if (stop == Stop::kEndOfList) consumed = offset();
   for (std::size_t index = 0, first = 0; index < events.size(); first = arg_ends[index++]) {

@@ -29,19 +29,16 @@ bool is_escape(std::string_view text) {
          unit_at(text);
 }
 
-char32_t pop_escape(std::string_view& text) {
-  const std::optional<char32_t> unit = unit_at(text);
-  if (!unit) {
-    const char escaped = kEscaped[kEscapeLetters.find(text[1])];
-    text.remove_prefix(2);
-    return static_cast<char32_t>(escaped);
+// Takes a whole run of \u escapes, since one character may need two.
+void unescape(std::string_view& text, std::string& out) {
+  if (!unit_at(text)) {
+    out += kEscaped[kEscapeLetters.find(text[1])];
+    return text.remove_prefix(2);
   }
-  text.remove_prefix(kUnitLength);
-  if (*unit >> 11 != 0xD800 >> 11) return *unit;
-  const std::optional<char32_t> trail = unit_at(text);
-  if (*unit >= 0xDC00 || !trail || *trail >> 10 != 0xDC00 >> 10) return kReplacementCharacter;
-  text.remove_prefix(kUnitLength);
-  return 0x10000 + ((*unit & 0x3FF) << 10 | (*trail & 0x3FF));
+  Utf16Decoder decoder;
+  for (; const std::optional<char32_t> unit = unit_at(text); text.remove_prefix(kUnitLength))
+    decoder.add(*unit, out);
+  decoder.finish(out);
 }
 
 // In C:\temp\new every backslash happens to start a valid escape.
@@ -59,7 +56,7 @@ bool decode(std::string_view raw, bool has_escapes, std::string& out) {
   bool is_faulty = false;
   while (!raw.empty()) {
     if (has_escapes && raw.front() == '\\' && is_escape(raw)) {
-      append_utf8(out, pop_escape(raw));
+      unescape(raw, out);
       continue;
     }
     const std::optional<char32_t> character = pop_code_point(raw);

@@ -328,9 +328,9 @@ void KinetoEvents::add_memory(const ChromeEvent& event) {
 }
 
 void KinetoEvents::add_name(const ChromeEvent& event) {
-  constexpr std::size_t kMostNames = 100'000;
+  constexpr std::size_t kMaxNames = 100'000;
   constexpr std::size_t kLongestName = 1000;
-  if (process_names_.size() + thread_names_.size() >= kMostNames ||
+  if (process_names_.size() + thread_names_.size() >= kMaxNames ||
       event.pid.size() + event.tid.size() > kLongestName) {
     return;
   }
@@ -355,7 +355,7 @@ void KinetoEvents::add_metadata(std::string_view key, std::string_view text) {
 }
 
 void KinetoEvents::describe_devices() {
-  constexpr std::size_t kMostDevices = 4096;
+  constexpr std::size_t kMaxDevices = 4096;
   read_json(devices_, [this](JsonCursor& json) {
     json.elements([&] {
       DeviceProperties device{.ordinal = kUnknown};
@@ -365,7 +365,7 @@ void KinetoEvents::describe_devices() {
         set_property(device, key, parse_integer(text).value_or(0));
       });
       std::vector<DeviceProperties>& devices = process_.rows().devices;
-      if (device.ordinal != kUnknown && devices.size() < kMostDevices) devices.push_back(device);
+      if (device.ordinal != kUnknown && devices.size() < kMaxDevices) devices.push_back(device);
     });
   });
 }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/child_process.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "formats/nsys/nsys_importer.h"
+#include "process/child_process.h"
 
 namespace warptrace {
 namespace {

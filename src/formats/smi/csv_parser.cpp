@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "formats/smi/rounds.h"
 #include "formats/smi/words.h"
@@ -40,8 +41,7 @@ constexpr std::string_view kOtherFields[] = {
 
 // Without its unit, and as nvidia-smi spells it if someone has made it "Memory Used".
 std::string field_name(std::string_view heading) {
-  std::string name(trim(heading.substr(0, heading.find('['))));
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  std::string name = lower_case(trim(heading.substr(0, heading.find('['))));
   const std::string dotted = replace_all(replace_all(name, " ", "."), "_", ".");
   const auto is_meant = [&](const auto& field) { return field.first == dotted; };
   return std::ranges::any_of(kQueryFields, is_meant) ? dotted : name;

@@ -12,7 +12,7 @@ namespace warptrace::smi {
 namespace {
 
 constexpr std::size_t kRowsPerBatch = 20'000;
-constexpr std::size_t kMostGpus = 4096;
+constexpr std::size_t kMaxGpus = 4096;
 
 }  // namespace
 
@@ -32,8 +32,8 @@ std::int32_t LogBuilder::number_of(const Reading& reading) {
   for (const std::string* id : {&reading.uuid, &reading.bus}) {
     if (!id->empty()) number_by_id_.try_emplace(*id, *number);
   }
-  if (std::max(gpus_.size(), number_by_id_.size() / 2) > kMostGpus)
-    throw Error(concat("it names over ", kMostGpus, " GPUs, as no machine has"), "Check --fields.");
+  if (std::max(gpus_.size(), number_by_id_.size() / 2) > kMaxGpus)
+    throw Error(concat("it names over ", kMaxGpus, " GPUs, as no machine has"), "Check --fields.");
   return *number;
 }
 
@@ -43,9 +43,9 @@ Time LogBuilder::continue_clock(const Stamp& stamp, const Gpu* gpu) {
   if (stamp.clock == SampleClock::kMissing)
     return gpu == nullptr ? last : std::max(last, rows_[gpu->last_row].sample.time + kSecond);
   if (stamp.clock == SampleClock::kTimeOfDay) {
-    constexpr Time kMostSetBack = 3700 * kSecond;  // at the end of summer time
+    constexpr Time kMaxSetBack = 3700 * kSecond;  // at the end of summer time
     const Time time = last / kDay * kDay + stamp.time;
-    return std::min(time < last - kMostSetBack ? time + kDay : time, kForever / 2);
+    return std::min(time < last - kMaxSetBack ? time + kDay : time, kForever / 2);
   }
   if (!std::exchange(has_dates_, true)) move_undated_before(stamp.time);
   return stamp.time;

@@ -5,8 +5,8 @@
 namespace warptrace::smi {
 namespace {
 
-constexpr std::size_t kMostGpusInARound = 16;
-constexpr std::size_t kMostLookedAt = 2000;
+constexpr std::size_t kMaxGpusInARound = 16;
+constexpr std::size_t kMaxLookedAt = 2000;
 
 std::vector<Time> sorted_gaps(const std::vector<Reading>& rows) {
   std::vector<Time> gaps;
@@ -32,7 +32,7 @@ std::size_t usual_size(std::vector<std::size_t> sizes) {
   std::ranges::sort(sizes);
   const std::size_t middle = sizes[sizes.size() / 2];
   const bool is_usual = 3 * std::ranges::count(sizes, middle) >= 2 * std::ssize(sizes);
-  return is_usual && middle >= 2 && middle <= kMostGpusInARound ? middle : 0;
+  return is_usual && middle >= 2 && middle <= kMaxGpusInARound ? middle : 0;
 }
 
 // The rows of a round follow each other far more quickly than the rounds do.
@@ -55,7 +55,7 @@ std::size_t number_by_rhythm(std::vector<Reading>& rows, Time short_gap) {
 }
 
 bool repeats_every(const std::vector<Reading>& rows, std::size_t count) {
-  for (std::size_t row = count; row < std::min(rows.size(), kMostLookedAt); ++row) {
+  for (std::size_t row = count; row < std::min(rows.size(), kMaxLookedAt); ++row) {
     const Reading& earlier = rows[row - count];
     if (rows[row].name != earlier.name ||
         rows[row].values.memory_total != earlier.values.memory_total)
@@ -70,10 +70,10 @@ std::size_t count_otherwise(const std::vector<Reading>& rows, RoundHints hints,
   if (hints.gpu_count != 0) return hints.gpu_count;
   const bool may_be_at_once = gaps.empty() || gaps.back() < kSlowestRow;
   if (rows.size() == 1 ||
-      (hints.may_be_one_call && may_be_at_once && rows.size() <= kMostGpusInARound))
+      (hints.may_be_one_call && may_be_at_once && rows.size() <= kMaxGpusInARound))
     return rows.size();
   const bool are_alike = repeats_every(rows, 1);
-  for (std::size_t count = 2; !are_alike && count <= std::min(rows.size(), kMostGpusInARound);
+  for (std::size_t count = 2; !are_alike && count <= std::min(rows.size(), kMaxGpusInARound);
        ++count) {
     if (repeats_every(rows, count)) return count;
   }

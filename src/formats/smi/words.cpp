@@ -4,12 +4,11 @@
 #include <array>
 
 #include "base/calendar.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace warptrace::smi {
 namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 int number(std::string_view text) { return parse_number<int>(text).value_or(-1); }
 

@@ -15,7 +15,7 @@
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kMostBytes = std::size_t{1} << 30;  // some 25 times what XLA exports
+constexpr std::size_t kMaxBytes = std::size_t{1} << 30;  // some 25 times what XLA exports
 constexpr std::string_view kGpuPrefix = "/device:GPU:";
 constexpr std::string_view kStreamPrefix = "Stream #";
 
@@ -64,8 +64,8 @@ CopyDirection xla_direction(std::string_view name) {
 
 Work kernel_from(std::string_view details) {
   // On ROCm these two are left uninitialised.
-  constexpr std::uint32_t kMostRegisters = 1024;
-  const bool is_credible = number_after(details, "regs:") <= kMostRegisters;
+  constexpr std::uint32_t kMaxRegisters = 1024;
+  const bool is_credible = number_after(details, "regs:") <= kMaxRegisters;
   std::array<std::uint32_t, 3> grid{};
   std::array<std::uint32_t, 3> block{};
   parse_integers(after(details, "grid:"), grid);
@@ -111,9 +111,9 @@ std::uint64_t xla_thread(std::string_view tid) {
 
 void XlaEvents::add(const ChromeEvent& event) {
   if (event.phase != 'M' && event.phase != 'X') return;
-  if (tables_.bytes() + events_.size() * sizeof(Event) > kMostBytes) {
+  if (tables_.bytes() + events_.size() * sizeof(Event) > kMaxBytes) {
     throw Error(
-        concat("its events without a category need over ", format_bytes(kMostBytes), " of memory"),
+        concat("its events without a category need over ", format_bytes(kMaxBytes), " of memory"),
         "Profile fewer steps.");
   }
   const StringId pid = tables_.string(event.pid);

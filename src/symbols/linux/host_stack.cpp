@@ -9,9 +9,7 @@
 #include "base/library.h"
 #include "base/text.h"
 
-#ifdef WARPTRACE_BACKTRACE_HEADER
 #include WARPTRACE_BACKTRACE_HEADER
-#endif
 
 namespace warptrace {
 namespace {
@@ -22,7 +20,6 @@ std::string text_or_empty(const char* text) { return text != nullptr ? text : ""
 
 Stack frames_at(const char* instruction) {
   Stack frames;
-#ifdef WARPTRACE_BACKTRACE_HEADER
   const auto address = reinterpret_cast<std::uintptr_t>(instruction);
   const auto ignore = [](void* /*data*/, const char* /*message*/, int /*error*/) {};
   static backtrace_state* const state = backtrace_create_state(nullptr, 0, ignore, nullptr);
@@ -44,11 +41,6 @@ Stack frames_at(const char* instruction) {
         },
         ignore, &frames.back());
   }
-#else
-  Dl_info exported{};
-  dladdr(instruction, &exported);
-  frames.push_back({.function = text_or_empty(exported.dli_sname)});
-#endif
   return frames;
 }
 

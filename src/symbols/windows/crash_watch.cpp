@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/windows_command_line.h"
+#include "process/windows_command_line.h"
 #include "symbols/windows/symbol_session.h"
 
 namespace warptrace {

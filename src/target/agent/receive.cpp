@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/file_attributes.h"
 #include "base/paths.h"
-#include "base/standard_streams.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/whole_files.h"
+#include "process/standard_streams.h"
 #include "protocol/hashing.h"
 #include "protocol/jobs.h"
 #include "target/agent/cache.h"
@@ -15,7 +15,7 @@
 namespace warptrace::agent {
 namespace {
 
-void tell_host(const Frame& frame) { write_bytes(Outlet::kStdout, frame.bytes()); }
+void tell_host(const Frame& frame) { write_bytes(OutputPipe::kStdout, frame.bytes()); }
 
 bool has_content(const std::string& path, const UploadEntry& entry) {
   return is_regular_file(path) && content_hash(path) == entry.hash;
@@ -47,25 +47,25 @@ class Receiver {
  public:
   void run() {
     const auto offer = decode<UploadOffer>(next_payload());
-    UploadWishes wishes{concat(cache_folder(), "/", offer.folder)};
-    make_folders(wishes.folder);
-    if (offer.is_disposable) mark_as_used(wishes.folder);
+    UploadRequest wanted{concat(cache_folder(), "/", offer.folder)};
+    make_folders(wanted.folder);
+    if (offer.is_disposable) mark_as_used(wanted.folder);
     for (std::uint32_t index = 0; index < offer.entries.size(); ++index) {
       const UploadEntry& entry = offer.entries[index];
-      const std::string path = place_of(wishes.folder, entry);
+      const std::string path = place_of(wanted.folder, entry);
       if (entry.hash.empty()) {
-        make_way(wishes.folder, entry);
+        make_way(wanted.folder, entry);
         make_folders(path);
       } else if (!has_content(path, entry)) {
-        make_way(wishes.folder, entry);
-        wishes.missing.push_back(index);
+        make_way(wanted.folder, entry);
+        wanted.missing.push_back(index);
       } else if (!kWindows && is_executable(path) != entry.is_executable) {
         set_executable(path, entry.is_executable);
       }
     }
-    tell_host({FrameKind::kWanted, encode(wishes)});
-    for (const std::uint32_t index : wishes.missing)
-      store(place_of(wishes.folder, offer.entries[index]), offer.entries[index]);
+    tell_host({FrameKind::kWanted, encode(wanted)});
+    for (const std::uint32_t index : wanted.missing)
+      store(place_of(wanted.folder, offer.entries[index]), offer.entries[index]);
     tell_host({FrameKind::kStored});
   }
 

@@ -1,6 +1,6 @@
 #include "base/paths.h"
-#include "base/standard_streams.h"
 #include "nvidia/cupti_search.h"
+#include "process/standard_streams.h"
 #include "protocol/hashing.h"
 #include "protocol/jobs.h"
 #include "target/agent/jobs.h"
@@ -9,7 +9,7 @@
 namespace warptrace::agent {
 namespace {
 
-bool send(const Frame& frame) { return write_bytes(Outlet::kSideChannel, frame.bytes()); }
+bool send(const Frame& frame) { return write_bytes(OutputPipe::kSideChannel, frame.bytes()); }
 
 class HostSink : public ChunkSink {
  public:

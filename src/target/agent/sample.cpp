@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/standard_streams.h"
+#include "process/standard_streams.h"
 #include "protocol/hashing.h"
 #include "protocol/jobs.h"
 #include "target/agent/jobs.h"
@@ -16,7 +16,7 @@ int sample(const Arguments& arguments) try {
   sampler.wait_until_started();
   const auto send = [&](std::vector<SampleRound> rounds) {
     const SampleReport report{clock.now(), sampler.driver_version(), std::move(rounds)};
-    write_bytes(Outlet::kStdout, Frame{FrameKind::kRounds, encode(report)}.bytes());
+    write_bytes(OutputPipe::kStdout, Frame{FrameKind::kRounds, encode(report)}.bytes());
   };
   send({});
   while (read_input(std::clamp(job.interval / 4, 20 * kMillisecond, 100 * kMillisecond))) {
@@ -25,7 +25,7 @@ int sample(const Arguments& arguments) try {
   send(sampler.finish());
   return 0;
 } catch (const Error& error) {
-  write_bytes(Outlet::kStdout, failure_frame(error).bytes());
+  write_bytes(OutputPipe::kStdout, failure_frame(error).bytes());
   return 1;
 }
 

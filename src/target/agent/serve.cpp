@@ -3,12 +3,12 @@
 
 #include "base/own_process.h"
 #include "base/paths.h"
-#include "base/standard_streams.h"
-#include "base/subprocess.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/waiting.h"
 #include "nvidia/cupti_search.h"
+#include "process/standard_streams.h"
+#include "process/subprocess.h"
 #include "protocol/messages.h"
 #include "target/agent/cache.h"
 #include "target/agent/jobs.h"
@@ -47,9 +47,9 @@ void pass_input(Link& link, LinkLane lane, Subprocess& program) {
   program.close_input();
 }
 
-void pass_outlet(Link& link, LinkLane lane, Subprocess& program, Outlet outlet) {
-  while (const std::optional<std::string> bytes = program.read(outlet, kForever)) {
-    if (!link.write(lane, *bytes)) program.stop_reading(outlet);
+void forward_output(Link& link, LinkLane lane, Subprocess& program, OutputPipe output) {
+  while (const std::optional<std::string> bytes = program.read(output, kForever)) {
+    if (!link.write(lane, *bytes)) program.stop_reading(output);
   }
   link.end(lane);
 }
@@ -97,9 +97,10 @@ class Server {
  public:
   Server()
       : link_(std::make_shared<Link>(
-            Link::Wire{read_input,
-                       [](std::string_view bytes) { return write_bytes(Outlet::kStdout, bytes); },
-                       [inbox = inbox_] { inbox->put(std::nullopt); }},
+            Link::Wire{
+                read_input,
+                [](std::string_view bytes) { return write_bytes(OutputPipe::kStdout, bytes); },
+                [inbox = inbox_] { inbox->put(std::nullopt); }},
             Link::Listener{[inbox = inbox_](Frame message) { inbox->put(std::move(message)); },
                            [inbox = inbox_] { inbox->put(std::nullopt); }},
             kBacklog)) {}
@@ -140,9 +141,9 @@ class Server {
     link_->send({FrameKind::kStarted, {}, id});
     start_background_thread("input",
                             [=, link = link_] { pass_input(*link, input_lane(id), *program); });
-    for (const Outlet outlet : kOutlets) {
-      start_background_thread("outlet", [=, link = link_] {
-        pass_outlet(*link, lane_of(id, outlet), *program, outlet);
+    for (const OutputPipe output : kOutputPipes) {
+      start_background_thread("output", [=, link = link_] {
+        forward_output(*link, lane_of(id, output), *program, output);
       });
     }
     start_background_thread("wait", [=, link = link_] {
@@ -178,7 +179,7 @@ int serve(const Arguments& /*arguments*/) {
   add_cuda_to_path();
   mark_as_used(parent_path(executable_path()));
   clear_unused_folders();
-  write_bytes(Outlet::kStdout, concat("\n", kReadyLine, "\n"));
+  write_bytes(OutputPipe::kStdout, concat("\n", kReadyLine, "\n"));
   Server().run();
   return 0;
 }

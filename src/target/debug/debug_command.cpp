@@ -1,10 +1,10 @@
 #include "target/debug/debug_command.h"
 
 #include "base/file.h"
-#include "base/standard_streams.h"
 #include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "process/standard_streams.h"
 #include "symbols/crash_watch.h"
 #include "target/debug/locate.h"
 #include "target/debug/survey.h"
@@ -40,7 +40,7 @@ constexpr int kNotStarted = 125;
 
 int run_debug_command(const std::vector<std::string>& arguments) try {
   const auto answer = [](auto value) {
-    return write_bytes(Outlet::kStdout, encode(std::move(value))) ? 0 : 1;
+    return write_bytes(OutputPipe::kStdout, encode(std::move(value))) ? 0 : 1;
   };
   if (arguments.size() == 1 && arguments[0] == "survey") return answer(survey_debugging());
   if (arguments.size() == 2 && arguments[0] == "examine")

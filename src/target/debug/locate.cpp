@@ -1,11 +1,11 @@
 #include "target/debug/locate.h"
 
-#include "base/caught_signals.h"
 #include "base/file.h"
-#include "base/subprocess.h"
 #include "base/temporary_directory.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "process/caught_signals.h"
+#include "process/subprocess.h"
 #include "symbols/fault_messages.h"
 #include "symbols/gpu_core_dump.h"
 #include "target/debug/tools.h"

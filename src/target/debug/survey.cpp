@@ -4,15 +4,15 @@
 
 #include "base/file.h"
 #include "base/paths.h"
-#include "base/subprocess.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "process/subprocess.h"
 #include "target/debug/tools.h"
 
 namespace warptrace {
 namespace {
 
-constexpr Time kPatience = 20 * kSecond;
+constexpr Time kTimeout = 20 * kSecond;
 
 // The debugger and its server word it differently, but both name CUDA's version and then GDB's.
 std::string version_in(std::string_view printed) {
@@ -31,7 +31,7 @@ std::string version_in(std::string_view printed) {
 DebugTool first_that_runs(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     try {
-      const Captured run = run_and_capture({.words = {path, "--version"}}, kPatience);
+      const Captured run = run_and_capture({.words = {path, "--version"}}, kTimeout);
       if (std::string version = version_in(run.output); run.succeeded() && !version.empty())
         return {path, std::move(version)};
     } catch (const Error&) {
@@ -47,7 +47,7 @@ WslDebugging wsl_debugging() {
     const Captured query = run_and_capture(
         {.words = {"/mnt/c/Windows/System32/reg.exe", "query",
                    R"(HKLM\SOFTWARE\NVIDIA Corporation)", "/s", "/f", "EnableInterface"}},
-        kPatience);
+        kTimeout);
     if (contains(query.output, "GPUDebugger") && contains(query.output, "0x1"))
       return WslDebugging::kOn;
     // It counts its matches on stdout, in Windows's language, whenever it could look.

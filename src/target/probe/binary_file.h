@@ -42,6 +42,16 @@ class BinaryFile {
   virtual Symbols symbols() = 0;
   // The section that holds string literals.
   virtual std::string constants() = 0;
+
+  [[noreturn]] static void refuse_damage();
+
+ protected:
+  // Fewer bytes where the file ends first, and never more than 64 MiB.
+  static std::string read_up_to(File& file, std::uint64_t offset, std::uint64_t size);
+
+ private:
+  static std::unique_ptr<BinaryFile> open_elf(File file);
+  static std::unique_ptr<BinaryFile> open_pe(File file);
 };
 
 }  // namespace warptrace::probe

@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "base/library.h"
-#include "base/subprocess.h"
 #include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "nvidia/driver.h"
 #include "nvidia/nvml.h"
+#include "process/subprocess.h"
 
 namespace warptrace::probe {
 namespace {

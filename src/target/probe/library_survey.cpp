@@ -65,7 +65,7 @@ class LibrarySurvey {
 
  private:
   enum class Damage { kNoted, kExpected };
-  static constexpr std::size_t kMostBinaries = 5000;
+  static constexpr std::size_t kMaxBinaries = 5000;
 
   Strings starting_folders() {
     Strings folders = machine_.search_path(machine_.library_variable());
@@ -128,7 +128,7 @@ class LibrarySurvey {
   // Binaries are listed under their real folder, so that each has one path.
   void add(const std::string& given, Damage damage = Damage::kNoted) {
     const std::string real = tree_.real_path(given);
-    if (real.empty() || found_.size() == kMostBinaries) return;
+    if (real.empty() || found_.size() == kMaxBinaries) return;
     const std::string folder = tree_.real_path(folder_of(given));
     if (folder != folder_of(given)) machine_.folder_links[folder_of(given)] = folder;
     const std::string path = concat(folder, "/", name_of(given));

@@ -3,9 +3,9 @@
 #include <cstring>
 
 #include "base/spelling.h"
-#include "base/subprocess.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "process/subprocess.h"
 #include "protocol/facts_names.h"
 #include "target/probe/surveys.h"
 

@@ -12,7 +12,7 @@
 namespace warptrace::probe {
 namespace {
 
-constexpr int kMostLinks = 40;  // as in Linux
+constexpr int kMaxLinks = 40;  // as in Linux
 constexpr std::size_t kLargestFile = std::size_t{32} << 20;
 
 std::string child(const std::string& folder, std::string_view name) {
@@ -109,7 +109,7 @@ std::string Tree::resolve(const std::string& path, int& links_left) {
 
 std::string Tree::real_path(const std::string& path) {
   constexpr std::size_t kLongestPath = 4096;
-  int links_left = kMostLinks;
+  int links_left = kMaxLinks;
   return path.size() > kLongestPath || path.find('\0') != std::string::npos
              ? ""
              : resolve(path, links_left);

@@ -2,11 +2,11 @@
 
 #include <atomic>
 
-#include "base/child_process.h"
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/windows/win32.h"
+#include "process/child_process.h"
 
 namespace standin {
 namespace {

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "base/own_process.h"
-#include "base/standard_streams.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "process/standard_streams.h"
 
 int main(int argc, char** argv) {
   using namespace warptrace;
@@ -30,5 +30,5 @@ int main(int argc, char** argv) {
   });
   std::array<char, 1 << 16> buffer{};
   for (int count = 0; (count = recv(peer, buffer.data(), buffer.size(), 0)) > 0;)
-    write_bytes(Outlet::kStdout, {buffer.data(), static_cast<std::size_t>(count)});
+    write_bytes(OutputPipe::kStdout, {buffer.data(), static_cast<std::size_t>(count)});
 }

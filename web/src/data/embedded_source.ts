@@ -149,8 +149,7 @@ export class EmbeddedSource implements Source {
 
   totals(window: Interval): Promise<Total[] | null> {
     if (this.header.resolution !== 0) return Promise.resolve(null);
-    const kinds = ["concurrency", "idle", "stream", "calls"];
-    const tracks = this.tracks.filter((track) => kinds.includes(track.kind));
+    const tracks = this.tracks.filter((track) => track.hasTotals);
     return Promise.resolve(tracks.flatMap((track) => this.totalsOf(track, window)));
   }
 

@@ -5,18 +5,8 @@ export interface Interval {
   end: number;
 }
 
-export type TrackKind =
-  | "concurrency"
-  | "idle"
-  | "projection"
-  | "graphs"
-  | "stream"
-  | "plot"
-  | "ranges"
-  | "operators"
-  | "frames"
-  | "calls"
-  | "overhead";
+// src/view/track_kinds.h lists them.
+export type TrackKind = string;
 
 export interface Track {
   kind: TrackKind;
@@ -26,6 +16,11 @@ export interface Track {
   laneCount: number;
   leftOut: number;
   peak: number;
+  explanation: string | null;
+  laneHeight: number;
+  lanesWhenFolded: number | null;
+  isPlot: boolean;
+  hasTotals: boolean;
 }
 
 export interface Group {
@@ -77,7 +72,7 @@ export interface Total extends Partial<Label> {
 }
 
 export function isPlot(track: Track): boolean {
-  return track.kind === "concurrency" || track.kind === "plot";
+  return track.isPlot;
 }
 
 export function lanesOf(track: Track, most = Infinity): number[] {

@@ -27,37 +27,20 @@ export interface Finding {
 export interface Kernel {
   name: string;
   full_name: string;
-  count: number;
-  total_ns: number;
   min_ns: number;
-  median_ns: number | null;
-  p99_ns: number | null;
-  max_ns: number;
-  critical_ns: number | null;
-}
-
-export interface Copies {
-  direction: string;
-  host_memory: string | null;
-  count: number;
-  bytes: number | null;
-  total_ns: number;
-  bytes_per_second: number | null;
-}
-
-export interface Calls {
-  name: string;
-  count: number;
-  total_ns: number;
   max_ns: number;
 }
 
-export interface Ranges {
-  name: string;
-  count: number;
-  host_ns: number;
-  gpu_ns: number | null;
-  kernels: number | null;
+export type Unit = "text" | "name" | "note" | "count" | "ns" | "bytes" | "bytes/s";
+export type Cell = string | number | null;
+
+/** As src/columns/report_tables.cpp describes it. The first column is the name. */
+export interface Table {
+  key: string;
+  totalRows: number;
+  namesSlices: boolean;
+  columns: { heading: string; unit: Unit }[];
+  rows: Cell[][];
 }
 
 export interface Analysis {
@@ -68,15 +51,12 @@ export interface Analysis {
   gpuTitles: string[]; // beside the devices
   histograms: number[][]; // beside the kernels
   readings: { title: string; facts: [string, string][] }[];
-  rowCounts: { kernels: number; calls: number; ranges: number };
+  tables: Table[];
   report: {
     run: { command: string | null } | null;
     warnings: { message: string }[];
     devices: Device[];
     findings: Finding[];
     kernels: Kernel[];
-    copies: Copies[];
-    calls: Calls[];
-    ranges: Ranges[];
   };
 }

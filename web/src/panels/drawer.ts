@@ -1,21 +1,13 @@
 // The tabs below the timeline.
 
-import type { Analysis } from "../data/report";
-import { type Child, button, element, fill, onDrag } from "../dom";
+import { button, element, fill, onDrag } from "../dom";
 import type { Session } from "../session";
 import { Latest, Signal, watchAll } from "../signal";
 import { rangeFigures } from "./range_figures";
-import { callTable, copyTable, kernelTable, rangeTable } from "./report_tables";
+import { reportTable } from "./report_tables";
 import { sliceDetails } from "./slice_details";
 
 const DRAG_PAUSE_MS = 60;
-
-const TABLES: Record<string, (session: Session, analysis: Analysis) => Child[]> = {
-  Kernels: kernelTable,
-  Copies: copyTable,
-  Ranges: rangeTable,
-  Calls: callTable,
-};
 
 function selectionPane(session: Session): HTMLElement {
   const pane = element("div", "pane");
@@ -45,33 +37,37 @@ function selectionPane(session: Session): HTMLElement {
 
 export function drawer(session: Session): HTMLElement {
   const current = new Signal("Kernels");
-  const panes = new Map([["Selection", selectionPane(session)]]);
-  for (const [name, make] of Object.entries(TABLES)) {
-    const pane = element("div", "pane");
-    panes.set(name, pane);
-    watchAll([session.analysis, current], () => {
-      const analysis = session.analysis.value;
-      if (analysis && current.value === name && !pane.hasChildNodes())
-        fill(pane, ...make(session, analysis));
-    });
-  }
-  watchAll([session.selection, session.range], () => {
-    if (session.selection.value ?? session.range.value) current.value = "Selection";
-  });
-
-  const tabs = [...panes].map(([name, pane]) => {
+  const grip = element("div", "grip");
+  const tabList = element("nav", "");
+  tabList.role = "tablist";
+  const node = element("section", "drawer", grip, tabList);
+  const addTab = (name: string, pane: HTMLElement): void => {
     const tab = button("", () => (current.value = name), name);
     tab.role = "tab";
     current.watch((shown) => {
       tab.ariaSelected = String(shown === name);
       pane.hidden = shown !== name;
     });
-    return tab;
+    tabList.append(tab);
+    node.append(pane);
+  };
+
+  addTab("Selection", selectionPane(session));
+  watchAll([session.selection, session.range], () => {
+    if (session.selection.value ?? session.range.value) current.value = "Selection";
   });
-  const grip = element("div", "grip");
-  const tabList = element("nav", "", ...tabs);
-  tabList.role = "tablist";
-  const node = element("section", "drawer", grip, tabList, ...panes.values());
+  // The analysis arrives once.
+  session.analysis.watch((analysis) => {
+    if (!analysis) return;
+    for (const table of analysis.tables) {
+      const [name, pane] = [table.columns[0].heading, element("div", "pane")];
+      addTab(name, pane);
+      current.watch((shown) => {
+        if (shown === name && !pane.hasChildNodes())
+          fill(pane, ...reportTable(session, analysis, table));
+      });
+    }
+  });
   onDrag(grip, (start) => {
     const height = node.offsetHeight;
     return (event) => (node.style.height = `${height + start.clientY - event.clientY}px`);

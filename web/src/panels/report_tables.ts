@@ -1,4 +1,4 @@
-import type { Analysis, Calls, Copies, Kernel, Ranges } from "../data/report";
+import type { Analysis, Cell, Kernel, Table, Unit } from "../data/report";
 import { type Child, element, swatch, titled } from "../dom";
 import { formatBandwidth, formatBytes, formatCount, formatDuration } from "../format";
 import { colourOf } from "../palette";
@@ -31,106 +31,82 @@ function histogram(kernel: Kernel, counts: number[]): HTMLElement {
   );
 }
 
-function named<Row extends { name: string }>(heading: string): Column<Row> {
-  return {
-    heading,
-    value: (row) => row.name,
-    cell: (row) => titled(element("span", "", row.name), row.name),
-  };
+interface Row {
+  cells: Cell[];
+  index: number;
 }
 
-function finder(session: Session): (row: { name: string }) => void {
-  return ({ name }) => {
-    session.searchText.value = name.replace(/…$/, "");
-    void session.source
-      .search(session.searchText.value, session.view.value.start, false)
-      .then((slice) => {
-        // Not selected, which would take the table away.
-        if (slice) session.bringIntoView(slice);
-      });
-  };
+const FORMATS: Partial<Record<Unit, (value: number) => string>> = {
+  count: formatCount,
+  ns: formatDuration,
+  bytes: formatBytes,
+  "bytes/s": formatBandwidth,
+};
+
+function nameOf({ cells }: Row): string {
+  return String(cells[0]);
 }
 
-function withNote(table: HTMLElement, shown: number, all: number): Child[] {
-  if (all === 0) return [element("p", "remark", "This trace has none.")];
+function columnsOf(table: Table): Column<Row>[] {
+  const noteAt = table.columns.findIndex(({ unit }) => unit === "note");
+  return table.columns.flatMap(({ heading, unit }, at): Column<Row>[] => {
+    if (unit === "note") return [];
+    const format = FORMATS[unit];
+    if (format) return [numeric(heading, ({ cells }) => cells[at] as number | null, format)];
+    const text = ({ cells }: Row): string =>
+      `${cells[at] ?? ""}${unit === "name" && cells[noteAt] ? ` (${cells[noteAt]})` : ""}`;
+    return [{ heading, value: text, cell: (row) => titled(element("span", "", text(row)), text(row)) }];
+  });
+}
+
+/** Kernels also get their colour, their full name and a histogram. */
+function withKernelPictures(
+  [name, ...figures]: Column<Row>[],
+  { report: { kernels }, histograms }: Analysis,
+): Column<Row>[] {
+  const colouredName = (row: Row): Child => {
+    const { full_name } = kernels[row.index];
+    const category = /[nr]ccl/.test(full_name) ? "communication" : "kernel";
+    const colour = colourOf({ text: nameOf(row), category });
+    return titled(element("span", "", swatch(colour), nameOf(row)), full_name);
+  };
   return [
-    table,
-    all > shown &&
+    { ...name, cell: colouredName },
+    ...figures,
+    {
+      heading: "durations",
+      value: ({ index }) => kernels[index].max_ns,
+      cell: ({ index }) => histogram(kernels[index], histograms[index]),
+    },
+  ];
+}
+
+function findOnTimeline(session: Session, row: Row): void {
+  session.searchText.value = nameOf(row).replace(/…$/, "");
+  void session.source
+    .search(session.searchText.value, session.view.value.start, false)
+    .then((slice) => {
+      // Not selected, which would take the table away.
+      if (slice) session.bringIntoView(slice);
+    });
+}
+
+export function reportTable(session: Session, analysis: Analysis, table: Table): Child[] {
+  const { totalRows } = table;
+  if (totalRows === 0) return [element("p", "remark", "This trace has none.")];
+  const rows = table.rows.map((cells, index) => ({ cells, index }));
+  const columns = columnsOf(table);
+  return [
+    sortableTable(
+      table.key === "kernels" ? withKernelPictures(columns, analysis) : columns,
+      rows,
+      table.namesSlices ? (row) => findOnTimeline(session, row) : undefined,
+    ),
+    totalRows > rows.length &&
       element(
         "p",
         "remark",
-        `The ${formatCount(shown)} longest of ${formatCount(all)}; report --json has all.`,
+        `The ${formatCount(rows.length)} longest of ${formatCount(totalRows)}; report --json has all.`,
       ),
   ];
-}
-
-export function kernelTable(
-  session: Session,
-  { report, histograms, rowCounts }: Analysis,
-): Child[] {
-  const rows = report.kernels.map((kernel, n) => ({ ...kernel, counts: histograms[n] }));
-  type Row = (typeof rows)[number];
-  const columns: Column<Row>[] = [
-    {
-      ...named("Kernel"),
-      cell: ({ name, full_name }) => {
-        const category = /[nr]ccl/.test(full_name) ? "communication" : "kernel";
-        return titled(
-          element("span", "", swatch(colourOf({ text: name, category })), name),
-          full_name,
-        );
-      },
-    },
-    numeric("count", (row) => row.count, formatCount),
-    numeric("total", (row) => row.total_ns, formatDuration),
-    numeric("on critical path", (row) => row.critical_ns, formatDuration),
-    numeric("median", (row) => row.median_ns, formatDuration),
-    numeric("p99", (row) => row.p99_ns, formatDuration),
-    { heading: "durations", value: (row) => row.max_ns, cell: (row) => histogram(row, row.counts) },
-  ];
-  return withNote(sortableTable(columns, rows, finder(session)), rows.length, rowCounts.kernels);
-}
-
-export function copyTable(_: Session, { report }: Analysis): Child[] {
-  const nameOf = (row: Copies): string =>
-    row.direction + (row.host_memory ? `, ${row.host_memory}` : "");
-  const rows = report.copies.map((row) => ({ ...row, name: nameOf(row) }));
-  const columns: Column<(typeof rows)[number]>[] = [
-    named("Copies"),
-    numeric("count", (row) => row.count, formatCount),
-    numeric("total", (row) => row.total_ns, formatDuration),
-    numeric("size", (row) => row.bytes, formatBytes),
-    numeric("bandwidth", (row) => row.bytes_per_second, formatBandwidth),
-  ];
-  return withNote(sortableTable(columns, rows), rows.length, rows.length);
-}
-
-export function rangeTable(session: Session, { report, rowCounts }: Analysis): Child[] {
-  const columns: Column<Ranges>[] = [
-    named("Range"),
-    numeric("count", (row) => row.count, formatCount),
-    numeric("host time", (row) => row.host_ns, formatDuration),
-    numeric("GPU time", (row) => row.gpu_ns, formatDuration),
-    numeric("kernels", (row) => row.kernels, formatCount),
-  ];
-  return withNote(
-    sortableTable(columns, report.ranges, finder(session)),
-    report.ranges.length,
-    rowCounts.ranges,
-  );
-}
-
-export function callTable(session: Session, { report, rowCounts }: Analysis): Child[] {
-  const columns: Column<Calls>[] = [
-    named("Call"),
-    numeric("count", (row) => row.count, formatCount),
-    numeric("total", (row) => row.total_ns, formatDuration),
-    numeric("mean", (row) => row.total_ns / row.count, formatDuration),
-    numeric("longest", (row) => row.max_ns, formatDuration),
-  ];
-  return withNote(
-    sortableTable(columns, report.calls, finder(session)),
-    report.calls.length,
-    rowCounts.calls,
-  );
 }

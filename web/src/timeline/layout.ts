@@ -2,7 +2,6 @@ import {
   type Group,
   type Outline,
   type Track,
-  type TrackKind,
   isPlot,
   lanesOf,
   tracksOf,
@@ -12,16 +11,6 @@ export const GROUP_HEIGHT = 28;
 const TRACK_PADDING = 2;
 const TALL_PLOT = 64;
 const OPEN_GPUS = 8;
-
-const LANE_HEIGHTS: Partial<Record<TrackKind, number>> = { concurrency: 30, plot: 28, stream: 22 };
-// Work on the GPU is never folded away.
-const LANES_WHEN_FOLDED: Partial<Record<TrackKind, number>> = {
-  projection: 4,
-  ranges: 4,
-  operators: 3,
-  frames: 2,
-  overhead: 1,
-};
 
 export interface Band {
   top: number;
@@ -78,7 +67,7 @@ export class Layout {
     for (const group of this.outline.groups) {
       for (const track of group.tracks.filter((own) => lanesOf(own).includes(lane))) {
         this.closed.delete(group);
-        if (!lanesOf(track, LANES_WHEN_FOLDED[track.kind]).includes(lane)) this.unfolded.add(track);
+        if (!lanesOf(track, track.lanesWhenFolded ?? Infinity).includes(lane)) this.unfolded.add(track);
       }
     }
     this.arrange();
@@ -107,9 +96,9 @@ export class Layout {
 
   private place(track: Track): TrackRow {
     const top = this.height;
-    const most = LANES_WHEN_FOLDED[track.kind] ?? Infinity;
+    const most = track.lanesWhenFolded ?? Infinity;
     const lanes = lanesOf(track, this.unfolded.has(track) ? Infinity : most);
-    const height = this.hasOnlyPlots ? TALL_PLOT : (LANE_HEIGHTS[track.kind] ?? 18);
+    const height = this.hasOnlyPlots ? TALL_PLOT : track.laneHeight;
     lanes.forEach((lane, n) => {
       this.lanes.set(lane, { lane, track, top: top + TRACK_PADDING + n * height, height });
     });

@@ -3,14 +3,6 @@ import { button, element, titled } from "../dom";
 import { formatCount, formatValue } from "../format";
 import type { Band, GroupRow, Layout, TrackRow } from "./layout";
 
-const EXPLANATIONS: Partial<Record<string, string>> = {
-  concurrency: "How many kernels ran at each moment",
-  idle: "When the GPU had no work, by the main cause of each gap",
-  projection: "The program's ranges, from the first to the last work launched in them",
-  graphs: "Each graph launch, from its first node to its last",
-  overhead: "Time that the driver or the profiler took inside calls",
-};
-
 function sized<Made extends HTMLElement>(made: Made, { height }: Band): Made {
   made.style.height = `${height}px`;
   return made;
@@ -22,7 +14,7 @@ function trackName(row: TrackRow, onToggle: () => void): HTMLElement {
   const made = element(
     "div",
     `track-name ${track.kind}`,
-    titled(name, EXPLANATIONS[track.kind] ?? track.name),
+    titled(name, track.explanation ?? track.name),
     isPlot(track) && element("span", "note", `≤ ${formatValue(track.peak, track.unit)}`),
     track.leftOut > 0 &&
       titled(

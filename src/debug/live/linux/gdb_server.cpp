@@ -4,11 +4,11 @@
 #include <atomic>
 #include <latch>
 
-#include "base/subprocess.h"
 #include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "debug/live/linux/private_socket.h"
+#include "process/subprocess.h"
 
 namespace warptrace {
 namespace {
@@ -53,18 +53,18 @@ class Server : public GdbServer {
                                      .side_channel = !as_terminal});
     start([this] { pass_requests(); });
     start([this] {
-      pass(Outlet::kStdout, [this](std::string_view bytes) { socket_.write(bytes); });
+      pass(OutputPipe::kStdout, [this](std::string_view bytes) { socket_.write(bytes); });
       socket_.hang_up();
     });
     start([this] {
-      pass(Outlet::kStderr, [this](std::string_view text) {
-        print_(as_terminal_ ? Outlet::kStdout : Outlet::kStderr, without_chatter(text));
+      pass(OutputPipe::kStderr, [this](std::string_view text) {
+        print_(as_terminal_ ? OutputPipe::kStdout : OutputPipe::kStderr, without_chatter(text));
       });
     });
     start([this] {
       if (!as_terminal_)
-        pass(Outlet::kSideChannel,
-             [this](std::string_view text) { print_(Outlet::kStdout, text); });
+        pass(OutputPipe::kSideChannel,
+             [this](std::string_view text) { print_(OutputPipe::kStdout, text); });
     });
   }
 
@@ -108,9 +108,9 @@ class Server : public GdbServer {
     program_->close_input();
   }
 
-  void pass(Outlet outlet, const std::function<void(std::string_view)>& take) {
+  void pass(OutputPipe output, const std::function<void(std::string_view)>& take) {
     while (!is_over_) {
-      const std::optional<std::string> bytes = program_->read(outlet, kReadPeriod);
+      const std::optional<std::string> bytes = program_->read(output, kReadPeriod);
       if (!bytes) return;
       if (!bytes->empty()) take(*bytes);
     }

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "analysis/derived/dependencies.h"
+#include "analysis/device_summary.h"
+
+namespace warptrace {
+
+using IdleTimes = std::array<Time, kIdleCauseNames.size()>;
+
+// Calls visit(gap, index of the operation that ends it) for each gap in a GPU's work.
+void for_each_gap(const Trace& trace, const auto& visit) {
+  std::vector<Time> busy_until(trace.devices.size(), -kForever);
+  for (Index index = 0; index < trace.operations.size(); ++index) {
+    const Operation& operation = trace.operations[index];
+    Time& until = busy_until[trace.device_of(operation)];
+    if (until != -kForever && until < operation.start)
+      visit(Interval{until, operation.start}, index);
+    until = std::max(until, operation.end);
+  }
+}
+
+// Gives every nanosecond between a GPU's operations one cause: what the thread that launched the
+// next operation was doing at that moment.
+//
+// It has no gaps for a GPU of which a selection has left work out, since those are not idle time.
+class IdleCauses {
+ public:
+  IdleCauses(const Trace& trace, const Dependencies& dependencies);
+
+  bool covers(Index device) const { return !omits_work_[device]; }
+  const IdleTimes& total(Index device) const { return totals_[device]; }
+
+  // Calls visit(gap, index of the operation that ends it, its main cause).
+  void for_each(const auto& visit) const {
+    for_each_gap(trace_, [&](Interval gap, Index next) {
+      if (covers(trace_.device_of(trace_.operations[next]))) visit(gap, next, main_causes_[next]);
+    });
+  }
+
+  // All the causes of one gap. `next` is the operation that ends it.
+  IdleTimes explain(Interval gap, const Operation& next) const;
+
+ private:
+  void add_overhead(Overhead overhead);
+  IdleCause cause_of(Index call) const;
+  void paint(IdleTimes& times, Index thread, Interval stretch, IdleCause cause) const;
+
+  const Trace& trace_;
+  const Dependencies& dependencies_;
+  std::vector<std::vector<Overhead>> overheads_;  // by thread, disjoint
+  std::vector<bool> omits_work_;                  // by device
+  std::vector<IdleTimes> totals_;                 // by device
+  Table<IdleCause> main_causes_;                  // by operation, of the gap before it
+};
+
+}  // namespace warptrace

@@ -1,0 +1,116 @@
+#include "analysis/excerpt.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "trace/call_kind.h"
+
+namespace warptrace {
+namespace {
+
+// Which rows the excerpt keeps.
+class RowFilter {
+ public:
+  explicit RowFilter(const TraceView& view)
+      : trace_(view.trace()),
+        scope_(view.scope()),
+        call_kinds_(classify_calls(trace_.strings)),
+        launches_(trace_.calls.size()),
+        holds_work_(trace_.ranges.size()) {
+    const RangeInstances& instances = view.range_instances();
+    RangeInstances::Membership last;
+    for (const Operation& operation : trace_.operations) {
+      if (operation.call != kNone) launches_[operation.call] = true;
+      const RangeInstances::Membership membership = instances.of(operation);
+      if (std::exchange(last, membership) == membership) continue;
+      for (const RangeInstances::Path path : {membership.launch, membership.capture})
+        instances.for_each(path, [this](Index range) { holds_work_[range] = true; });
+    }
+    if (trace_.event_records.empty()) return;
+    for (const Call& call : trace_.calls) {
+      if (call_kinds_[call.name] != CallKind::kKernelLaunch && keeps(call))
+        correlations_.emplace(trace_.process_of(call), call.correlation);
+    }
+  }
+
+  static bool keeps(const Operation& /*selected already*/) { return true; }
+
+  // The start of a capture tells which ranges belong to the graph's nodes.
+  bool keeps(const Call& call) const {
+    return launches_[static_cast<Index>(&call - trace_.calls.begin())] || scope_.clip(call) ||
+           call_kinds_[call.name] == CallKind::kBeginCapture;
+  }
+
+  bool keeps(const Range& range) const {
+    return holds_work_[static_cast<Index>(&range - trace_.ranges.begin())] || scope_.clip(range);
+  }
+
+  bool keeps(const EventRecord& record) const {
+    return correlations_.contains({trace_.process_of(record), record.correlation});
+  }
+
+  bool keeps(const Allocation& allocation) const { return allocation.time < scope_.window().end; }
+  bool keeps(const GraphNode& node) const { return node.time < scope_.window().end; }
+  bool keeps(const auto& row) const { return scope_.clip(row).has_value(); }
+
+ private:
+  const Trace& trace_;
+  const Scope& scope_;
+  std::vector<CallKind> call_kinds_;
+  std::vector<bool> launches_;    // by call
+  std::vector<bool> holds_work_;  // by range
+  std::set<std::pair<Index, std::uint32_t>> correlations_;
+};
+
+void add_notices(Trace& trace, const std::vector<Warning>& warnings) {
+  std::vector<std::string> strings(trace.strings.begin(), trace.strings.end());
+  std::vector<Notice> notices(trace.notices.begin(), trace.notices.end());
+  for (const Warning& warning : warnings) {
+    const auto id = static_cast<StringId>(strings.size());
+    notices.push_back({.id = id, .message = id + 1});
+    strings.insert(strings.end(), {warning.id, warning.message});
+  }
+  trace.strings = SharedRows<std::string>(std::move(strings));
+  trace.notices = SharedRows<Notice>(std::move(notices));
+}
+
+}  // namespace
+
+Trace make_excerpt(const TraceView& view) {
+  const RowFilter filter(view);
+  Trace excerpt = view.trace();
+  excerpt.is_excerpt = true;
+  std::vector<Index> new_call_index;
+  Index kept_calls = 0;
+  for (const Call& call : view.trace().calls)
+    new_call_index.push_back(filter.keeps(call) ? kept_calls++ : kNone);
+  const auto copy_kept = [&]<class Row>(auto /*table*/, const SharedRows<Row>& all,
+                                        SharedRows<Row>& kept) {
+    Table<Row> rows;
+    for (const Row& row : all) {
+      if (filter.keeps(row)) rows.push_back(row);
+    }
+    if constexpr (std::is_same_v<Row, Operation>) {
+      for (Operation& operation : rows) {
+        if (operation.call != kNone) operation.call = new_call_index[operation.call];
+      }
+    }
+    kept = SharedRows<Row>(std::move(rows));
+  };
+  for_each_event_table(copy_kept, view.trace(), excerpt);
+  copy_kept(0, view.trace().running, excerpt.running);
+
+  const std::vector<Warning> own = find_warnings(excerpt);
+  std::vector<Warning> added = view.warnings();
+  std::erase_if(added, [&](const Warning& warning) {
+    return std::ranges::count(own, warning.id, &Warning::id) > 0;
+  });
+  added.push_back({"excerpt", concat("This file holds only what was selected ",
+                                     describe_selection(view.selection()), ".")});
+  add_notices(excerpt, added);
+  return excerpt;
+}
+
+}  // namespace warptrace

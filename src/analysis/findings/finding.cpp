@@ -1,0 +1,25 @@
+#include "analysis/findings/finding.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace warptrace {
+
+void Evidence::set_gpu(const Trace& trace, Index its_device) {
+  const Device& row = trace.devices[its_device];
+  device = its_device;
+  gpu = row.properties.ordinal;
+  gpu_uuid = trace.text(row.properties.uuid);
+  host = trace.text(row.host);
+}
+
+void keep_costliest(std::vector<Finding>& findings, Finding finding) {
+  const auto known = std::ranges::find(findings, finding.id, &Finding::id);
+  if (known == findings.end()) {
+    findings.push_back(std::move(finding));
+  } else if (finding.saving > known->saving) {
+    *known = std::move(finding);
+  }
+}
+
+}  // namespace warptrace

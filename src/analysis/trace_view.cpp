@@ -1,0 +1,85 @@
+#include "analysis/trace_view.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/ranks.h"
+
+namespace warptrace {
+namespace {
+
+// Notices, for each rank, whether work was left out from between the work that was kept.
+class HoleFinder {
+ public:
+  explicit HoleFinder(const Trace& trace)
+      : trace_(trace), ranks_(group_by_rank(trace)), states_(ranks_.count) {}
+
+  void add(const Operation& operation, bool is_kept) {
+    State& state = states_[ranks_.group_of_process[trace_.process_of(operation)]];
+    if (state == State::kBefore && is_kept) state = State::kInside;
+    if (state == State::kInside && !is_kept) state = State::kAfter;
+    if (state == State::kAfter && is_kept) state = State::kHasHole;
+  }
+
+  SharedRows<Process> marked_processes() const {
+    std::vector<Process> processes(trace_.processes.begin(), trace_.processes.end());
+    for (Index index = 0; index < processes.size(); ++index)
+      processes[index].omits_work |= states_[ranks_.group_of_process[index]] == State::kHasHole;
+    return SharedRows<Process>(std::move(processes));
+  }
+
+ private:
+  enum class State { kBefore, kInside, kAfter, kHasHole };
+
+  const Trace& trace_;
+  RankGroups ranks_;
+  std::vector<State> states_;
+};
+
+bool overlaps(const Operation& operation, Interval window) {
+  return operation.start < window.end &&
+         (operation.end > window.start || operation.start >= window.start);
+}
+
+}  // namespace
+
+TraceView::TraceView(Trace whole, Selection selection)
+    : trace_(std::move(whole)), selection_(std::move(selection)), scope_(trace_, selection_) {
+  if (selection_.is_everything()) return;
+  warnings();  // while all operations are still there
+  select_operations();
+}
+
+bool TraceView::omits_work() const {
+  return std::ranges::any_of(trace_.processes, &Process::omits_work);
+}
+
+void TraceView::select_operations() {
+  const RangeInstances* instances = scope_.has_range() ? &range_instances() : nullptr;
+  const auto is_in_range = [&](const Operation& operation) {
+    bool is_inside = false;
+    const auto check = [&](Index range) {
+      is_inside |= scope_.selects_name(trace_.ranges[range].name);
+    };
+    const RangeInstances::Membership membership = instances->of(operation);
+    instances->for_each(membership.launch, check);
+    instances->for_each(membership.capture, check);
+    return is_inside;
+  };
+
+  const Interval window = scope_.window();
+  HoleFinder holes(trace_);
+  Table<Operation> selected;
+  for (Operation operation : trace_.operations) {
+    if (!overlaps(operation, window)) continue;
+    const bool is_kept = instances == nullptr || is_in_range(operation);
+    holes.add(operation, is_kept);
+    operation.start = std::max(operation.start, window.start);
+    operation.end = std::min(operation.end, window.end);
+    if (is_kept) selected.push_back(operation);
+  }
+  trace_.operations = SharedRows<Operation>(std::move(selected));
+  trace_.processes = holes.marked_processes();
+}
+
+}  // namespace warptrace

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/derived/allocated_bytes.h"
+#include "analysis/derived/blockers.h"
+#include "analysis/derived/dependencies.h"
+#include "analysis/derived/idle_causes.h"
+#include "analysis/derived/range_instances.h"
+#include "analysis/selection.h"
+#include "analysis/warnings.h"
+#include "base/lazy.h"
+#include "trace/trace.h"
+
+namespace warptrace {
+
+// A selection of a trace, and the tables that are derived from it. The report, the viewer and the
+// exporters all read these, so they cannot disagree.
+//
+//   const TraceView steps(trace, {.range = "step"});   // `trace` stays as it is
+//   steps.idle_causes().total(device);
+//
+// Each table is computed once, when it is first needed. Any threads may use a view.
+class TraceView {
+ public:
+  // Throws UnknownRange.
+  explicit TraceView(Trace whole, Selection selection = {});
+  TraceView(const TraceView&) = delete;
+  TraceView& operator=(const TraceView&) = delete;
+  ~TraceView() = default;
+
+  // It has only the selected operations, trimmed to the window. Its other tables are whole, since
+  // those operations refer to them; scope() tells which of their rows are selected.
+  const Trace& trace() const { return trace_; }
+  const Selection& selection() const { return selection_; }
+  const Scope& scope() const { return scope_; }
+
+  // Whether work is left out from between what is selected, as Process::omits_work.
+  bool omits_work() const;
+
+  // Of the whole trace.
+  const std::vector<Warning>& warnings() const { return warnings_.get(trace_).list; }
+
+  const RangeInstances& range_instances() const { return range_instances_.get(trace_); }
+  const Dependencies& dependencies() const { return dependencies_.get(trace_); }
+  const Blockers& blockers() const { return blockers_.get(trace_, dependencies()); }
+  const IdleCauses& idle_causes() const { return idle_causes_.get(trace_, dependencies()); }
+  const AllocatedBytes& allocated_bytes() const { return allocated_bytes_.get(trace_); }
+
+ private:
+  struct FoundWarnings {
+    explicit FoundWarnings(const Trace& trace) : list(find_warnings(trace)) {}
+    std::vector<Warning> list;
+  };
+
+  void select_operations();
+
+  Trace trace_;
+  Selection selection_;
+  Scope scope_;
+  Lazy<FoundWarnings> warnings_;
+  Lazy<RangeInstances> range_instances_;
+  Lazy<Dependencies> dependencies_;
+  Lazy<Blockers> blockers_;
+  Lazy<IdleCauses> idle_causes_;
+  Lazy<AllocatedBytes> allocated_bytes_;
+};
+
+}  // namespace warptrace

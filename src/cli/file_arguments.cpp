@@ -1,0 +1,66 @@
+#include "cli/file_arguments.h"
+
+#include <utility>
+
+#include "base/paths.h"
+#include "base/system.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/whole_files.h"
+
+namespace warptrace {
+
+void FileArguments::declare(Options& options, const std::string& help, int most) {
+  options.time("--from", selection.from, "Leave out what comes before this time");
+  options.time("--to", selection.to, "Leave out what comes after this time");
+  options.text("--range", "NAME", selection.range,
+               "Only work launched in this NVTX range; * matches any text");
+  options.text("--fields", "LIST", fields, "The columns of an nvidia-smi CSV that has no header");
+  options.arguments("FILE", names, help, most);
+}
+
+TraceFiles FileArguments::find() const {
+  if (selection.from >= selection.to) throw Error("--from must come before --to");
+  TraceFiles files = find_trace_files(names, fields);
+  for (const auto& [folder, count, example] : files.skipped) {
+    tell_user(concat("skipped ", count_of(count, "file"), " in ", folder,
+                     " that held no trace, such as ", example));
+  }
+  return files;
+}
+
+std::string FileArguments::title() const {
+  std::string_view first = names.front();
+  while (first.size() > 1 && first.ends_with('/')) first.remove_suffix(1);
+  return concat(first == "-" ? "standard input" : file_name(std::string(first)),
+                names.size() == 1 ? "" : concat(" and ", names.size() - 1, " more"));
+}
+
+LoadSettings load_settings() {
+  LoadSettings settings;
+  if (const auto mebibytes = parse_number<std::uint32_t>(environment("WARPTRACE_MEMORY_MIB")))
+    settings.memory_limit = std::uint64_t{*mebibytes} << 20;
+  settings.advice_at_limit =
+      "Select a part of a .wtr file with --from and --to (warptrace export makes one of any "
+      "trace), or set WARPTRACE_MEMORY_MIB to a higher limit.";
+  return settings;
+}
+
+Loader loader_with(ProgressBar& bar, double share) {
+  LoadSettings settings = load_settings();
+  settings.start_step = [&bar, share](std::string label, double from, double to) {
+    return bar.step(std::move(label), share * from, share * to);
+  };
+  return Loader(std::move(settings));
+}
+
+void protect_inputs(const std::vector<std::string>& files, const std::string& output) {
+  for (const std::string& path : files) {
+    const std::string input = path == "-" ? "/dev/stdin" : path;
+    if (is_regular_file(input) && is_same_file(input, output == "-" ? "/dev/stdout" : output))
+      throw Error(concat("the output ", output, " is also an input"), "Choose another name.");
+  }
+}
+
+}  // namespace warptrace

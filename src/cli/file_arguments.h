@@ -1,0 +1,41 @@
+// The options of the commands that read traces, and the loader as they use it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+#include "cli/progress_bar.h"
+#include "loader/loader.h"
+
+namespace warptrace {
+
+struct FileArguments {
+  std::vector<std::string> names;
+  std::string fields;
+  Selection selection;
+
+  // --from, --to, --range, --fields and the files.
+  void declare(Options& options,
+               const std::string& help =
+                   "Traces or logs of any known format, folders of them, or - for stdin",
+               int most = INT32_MAX);
+
+  // Checks the options, and tells the user what is skipped in folders. Throws Error.
+  TraceFiles find() const;
+
+  // What to call the files in a heading.
+  std::string title() const;
+};
+
+// With the user's memory limit.
+LoadSettings load_settings();
+
+// A loader that moves the bar from 0 to `share`.
+Loader loader_with(ProgressBar& bar, double share = 1);
+
+// Throws Error if writing to `output`, where "-" is stdout, would overwrite one of the files.
+void protect_inputs(const std::vector<std::string>& files, const std::string& output);
+
+}  // namespace warptrace

@@ -1,0 +1,1 @@
+warptrace_library(wt_columns USES wt_analysis)

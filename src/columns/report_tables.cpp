@@ -1,0 +1,160 @@
+#include "columns/report_tables.h"
+
+#include <algorithm>
+#include <string>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warptrace {
+namespace {
+
+std::optional<Extent> extent_of(std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  return x == 0 ? std::nullopt : std::optional(Extent{x, y, z});
+}
+
+std::string note_if_any(std::uint64_t count, std::string_view what) {
+  return count == 0 ? "" : concat(format_count(count), " ", what);
+}
+
+// Each overload shows the first `count` of its rows.
+
+ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
+  using Row = KernelTotal;
+  Time sum = 0;
+  for (const Row& row : rows) accumulate(sum, row.total);
+  const auto percentile = [](Time Row::* member) {
+    return [member](const Row& row) {
+      return row.has_percentiles ? std::optional(row.*member) : std::nullopt;
+    };
+  };
+  Columns<Row> columns;
+  columns.add({"name", "Kernels", Unit::kName}, &Row::name)
+      .add("full_name", &Row::full_name)
+      .add("symbol", &Row::symbol)
+      .add({"count", "count", Unit::kCount}, &Row::count)
+      .add({"total_ns", "total", Unit::kNanoseconds}, &Row::total)
+      .add({"", "share", Unit::kText, Screens::kTerminal},
+           [sum](const Row& row) { return format_share(row.total, sum); })
+      .add({"", "on critical path", Unit::kNanoseconds, Screens::kPage}, &Row::critical)
+      .add("min_ns", &Row::shortest)
+      .add({"median_ns", "median", Unit::kNanoseconds}, percentile(&Row::median))
+      .add({"p99_ns", "p99", Unit::kNanoseconds}, percentile(&Row::p99))
+      .add("max_ns", &Row::longest)
+      .add("critical_ns", &Row::critical)
+      .add("grid",
+           [](const Row& row) {
+             return extent_of(row.shape.grid_x, row.shape.grid_y, row.shape.grid_z);
+           })
+      .add("block",
+           [](const Row& row) {
+             return extent_of(row.shape.block_x, row.shape.block_y, row.shape.block_z);
+           })
+      .add("registers", [](const Row& row) { return known(row.shape.registers); })
+      .add("shared_memory_bytes", [](const Row& row) { return shared_bytes_of(row.shape); });
+  return {columns.table("kernels", rows.first(count)), 0};
+}
+
+ReportTable describe(std::span<const CopyTotal> rows, std::size_t count) {
+  using Row = CopyTotal;
+  const auto route = [](const Row& row) {
+    return row.direction + (row.host_memory.empty() ? "" : ", " + row.host_memory);
+  };
+  const auto bytes = [](const Row& row) { return known(row.bytes); };
+  Columns<Row> columns;
+  columns.add({"", "Copies", Unit::kName}, route)
+      .add("direction", &Row::direction)
+      .add("host_memory", [](const Row& row) { return known(row.host_memory); })
+      .add({"count", "count", Unit::kCount}, &Row::count)
+      .add("bytes", bytes)
+      .add({"total_ns", "total", Unit::kNanoseconds}, &Row::total)
+      .add({"", "size", Unit::kBytes}, bytes)
+      .add({"bytes_per_second", "bandwidth", Unit::kBytesPerSecond}, &Row::bytes_per_second);
+  ReportTable table{columns.table("copies", rows.first(count)), 1};
+  table.names_slices = false;
+  return table;
+}
+
+ReportTable describe(std::span<const RangeTotal> rows, std::size_t count) {
+  using Row = RangeTotal;
+  Columns<Row> columns;
+  columns.add({"name", "Ranges", Unit::kName}, &Row::name)
+      .add({"", "note", Unit::kNote},
+           [](const Row& row) { return note_if_any(row.open, "still open"); })
+      .add({"count", "count", Unit::kCount}, &Row::count)
+      .add({"host_ns", "host time", Unit::kNanoseconds}, &Row::host_time)
+      .add({"gpu_ns", "GPU time", Unit::kNanoseconds}, &Row::gpu_time)
+      .add({"kernels", "kernels", Unit::kCount},
+           [](const Row& row) { return row.gpu_time ? std::optional(row.kernels) : std::nullopt; })
+      .add("open", &Row::open);
+  return {columns.table("ranges", rows.first(count)), 2};
+}
+
+ReportTable describe(std::span<const CallTotal> rows, std::size_t count) {
+  using Row = CallTotal;
+  Columns<Row> columns;
+  columns.add({"name", "Calls", Unit::kName}, &Row::name)
+      .add({"", "note", Unit::kNote},
+           [](const Row& row) { return note_if_any(row.failed, "failed"); })
+      .add({"count", "count", Unit::kCount}, &Row::count)
+      .add("failed", &Row::failed)
+      .add({"total_ns", "total", Unit::kNanoseconds}, &Row::total)
+      .add({"", "mean", Unit::kNanoseconds},
+           [](const Row& row) { return row.total / static_cast<Time>(row.count); })
+      .add({"max_ns", "longest", Unit::kNanoseconds}, &Row::longest);
+  return {columns.table("calls", rows.first(count)), 3};
+}
+
+}  // namespace
+
+std::vector<ReportTable> report_tables(const Report& report, std::size_t max_rows) {
+  std::vector<ReportTable> tables;
+  for_each_total(
+      [&](const auto& rows) {
+        tables.emplace_back(describe(rows, std::min(rows.size(), max_rows))).total_rows =
+            rows.size();
+      },
+      report);
+  return tables;
+}
+
+std::vector<ReportTable> tables_for_screen(const Report& report, std::size_t max_rows) {
+  std::vector<ReportTable> tables = report_tables(report, max_rows);
+  std::ranges::stable_sort(tables, {}, &ReportTable::place_on_screen);
+  return tables;
+}
+
+Columns<Finding> finding_columns() {
+  return Columns<Finding>()
+      .add("id", &Finding::id)
+      .add("message", &Finding::full_message)
+      .add("fix", &Finding::fix)
+      .add("saving_ns", &Finding::saving)
+      .add("start_ns", [](const Finding& row) { return row.evidence.worst.start; })
+      .add("end_ns", [](const Finding& row) { return row.evidence.worst.end; });
+}
+
+void add_evidence(Columns<Finding>& columns) {
+  const auto plain = [](auto member) {
+    return [member](const Finding& row) { return row.evidence.*member; };
+  };
+  const auto if_known = [](auto member) {
+    return [member](const Finding& row) { return known(row.evidence.*member); };
+  };
+  columns.add("count", plain(&Evidence::count))
+      .add("total_ns", plain(&Evidence::total))
+      .add("file", if_known(&Evidence::file))
+      .add("host", if_known(&Evidence::host))
+      .add("rank", plain(&Evidence::rank))
+      .add("pid", if_known(&Evidence::pid))
+      .add("gpu", [](const Finding& row) { return known(row.evidence.gpu, kUnknown); })
+      .add("gpu_uuid", if_known(&Evidence::gpu_uuid))
+      .add("stream", plain(&Evidence::stream))
+      .add("operation", if_known(&Evidence::operation))
+      .add("operation_correlation", if_known(&Evidence::operation_correlation))
+      .add("call", if_known(&Evidence::call))
+      .add("call_correlation", if_known(&Evidence::call_correlation))
+      .add("range", if_known(&Evidence::range));
+}
+
+}  // namespace warptrace

@@ -1,0 +1,316 @@
+#include "columns/trace_tables.h"
+
+#include <memory>
+#include <string>
+
+#include "analysis/names.h"
+#include "analysis/report.h"
+#include "columns/event_columns.h"
+#include "columns/report_tables.h"
+#include "columns/sample_table.h"
+#include "columns/words.h"
+#include "trace/clock_alignment.h"
+
+namespace warptrace {
+namespace {
+
+using OperationRow = Numbered<Operation>;
+
+bool computes(const Work& work) {
+  return work.kind == WorkKind::kKernel || work.kind == WorkKind::kGraph;
+}
+
+// Gives a text for each work. Each is made once, when it is first needed.
+auto text_by_work(const Trace& trace, std::string (*make)(const Trace&, const Work&)) {
+  const auto texts = std::make_shared<std::vector<std::optional<std::string>>>(trace.works.size());
+  return [&trace, make, texts](const Operation& operation) -> std::string_view {
+    std::optional<std::string>& text = (*texts)[operation.work];
+    return text ? *text : text.emplace(make(trace, trace.work_of(operation)));
+  };
+}
+
+// A graph has a work for each node, but far fewer names.
+auto full_names(const Trace& trace) {
+  const auto texts =
+      std::make_shared<std::vector<std::optional<std::string>>>(trace.strings.size());
+  return [&trace, texts](const Operation& operation) -> std::string_view {
+    const StringId name = trace.work_of(operation).name;
+    std::optional<std::string>& text = (*texts)[name];
+    return text ? *text : text.emplace(demangle(trace.text(name)));
+  };
+}
+
+// Makes a getter of an operation from one of its work.
+auto of_work(const Trace& trace, auto get) {
+  return [&trace, get](const Operation& operation) { return get(trace.work_of(operation)); };
+}
+
+template <class Event>
+DataTable host_table(std::string_view name, const Columns<Numbered<Event>>& columns,
+                     const TraceView& view, const SharedRows<Event>& events) {
+  const auto for_each = [&view, &events](const auto& take) {
+    for (Index index = 0; index < events.size(); ++index) {
+      if (const std::optional<Event> part = view.scope().clip(events[index])) take({*part, index});
+    }
+  };
+  return columns.table(name, for_each, events.size());
+}
+
+void add_operation(Columns<OperationRow>& columns, const TraceView& view) {
+  const Trace& trace = view.trace();
+  columns.add("kind", of_work(trace, [](const Work& work) { return word_for(work.kind); }));
+  add_span(columns, trace);
+  add_place(columns, trace);
+  columns.add("correlation", [](const Operation& row) { return known(row.correlation); })
+      .add("call_id",
+           [&view](const Operation& row) {
+             return id_if_selected(view, view.trace().calls, row.call);
+           })
+      .add("graph", of_work(trace, [](const Work& work) { return known(work.graph); }));
+}
+
+DataTable operation_table(std::string_view name, Columns<OperationRow>& columns, const Trace& trace,
+                          bool of_kernels) {
+  const auto for_each = [&trace, of_kernels](const auto& take) {
+    for (Index index = 0; index < trace.operations.size(); ++index) {
+      const Operation& operation = trace.operations[index];
+      if (computes(trace.work_of(operation)) == of_kernels) take({operation, index});
+    }
+  };
+  return columns.add("id", &OperationRow::number).table(name, for_each, trace.operations.size());
+}
+
+DataTable kernel_table(const TraceView& view) {
+  const Trace& trace = view.trace();
+  Columns<OperationRow> columns;
+  columns.add("name", text_by_work(trace, label_of));
+  add_operation(columns, view);
+  for (const auto& [key, member] : {std::pair("grid_x", &Work::grid_x),
+                                    {"grid_y", &Work::grid_y},
+                                    {"grid_z", &Work::grid_z},
+                                    {"block_x", &Work::block_x},
+                                    {"block_y", &Work::block_y},
+                                    {"block_z", &Work::block_z},
+                                    {"registers", &Work::registers}}) {
+    columns.add(
+        key, of_work(trace, [number = member](const Work& work) { return known(work.*number); }));
+  }
+  columns.add("shared_bytes", of_work(trace, shared_bytes_of)).add("full_name", full_names(trace));
+  return operation_table("kernels", columns, trace, true);
+}
+
+DataTable copy_table(const TraceView& view) {
+  const Trace& trace = view.trace();
+  Columns<OperationRow> columns;
+  add_operation(columns, view);
+  columns.add("bytes", of_work(trace, [](const Work& work) { return known(work.bytes); }))
+      .add("direction", of_work(trace, [](const Work& work) { return word_for(work.direction); }))
+      .add("source", of_work(trace, [](const Work& work) { return word_for(work.from); }))
+      .add("destination", of_work(trace, [](const Work& work) { return word_for(work.to); }))
+      .add("count", of_work(trace, copies_in));
+  return operation_table("copies", columns, trace, false);
+}
+
+DataTable allocation_table(const TraceView& view) {
+  const Trace& trace = view.trace();
+  Columns<Numbered<Allocation>> columns;
+  columns.add("time_ns", [&trace](const Allocation& row) { return row.time - trace.origin; });
+  add_place(columns, trace);
+  columns.add("address", &Allocation::address)
+      .add("bytes", &Allocation::bytes)
+      .add("memory", [](const Allocation& row) { return word_for(row.kind); });
+  return host_table("allocations", columns, view, trace.allocations);
+}
+
+DataTable sample_table(const TraceView& view) {
+  const Trace& trace = view.trace();
+  const auto for_each = [&view, &trace](const auto& take) {
+    for (const Sample& sample : trace.samples) {
+      if (!view.scope().clip(sample)) continue;
+      const Identity& source = trace.processes[trace.process_of(sample)].identity;
+      const Device& device = trace.devices[static_cast<Index>(trace.streams[sample.stream].device)];
+      // A source without a date was moved to the trace's origin.
+      const Time shift =
+          wall_start(source) ? source.wall_origin : shifted(source.start, -trace.origin);
+      take({sample, shifted(sample.time, shift), device.properties.ordinal,
+            trace.text(device.properties.name), trace.text(device.properties.uuid),
+            trace.text(device.host)});
+    }
+  };
+  return sample_columns().table("samples", for_each, trace.samples.size());
+}
+
+DataTable call_table(const TraceView& view) {
+  const Trace& trace = view.trace();
+  Columns<Numbered<Call>> columns;
+  columns.add("id", &Numbered<Call>::number).add("name", [&trace](const Call& row) {
+    return trace.text(row.name);
+  });
+  add_span(columns, trace);
+  add_place(columns, trace);
+  columns.add("correlation", [](const Call& row) { return known(row.correlation); })
+      .add("result", &Call::result);
+  return host_table("calls", columns, view, trace.calls);
+}
+
+DataTable range_table(const TraceView& view) {
+  const Trace& trace = view.trace();
+  Columns<Numbered<Range>> columns;
+  columns.add("name", [&trace](const Range& row) { return trace.text(row.name); })
+      .add("kind", [](const Range& row) { return word_for(row.kind); });
+  add_span(columns, trace);
+  add_place(columns, trace);
+  columns.add("domain", [&trace](const Range& row) { return trace.text(row.domain); })
+      .add("open", &Range::is_open)
+      .add("id", &Numbered<Range>::number);
+  return host_table("ranges", columns, view, trace.ranges);
+}
+
+template <class Event>
+Columns<Numbered<Event>> kind_and_place(const Trace& trace) {
+  Columns<Numbered<Event>> columns;
+  columns.add("kind", [](const Event& row) { return word_for(row.kind); });
+  add_span(columns, trace);
+  add_place(columns, trace);
+  return columns;
+}
+
+DataTable wait_table(const TraceView& view) {
+  return host_table("waits",
+                    kind_and_place<Wait>(view.trace())
+                        .add("correlation", [](const Wait& row) { return known(row.correlation); })
+                        .add("event", [](const Wait& row) { return known(row.event); }),
+                    view, view.trace().waits);
+}
+
+DataTable overhead_table(const TraceView& view) {
+  return host_table("overheads", kind_and_place<Overhead>(view.trace()), view,
+                    view.trace().overheads);
+}
+
+DataTable process_table(const TraceView& view) {
+  const Trace& trace = view.trace();
+  Columns<Index> columns;
+  add_process(columns, trace, std::identity{});
+  columns.add("command",
+              [&trace](Index row) { return trace.text(trace.processes[row].identity.command); });
+  columns.add("origin_unix_ns", [&trace](Index row) {
+    const Identity& identity = trace.processes[row].identity;
+    return known(wall_start(identity) ? shifted(trace.origin, identity.wall_origin) : 0);
+  });
+  const auto for_each = [&trace](const auto& take) {
+    for (Index index = 0; index < trace.processes.size(); ++index) {
+      if (trace.processes[index].identity.role != Role::kRecorder) take(index);
+    }
+  };
+  return columns.table("processes", for_each, 0);
+}
+
+DataTable stream_table(const TraceView& view) {
+  struct Row {
+    Index stream;
+    const DeviceProperties& gpu;
+  };
+  const Trace& trace = view.trace();
+  Columns<Row> columns;
+  add_place(columns, trace);
+  columns.add("kind", [&trace](const Row& row) { return word_for(trace.streams[row.stream].kind); })
+      .add("gpu_name", [&trace](const Row& row) { return trace.text(row.gpu.name); })
+      .add("gpu_uuid", [&trace](const Row& row) { return trace.text(row.gpu.uuid); })
+      .add("multiprocessors", [](const Row& row) { return known(row.gpu.multiprocessors); })
+      .add("memory_bytes", [](const Row& row) { return known(row.gpu.memory_bytes); });
+  const auto for_each = [&trace](const auto& take) {
+    for (Index index = 0; index < trace.streams.size(); ++index) {
+      const Stream& stream = trace.streams[index];
+      if (stream.id != kNone)
+        take({index, trace.devices[static_cast<Index>(stream.device)].properties});
+    }
+  };
+  return columns.table("streams", for_each, 0);
+}
+
+DataTable warning_table(const TraceView& view) {
+  const auto for_each = [&view](const auto& take) {
+    for (const Warning& warning : view.warnings()) take(warning);
+  };
+  return Columns<Warning>()
+      .add("warning", &Warning::id)
+      .add("message", &Warning::message)
+      .table("warnings", for_each, 0);
+}
+
+DataTable finding_table(const TraceView& view) {
+  const auto for_each = [&view](const auto& take) {
+    const Report report = make_report(view);
+    for (const Finding& finding : report.findings) take(finding);
+  };
+  Columns<Finding> columns = finding_columns();
+  add_evidence(columns);
+  return columns.table("findings", for_each, 0);
+}
+
+// A row for each cause of each gap.
+DataTable idle_table(const TraceView& view) {
+  struct Row : Interval {
+    Index stream;  // of the operation that ends the gap
+    Index next;
+    std::string_view cause;
+    Time time;
+  };
+  const Trace& trace = view.trace();
+  Columns<Row> columns;
+  columns.add("cause", &Row::cause)
+      .add("duration_ns", &Row::time)
+      .add("gap_start_ns", [&trace](const Row& row) { return row.start - trace.origin; })
+      .add("gap_end_ns", [&trace](const Row& row) { return row.end - trace.origin; });
+  add_place(columns, trace);
+  const auto for_each = [&view, &trace](const auto& take) {
+    const IdleCauses& idle = view.idle_causes();
+    idle.for_each([&](Interval gap, Index next, IdleCause /*main*/) {
+      const IdleTimes times = idle.explain(gap, trace.operations[next]);
+      for (std::size_t cause = 0; cause < times.size(); ++cause) {
+        if (times[cause] != 0)
+          take({gap, trace.operations[next].stream, next, kIdleCauseNames[cause], times[cause]});
+      }
+    });
+  };
+  return columns.add("next_id", &Row::next).table("idle", for_each, trace.operations.size());
+}
+
+// A row for each operation and each name among its ranges.
+DataTable kernel_range_table(const TraceView& view) {
+  struct Row : OperationRow {
+    Index range;
+  };
+  const Trace& trace = view.trace();
+  const auto for_each = [&view, &trace](const auto& take) {
+    const RangeInstances& instances = view.range_instances();
+    RangesByName ranges(trace, instances);
+    for (Index index = 0; index < trace.operations.size(); ++index) {
+      const Operation& operation = trace.operations[index];
+      for (const Index range : ranges.of(instances.of(operation)))
+        take({{operation, index}, range});
+    }
+  };
+  return Columns<Row>()
+      .add("name", [&trace](const Row& row) { return trace.text(trace.ranges[row.range].name); })
+      .add("kind", of_work(trace, [](const Work& work) { return word_for(work.kind); }))
+      .add("duration_ns", [](const Row& row) { return duration(row); })
+      .add("kernel_id", &Row::number)
+      .add("range_id",
+           [&view](const Row& row) { return id_if_selected(view, view.trace().ranges, row.range); })
+      .table("kernel_ranges", for_each, trace.ranges.empty() ? 0 : trace.operations.size());
+}
+
+}  // namespace
+
+std::vector<DataTable> trace_tables(const TraceView& view) {
+  std::vector<DataTable> tables;
+  for (const auto make : {kernel_table, copy_table, allocation_table, sample_table, call_table,
+                          range_table, wait_table, overhead_table, process_table, stream_table,
+                          warning_table, finding_table, idle_table, kernel_range_table})
+    tables.push_back(make(view));
+  return tables;
+}
+
+}  // namespace warptrace

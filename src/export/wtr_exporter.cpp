@@ -1,0 +1,32 @@
+#include "export/wtr_exporter.h"
+
+#include <algorithm>
+
+#include "trace/inherited_damage.h"
+
+namespace warptrace {
+
+void WtrExporter::add(Batch& batch) {
+  Progress& source = sources_[batch.source];
+  if (batch.sequence < source.next_sequence) return;  // every reader would ignore it
+  damage_.missing_chunks += batch.sequence - source.next_sequence;
+  source = {.next_sequence = batch.sequence + 1, .has_ended = batch.last};
+  accumulate(damage_.unknown_records, batch.unknown_records);
+  take_inherited_damage(batch, damage_);
+  if (newest_) out_.write(encoder_.encode(*newest_));
+  newest_ = batch;
+}
+
+void WtrExporter::finish() {
+  if (!newest_) return;  // a file without chunks reads as cut
+  pass_on_damage(damage_, *newest_);
+  out_.write(encoder_.encode(*newest_));
+}
+
+bool WtrExporter::is_whole() const {
+  return !damage_.cut && damage_.damaged_chunks == 0 && damage_.missing_chunks == 0 &&
+         damage_.unknown_records == 0 &&
+         std::ranges::all_of(sources_, [](const auto& source) { return source.second.has_ended; });
+}
+
+}  // namespace warptrace

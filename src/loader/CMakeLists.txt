@@ -1,0 +1,1 @@
+warptrace_library(wt_loader USES wt_analysis wt_formats)

@@ -1,0 +1,1 @@
+warptrace_library(wt_local USES wt_remote wt_target)

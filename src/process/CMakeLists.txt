@@ -1,0 +1,1 @@
+warptrace_library(wt_process USES wt_base)

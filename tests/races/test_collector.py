@@ -1,0 +1,67 @@
+"""The collector, the stand-ins and their program, all built with ThreadSanitizer."""
+
+import shutil
+
+import pytest
+
+from support.places import BUILD
+from support.runner import Runner
+
+RACES = BUILD / "races"
+THREADS = " ".join(
+    f"thread repeat:150 push:work{n} launch:k{n}:{n}:20us:4 sync pop sleep:1ms done done"
+    for n in range(1, 5)
+)
+
+
+@pytest.fixture
+def warptrace(tmp_path):
+    """The ordinary recorder, installed with the sanitized collector."""
+    installation = tmp_path / "installation"
+    shutil.copytree(BUILD / "bin", installation / "bin", ignore=shutil.ignore_patterns("*-*"))
+    shutil.copytree(BUILD / "lib" / "warptrace", installation / "lib" / "warptrace",
+                    ignore=shutil.ignore_patterns("*-x86_64"))
+    shutil.copytree(RACES / "lib", installation / "lib", dirs_exist_ok=True)
+    runner = Runner(tmp_path, TSAN_OPTIONS="die_after_fork=0:report_thread_leaks=0")
+    runner.program = [installation / "bin" / "warptrace"]
+    yield runner
+    runner.close()
+
+
+def record(warptrace, steps, *options):
+    """Only the program gets the stand-ins, since the recorder has no sanitizer to run them with."""
+    libraries = ":".join(str(RACES / "standin" / name) for name in ["driver", "cupti13"])
+    program = ["env", f"LD_LIBRARY_PATH={libraries}", RACES / "standin" / "standin-app"]
+    run = warptrace.record(*program, *steps.split(), options=["-q", *options])
+    assert "ThreadSanitizer" not in run.stderr, run.stderr
+    assert run.status == 0, run.stderr
+    return run
+
+
+def test_the_collector_is_really_sanitized(warptrace):
+    (collector,) = warptrace.folder.glob("installation/lib/warptrace/*collector*")
+    assert b"__tsan_write8" in collector.read_bytes()
+
+
+@pytest.mark.parametrize("options", [[], ["--calls", "all"], ["--buffer-mib", "8"]])
+def test_threads_that_launch_wait_and_mark_ranges(warptrace, options):
+    run = record(warptrace, f"init {THREADS} join", *options)
+    assert run.kernel_counts == {f"k{n}": 600 for n in range(1, 5)}
+
+
+@pytest.mark.parametrize(
+    "options", [["--range", "work2"], ["--delay", "100ms"], ["--duration", "300ms"]]
+)
+def test_a_window_that_opens_and_closes_among_them(warptrace, options):
+    assert record(warptrace, f"init {THREADS} join sleep:300ms", *options).kernel_counts
+
+
+@pytest.mark.parametrize("end", ["exit:0", "_exit:0"])
+def test_an_exit_while_they_still_run(warptrace, end):
+    assert record(warptrace, f"init {THREADS} sleep:150ms {end}").report["complete"]
+
+
+def test_ranges_before_cuda_starts_and_a_lack_of_descriptors(warptrace):
+    early = "thread repeat:200 push:early pop sleep:200us done done"
+    steps = f"{early} init no-more-files {THREADS} join files-again"
+    assert sum(record(warptrace, steps).kernel_counts.values()) == 2400
