@@ -9,7 +9,6 @@
 namespace warptrace {
 namespace {
 
-using setup::Verdict;
 using Tone = Page::Tone;
 
 class Text {
@@ -43,7 +42,7 @@ class Text {
     constexpr std::size_t kIndent = 5;
     const auto index = static_cast<std::size_t>(area.verdict());
     paragraph(0, (style_.unicode ? kMarks : kPlainMarks)[index],
-              area.verdict() == Verdict::kOk ? Tone::kAccent : Tone::kWarning,
+              area.verdict() == setup::Verdict::kOk ? Tone::kAccent : Tone::kWarning,
               concat(area.title, ": ", area.summary));
     if (is_verbose) {
       for (const std::string& detail : area.details) line(kIndent, detail);
@@ -53,7 +52,7 @@ class Text {
       }
     }
     for (const setup::Problem& problem : area.problems) {
-      const bool matters = area.counts && problem.effect != Verdict::kOk;
+      const bool matters = area.counts && problem.effect != setup::Verdict::kOk;
       paragraph(kIndent, concat(area.counts ? problem.level() : "note", ": "),
                 matters ? Tone::kWarning : Tone::kFaint,
                 concat(problem.message, " [", problem.id, "]"));
@@ -88,7 +87,7 @@ int show_assessment(const setup::Assessment& assessment, bool as_json, bool is_v
               : concat(assessment_text(assessment, terminal_style(Output::kStdout), is_verbose),
                        "\nVerdict: ", name_of(assessment.verdict()), "\n");
   print_result(text);
-  return assessment.verdict() == Verdict::kBroken ? kExitCheckFailed : 0;
+  return assessment.verdict() == setup::Verdict::kBroken ? kExitCheckFailed : 0;
 }
 
 }  // namespace warptrace
