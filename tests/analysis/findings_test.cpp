@@ -313,11 +313,10 @@ TEST(Findings, SmallGrid) {
 TEST(Findings, AReasonForNoOverlapSuppressesSmallGridAndNothingElse) {
   const auto ids = [](std::uint32_t kernels) {
     Program p;
+    p.run(p.kernel(5000), kMs).now += 10 * kMs;
     for (std::uint32_t i = 0; i < kernels; ++i) p.run(p.kernel(4), 10 * kMs);
-    p.now = p.free_at[1] + 10 * kMs;
     std::set<std::string> found;
-    for (const Finding& finding : p.run(p.kernel(5000), kMs).report().findings)
-      found.insert(finding.id);
+    for (const Finding& finding : p.report().findings) found.insert(finding.id);
     return found;
   };
   EXPECT_EQ(ids(1), (std::set<std::string>{"host-gaps", "small-grid"}));

@@ -75,6 +75,8 @@ def test_an_exported_part_has_the_same_gpu_figures(warptrace, arguments):
     report = warptrace.report(*arguments)
     warptrace.run("export", *arguments, "-o", "part.wtr")
     part = warptrace.report("part.wtr")
+    for kernel in part["kernels"] + report["kernels"]:
+        del kernel["critical_ns"]  # the critical path can begin before the part
     for table in ["devices", "kernels", "copies", "telemetry"]:
         assert part[table] == report[table], table
     assert [row["id"] for row in part["findings"]] == [row["id"] for row in report["findings"]]
