@@ -47,7 +47,7 @@ mapfile -t shell < <(files '*.sh' dev .ci/run)
 
 if [[ ${1:-} == --fix ]]; then
   "clang-format-$LLVM" -i "${cpp[@]}"
-  "$ruff" check -q --fix --exit-zero .
+  "$ruff" check -q --fix-only .
   "$ruff" format -q .
   npx prettier --log-level warn --write "${web[@]}"
 fi

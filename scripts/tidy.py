@@ -1,7 +1,7 @@
 """Runs clang-tidy on source files with the right flags: tidy.py CLANG_TIDY FILE...
 
 Most of its time goes into headers, so the sources of one library are checked together. What has
-passed is not checked again until it, a project header that it includes, or the configuration changes.
+passed is not checked again until it, a header of ours that it includes, or the settings change.
 """
 
 import hashlib
@@ -111,7 +111,9 @@ def main(tool: str, *files: str) -> int:
             print(f"skipped {source.relative_to(ROOT)}: it needs the CUDA toolkit")
     largest_first = sorted(groups, key=lambda compilation: -len(groups[compilation]))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        passed = list(pool.map(partial(check, tool), largest_first, [groups[key] for key in largest_first]))
+        passed = list(
+            pool.map(partial(check, tool), largest_first, [groups[key] for key in largest_first])
+        )
     return 0 if all(passed) else 1
 
 

@@ -31,9 +31,9 @@ std::string brief_label(const Trace& trace, const Operation& operation) {
 }
 
 const Process* recorder_of(const Trace& trace) {
-  const auto found = std::ranges::find(trace.processes, Role::kRecorder,
-                                       [](const Process& p) { return p.identity.role; });
-  return found == trace.processes.end() ? nullptr : &*found;
+  for (const Process& process : trace.processes)
+    if (process.identity.role == Role::kRecorder) return &process;
+  return nullptr;
 }
 
 bool has_warning(const Warnings& warnings, std::initializer_list<std::string_view> ids) {

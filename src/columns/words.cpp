@@ -2,8 +2,6 @@
 
 #include <initializer_list>
 
-#include <initializer_list>
-
 namespace warptrace {
 namespace {
 

@@ -13,7 +13,6 @@
 namespace warptrace {
 namespace {
 
-using Tone = Page::Tone;
 using History = MonitorScreen::History;
 
 constexpr std::size_t kMaxPoints = 400;

@@ -10,8 +10,6 @@
 namespace warptrace {
 namespace {
 
-using Tone = Page::Tone;
-
 constexpr std::size_t kLabelWidth = 11;
 
 // Halves the resolution where the page is too narrow for it.

@@ -53,7 +53,6 @@ void write_readings(Page& page, const Diff& diff) {
 }  // namespace
 
 std::string text_diff(const Diff& diff, TerminalStyle style) {
-  using Tone = Page::Tone;
   Page page(style);
   const Time delta = diff.span_after - diff.span_before;
   page.put(diff.compares_work ? "GPU span" : "Time sampled", Tone::kStrong);

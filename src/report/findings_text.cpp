@@ -7,7 +7,6 @@
 namespace warptrace {
 
 void write_findings(Page& page, const Report& report, std::size_t most) {
-  using Tone = Page::Tone;
   if (!report.has_causes && report.findings.empty()) return;
   page.gap();
   for (std::size_t index = 0; index < std::min(most, report.findings.size()); ++index) {

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kNarrowest = 72;
 constexpr std::size_t kWidest = 140;
 
-std::string_view escape_for(Page::Tone tone) {
+std::string_view escape_for(Tone tone) {
   constexpr std::string_view kEscapes[] = {"", "\x1b[1m", "\x1b[2m", "\x1b[1;33m", "\x1b[36m"};
   return kEscapes[static_cast<std::size_t>(tone)];
 }

@@ -9,11 +9,12 @@
 
 namespace warptrace {
 
+enum class Tone { kPlain, kStrong, kFaint, kWarning, kAccent };
+
 // Lays text out for a terminal or a file. Everything that goes in is made printable here, so names
 // from a trace cannot steer the terminal.
 class Page {
  public:
-  enum class Tone { kPlain, kStrong, kFaint, kWarning, kAccent };
   using Row = std::vector<std::string>;
 
   // As wide as the terminal, within what reads well; or exactly `width`.

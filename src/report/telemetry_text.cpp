@@ -11,8 +11,6 @@
 namespace warptrace {
 namespace {
 
-using Tone = Page::Tone;
-
 constexpr std::size_t kSensorLabelWidth = 18;
 constexpr std::size_t kMaxSensorParagraphs = 2;
 constexpr std::size_t kMaxProcesses = 5;

@@ -15,8 +15,6 @@
 namespace warptrace {
 namespace {
 
-using Tone = Page::Tone;
-
 struct Limits {
   std::size_t kernels;
   std::size_t other_rows;

@@ -39,7 +39,7 @@ bool is_usable(Time start, Time end) { return -kForever < start && start <= end 
 
 template <class Rows>
 void sort_by_time(Rows& rows) {
-  sort_nearly_sorted(rows, [](const typename Rows::value_type& row) { return start_of(row); });
+  sort_nearly_sorted(rows, [](const Rows::value_type& row) { return start_of(row); });
 }
 
 // A process that is silent, as in a hang, saves nothing, so its recorder knows better how long it

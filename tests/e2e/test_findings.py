@@ -46,7 +46,8 @@ def second_half(warptrace, name):
 
 
 @pytest.mark.parametrize(
-    ("program", "causes"), [("cache", {"alloc-in-loop"}), ("checkpoint", {"host-gaps", "pageable-copy"})]
+    ("program", "causes"),
+    [("cache", {"alloc-in-loop"}), ("checkpoint", {"host-gaps", "pageable-copy"})],
 )
 def test_the_saving_in_a_pytorch_loop_is_what_its_fix_gained(warptrace, program, causes):
     faulty, fixed = (second_half(warptrace, f"{program}-{run}.wtr") for run in ["faulty", "fixed"])
@@ -64,8 +65,12 @@ def test_the_unchanged_replay_matches_a_real_run(warptrace, path):
 
 def test_a_recording_too_large_to_report_on_keeps_the_programs_status(warptrace):
     warptrace.environment["WARPTRACE_MEMORY_MIB"] = "1"
-    result = warptrace.run("record", "-o", "run.wtr", "--", *app("init launch:k:1:1us:30000 sync exit:7"))
-    assert (result.returncode, "too large to report on" in result.stderr) == (7, True), result.stderr
+    result = warptrace.run(
+        "record", "-o", "run.wtr", "--", *app("init launch:k:1:1us:30000 sync exit:7")
+    )
+    assert (result.returncode, "too large to report on" in result.stderr) == (7, True), (
+        result.stderr
+    )
 
 
 def test_record_ends_with_the_finding_and_its_fix(warptrace):

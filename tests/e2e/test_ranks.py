@@ -68,7 +68,10 @@ def test_ranks_give_the_same_findings_apart_and_joined(warptrace, uneven_job, op
     apart = warptrace.report(*uneven_job, *options)["findings"]
     rank = 0 if options else 1
     assert apart[0]["message"].startswith(f"Rank {rank}: The host was busy")
-    assert (apart[0]["evidence"]["rank"], apart[0]["evidence"]["file"]) == (rank, str(uneven_job[rank]))
+    assert (apart[0]["evidence"]["rank"], apart[0]["evidence"]["file"]) == (
+        rank,
+        str(uneven_job[rank]),
+    )
     for finding in apart:
         finding["evidence"]["file"] = None
     assert warptrace.report("all.wtr", *options)["findings"] == apart

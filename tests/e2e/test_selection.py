@@ -1,4 +1,4 @@
-"""--from, --to and --range mean the same in every command, and every output agrees with the report."""
+"""--from, --to and --range mean the same in every command, and outputs agree with the report."""
 
 import csv
 import io
@@ -53,7 +53,11 @@ def test_sql_gives_the_reports_figures(warptrace, arguments):
         }
         assert by_name(
             "SELECT name, sum(duration_ns), sum(kind = 'kernel') FROM kernel_ranges GROUP BY name"
-        ) == {row["name"]: (row["gpu_ns"], row["kernels"]) for row in report["ranges"] if row["gpu_ns"]}
+        ) == {
+            row["name"]: (row["gpu_ns"], row["kernels"])
+            for row in report["ranges"]
+            if row["gpu_ns"]
+        }
         assert by_name("SELECT cause, sum(duration_ns) FROM idle GROUP BY cause") == {
             cause: (time,) for cause, time in gpu["idle"].items() if time
         }
@@ -105,7 +109,9 @@ def test_csv_offers_every_table_of_sqlite(warptrace):
             assert list(csv.reader(io.StringIO(result.stdout))) == expected
 
 
-@pytest.mark.parametrize("command", [["report"], ["view"], ["diff", REAL / "server.wtr"], ["export", "-o", "x.csv"]])
+@pytest.mark.parametrize(
+    "command", [["report"], ["view"], ["diff", REAL / "server.wtr"], ["export", "-o", "x.csv"]]
+)
 def test_every_command_refuses_the_same_selections(warptrace, command):
     for options, words in [
         (["--range", "nothing*"], "no range that matches 'nothing*'"),
@@ -120,4 +126,7 @@ def test_a_part_of_a_cut_recording_still_says_so(warptrace):
     (warptrace.folder / "cut.wtr").write_bytes(whole[: len(whole) // 2])
     warptrace.run("export", "cut.wtr", "--range", "request", "-o", "part.wtr")
     part = warptrace.report("part.wtr")
-    assert (part["complete"], {row["id"] for row in part["warnings"]}) == (False, {"cut", "excerpt"})
+    assert (part["complete"], {row["id"] for row in part["warnings"]}) == (
+        False,
+        {"cut", "excerpt"},
+    )

@@ -15,7 +15,6 @@ from support.standins import library_path
 from support.targets import Target, linux_environment
 from support.wine import Wine, Wsl
 
-
 POWERSHELL_BOX = pytest.param("powershell_box", marks=pytest.mark.full)
 WINDOWS_BOXES = {"cmd_box", "powershell_box", "wsl_box"}
 

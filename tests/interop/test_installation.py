@@ -78,7 +78,9 @@ def complete(shell, prefix, line):
     return re.findall(r"LAST=(\S+)", output) if shell == "zsh" else output.split()
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish", pytest.param("powershell", marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "shell", ["bash", "zsh", "fish", pytest.param("powershell", marks=pytest.mark.full)]
+)
 def test_completion(prefix, shell):
     assert complete(shell, prefix, "warptrace sel") == ["selftest"]
     assert complete(shell, prefix, "warptrace record --upl") == ["--upload"]

@@ -24,7 +24,9 @@ def state_of(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish", "tcsh", pytest.param("pwsh", marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "shell", ["bash", "zsh", "fish", "tcsh", pytest.param("pwsh", marks=pytest.mark.full)]
+)
 def test_any_login_shell_with_a_banner_and_a_chatty_profile(laptop, new_box, shell):
     banner = laptop.folder / "banner"
     banner.write_text("Authorised users only\n")

@@ -61,7 +61,9 @@ def installed(program: str) -> str:
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish", pytest.param("powershell", marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "shell", ["bash", "zsh", "fish", pytest.param("powershell", marks=pytest.mark.full)]
+)
 def test_paths_stay_text(warptrace: Runner, toolkit: Path, shell: str) -> None:
     (program, *options), apply, show = SHELLS[shell]
     command = [installed(program), *options, f"{apply}\n{apply}\n{show}"]

@@ -19,8 +19,11 @@ def warptrace(tmp_path):
     """The ordinary recorder, installed with the sanitized collector."""
     installation = tmp_path / "installation"
     shutil.copytree(BUILD / "bin", installation / "bin", ignore=shutil.ignore_patterns("*-*"))
-    shutil.copytree(BUILD / "lib" / "warptrace", installation / "lib" / "warptrace",
-                    ignore=shutil.ignore_patterns("*-x86_64"))
+    shutil.copytree(
+        BUILD / "lib" / "warptrace",
+        installation / "lib" / "warptrace",
+        ignore=shutil.ignore_patterns("*-x86_64"),
+    )
     shutil.copytree(RACES / "lib", installation / "lib", dirs_exist_ok=True)
     runner = Runner(tmp_path, TSAN_OPTIONS="die_after_fork=0:report_thread_leaks=0")
     runner.program = [installation / "bin" / "warptrace"]

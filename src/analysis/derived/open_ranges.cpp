@@ -40,7 +40,8 @@ void OpenRanges::open(Stack& stack, Index range) {
     return trace_.ranges[other].name == trace_.ranges[range].name;
   };
   if (stack.ranges.size() >= kDeep) {
-    const auto last = std::find_if(stack.ranges.rbegin(), stack.ranges.rend(), has_same_name);
+    const auto last =
+        std::ranges::find_if(stack.ranges.rbegin(), stack.ranges.rend(), has_same_name);
     if (last != stack.ranges.rend()) {
       covered_by_[range] = *last;
       stack.ranges.erase(std::next(last).base());

@@ -6,7 +6,7 @@ namespace warptrace {
 
 // How far a kernel's work divides is not in a trace, so the saving is unknown.
 std::optional<Finding> small_grid(const RuleContext& context) {
-  constexpr Time kShortest = 50 * kMicrosecond;
+  constexpr Time kMinLength = 50 * kMicrosecond;
   const Trace& trace = context.trace;
   const auto shares_the_gpu = [](const DeviceSummary& device) {
     return device.concurrent_kernel_time() > device.kernel_time / 10;
@@ -14,7 +14,7 @@ std::optional<Finding> small_grid(const RuleContext& context) {
   if (std::ranges::any_of(context.devices, shares_the_gpu)) return std::nullopt;
   const Instances launches = dominant_launch(
       context, [&](const Operation& kernel) { return share_of_gpu(trace, kernel) <= 0.25; });
-  if (launches.count == 0 || launches.total / static_cast<Time>(launches.count) < kShortest)
+  if (launches.count == 0 || launches.total / static_cast<Time>(launches.count) < kMinLength)
     return std::nullopt;
 
   const Work& work = trace.work_of(*launches.operation);

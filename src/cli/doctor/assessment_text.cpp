@@ -9,8 +9,6 @@
 namespace warptrace {
 namespace {
 
-using Tone = Page::Tone;
-
 class Text {
  public:
   explicit Text(TerminalStyle style) : style_(style) {}

@@ -12,8 +12,6 @@
 namespace warptrace {
 namespace {
 
-using Tone = Page::Tone;
-
 constexpr std::size_t kMargin = 11;
 constexpr std::size_t kFramesShown = 12;
 

@@ -117,13 +117,13 @@ Stamp Moment::stamp() const {
 }
 
 Moment parse_moment(std::string_view text, bool day_comes_first) {
-  constexpr std::string_view kSeparators = " \t\"\\=";
+  constexpr std::string_view kBetweenWords = " \t\"\\=";
   constexpr std::size_t kIsoDate = 10;
   Moment moment;
   int year = 0;
   int month = 0;
   int day = 0;
-  for (std::string_view word; !(word = pop_word(text, kSeparators)).empty();) {
+  for (std::string_view word; !(word = pop_word(text, kBetweenWords)).empty();) {
     if (word.size() > kIsoDate && word[kIsoDate] == 'T' &&
         take_date(word.substr(0, kIsoDate), false, moment))
       word.remove_prefix(kIsoDate + 1);

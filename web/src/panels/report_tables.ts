@@ -55,7 +55,9 @@ function columnsOf(table: Table): Column<Row>[] {
     if (format) return [numeric(heading, ({ cells }) => cells[at] as number | null, format)];
     const text = ({ cells }: Row): string =>
       `${cells[at] ?? ""}${unit === "name" && cells[noteAt] ? ` (${cells[noteAt]})` : ""}`;
-    return [{ heading, value: text, cell: (row) => titled(element("span", "", text(row)), text(row)) }];
+    return [
+      { heading, value: text, cell: (row) => titled(element("span", "", text(row)), text(row)) },
+    ];
   });
 }
 

@@ -1,11 +1,4 @@
-import {
-  type Group,
-  type Outline,
-  type Track,
-  isPlot,
-  lanesOf,
-  tracksOf,
-} from "../data/model";
+import { type Group, type Outline, type Track, isPlot, lanesOf, tracksOf } from "../data/model";
 
 export const GROUP_HEIGHT = 28;
 const TRACK_PADDING = 2;
@@ -67,7 +60,8 @@ export class Layout {
     for (const group of this.outline.groups) {
       for (const track of group.tracks.filter((own) => lanesOf(own).includes(lane))) {
         this.closed.delete(group);
-        if (!lanesOf(track, track.lanesWhenFolded ?? Infinity).includes(lane)) this.unfolded.add(track);
+        if (!lanesOf(track, track.lanesWhenFolded ?? Infinity).includes(lane))
+          this.unfolded.add(track);
       }
     }
     this.arrange();
