@@ -64,18 +64,6 @@ class RowFilter {
   std::set<std::pair<Index, std::uint32_t>> correlations_;
 };
 
-void add_notices(Trace& trace, const std::vector<Warning>& warnings) {
-  std::vector<std::string> strings(trace.strings.begin(), trace.strings.end());
-  std::vector<Notice> notices(trace.notices.begin(), trace.notices.end());
-  for (const Warning& warning : warnings) {
-    const auto id = static_cast<StringId>(strings.size());
-    notices.push_back({.id = id, .message = id + 1});
-    strings.insert(strings.end(), {warning.id, warning.message});
-  }
-  trace.strings = SharedRows<std::string>(std::move(strings));
-  trace.notices = SharedRows<Notice>(std::move(notices));
-}
-
 }  // namespace
 
 Trace make_excerpt(const TraceView& view) {

@@ -1,7 +1,9 @@
 #include "analysis/report.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+
 #include "base/parallel.h"
 #include "base/text.h"
 #include "trace/properties.h"
@@ -67,6 +69,32 @@ void add_causes(const TraceView& view, Report& report) {
     kernel.critical = report.critical_path->by_name[kernel.shape.name];
 }
 
+// As with the files of two runs. A rank's number then does not tell which one is meant.
+bool has_rank_in_several_files(const std::vector<DeviceSummary>& rank_devices) {
+  std::map<std::optional<std::int32_t>, std::string_view> file_by_rank;
+  return std::ranges::any_of(rank_devices, [&](const DeviceSummary& device) {
+    return file_by_rank.try_emplace(device.rank, device.file).first->second != device.file;
+  });
+}
+
+void name_subjects(Report& report) {
+  std::set<std::int32_t> ranks;
+  for (const ProcessSummary& process : report.processes) {
+    if (process.rank) ranks.insert(*process.rank);
+  }
+  const bool needs_file = has_rank_in_several_files(report.rank_devices);
+  for (Finding& finding : report.findings) {
+    const Evidence& evidence = finding.evidence;
+    if (ranks.size() < 2 || !evidence.rank) {
+      finding.subject = evidence.file;
+    } else if (finding.id == kStraggler) {  // its message names the rank
+      finding.subject = needs_file ? evidence.file : "";
+    } else {
+      finding.subject = concat(needs_file ? evidence.file + ", rank " : "Rank ", *evidence.rank);
+    }
+  }
+}
+
 }  // namespace
 
 bool is_about_samples(const Report& report) {
@@ -102,17 +130,9 @@ Report make_report(const TraceView& view, Depth depth) {
 }
 
 void conclude(Report& report, Findings findings) {
-  std::set<std::int32_t> ranks;
-  for (const ProcessSummary& process : report.processes) {
-    if (process.rank) ranks.insert(*process.rank);
-  }
   report.findings = std::move(findings.list);
-  for (Finding& finding : report.findings) {
-    if (finding.id == kStraggler) continue;  // it is about all of them
-    const Evidence& evidence = finding.evidence;
-    finding.subject =
-        ranks.size() > 1 && evidence.rank ? concat("Rank ", *evidence.rank) : evidence.file;
-  }
+  report.rank_devices = std::move(findings.rank_devices);
+  name_subjects(report);
   std::ranges::stable_sort(report.findings, std::greater{}, &Finding::saving);
   report.verdict = judge_report(report);
   report.verdict.model_error = findings.model_error;

@@ -40,7 +40,8 @@ struct Report : TotalTables<Vector> {
   bool has_causes = false;  // otherwise all idle time is unexplained, and there are no findings
   bool omits_work = false;  // as TraceView::omits_work()
   std::optional<CriticalPath> critical_path;
-  std::vector<Finding> findings;  // the largest saving first
+  std::vector<Finding> findings;            // the largest saving first
+  std::vector<DeviceSummary> rank_devices;  // as Findings::rank_devices
   Verdict verdict;
   std::vector<Telemetry> telemetry;
 };

@@ -9,13 +9,30 @@
 #include "trace/clock_alignment.h"
 
 namespace warptrace {
+namespace {
 
-void ReportMerger::add(const std::string& file, Report report, std::optional<Time> wall_start) {
-  if (is_repeat(file, report)) return;
+constexpr const char* kRepeatedTrace = "repeated-trace";
+constexpr const char* kNoSuchRange = "no-such-range";
+
+void move_by(Interval& span, Time shift) {
+  span = {shifted(span.start, shift), shifted(span.end, shift)};
+}
+
+}  // namespace
+
+bool ReportMerger::add(const std::string& file, Report report, std::optional<Time> wall_start) {
+  if (is_repeat(file, report)) return false;
+  for (std::vector<DeviceSummary>* devices : {&report.devices, &report.rank_devices}) {
+    for (DeviceSummary& device : *devices) {
+      move_by(device.span, -report.origin);
+      device.file = file;
+    }
+  }
   // It is judged again with all ranks.
   std::erase_if(report.findings, [](const Finding& finding) { return finding.id == kStraggler; });
   for (Finding& finding : report.findings) finding.evidence.file = file;
-  findings_.add({std::move(report.findings), report.verdict.model_error});
+  findings_.add(
+      {std::move(report.findings), report.verdict.model_error, std::move(report.rank_devices)});
   start_by_file_[file] = wall_start;
   ++file_count_;
   merged_.files.push_back(file);
@@ -27,19 +44,13 @@ void ReportMerger::add(const std::string& file, Report report, std::optional<Tim
     longest = std::move(report.critical_path);
   for (const Warning& warning : report.warnings) add_warning(file, warning);
   if (wall_start) {
-    first_start_ = std::min(first_start_.value_or(*wall_start), *wall_start);
-    last_start_ = std::max(last_start_.value_or(*wall_start), *wall_start);
+    add_start(*wall_start);
   } else {
     ++files_without_clock_;
   }
   merged_.processes.insert(merged_.processes.end(), report.processes.begin(),
                            report.processes.end());
-  for (DeviceSummary& device : report.devices) {
-    device.span = {shifted(device.span.start, -report.origin),
-                   shifted(device.span.end, -report.origin)};
-    device.file = file;
-    merged_.devices.push_back(std::move(device));
-  }
+  std::ranges::move(report.devices, std::back_inserter(merged_.devices));
   for (Telemetry& gpu : report.telemetry) {
     gpu.file = file;
     merged_.telemetry.push_back(std::move(gpu));
@@ -52,6 +63,12 @@ void ReportMerger::add(const std::string& file, Report report, std::optional<Tim
         }
       },
       report, totals_);
+  return true;
+}
+
+void ReportMerger::add_start(Time wall_start) {
+  first_start_ = std::min(first_start_.value_or(wall_start), wall_start);
+  last_start_ = std::max(last_start_.value_or(wall_start), wall_start);
 }
 
 // A trace and its export often lie in one folder. No two runs agree to the nanosecond.
@@ -72,16 +89,18 @@ bool ReportMerger::is_repeat(const std::string& file, const Report& report) {
   const bool is_whole = repeats == report.devices.size();
   add_warning(
       file,
-      {"repeated-trace",
+      {kRepeatedTrace,
        concat("It holds the same events as ", original,
               is_whole ? ", and is left out."
                        : " among others, which are counted twice. Name the files one by one.")});
   return is_whole;
 }
 
-void ReportMerger::add_without_range(const std::string& file, const UnknownRange& error) {
+void ReportMerger::add_without_range(const std::string& file, const UnknownRange& error,
+                                     std::optional<Time> wall_start) {
+  if (wall_start) add_start(*wall_start);
   if (!unknown_range_) unknown_range_ = error;
-  add_warning(file, {"no-such-range", "It has no range of that name, and is left out."});
+  add_warning(file, {kNoSuchRange, "It has no range of that name, and is left out."});
 }
 
 // 128 ranks with the same trouble get a few warnings, not 128.
@@ -130,10 +149,10 @@ Report ReportMerger::finish() && {
   check_clocks();
   const auto line_up = [this](Interval& span, const std::string& file) {
     const std::optional<Time> start = start_by_file_.at(file);
-    const Time delay = start && first_start_ ? *start - *first_start_ : 0;
-    span = {shifted(span.start, delay), shifted(span.end, delay)};
+    move_by(span, start && first_start_ ? *start - *first_start_ : 0);
   };
   for (DeviceSummary& device : merged_.devices) line_up(device.span, device.file);
+  for (DeviceSummary& device : findings_.rank_devices) line_up(device.span, device.file);
   for (Finding& finding : findings_.list) line_up(finding.evidence.worst, finding.evidence.file);
   std::ranges::stable_sort(merged_.devices, {}, [](const DeviceSummary& device) {
     return std::tie(device.rank, device.host, device.properties.ordinal);
@@ -144,10 +163,18 @@ Report ReportMerger::finish() && {
         std::ranges::stable_sort(rows, std::greater{}, &Row::weight);
       },
       totals_, merged_);
-  if (auto late_rank = merged_.has_causes ? straggler(merged_.devices, 0) : std::nullopt)
+  if (auto late_rank = straggler(findings_.rank_devices, 0))
     findings_.list.push_back(*std::move(late_rank));
   conclude(merged_, std::move(findings_));
   return std::move(merged_);
+}
+
+std::vector<Warning> warnings_of_left_out_files(const Report& merged) {
+  std::vector<Warning> warnings = merged.warnings;
+  std::erase_if(warnings, [](const Warning& warning) {
+    return warning.id != kRepeatedTrace && warning.id != kNoSuchRange;
+  });
+  return warnings;
 }
 
 }  // namespace warptrace

@@ -14,15 +14,18 @@ class ReportMerger {
  public:
   explicit ReportMerger(Selection selection) { merged_.selection = std::move(selection); }
 
-  // `wall_start` is when the report's origin was, since 1970.
-  void add(const std::string& file, Report report, std::optional<Time> wall_start);
-  void add_without_range(const std::string& file, const UnknownRange& error);
+  // `wall_start` is when the report's origin was, since 1970. Times count from the earliest of
+  // them. Returns false if the file only repeats another.
+  bool add(const std::string& file, Report report, std::optional<Time> wall_start);
+  void add_without_range(const std::string& file, const UnknownRange& error,
+                         std::optional<Time> wall_start);
 
   // Throws UnknownRange if no file had the selected range.
   Report finish() &&;
 
  private:
   void add_warning(const std::string& file, const Warning& warning);
+  void add_start(Time wall_start);
   bool is_repeat(const std::string& file, const Report& report);
   void list_warnings();
   void check_clocks();
@@ -48,5 +51,8 @@ class ReportMerger {
   std::vector<Occurrences> warnings_;
   TotalTables<ByKey> totals_;
 };
+
+// Those of a merged report's warnings that say which files do not count.
+std::vector<Warning> warnings_of_left_out_files(const Report& merged);
 
 }  // namespace warptrace

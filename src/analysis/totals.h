@@ -92,11 +92,24 @@ struct TotalTables {
 };
 
 // Calls visit(that table of each of `sets`...).
-void for_each_total(const auto& visit, auto&... sets) {
+constexpr void for_each_total(const auto& visit, auto&... sets) {
   visit(sets.kernels...);
   visit(sets.copies...);
   visit(sets.calls...);
   visit(sets.ranges...);
 }
+
+template <class Row>
+using OneByte = char;
+
+static_assert(
+    [] {
+      TotalTables<OneByte> tables{};
+      std::size_t visited = 0;
+      for_each_total([&visited](char& is_visited) { visited += is_visited++ == 0 ? 1U : 0U; },
+                     tables);
+      return visited == sizeof tables;
+    }(),
+    "each of TotalTables needs a line in for_each_total()");
 
 }  // namespace warptrace

@@ -244,6 +244,18 @@ std::vector<Warning> find_warnings(const Trace& trace) {
   return warnings;
 }
 
+void add_notices(Trace& trace, const std::vector<Warning>& warnings) {
+  std::vector<std::string> strings(trace.strings.begin(), trace.strings.end());
+  std::vector<Notice> notices(trace.notices.begin(), trace.notices.end());
+  for (const Warning& warning : warnings) {
+    const auto id = static_cast<StringId>(strings.size());
+    notices.push_back({.id = id, .message = id + 1});
+    strings.insert(strings.end(), {warning.id, warning.message});
+  }
+  trace.strings = SharedRows<std::string>(std::move(strings));
+  trace.notices = SharedRows<Notice>(std::move(notices));
+}
+
 bool has_doubtful_data(const std::vector<Warning>& warnings) {
   return has_warning(
       warnings,

@@ -22,6 +22,9 @@ constexpr std::string_view kWallClockCaveat =
 std::vector<Warning> find_warnings(const Trace& trace);
 bool is_complete(const Trace& trace);
 
+// Makes them part of the trace, so that find_warnings() and all exports have them.
+void add_notices(Trace& trace, const std::vector<Warning>& warnings);
+
 // Whether any of them says that events are missing or wrong, so that "nothing found" proves
 // nothing.
 bool has_doubtful_data(const std::vector<Warning>& warnings);

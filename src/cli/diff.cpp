@@ -52,9 +52,11 @@ class DiffCommand : public Subcommand {
     const TraceFiles files = FileArguments{{file}, files_.fields, files_.selection}.find();
     ProgressBar bar;
     Report report = loader_with(bar).report(files, files_.selection);
-    if (report.devices.empty() && !is_about_samples(report))
+    if (!report.devices.empty() || is_about_samples(report)) return report;
+    if (files_.selection.is_everything())
       throw Error(concat(file, " has no GPU work to compare"), "warptrace report says why.");
-    return report;
+    throw Error(concat(file, " has no GPU work to compare ", describe_selection(files_.selection)),
+                "warptrace report shows when its work ran.");
   } catch (const UnknownRange& error) {
     throw Error(concat(file, ": ", error.what()), error.fix());
   }

@@ -29,22 +29,25 @@ OutputKind format_by_extension(const std::string& path) {
 
 using Messages = std::vector<std::string>;
 
-Messages convert_to_wtr(const TraceFiles& files, OutputFile& out) {
-  ProgressBar bar;
-  WtrExporter exporter(out);
-  loader_with(bar).stream(files, exporter);
-  exporter.finish();
-  if (exporter.is_whole()) return {};
-  return {
-      "The input is incomplete or could not all be read, so keep it. warptrace report on it says "
-      "more."};
+Messages messages_of(const std::vector<Warning>& warnings) {
+  Messages messages;
+  for (const Warning& warning : warnings) messages.push_back(warning.message);
+  return messages;
 }
 
-void remove_repeats(TraceFiles& files) {
-  std::optional<ProgressBar> bar(std::in_place);
-  const std::vector<Warning> warnings = loader_with(*bar).remove_repeats(files);
-  bar.reset();
-  for (const Warning& warning : warnings) tell_user("warning: " + warning.message);
+Messages convert_to_wtr(TraceFiles files, OutputFile& out) {
+  ProgressBar bar;
+  const Loader loader = loader_with(bar);
+  Messages messages = messages_of(loader.remove_repeats(files));
+  WtrExporter exporter(out);
+  loader.stream(files, exporter);
+  exporter.finish();
+  if (!exporter.is_whole()) {
+    messages.emplace_back(
+        "The input is incomplete or could not all be read, so keep it. warptrace report on it says "
+        "more.");
+  }
+  return messages;
 }
 
 std::vector<std::string> table_names() {
@@ -76,13 +79,12 @@ class ExportCommand : public Subcommand {
     if (!table_.empty() && format != OutputKind::kCsv) {
       throw Error("--table is for CSV only", "Leave it out: the other formats hold every table.");
     }
-    TraceFiles files = arguments_.find();
+    const TraceFiles files = arguments_.find();
     protect_inputs(files.paths, output_);
     OutputFile out(output_, format);
     if (format != OutputKind::kCsv && out.is_terminal()) {
       throw Error("this format is binary, and stdout is a terminal", "Name a file with -o.");
     }
-    remove_repeats(files);
     const bool converts = format == OutputKind::kRecording && arguments_.selection.is_everything();
     const Messages warnings =
         converts ? convert_to_wtr(files, out) : write_view(files, format, out);
@@ -92,29 +94,37 @@ class ExportCommand : public Subcommand {
   }
 
  private:
+  // Several files are taken as the report takes them, unless they can be read only once.
+  LoadedRun load(const Loader& loader, const TraceFiles& files, OutputKind format) const {
+    if (files.has_pipe()) return {loader.view(files, arguments_.selection), std::nullopt};
+    const bool has_findings = format == OutputKind::kSqlite || table_ == "findings";
+    return loader.view_with_report(files, arguments_.selection,
+                                   has_findings ? Depth::kCauses : Depth::kFigures);
+  }
+
   Messages write_view(const TraceFiles& files, OutputKind format, OutputFile& out) const {
     constexpr double kReadingShare = 0.3;
     std::optional<ProgressBar> bar(std::in_place);
-    const auto view = loader_with(*bar, kReadingShare).view(files, arguments_.selection);
+    const auto [view, report] = load(loader_with(*bar, kReadingShare), files, format);
+    const std::vector<DataTable> tables = trace_tables(*view, report ? &*report : nullptr);
     Progress progress = bar->step("writing " + output_, kReadingShare, 1);
     if (out.is_terminal()) {
       progress = {};  // the bar would run through the rows
       bar.reset();
     }
     if (format == OutputKind::kPerfetto) export_perfetto(*view, out, progress);
-    if (format == OutputKind::kSqlite) export_sqlite(trace_tables(*view), out, progress);
-    if (format == OutputKind::kCsv) write_csv(*view, out, progress);
+    if (format == OutputKind::kSqlite) export_sqlite(tables, out, progress);
+    if (format == OutputKind::kCsv) export_csv(csv_table(*view, tables, out), out, progress);
     if (format == OutputKind::kRecording) {
       WtrExporter exporter(out);
       write_excerpt(make_excerpt(*view), exporter);
       exporter.finish();
     }
-    Messages messages;
-    for (const Warning& warning : view->warnings()) messages.push_back(warning.message);
-    return messages;
+    return messages_of(view->warnings());
   }
 
-  void write_csv(const TraceView& view, OutputFile& out, const Progress& progress) const {
+  const DataTable& csv_table(const TraceView& view, const std::vector<DataTable>& tables,
+                             const OutputFile& out) const {
     const Trace& trace = view.trace();
     // A selection may be empty although the trace has work.
     const bool has_work =
@@ -123,8 +133,7 @@ class ExportCommand : public Subcommand {
     const std::string name = table_.empty() ? usual : table_;
     if (name != "samples" && !out.draft_path().empty())
       check_replaceable(output_, OutputKind::kCsvOfEvents);
-    const std::vector<DataTable> tables = trace_tables(view);
-    export_csv(*std::ranges::find(tables, name, &DataTable::name), out, progress);
+    return *std::ranges::find(tables, name, &DataTable::name);
   }
 
   FileArguments arguments_;

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "analysis/names.h"
-#include "analysis/report.h"
 #include "columns/event_columns.h"
 #include "columns/report_tables.h"
 #include "columns/sample_table.h"
@@ -239,10 +238,11 @@ DataTable warning_table(const TraceView& view) {
       .table("warnings", for_each, 0);
 }
 
-DataTable finding_table(const TraceView& view) {
-  const auto for_each = [&view](const auto& take) {
-    const Report report = make_report(view);
-    for (const Finding& finding : report.findings) take(finding);
+DataTable finding_table(const TraceView& view, const Report* report) {
+  const auto for_each = [&view, report](const auto& take) {
+    const std::vector<Finding> findings =
+        report != nullptr ? report->findings : make_report(view).findings;
+    for (const Finding& finding : findings) take(finding);
   };
   Columns<Finding> columns = finding_columns();
   add_evidence(columns);
@@ -304,13 +304,12 @@ DataTable kernel_range_table(const TraceView& view) {
 
 }  // namespace
 
-std::vector<DataTable> trace_tables(const TraceView& view) {
-  std::vector<DataTable> tables;
-  for (const auto make : {kernel_table, copy_table, allocation_table, sample_table, call_table,
-                          range_table, wait_table, overhead_table, process_table, stream_table,
-                          warning_table, finding_table, idle_table, kernel_range_table})
-    tables.push_back(make(view));
-  return tables;
+std::vector<DataTable> trace_tables(const TraceView& view, const Report* report) {
+  return {kernel_table(view), copy_table(view),        allocation_table(view),
+          sample_table(view), call_table(view),        range_table(view),
+          wait_table(view),   overhead_table(view),    process_table(view),
+          stream_table(view), warning_table(view),     finding_table(view, report),
+          idle_table(view),   kernel_range_table(view)};
 }
 
 }  // namespace warptrace

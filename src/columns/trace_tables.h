@@ -2,13 +2,15 @@
 
 #include <vector>
 
+#include "analysis/report.h"
 #include "analysis/trace_view.h"
 #include "columns/column.h"
 
 namespace warptrace {
 
 // A view as plain tables: its selected events, and what is derived from them. docs/export.md lists
-// their columns. Nothing is computed until a table's rows are asked for.
-std::vector<DataTable> trace_tables(const TraceView& view);
+// their columns. Nothing is computed until a table's rows are asked for. The findings are
+// those of `report`, or without one the view's own.
+std::vector<DataTable> trace_tables(const TraceView& view, const Report* report = nullptr);
 
 }  // namespace warptrace

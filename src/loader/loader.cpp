@@ -178,9 +178,10 @@ std::vector<Time> Loader::delays_of(const TraceFiles& files, const Selection& se
   return delays;
 }
 
-Report Loader::merge_reports(const TraceFiles& files, const Selection& selection,
-                             const std::vector<Time>& delays, Depth depth) const {
+Report Loader::merge_reports(const TraceFiles& files, const Selection& selection, Depth depth,
+                             std::vector<std::string>& distinct) const {
   constexpr double kReadingShare = 0.7;
+  const std::vector<Time> delays = delays_of(files, selection);
   ReportMerger merger(selection);
   for (std::size_t index = 0; index < files.paths.size(); ++index) {
     const std::string& path = files.paths[index];
@@ -192,45 +193,38 @@ Report Loader::merge_reports(const TraceFiles& files, const Selection& selection
     if (files.paths.size() == 1) return make_report(TraceView(std::move(trace), own), depth);
     const std::optional<Time> start = wall_start(trace);
     try {
-      merger.add(path, make_report(TraceView(std::move(trace), own), depth), start);
+      if (!merger.add(path, make_report(TraceView(std::move(trace), own), depth), start)) continue;
     } catch (const UnknownRange& error) {
-      merger.add_without_range(path, error);
+      merger.add_without_range(path, error, start);
     }
+    distinct.push_back(path);
   }
   return std::move(merger).finish();
 }
 
 Report Loader::report(const TraceFiles& files, const Selection& selection, Depth depth) const {
-  return with_unfinished(merge_reports(files, selection, delays_of(files, selection), depth),
-                         files);
+  std::vector<std::string> distinct;
+  return with_unfinished(merge_reports(files, selection, depth, distinct), files);
 }
 
 LoadedRun Loader::view_with_report(const TraceFiles& files, const Selection& selection,
                                    Depth depth) const {
   if (files.paths.size() == 1) return {view(files, selection), std::nullopt};
   require_rereadable(files);
-  const std::vector<Time> delays = delays_of(files, selection);
-  Report report = with_unfinished(merge_reports(files, selection, delays, depth), files);
-
-  // The report may have left files out, and its times count from the earliest that remains.
-  TraceFiles kept = files;
-  kept.paths = report.files;
-  const auto position = [](const TraceFiles& among, const std::string& path) {
-    return static_cast<std::size_t>(std::ranges::find(among.paths, path) - among.paths.begin());
-  };
-  Time first_delay = kForever;
-  for (const std::string& path : kept.paths)
-    first_delay = std::min(first_delay, delays[position(files, path)]);
+  TraceFiles distinct = files;
+  distinct.paths.clear();
+  Report report = with_unfinished(merge_reports(files, selection, depth, distinct.paths), files);
 
   std::vector<Index> first_processes;
-  Trace trace = read_all(kept, {}, first_processes);
+  Trace trace = read_all(distinct, {}, first_processes);
+  add_notices(trace, warnings_of_left_out_files(report));
   for (Finding& finding : report.findings) {
-    const std::size_t file = position(kept, finding.evidence.file);
+    const auto file = static_cast<std::size_t>(
+        std::ranges::find(distinct.paths, finding.evidence.file) - distinct.paths.begin());
     finding.evidence.device =
         find_device(trace, first_processes[file], first_processes[file + 1], finding.evidence);
   }
-  return {std::make_unique<const TraceView>(std::move(trace), earlier_by(selection, first_delay)),
-          std::move(report)};
+  return {std::make_unique<const TraceView>(std::move(trace), selection), std::move(report)};
 }
 
 std::vector<Warning> Loader::remove_repeats(TraceFiles& files) const {
@@ -246,9 +240,7 @@ std::vector<Warning> Loader::remove_repeats(TraceFiles& files) const {
   }
   Report merged = std::move(merger).finish();
   files.paths = std::move(merged.files);
-  std::erase_if(merged.warnings,
-                [](const Warning& warning) { return warning.id != "repeated-trace"; });
-  return merged.warnings;
+  return warnings_of_left_out_files(merged);
 }
 
 }  // namespace warptrace

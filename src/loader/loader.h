@@ -58,7 +58,8 @@ class Loader {
   Report report(const TraceFiles& files, const Selection& selection,
                 Depth depth = Depth::kCauses) const;
 
-  // A view with a report whose times and devices are the view's.
+  // A view with a report whose times and devices are the view's. It reads each of several files
+  // twice.
   LoadedRun view_with_report(const TraceFiles& files, const Selection& selection,
                              Depth depth) const;
 
@@ -78,8 +79,9 @@ class Loader {
   Trace read_all(const TraceFiles& files, TimeWindow window,
                  std::vector<Index>& first_processes) const;
   std::vector<Time> delays_of(const TraceFiles& files, const Selection& selection) const;
-  Report merge_reports(const TraceFiles& files, const Selection& selection,
-                       const std::vector<Time>& delays, Depth depth) const;
+  // `distinct` gets the files that do not repeat another.
+  Report merge_reports(const TraceFiles& files, const Selection& selection, Depth depth,
+                       std::vector<std::string>& distinct) const;
 
   LoadSettings settings_;
 };

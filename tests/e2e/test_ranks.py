@@ -1,10 +1,13 @@
 """Several files at once."""
 
+import csv
+import io
 import socket
 
 import pytest
 
 from support.foreign_traces import EPOCH, FIGURES, figures, on_gpu, span, write_kineto
+from support.places import REAL
 from support.rights import closed_folder
 from support.smi_logs import LOGS
 from support.standins import app
@@ -148,3 +151,64 @@ def test_an_unreadable_folder_is_not_called_empty(warptrace, mode):
     with closed_folder(warptrace.folder / "job", mode) as drop_rights:
         result = warptrace.run("report", "job", preexec_fn=drop_rights)
     assert (result.returncode, "job: Permission denied" in result.stderr) == (2, True)
+
+
+def exported_rows(warptrace, table, *arguments):
+    result = warptrace.run("export", *arguments, "--format", "csv", "--table", table, "-o", "-")
+    return list(csv.DictReader(io.StringIO(result.stdout)))
+
+
+def test_times_count_from_the_earliest_file_even_if_it_lacks_the_range(warptrace, job):
+    (job / "9.json").write_text((job / "9.json").read_text().replace('"step"', '"other"'))
+    selected = [job, "--range", "step"]
+    devices = warptrace.report(*selected)["devices"]
+    assert [device["start_ns"] for device in devices] == [1_010_000, 2_010_000]
+    copies = exported_rows(warptrace, "copies", *selected)
+    assert [int(copy["start_ns"]) for copy in copies] == [1_010_000, 2_010_000]
+    assert warptrace.report(*selected, "--html", "all.html")["devices"] == devices
+    assert "no-such-range" in [
+        row["warning"] for row in exported_rows(warptrace, "warnings", *selected)
+    ]
+
+
+def test_the_findings_table_of_several_files_is_the_reports(warptrace):
+    files = [REAL / "cache-faulty.wtr", REAL / "server.wtr"]
+    findings = warptrace.report(*files)["findings"]
+    assert len({finding["evidence"]["file"] for finding in findings}) == 2
+    assert [
+        (row["message"], row["file"], int(row["start_ns"]))
+        for row in exported_rows(warptrace, "findings", *files)
+    ] == [(row["message"], row["evidence"]["file"], row["start_ns"]) for row in findings]
+
+
+def test_work_between_the_selected_steps_makes_no_straggler(warptrace):
+    def second_step(start):
+        return [
+            span("user_annotation", "step", start, 100),
+            span("cuda_runtime", "cudaLaunchKernel", start + 5, 3, correlation=9),
+            on_gpu("kernel", "spin", start + 10, 30, correlation=9),
+        ]
+
+    evaluation = [
+        span("cuda_runtime", "cudaLaunchKernel", 200, 3, correlation=8),
+        on_gpu("kernel", "evaluate", 205, 500, correlation=8),
+    ]
+    more = [evaluation + second_step(800), second_step(200), second_step(200)]
+    files = [
+        write_kineto(warptrace.folder / f"{rank}.json", rank=rank, more=events)
+        for rank, events in enumerate(more)
+    ]
+    warptrace.run("export", *files, "-o", "all.wtr")
+
+    def has_straggler(*arguments):
+        return "straggler" in [row["id"] for row in warptrace.report(*arguments)["findings"]]
+
+    for inputs in [files, ["all.wtr"]]:
+        assert (has_straggler(*inputs), has_straggler(*inputs, "--range", "step")) == (True, False)
+
+
+def test_ranks_that_share_a_gpu_keep_their_straggler_beside_another_run(warptrace, uneven_job):
+    slow = REAL / "ranks-slow.wtr"
+    findings = {row["id"]: row["message"] for row in warptrace.report(slow, *uneven_job)["findings"]}
+    assert findings["straggler"].startswith(f"{slow}: Rank 1 needs")
+    assert findings["host-gaps"].startswith(f"{slow}, rank 1: The host was busy")

@@ -130,3 +130,9 @@ def test_a_part_of_a_cut_recording_still_says_so(warptrace):
         False,
         {"cut", "excerpt"},
     )
+
+
+def test_diff_names_a_selection_that_has_no_work(warptrace):
+    trace = write_kineto(warptrace.folder / "a.json")
+    result = warptrace.run("diff", trace, trace, "--from", "10s")
+    assert (result.returncode, "no GPU work to compare from 10" in result.stderr) == (2, True)

@@ -42,11 +42,18 @@ Findings apply_rules(const TraceView& view, const std::vector<DeviceSummary>& de
   return findings;
 }
 
-// Returns the devices as each rank sees them, which differs if ranks share a GPU.
-std::vector<DeviceSummary> judge_each_rank(const Trace& trace, const RankGroups& ranks,
-                                           Findings& findings) {
+Findings judge_rank(const TraceView& view, const std::vector<DeviceSummary>& devices) {
+  Findings findings = apply_rules(view, devices);
+  for (const DeviceSummary& device : devices) {
+    if (device.rank && view.idle_causes().covers(device.device))
+      findings.rank_devices.push_back(device);
+  }
+  return findings;
+}
+
+Findings judge_each_rank(const Trace& trace, const RankGroups& ranks) {
   const Partition by_rank(trace, ranks.group_of_process, ranks.count);
-  std::vector<DeviceSummary> all_devices;
+  Findings findings;
   for (std::size_t group = 0; group < by_rank.size(); ++group) {
     const TraceView rank(by_rank.part(group));
     if (rank.trace().operations.empty()) continue;
@@ -54,10 +61,9 @@ std::vector<DeviceSummary> judge_each_rank(const Trace& trace, const RankGroups&
     run_in_parallel(
         {[&] { rank.idle_causes(); }, [&] { devices = summarize_devices(rank.trace()); }});
     for (DeviceSummary& device : devices) device.idle = rank.idle_causes().total(device.device);
-    findings.add(apply_rules(rank, devices));
-    std::ranges::move(devices, std::back_inserter(all_devices));
+    findings.add(judge_rank(rank, devices));
   }
-  return all_devices;
+  return findings;
 }
 
 }  // namespace
@@ -65,19 +71,15 @@ std::vector<DeviceSummary> judge_each_rank(const Trace& trace, const RankGroups&
 void Findings::add(Findings more) {
   for (Finding& finding : more.list) keep_costliest(list, std::move(finding));
   model_error = std::max(model_error, more.model_error);
+  std::ranges::move(more.rank_devices, std::back_inserter(rank_devices));
 }
 
 Findings find_findings(const TraceView& view, const std::vector<DeviceSummary>& devices) {
   const Trace& trace = view.trace();
   const RankGroups ranks = group_by_rank(trace);
-  Findings findings;
-  std::optional<Finding> late_rank;
-  if (ranks.count == 1) {
-    findings = apply_rules(view, devices);
-  } else {
-    late_rank = straggler(judge_each_rank(trace, ranks, findings), trace.origin);
-  }
-  for (const std::optional<Finding>& finding : {throttled(view, devices), late_rank}) {
+  Findings findings = ranks.count == 1 ? judge_rank(view, devices) : judge_each_rank(trace, ranks);
+  for (const std::optional<Finding>& finding :
+       {throttled(view, devices), straggler(findings.rank_devices, trace.origin)}) {
     if (finding) findings.list.push_back(*finding);
   }
   return findings;

@@ -14,6 +14,9 @@ struct Findings {
   // By which share of the run the replay of the unchanged program misses its recorded end. Nothing
   // if no rule needed the replay.
   std::optional<double> model_error;
+  // What straggler() compares: the GPUs with only one rank's work on each, which differs from the
+  // report's if ranks share a GPU. A rank of which work is left out cannot be compared.
+  std::vector<DeviceSummary> rank_devices;
 
   // Adds those of another rank or file.
   void add(Findings more);

@@ -14,7 +14,7 @@ import { rowNames } from "./row_names";
 import { ruler, ticksOf } from "./ruler";
 import { type Pen, Scale, Surface } from "./surface";
 
-const PATIENCE_MS = 16;
+const REDRAW_DELAY_MS = 16;
 const SCROLL_MARGIN = 100; // pixels above and below whose lanes are asked for too
 
 export class Timeline {
@@ -37,10 +37,10 @@ export class Timeline {
     const redrawAll = (): void => {
       for (const surface of [...above, this.surface]) surface.redraw();
     };
-    let patience = 0;
+    let redrawTimer = 0;
     this.pictures = new Pictures(session.source, () => {
-      clearTimeout(patience);
-      patience = 0;
+      clearTimeout(redrawTimer);
+      redrawTimer = 0;
       redrawAll();
     });
     const axes = element("div", "axes", ...above.map(({ canvas }) => canvas));
@@ -55,8 +55,8 @@ export class Timeline {
       this.hovered = null;
       this.tooltip.node.hidden = true;
       // A new picture usually comes within a frame, and spares us drawing the old one again.
-      if (this.askForPicture() || patience !== 0) redrawAll();
-      else patience = setTimeout(redrawAll, PATIENCE_MS);
+      if (this.askForPicture() || redrawTimer !== 0) redrawAll();
+      else redrawTimer = setTimeout(redrawAll, REDRAW_DELAY_MS);
     });
     selection.watch((details) => {
       if (details) this.bringIntoView(details.slice.lane);
