@@ -209,6 +209,8 @@ def test_work_between_the_selected_steps_makes_no_straggler(warptrace):
 
 def test_ranks_that_share_a_gpu_keep_their_straggler_beside_another_run(warptrace, uneven_job):
     slow = REAL / "ranks-slow.wtr"
-    findings = {row["id"]: row["message"] for row in warptrace.report(slow, *uneven_job)["findings"]}
+    findings = {
+        row["id"]: row["message"] for row in warptrace.report(slow, *uneven_job)["findings"]
+    }
     assert findings["straggler"].startswith(f"{slow}: Rank 1 needs")
     assert findings["host-gaps"].startswith(f"{slow}, rank 1: The host was busy")
