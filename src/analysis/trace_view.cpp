@@ -50,6 +50,21 @@ TraceView::TraceView(Trace whole, Selection selection)
   select_operations();
 }
 
+std::unique_ptr<const TraceView> TraceView::untrimmed() const {
+  if (trimmed_.empty()) return nullptr;
+  Table<Operation> operations;
+  for (const Operation& operation : trace_.operations) operations.push_back(operation);
+  for (const auto& [index, times] : trimmed_) {
+    operations[index].start = times.start;
+    operations[index].end = times.end;
+  }
+  Trace trace = trace_;
+  trace.operations = SharedRows<Operation>(std::move(operations));
+  auto view = std::make_unique<TraceView>(std::move(trace));
+  view->warnings_ = warnings_;
+  return view;
+}
+
 bool TraceView::omits_work() const {
   return std::ranges::any_of(trace_.processes, &Process::omits_work);
 }
@@ -74,9 +89,12 @@ void TraceView::select_operations() {
     if (!overlaps(operation, window)) continue;
     const bool is_kept = instances == nullptr || is_in_range(operation);
     holes.add(operation, is_kept);
+    if (!is_kept) continue;
+    if (operation.start < window.start || operation.end > window.end)
+      trimmed_.emplace_back(selected.size(), Interval{operation.start, operation.end});
     operation.start = std::max(operation.start, window.start);
     operation.end = std::min(operation.end, window.end);
-    if (is_kept) selected.push_back(operation);
+    selected.push_back(operation);
   }
   trace_.operations = SharedRows<Operation>(std::move(selected));
   trace_.processes = holes.marked_processes();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "analysis/derived/allocated_bytes.h"
@@ -35,11 +37,15 @@ class TraceView {
   const Selection& selection() const { return selection_; }
   const Scope& scope() const { return scope_; }
 
+  // The same operations with their own times, for showing them one by one. Null if the window
+  // trimmed none.
+  std::unique_ptr<const TraceView> untrimmed() const;
+
   // Whether work is left out from between what is selected, as Process::omits_work.
   bool omits_work() const;
 
   // Of the whole trace.
-  const std::vector<Warning>& warnings() const { return warnings_.get(trace_).list; }
+  const std::vector<Warning>& warnings() const { return warnings_->get(trace_).list; }
 
   const RangeInstances& range_instances() const { return range_instances_.get(trace_); }
   const Dependencies& dependencies() const { return dependencies_.get(trace_); }
@@ -58,7 +64,8 @@ class TraceView {
   Trace trace_;
   Selection selection_;
   Scope scope_;
-  Lazy<FoundWarnings> warnings_;
+  std::vector<std::pair<Index, Interval>> trimmed_;  // operations, with the times that they had
+  std::shared_ptr<Lazy<FoundWarnings>> warnings_ = std::make_shared<Lazy<FoundWarnings>>();
   Lazy<RangeInstances> range_instances_;
   Lazy<Dependencies> dependencies_;
   Lazy<Blockers> blockers_;

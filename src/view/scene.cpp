@@ -109,8 +109,12 @@ struct Scene::Draft {
   }
 };
 
-Scene::Scene(const TraceView& its_view)
-    : view(its_view), trace(view.trace()), labels(trace), gaps_(trace.devices.size()) {
+Scene::Scene(const TraceView& selected)
+    : untrimmed_(selected.untrimmed()),
+      view(untrimmed_ ? *untrimmed_ : selected),
+      trace(view.trace()),
+      labels(trace),
+      gaps_(trace.devices.size()) {
   widen(gpu_span, trace.operations);
   extent = gpu_span;
   widen(extent, trace.calls);

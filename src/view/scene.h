@@ -45,8 +45,11 @@ struct Place {
 
 // A view laid out as a timeline. Any threads may read it, also during add_idle_gaps().
 class Scene {
+  // A kernel that crosses an end of the selection keeps its true start and duration.
+  const std::unique_ptr<const TraceView> untrimmed_;
+
  public:
-  explicit Scene(const TraceView& its_view);
+  explicit Scene(const TraceView& selected);
 
   // Fills the idle tracks, which are empty until then. At most once.
   void add_idle_gaps();

@@ -82,13 +82,14 @@ HttpResponse json_response(const std::function<void(JsonWriter&)>& write_members
 
 Viewer::Viewer(const TraceView& view, const std::string& title)
     : root_(concat("/", random_token(), "/")),
+      view_(view),
       scene_(view),
       outline_(outline_json(scene_, title, view.scope().window())),
       first_inspector_(scene_, false) {}
 
 void Viewer::analyse(std::optional<Report> report) {
   try {
-    if (!report) report = make_report(scene_.view);
+    if (!report) report = make_report(view_);
     analysis_ = {.type = "application/json", .body = analysis_json(*std::move(report))};
     inspector_.emplace(scene_, true);
     scene_.add_idle_gaps();

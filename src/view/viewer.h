@@ -37,6 +37,7 @@ class Viewer {
   Place place_in(const Query& query) const;
 
   const std::string root_;
+  const TraceView& view_;
   Scene scene_;
   const std::string outline_;
   const Inspector first_inspector_;
