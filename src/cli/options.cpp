@@ -41,7 +41,12 @@ void Options::choice(const std::string& names, const std::vector<std::string>& w
       throw Error(concat("'", given, "' is not one of ", join(words, ", ")));
     take(static_cast<std::size_t>(found - words.begin()));
   };
-  option(names, join(words, "|"), take_word, help);
+  constexpr std::size_t kMaxValueNameLength = 50;  // it cannot be wrapped
+  if (const std::string all = join(words, "|"); all.size() <= kMaxValueNameLength) {
+    option(names, all, take_word, help);
+  } else {
+    option(names, "NAME", take_word, concat(help, ": ", join(words, ", ")));
+  }
 }
 
 }  // namespace warptrace

@@ -41,8 +41,8 @@ class Options {
   void number(const std::string& names, std::uint32_t& value, std::uint32_t least,
               const std::string& help);
   // `take` gets the index of the word that was chosen.
-  void choice(const std::string& names, const std::vector<std::string>& words,
-              const std::function<void(std::size_t)>& take, const std::string& help);
+  virtual void choice(const std::string& names, const std::vector<std::string>& words,
+                      const std::function<void(std::size_t)>& take, const std::string& help);
 };
 
 constexpr int kExitCheckFailed = 1;

@@ -10,6 +10,8 @@ else()
   # Nothing of ours may stand in for the program's own zstd or C++ runtime, and our thread must
   # outlive any dlclose.
   target_link_options(warptrace-collector PRIVATE
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:-z,now
-    $<$<NOT:$<BOOL:${WARPTRACE_SANITIZE}>>:LINKER:-z,defs>)
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:-z,now)
+  if(NOT WARPTRACE_SANITIZE)
+    target_link_options(warptrace-collector PRIVATE LINKER:-z,defs)
+  endif()
 endif()

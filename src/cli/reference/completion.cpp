@@ -25,8 +25,8 @@ std::vector<std::string> option_names(const CommandDescription& command) {
 std::string bash_action(const Option& option) {
   if (option.takes_host()) return "_warptrace_hosts";
   if (option.takes_path()) return ":";
-  if (option.choices().empty()) return "compopt +o default";
-  return concat("words='", join(option.choices(), " "), "'");
+  if (option.choices.empty()) return "compopt +o default";
+  return concat("words='", join(option.choices, " "), "'");
 }
 
 std::string for_bash(const Commands& commands) {
@@ -70,7 +70,7 @@ std::string zsh_specification(const Option& option, const std::string& name) {
   std::string action = " ";
   if (option.takes_path()) action = "_files";
   if (option.takes_host()) action = "_ssh_hosts";
-  if (!option.choices().empty()) action = concat("(", join(option.choices(), " "), ")");
+  if (!option.choices.empty()) action = concat("(", join(option.choices, " "), ")");
   const std::string value = concat(":", replace_all(option.value_name, ":", "\\:"), ":", action);
   if (option.is_value_optional) return concat(name, "=-[", help, "]:", value);
   return concat("*", name, "[", help, "]", option.needs_value() ? value : "");
@@ -117,7 +117,7 @@ std::string fish_arguments(const Option& option) {
     text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
   if (option.needs_value()) text += option.takes_path() ? " -r" : " -x";
   if (option.takes_host()) text += " -a '(__fish_complete_user_at_hosts)'";
-  if (!option.choices().empty()) text += " -a " + fish_quoted(join(option.choices(), " "));
+  if (!option.choices.empty()) text += " -a " + fish_quoted(join(option.choices, " "));
   return concat(text, " -d ", fish_quoted(option.help));
 }
 
@@ -145,7 +145,7 @@ std::string for_powershell(const Commands& commands) {
   for (const CommandDescription& command : commands) {
     add(command.name, option_names(command));
     for (const Option& option : command.options)
-      add(concat(command.name, " ", option.names.back()), option.choices());
+      add(concat(command.name, " ", option.names.back()), option.choices);
   }
   return concat(R"script(Register-ArgumentCompleter -Native -CommandName warptrace -ScriptBlock {
   param($word, $line, $cursor)

@@ -28,6 +28,12 @@ class Describer : public Options {
     command_.options.push_back({{name}, value_name, help, true});
   }
 
+  void choice(const std::string& names, const std::vector<std::string>& words,
+              const std::function<void(std::size_t)>& take, const std::string& help) override {
+    Options::choice(names, words, take, help);
+    command_.options.back().choices = words;
+  }
+
   void arguments(const std::string& name, std::vector<std::string>& /*values*/,
                  const std::string& help, int most) override {
     take_arguments(concat(name, most > 1 ? "..." : ""), help);
@@ -59,11 +65,6 @@ bool CommandDescription::Option::takes_path() const {
 }
 
 bool CommandDescription::Option::takes_host() const { return value_name.ends_with("HOST"); }
-
-std::vector<std::string> CommandDescription::Option::choices() const {
-  return contains(value_name, "|") && !takes_path() ? pieces(value_name, '|')
-                                                    : std::vector<std::string>();
-}
 
 std::vector<CommandDescription> describe(const std::vector<SubcommandEntry>& commands) {
   std::vector<CommandDescription> all;

@@ -15,12 +15,12 @@ struct CommandDescription {
     std::string value_name;  // "" for a flag
     std::string help;
     bool is_value_optional = false;
+    std::vector<std::string> choices;  // the values that it takes, if they are a fixed few
 
     bool needs_value() const { return !value_name.empty() && !is_value_optional; }
     bool takes_path() const;
     bool takes_host() const;
     // The words that its value can be, if they are few.
-    std::vector<std::string> choices() const;
   };
 
   std::string name;
