@@ -20,7 +20,6 @@ struct CommandDescription {
     bool needs_value() const { return !value_name.empty() && !is_value_optional; }
     bool takes_path() const;
     bool takes_host() const;
-    // The words that its value can be, if they are few.
   };
 
   std::string name;
