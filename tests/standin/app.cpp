@@ -33,8 +33,9 @@ using standin::Fields;
 using standin::say;
 using Steps = std::span<const Fields>;
 
+// Threads may outlive main, so nothing that they use is destroyed.
 const cuda::Driver& driver() {
-  static const cuda::Driver instance;
+  static const cuda::Driver& instance = *new cuda::Driver;
   return instance;
 }
 
@@ -107,7 +108,7 @@ void exit_on_interrupt(const Fields& /*step*/) {
 
 const standin::Actions& actions() {
   using nvtx::Core;
-  static const standin::Actions table = {
+  static const standin::Actions& table = *new standin::Actions{
       {"init", init},
       {"launch", launch},
       {"upload", upload},
@@ -187,7 +188,7 @@ void run(Steps steps) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  static std::vector<Fields> steps;  // threads may outlive main
+  static std::vector<Fields>& steps = *new std::vector<Fields>;
   bool only_echoes = false;
   for (const std::string& argument : program_arguments(argc, argv)) {
     if (only_echoes) say(concat("[", argument, "]"));

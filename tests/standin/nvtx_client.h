@@ -32,6 +32,11 @@ inline bool attach() {
          initialize([](std::uint32_t) -> const void* { return &callbacks; }) != 0;
 }
 
+inline bool is_attached() {
+  static const bool attached = attach();
+  return attached;
+}
+
 inline std::array<nvtx::Function, kSlots> attach_payloads() {
   std::array<nvtx::Function, kSlots> filled{};
   nvtx::ExtensionSegment segment{.slot_count = kSlots, .slots = filled.data()};
@@ -53,8 +58,7 @@ inline std::array<nvtx::Function, kSlots> attach_payloads() {
 // The program's side of NVTX: it loads the tool on first use, and calls through its slots.
 template <class Result, class Id, class... Arguments>
 Result call_nvtx(Id id, Arguments... arguments) {
-  static const bool attached = nvtx_client::attach();
-  if (!attached) return Result();
+  if (!nvtx_client::is_attached()) return Result();
   const auto& functions =
       nvtx_client::functions.at(std::is_same_v<Id, warptrace::nvtx::Core> ? 0 : 1);
   return reinterpret_cast<Result (*)(Arguments...)>(functions.at(static_cast<std::size_t>(id)))(
