@@ -1,5 +1,6 @@
 """The collector, the stand-ins and their program, all built with ThreadSanitizer."""
 
+import re
 import shutil
 
 import pytest
@@ -46,10 +47,17 @@ def test_the_collector_is_really_sanitized(warptrace):
     assert b"__tsan_write8" in collector.read_bytes()
 
 
-@pytest.mark.parametrize("options", [[], ["--calls", "all"], ["--buffer-mib", "8"]])
+@pytest.mark.parametrize("options", [[], ["--calls", "all"]])
 def test_threads_that_launch_wait_and_mark_ranges(warptrace, options):
     run = record(warptrace, f"init {THREADS} join", *options)
     assert run.kernel_counts == {f"k{n}": 600 for n in range(1, 5)}
+
+
+def test_threads_that_compete_for_too_few_buffers(warptrace):
+    run = record(warptrace, f"init {THREADS} join", "--buffer-mib", "2")
+    (warning,) = (w for w in run.report["warnings"] if w["id"] == "dropped-records")
+    dropped = int(re.search(r"dropped ([\d,]+) record", warning["message"])[1].replace(",", ""))
+    assert 2400 - dropped <= sum(run.kernel_counts.values()) <= 2400
 
 
 @pytest.mark.parametrize(
