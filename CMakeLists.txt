@@ -8,7 +8,7 @@ option(WARPTRACE_WERROR "Treat compiler warnings as errors" OFF)
 option(WARPTRACE_PRECOMPILE "Precompile the standard headers" OFF)
 option(WARPTRACE_UNITY "Compile libraries as one file each, which makes a first build quicker" OFF)
 option(WARPTRACE_ASSERTIONS "Check the bounds of the standard containers at run time" OFF)
-option(WARPTRACE_QUICK_HOST "Optimise only the agent and the collector" OFF)
+option(WARPTRACE_QUICK_HOST "Fully optimise only the agent and the collector" OFF)
 option(WARPTRACE_SELF_CONTAINED "Link the C++ runtime into warptrace too" OFF)
 
 include(cmake/settings.cmake)

@@ -15,7 +15,7 @@ add_subdirectory(target)
 
 # What only the host needs.
 if(WARPTRACE_QUICK_HOST)
-  add_compile_options(-O0)
+  add_compile_options(-Og)  # -O0 leaves so many sections that mingw-w64 takes twice as long
 endif()
 if(WARPTRACE_UNITY)
   warptrace_unity()
