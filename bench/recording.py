@@ -63,7 +63,7 @@ def slowdowns(
     print(f"{title}: {len(times['bare'])} rounds, {expected:,} kernels")
     for name, seconds in times.items():
         print(
-            f"  {name:15} {medians[name]:.4f} s  {medians[name] / medians['bare']:.3f}x"
+            f"  {name:16} {medians[name]:.4f} s  {medians[name] / medians['bare']:.3f}x"
             f"  (from {min(seconds):.4f} to {max(seconds):.4f})"
         )
     return {name: median / medians["bare"] for name, median in medians.items()}
@@ -75,12 +75,16 @@ def launches(results: Results, rounds: int | None, mode: str) -> None:
         "floor": tools.floor,
         "warptrace": tools.warptrace,
     }
+    if mode == "storm":
+        entrants["no stacks"] = tools.with_stacks("none")
     # Single runs differ by more than the margin that is asked for, so this takes many rounds.
     slowdown = race(mode, known(mode), entrants, rounds or 21, kernels=200_000)
     results.at_most(
         f"{mode}: over the CUPTI floor", slowdown["warptrace"] / slowdown["floor"], 1.03
     )
     del entrants["floor"]
+    if entrants.pop("no stacks", None):
+        results.at_most("storm: over no stacks", slowdown["warptrace"] / slowdown["no stacks"], 1.01)
     if mode == "storm" and "nsys" in (entrants := with_nsys(entrants)):
         slowdown = race(mode, known(mode), entrants, rounds or 9, kernels=200_000)
         results.at_most(f"{mode}: slowdown, beside nsys", slowdown["warptrace"], slowdown["nsys"])
@@ -88,17 +92,32 @@ def launches(results: Results, rounds: int | None, mode: str) -> None:
 
 def training(results: Results, rounds: int | None, size: str) -> None:
     entrants: dict[str, Tool] = {"bare": tools.bare, "warptrace": tools.warptrace}
+    entrants["no stacks"] = tools.with_stacks("none")
     peers: dict[str, Tool] = {}
     if size == "small":
-        entrants["floor"] = tools.floor
-        peers = with_nsys({name: tools.built_in(name) for name in ["proton", "torch.profiler"]})
+        entrants |= {"floor": tools.floor, "all stacks": tools.with_stacks("all")}
+        peers = with_nsys({"torch with_stack": lambda words: tools.Launch([*words, "with_stack"])})
+        if "nsys" in peers:
+            peers["nsys, Python"] = tools.nsys_with_stacks
     workload = [sys.executable, str(ROOT / "bench" / "train.py"), size]
     launches = {name: tool(workload) for name, tool in (entrants | peers).items()}
     with tempfile.TemporaryDirectory() as folder:
-        slowdown = slowdowns(f"train {size}", *turns.race(launches, rounds or 21, folder), None)
-    results.at_most(f"train {size}: slowdown", slowdown["warptrace"], 1.17 if peers else 1.02)
+        times, counts = turns.race(launches, rounds or 21, folder)
+    slowdown = slowdowns(f"train {size}", times, counts, None)
+    ours, bare_of_stacks = (launches[name].capture for name in ("warptrace", "no stacks"))
+    assert ours and bare_of_stacks
+    growth = ours.stat().st_size / bare_of_stacks.stat().st_size
+    results.at_most(f"train {size}: file size over no stacks", growth, 1.5)
+    if not peers:
+        results.at_most(f"train {size}: slowdown", slowdown["warptrace"], 1.02)
+        return
+    results.at_most("train small: over the floor", slowdown["warptrace"] / slowdown["floor"], 1.05)
     for peer in peers:
-        results.at_most(f"train {size}: beside {peer}", slowdown["warptrace"], slowdown[peer])
+        results.at_most(f"train small: beside {peer}", slowdown["warptrace"], slowdown[peer])
+    calls = tools.report_of(str(ours))["calls"]
+    launches_a_turn = sum(call["count"] for call in calls) / len(times["bare"])
+    added = statistics.median(times["all stacks"]) - statistics.median(times["warptrace"])
+    results.at_most("train small: us a call for native stacks", 1e6 * added / launches_a_turn, 2.5)
 
 
 def answer(results: Results, rounds: int | None) -> None:

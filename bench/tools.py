@@ -22,6 +22,7 @@ class Launch:
     # Given what the run printed, how many kernels the capture holds. None: there is no capture.
     count_kernels: Callable[[str], int] | None = None
     environment: dict[str, str] = field(default_factory=dict)
+    capture: Path | None = None  # of warptrace
 
     def start(self, new_group: bool = False) -> "subprocess.Popen[str]":
         return subprocess.Popen(
@@ -76,12 +77,18 @@ def bare(workload: list[str]) -> Launch:
     return Launch(workload)
 
 
-def warptrace(workload: list[str], path: str | None = None) -> Launch:
+def warptrace(workload: list[str], path: str | None = None, stacks: str | None = None) -> Launch:
     output = path or new_path("run.wtr")
+    options = ["--stacks", stacks] if stacks else []
     return Launch(
-        [str(WARPTRACE), "record", "-o", output, "--", *workload],
+        [str(WARPTRACE), "record", "-o", output, *options, "--", *workload],
         lambda _: sum(device["kernels"] for device in report_of(output)["devices"]),
+        capture=Path(output),
     )
+
+
+def with_stacks(stacks: str) -> Tool:
+    return lambda workload: warptrace(workload, stacks=stacks)
 
 
 def floor(workload: list[str]) -> Launch:
@@ -91,10 +98,6 @@ def floor(workload: list[str]) -> Launch:
     flags += [f"-L{cupti}/lib64", f"-Xlinker=-rpath={cupti}/lib64:{toolkit}/lib64"]
     library = cuda_programs.compiled(ROOT / "bench" / "cupti_floor.cpp", *flags)
     return Launch(workload, printed_count, {"CUDA_INJECTION64_PATH": str(library)})
-
-
-def built_in(profiler: str) -> Tool:
-    return lambda workload: Launch([*workload, profiler], printed_count)
 
 
 def find_nsys() -> str | None:
@@ -110,6 +113,12 @@ def nsys_export(stem: str) -> int:
     (count,) = database.execute("select count(*) from CUPTI_ACTIVITY_KIND_KERNEL").fetchone()
     database.close()
     return int(count)
+
+
+def nsys_with_stacks(workload: list[str]) -> Launch:
+    launch = nsys(workload)
+    launch.command.insert(2, "--python-sampling=true")
+    return launch
 
 
 def nsys(workload: list[str], path: str | None = None) -> Launch:

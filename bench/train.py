@@ -1,15 +1,10 @@
-"""A transformer training loop: train.py small|large [none|torch.profiler|proton].
+"""A transformer training loop: train.py small|large [none|with_stack].
 
-`small` is bound by launches and `large` by the GPU. It prints the loop's seconds and, under a
-profiler of its own, how many kernels that profiler holds.
+`small` is bound by launches and `large` by the GPU. It prints the loop's seconds.
 """
 
-import json
 import sys
-import tempfile
 import time
-from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -48,34 +43,20 @@ def train(training: Training) -> None:
 
 
 def under_torch_profiler(training: Training) -> None:
-    """With the GPU half alone, which is its cheapest setting."""
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
-        train(training)
-    events = profiler.profiler.kineto_results.events()
-    on_gpu = torch.autograd.DeviceType.CUDA
-    kernels = sum(e.device_type() == on_gpu and not e.name().startswith("Mem") for e in events)
-    print(f"kernels {kernels}")
+    """It starts anew for each turn, since all of them would take minutes to put together."""
 
+    def loop() -> float:
+        with torch.profiler.profile(with_stack=True):
+            training.run(1)
+            return training.run(training.steps)
 
-def count_in(node: dict[str, Any]) -> int:
-    return int(node["metrics"].get("count", 0)) + sum(map(count_in, node["children"]))
-
-
-def under_proton(training: Training) -> None:
-    from triton import profiler as proton
-
-    with tempfile.TemporaryDirectory() as folder:
-        proton.start(f"{folder}/profile")
-        train(training)
-        proton.finalize()
-        tree = json.loads(Path(folder, "profile.hatchet").read_text())
-    print(f"kernels {count_in(tree[0])}")
+    turns.take_turns(loop)
 
 
 def main(size: str, tool: str = "none") -> None:
     training = Training(size)
     training.run(WARM_UP_STEPS)
-    {"none": train, "torch.profiler": under_torch_profiler, "proton": under_proton}[tool](training)
+    {"none": train, "with_stack": under_torch_profiler}[tool](training)
 
 
 if __name__ == "__main__":

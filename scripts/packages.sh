@@ -73,6 +73,22 @@ need_test_programs() {
   PATH=$PWD/build/programs:$PATH
 }
 
+# Has the tests read the stacks of each CPython, and the operators of several PyTorch releases.
+need_pythons() {
+  local version pythons=() with_torch=()
+  for version in 3.9 3.10 3.11 3.12; do
+    pythons+=("$(need_conda "python-$version" "python=$version=*_cpython")/bin/python")
+  done
+  for version in 3.13 3.13t 3.14 3.14t 3.15; do
+    pythons+=("$(need_conda "python-$version" "python=${version%t}=*_cp${version/./}")/bin/python")
+  done
+  for version in 2.4.1 2.7.1 2.10.0 2.13.0; do
+    with_torch+=("$(need_conda "pytorch-$version" "pytorch=$version=cpu_generic*" numpy)/bin/python")
+  done
+  local IFS=:
+  export WARPTRACE_TEST_PYTHONS="${pythons[*]}" WARPTRACE_TEST_TORCH_PYTHONS="${with_torch[*]}"
+}
+
 need_old_glibc_toolchain() {
   need_conda toolchain-gcc14-glibc2.17 gxx_linux-64=14 sysroot_linux-64=2.17
 }

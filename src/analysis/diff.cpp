@@ -170,6 +170,35 @@ std::vector<Change> changes_between(const Breakdown& before, const Breakdown& af
   return changes;
 }
 
+// An edit moves the lines below it, and a copy has another name, so lines go by their text.
+std::vector<LineChange> line_changes(const WorkSummary& before, std::uint64_t rounds_before,
+                                     const WorkSummary& after, std::uint64_t rounds_after) {
+  if (before.lines.empty() || after.lines.empty()) return {};
+  const auto has_text = [](const WorkSummary& work) {
+    return std::ranges::any_of(work.lines, [](const LineTotal& row) { return !row.source.empty(); });
+  };
+  const bool goes_by_text = has_text(before) && has_text(after);
+  std::map<std::pair<std::string, std::string>, LineChange> by_key;
+  const auto add = [&](const WorkSummary& work, std::uint64_t rounds,
+                       std::optional<Time> LineChange::* side) {
+    for (const LineTotal& row : work.lines) {
+      LineChange& change =
+          by_key[{row.function, goes_by_text && !row.source.empty() ? row.source : row.short_name()}];
+      if (!(change.*side)) static_cast<SourceLine&>(change) = static_cast<const SourceLine&>(row);
+      change.*side = (change.*side).value_or(0) + row.weight() / static_cast<Time>(rounds);
+    }
+  };
+  add(before, rounds_before, &LineChange::before);
+  add(after, rounds_after, &LineChange::after);
+  std::vector<LineChange> changes;
+  for (auto& [key, change] : by_key) {
+    if (change.delta() != 0) changes.push_back(std::move(change));
+  }
+  std::ranges::stable_sort(changes, std::greater{},
+                           [](const LineChange& change) { return std::abs(change.delta()); });
+  return changes;
+}
+
 bool shows_causes(const Report& report) { return report.critical_path.has_value(); }
 
 // As when one run replays ten iterations as a single graph: the same kernels in all, in a very
@@ -214,6 +243,8 @@ void compare_work(const Report& before, const Report& after, Diff& diff) {
   diff.span_before = old_parts.span;
   diff.span_after = new_parts.span;
   diff.changes = changes_between(old_parts, new_parts);
+  diff.lines = line_changes(before, before.devices.size() * counts.before, after,
+                            after.devices.size() * counts.after);
 
   if (!before.loop || !after.loop || !before.in_steps || !after.in_steps) return;
   const bool are_marked = before.loop->steps.found_by != "repetition" &&
@@ -230,6 +261,8 @@ void compare_work(const Report& before, const Report& after, Diff& diff) {
   steps.changes = changes_between(
       break_down(*before.in_steps, before.in_steps->device_steps, labels, splits_idle),
       break_down(*after.in_steps, after.in_steps->device_steps, labels, splits_idle), steps.noise);
+  steps.lines = line_changes(*before.in_steps, before.in_steps->device_steps, *after.in_steps,
+                             after.in_steps->device_steps);
 }
 
 // A finding that the other run's file could not show is neither fixed nor new.

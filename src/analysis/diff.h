@@ -20,6 +20,14 @@ struct Change {
   Time delta() const { return after.value_or(0) - before.value_or(0); }
 };
 
+// A line's GPU time and the idle time that it causes, in both runs.
+struct LineChange : SourceLine {
+  std::optional<Time> before;  // nothing for a line that this run does not have
+  std::optional<Time> after;
+
+  Time delta() const { return after.value_or(0) - before.value_or(0); }
+};
+
 struct Iterations {
   std::string range;
   std::uint64_t before = 0;
@@ -49,6 +57,7 @@ struct StepDiff {
   std::vector<Change> changes;
   Time start_up_before = 0;
   Time start_up_after = 0;
+  std::vector<LineChange> lines;
 };
 
 // Times are means over a run's GPUs, and per iteration if `iterations` is set. The changes add up
@@ -59,6 +68,7 @@ struct Diff {
   Time span_after = 0;
   std::optional<Iterations> iterations;
   std::vector<Change> changes;  // largest first
+  std::vector<LineChange> lines;  // likewise; empty unless both runs have stacks
   std::vector<ReadingChange> readings;
   std::vector<std::string> findings_fixed;
   std::vector<std::string> findings_introduced;

@@ -7,10 +7,12 @@
 #include "analysis/findings/fixes.h"
 #include "analysis/gpu_faults.h"
 #include "analysis/names.h"
+#include "analysis/stacks/rest_summary.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/units.h"
 #include "trace/properties.h"
+#include "trace/stacks/user_code.h"
 
 namespace warptrace {
 namespace {
@@ -88,7 +90,7 @@ class FailureFinder {
                       "The cause is a kernel launched before that. warptrace debug --crash, or "
                       "compute-sanitizer, "
                       "names it and its line.",
-                      rank_of(trace_.process_of(*call))};
+                      rank_of(trace_.process_of(*call)), place_of(call->stack, duration(*call))};
   }
 
   // An allocator that is refused frees its cache and tries again, and a search for the largest
@@ -161,9 +163,10 @@ class FailureFinder {
       end = std::max(end, range.end);
     }
     const Time length = end - since;
-    if (!is_hang(length) || !trace_.running.empty() ||
+    if (!is_hang(length) || !trace_.running.empty() || awaits_request(process, {since, end}) ||
         (trace_.processes[process].ended && length < kLongestShutdown))
       return std::nullopt;
+    const std::vector<LineShare> where = places_of_threads(process, {since, end});
     return RunFailure{
         kHostHang,
         concat("The program gave the GPU nothing for its last ", format_duration(length), ", from ",
@@ -172,7 +175,7 @@ class FailureFinder {
                inside == nullptr
                    ? ""
                    : concat(" It was inside '", elide(trace_.text(inside->name), 40), "'.")),
-        fix_for(Remedy::kHostHang, view_.traits()), rank_of(process)};
+        fix_for(where.empty() ? Remedy::kHostHang : Remedy::kHostHangAtLine, view_.traits()), rank_of(process), where};
   }
 
   std::optional<RunFailure> bad_exit() const {
@@ -193,6 +196,35 @@ class FailureFinder {
     const CallKind kind = view_.dependencies().call_kinds[call.name];
     return kind != CallKind::kPoll && kind != CallKind::kOther && kind != CallKind::kFree &&
            kind != CallKind::kWait;
+  }
+
+  std::vector<LineShare> place_of(StackId stack, Time time) const {
+    return view_.call_sites().places({{stack, time}});
+  }
+
+  // Where the main thread stood, and then the others that were blocked in the user's code.
+  std::vector<LineShare> places_of_threads(Index process, Interval silence) const {
+    const HostSamples& samples = view_.host_samples();
+    const CallSites& sites = view_.call_sites();
+    std::vector<LineShare> places;
+    for (const Index thread : samples.threads_of(process)) {
+      HostProfile profile;
+      samples.add_to(profile, thread, silence);
+      const std::vector<LineShare> own = sites.places(profile.scaled_to(duration(silence)));
+      const bool is_main = thread == samples.main_thread(process);
+      if (!own.empty() && (is_main || (is_user_file(own.front().file) &&
+                                       profile.main_activity() == Activity::kAwaitingLock)))
+        places.insert(is_main ? places.begin() : places.end(), own.front());
+    }
+    return places;
+  }
+
+  // A server is stopped where it has rested between its requests all along.
+  bool awaits_request(Index process, Interval silence) const {
+    const std::optional<RestSummary> rest = summarize_rests(view_);
+    const std::vector<LineShare> places = places_of_threads(process, silence);
+    return rest && !places.empty() && places.front().file == rest->where.file &&
+           places.front().line == rest->where.line;
   }
 
   bool is_hang(Time silence) const {
@@ -219,7 +251,7 @@ class FailureFinder {
                    ending_.is_known() ? ", and the program " + ending_.describe() : "", "."),
             is_on_host ? "Pin less memory, or free it sooner."
                        : fix_for(Remedy::kOutOfMemory, view_.traits()),
-            rank_of(trace_.process_of(call))};
+            rank_of(trace_.process_of(call)), place_of(call.stack, duration(call))};
   }
 
   RunFailure describe_gpu_hang(const Operation& stuck, Time since, Time length) const {
@@ -229,16 +261,17 @@ class FailureFinder {
                " never ended: from ", format_duration(since - trace_.origin),
                " the GPU finished nothing for ", format_duration(length), ", until the ",
                ending_.is_known() ? "program " + ending_.describe() : "recording ended", ".");
+    const std::vector<LineShare> where = place_of(view_.call_sites().stack_of(stuck), length);
     if (is_communication(trace_.text(work.name))) {
       return {kCollectiveHang, message,
               "It waits for a rank that did not call the same collective. Look for one that died, "
               "hangs or took another branch.",
-              std::nullopt};
+              std::nullopt, where};
     }
     return {kGpuHang, message,
             "Look for a loop or a barrier in it that some threads never leave, or a flag that "
             "nothing sets. warptrace debug shows where its threads are.",
-            rank_of(trace_.process_of(stuck))};
+            rank_of(trace_.process_of(stuck)), where};
   }
 
   const TraceView& view_;

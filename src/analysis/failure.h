@@ -15,6 +15,7 @@ struct RunFailure {
   std::string message;
   std::string fix;
   std::optional<std::int32_t> rank;
+  std::vector<LineShare> where;
 };
 
 // `steps` tell how long a silence is usual, and may be null.

@@ -35,7 +35,16 @@ StartUp split_start_up(const TraceView& view) {
   }
   const PreparationTimes code = view.code_preparation().times_in(span);
   const Time host = duration(span) - code.total() - working;
-  return {duration(span), {code.compiling, code.autotuning, code.loading, host, working}};
+  const HostSamples& samples = view.host_samples();
+  Time imports = 0;
+  samples.for_each(samples.main_thread(view.steps().process()), span,
+                   [&](const StackSample& sample, Time part) {
+                     if (samples.is_importing(sample) && !preparing.contains(sample.start))
+                       accumulate(imports, part);
+                   });
+  imports = std::clamp<Time>(imports, 0, std::max<Time>(host, 0));
+  return {duration(span),
+          {code.compiling, code.autotuning, code.loading, host - imports, working, imports}};
 }
 
 }  // namespace

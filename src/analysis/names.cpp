@@ -1,6 +1,7 @@
 #include "analysis/names.h"
 
 #include "base/text.h"
+#include "trace/call_kind.h"
 
 namespace warptrace {
 namespace {
@@ -78,6 +79,12 @@ std::string shorten(std::string_view demangled) {
 
 bool is_communication(std::string_view kernel_name) {
   return contains(kernel_name, "nccl") || contains(kernel_name, "rccl");
+}
+
+bool is_cuda_glue(std::string_view function) {
+  return function.starts_with("libcudart_") || function.starts_with("__cuda") ||
+         function.starts_with("cudart") || contains(function, "__device_stub") ||
+         (function.starts_with("cuda") && classify_call(function) != CallKind::kOther);
 }
 
 std::string_view name_of(CopyDirection direction) {

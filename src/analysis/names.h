@@ -15,6 +15,9 @@ std::string shorten(std::string_view demangled);
 // Whether it is a kernel of NCCL or RCCL, by its name, mangled or not.
 bool is_communication(std::string_view kernel_name);
 
+// Whether a short name is that of a function of the CUDA runtime, or of one that nvcc generates.
+bool is_cuda_glue(std::string_view function);
+
 // "host to device".
 std::string_view name_of(CopyDirection direction);
 

@@ -169,6 +169,7 @@ void conclude(Report& report, Findings findings) {
   report.findings = std::move(findings.list);
   report.rank_devices = std::move(findings.rank_devices);
   report.loop = std::move(findings.loop);
+  report.rest = std::move(findings.rest);
   if (!report.loop || (report.in_steps && report.in_steps->devices.empty()))
     report.in_steps.reset();
   name_subjects(report);

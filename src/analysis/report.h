@@ -54,6 +54,7 @@ struct Report : WorkSummary {
   std::vector<Finding> findings;            // the largest saving first
   std::vector<DeviceSummary> rank_devices;  // as Findings::rank_devices
   std::optional<LoopSummary> loop;
+  std::optional<RestSummary> rest;
   std::optional<WorkInSteps> in_steps;  // if each file has steps
   std::optional<RunFailure> failure;
   Verdict verdict;

@@ -41,7 +41,7 @@ bool ReportMerger::add(const std::string& file, Report report, std::optional<Tim
     for (Finding& finding : report.loop->start_up.findings) finding.evidence.file = file;
   }
   findings_.add({std::move(report.findings), report.verdict.model_error,
-                 std::move(report.rank_devices), std::move(report.loop)});
+                 std::move(report.rank_devices), std::move(report.loop), std::move(report.rest)});
   if (report.failure &&
       (!merged_.failure || is_nearer_the_cause(*report.failure, *merged_.failure))) {
     merged_.failure = std::move(report.failure);

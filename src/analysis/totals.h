@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/stacks/stack_totals.h"
 #include "analysis/trace_view.h"
 
 namespace warptrace {
@@ -92,6 +93,8 @@ struct TotalTables {
   Rows<CopyTotal> copies;
   Rows<CallTotal> calls;
   Rows<RangeTotal> ranges;
+  Rows<LineTotal> lines;
+  Rows<OperatorTotal> operators;
 };
 
 // Calls visit(that table of each of `sets`...).
@@ -100,6 +103,8 @@ constexpr void for_each_total(const auto& visit, auto&... sets) {
   visit(sets.copies...);
   visit(sets.calls...);
   visit(sets.ranges...);
+  visit(sets.lines...);
+  visit(sets.operators...);
 }
 
 template <class Row>

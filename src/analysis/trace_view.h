@@ -11,6 +11,7 @@
 #include "analysis/derived/range_instances.h"
 #include "analysis/program_traits.h"
 #include "analysis/selection.h"
+#include "analysis/stacks/host_rests.h"
 #include "analysis/steps/steps.h"
 #include "analysis/warnings.h"
 #include "base/lazy.h"
@@ -54,16 +55,23 @@ class TraceView {
   const RangeInstances& range_instances() const {
     return whole_ != nullptr ? whole_->range_instances() : range_instances_.get(trace_);
   }
+  const CallSites& call_sites() const {
+    return whole_ != nullptr ? whole_->call_sites() : call_sites_.get(trace_);
+  }
+  const HostSamples& host_samples() const {
+    return whole_ != nullptr ? whole_->host_samples() : host_samples_.get(trace_, call_sites());
+  }
+  const HostRests& host_rests() const { return host_rests_.get(trace_, host_samples()); }
   const Dependencies& dependencies() const { return dependencies_.get(trace_); }
   const Blockers& blockers() const { return blockers_.get(trace_, dependencies()); }
   const IdleCauses& idle_causes() const { return idle_causes_.get(trace_, dependencies()); }
   const AllocatedBytes& allocated_bytes() const { return allocated_bytes_.get(trace_); }
   const ProgramTraits& traits() const { return traits_.get(trace_); }
   const CodePreparation& code_preparation() const {
-    return code_preparation_.get(trace_, dependencies());
+    return code_preparation_.get(trace_, dependencies(), host_samples());
   }
   const Steps& steps() const {
-    return steps_.get(trace_, dependencies(), code_preparation(), selection_, scope_);
+    return steps_.get(trace_, dependencies(), code_preparation(), host_rests(), selection_, scope_);
   }
 
   // These need steps.
@@ -91,6 +99,9 @@ class TraceView {
   std::vector<std::pair<Index, Interval>> trimmed_;  // operations, with the times that they had
   std::shared_ptr<Lazy<FoundWarnings>> warnings_ = std::make_shared<Lazy<FoundWarnings>>();
   Lazy<RangeInstances> range_instances_;
+  Lazy<CallSites> call_sites_;
+  Lazy<HostSamples> host_samples_;
+  Lazy<HostRests> host_rests_;
   Lazy<Dependencies> dependencies_;
   Lazy<Blockers> blockers_;
   Lazy<IdleCauses> idle_causes_;

@@ -21,6 +21,7 @@ constexpr double kMaxModelError = 0.03;
 struct DeviceSums {
   Time spans = 0;
   Time idle = 0;  // without the pauses that a GPU needs between queued operations
+  Time resting = 0;  // nor this, in which the program had nothing to do
   IdleTimes causes{};
   Time divisor = 1;  // for one GPU, and one step if there are any
 
@@ -33,6 +34,12 @@ struct DeviceSums {
         accumulate(causes[cause], device.idle[cause]);
     }
     idle -= std::exchange(causes[static_cast<std::size_t>(IdleCause::kGpuScheduling)], 0);
+    if (report.rest) {
+      Time& host_busy = causes[static_cast<std::size_t>(IdleCause::kHostBusy)];
+      resting = std::min({report.rest->length, host_busy, idle});
+      host_busy -= resting;
+      idle -= resting;
+    }
     divisor = std::max<Time>(
         1, static_cast<Time>(report.in_steps ? report.in_steps->device_steps : devices.size()));
   }
@@ -45,9 +52,17 @@ std::string describe_size(const Report& report, const DeviceSums& sums, Time tim
 }
 
 std::string_view remark_on_requests(const Report& report) {
-  return report.loop && report.loop->steps.are_requests
+  return report.loop && report.loop->steps.are_requests && !report.rest
              ? " The time between requests is part of that, and is taken as waiting for the next."
              : "";
+}
+
+std::string describe_rest(const Report& report, const DeviceSums& sums) {
+  if (!report.rest || !is_worth_reporting(sums.resting, sums.spans)) return {};
+  return concat("For ", describe_size(report, sums, sums.resting), " the program ",
+                report.rest->is_asleep ? "sleeps" : "waits for input", " at ",
+                report.rest->where.with_function(),
+                ". That is taken as waiting for its next request, and not as lost time.");
 }
 
 Verdict list_findings(const Report& report, const DeviceSums& sums) {
@@ -123,7 +138,9 @@ Verdict explain_no_finding(const Report& report, const DeviceSums& sums, double 
                "kernel runs for ",
                format_duration(loop->steps.work_after - loop->steps.kernels_after), ".")};
   }
-  return {"healthy", concat("Healthy: the GPU is kept busy, and nothing found would save 2% of ",
+  return {"healthy", concat("Healthy: the GPU is kept busy",
+                            sums.resting > sums.spans / 10 ? " whenever there is work" : "",
+                            ", and nothing found would save 2% of ",
                             report.loop ? "a step." : "the run.")};
 }
 
@@ -165,6 +182,8 @@ Verdict judge_report(const Report& report, std::optional<double> model_error) {
   } else {
     verdict = explain_no_finding(report, sums, model_error.value_or(0));
   }
+  if (const std::string rest = describe_rest(report, sums); !rest.empty() && !report.failure)
+    verdict.caveat += (verdict.caveat.empty() ? "" : " ") + rest;
   verdict.model_error = model_error;
   verdict.next_step = point_at_main_kernel(report, sums);
   return verdict;

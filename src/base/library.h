@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,8 +32,18 @@ class Library {
 // The paths of the libraries in this process, in load order.
 std::vector<std::string> loaded_libraries();
 
-// The file name of the program or library that holds `address`, or "".
-std::string library_containing(const void* address);
+// A program or a library in this process.
+struct LoadedModule {
+  std::string path;
+  std::uintptr_t base = 0;  // what the loader has added to the addresses in its file
+  std::uintptr_t start = 0;
+  std::uintptr_t end = 0;
+
+  bool holds(std::uintptr_t address) const { return address >= start && address < end; }
+};
+
+// The one that holds `address`. Its path is empty if there is none.
+LoadedModule module_at(std::uintptr_t address);
 
 // Gives the function that is to stand in for the one of this name, or null to leave that alone.
 using Redirect = void* (*)(std::string_view name);

@@ -21,4 +21,10 @@ constexpr void accumulate(T& total, T amount) {
   if (__builtin_add_overflow(total, amount, &total)) total = std::numeric_limits<T>::max();
 }
 
+// `time` times part / whole, for a part that is no greater than its whole; 0 if that is 0.
+constexpr Time share_of(Time time, Time part, Time whole) {
+  __extension__ using Wide = __int128;
+  return whole <= 0 ? 0 : static_cast<Time>(Wide{time} * part / whole);
+}
+
 }  // namespace warptrace

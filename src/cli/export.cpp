@@ -8,6 +8,7 @@
 #include "cli/file_arguments.h"
 #include "columns/trace_tables.h"
 #include "export/csv_exporter.h"
+#include "export/folded_exporter.h"
 #include "export/perfetto_exporter.h"
 #include "export/sqlite_exporter.h"
 #include "export/wtr_exporter.h"
@@ -18,13 +19,13 @@ namespace {
 
 // In the order of the words of --format.
 constexpr OutputKind kExportFormats[] = {OutputKind::kRecording, OutputKind::kPerfetto,
-                                         OutputKind::kSqlite, OutputKind::kCsv};
+                                         OutputKind::kSqlite, OutputKind::kCsv, OutputKind::kFolded};
 
 OutputKind format_by_extension(const std::string& path) {
   const std::optional<OutputKind> kind = kind_by_extension(path);
   if (kind && std::ranges::count(kExportFormats, *kind) > 0) return *kind;
   throw Error(concat("the name ", path, " does not tell the format"),
-              "End it in .wtr, .pftrace, .sqlite or .csv, or give --format.");
+              "End it in .wtr, .pftrace, .sqlite, .csv or .folded, or give --format.");
 }
 
 using Messages = std::vector<std::string>;
@@ -62,7 +63,7 @@ class ExportCommand : public Subcommand {
   void declare(Options& options) override {
     options.text("-o,--output", "OUT", output_, "The file to write, or - for stdout");
     options.choice(
-        "--format", {"wtr", "perfetto", "sqlite", "csv"},
+        "--format", {"wtr", "perfetto", "sqlite", "csv", "folded"},
         [this](std::size_t index) { format_ = kExportFormats[index]; },
         "Default: by the output's extension");
     const std::vector<std::string> tables = table_names();
@@ -82,7 +83,7 @@ class ExportCommand : public Subcommand {
     const TraceFiles files = arguments_.find();
     protect_inputs(files.paths, output_);
     OutputFile out(output_, format);
-    if (format != OutputKind::kCsv && out.is_terminal()) {
+    if (format != OutputKind::kCsv && format != OutputKind::kFolded && out.is_terminal()) {
       throw Error("this format is binary, and stdout is a terminal", "Name a file with -o.");
     }
     const bool converts = format == OutputKind::kRecording && arguments_.selection.is_everything();
@@ -115,6 +116,7 @@ class ExportCommand : public Subcommand {
     if (format == OutputKind::kPerfetto) export_perfetto(*view, out, progress);
     if (format == OutputKind::kSqlite) export_sqlite(tables, out, progress);
     if (format == OutputKind::kCsv) export_csv(csv_table(*view, tables, out), out, progress);
+    if (format == OutputKind::kFolded) export_folded(*view, out);
     if (format == OutputKind::kRecording) {
       WtrExporter exporter(out);
       write_excerpt(make_excerpt(*view), exporter);
@@ -145,7 +147,7 @@ class ExportCommand : public Subcommand {
 }  // namespace
 
 SubcommandEntry export_command() {
-  return {"export", "Convert traces to .wtr, Perfetto, SQLite or CSV",
+  return {"export", "Convert traces to .wtr, Perfetto, SQLite, CSV or folded stacks",
           "  warptrace export step.pt.trace.json -o step.wtr\n"
           "  warptrace export run-*.wtr -o run.pftrace\n"
           "  warptrace export run.wtr --from 2s --to 3s -o part.wtr\n"

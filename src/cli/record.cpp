@@ -51,6 +51,11 @@ class Record : public Subcommand {
     declare_choice(options, "--calls",
                    {CallDetail::kLaunches, CallDetail::kAll, CallDetail::kNoCalls}, settings.calls,
                    "Default: those that launch, copy, wait or allocate");
+    declare_choice(
+        options, "--stacks",
+        {StackDetail::kPython, StackDetail::kNative, StackDetail::kAll, StackDetail::kNoStacks},
+        settings.stacks, "Default: Python's, and native ones where they are nearly free");
+    options.flag("--no-source", omits_source_, "Keep the text of your source lines out of the file");
     options.text("--cupti", "PATH", settings.cupti_path,
                  "The CUPTI library to use, or a folder with one");
     options.number("--buffer-mib", settings.buffer_mib, 1,
@@ -70,6 +75,7 @@ class Record : public Subcommand {
     if (settings.duration == 0) throw Error("--duration is 0, which would record nothing");
     if (request_.sample_interval > 0 && request_.sample_interval < kMillisecond)
       throw Error("--sample must be at least 1ms");
+    settings.keeps_source = !omits_source_;
     target_.check();
     if (!target_.is_remote()) settings.cupti_path = checked_cupti_option(settings.cupti_path);
     const std::string output = expand_placeholders(output_, target_.first_host());
@@ -107,6 +113,7 @@ class Record : public Subcommand {
   RecordRequest request_;
   std::string output_;
   bool quiet_ = false;
+  bool omits_source_ = false;
 };
 
 }  // namespace

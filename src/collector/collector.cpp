@@ -280,6 +280,7 @@ void Collector::append_to_spool() {
   } catch (const FileError& error) {
     write_failure_ = error.code();
     unwritten_events_ += batch_.event_count();
+    outbox_.keep_frames_of(batch_);
   }
 }
 

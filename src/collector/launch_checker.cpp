@@ -5,10 +5,13 @@
 
 #include "base/error.h"
 #include "base/library.h"
+#include "base/paths.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "nvidia/gpu_faults.h"
 #include "nvidia/launch_abi.h"
+#include "symbols/native/module_symbols.h"
+#include "symbols/python/own_interpreter.h"
 #include "trace/fault_properties.h"
 
 namespace warptrace {
@@ -50,6 +53,28 @@ std::optional<void*> stream_of(const CallCatalog::Entry& call, const void* argum
   // NOLINTNEXTLINE(performance-no-int-to-ptr): so CUDA defines it
   return stream == nullptr && call.is_per_thread ? reinterpret_cast<void*>(cupti::kPerThreadStream)
                                                  : stream;
+}
+
+Stack describe_stack(const ModuleSymbols& symbols, const std::vector<ReturnAddress>& addresses) {
+  Stack stack;
+  for (const ReturnAddress& address : addresses) {
+    // The call is before the place that it returns to, which may be on the next line.
+    for (StackFrame& frame : symbols.frames_at(address.value - 1)) {
+      frame.module = file_name(module_at(address.value).path);
+      stack.push_back(std::move(frame));
+    }
+  }
+  return stack;
+}
+
+// The stack log tells the user of a Python that cannot be read.
+Stack own_python_stack() {
+  try {
+    const auto interpreter = python::OwnInterpreter::find();
+    return interpreter ? interpreter->stack() : Stack();
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -95,7 +120,7 @@ void LaunchChecker::before_launch(const CallCatalog::Entry& call, const cupti::C
                 .stream = stream,
                 .kernel = kernel_of(call, data),
                 .ranges = join(ranges_.open_on(thread_id()), "\n"),
-                .stack = capture_stack()};
+                .stack = unwind(__builtin_frame_address(0))};
   launch_correlation = launch.correlation;
 
   const Time deadline = monotonic_time() + 2 * kTimeout;
@@ -165,13 +190,14 @@ void LaunchChecker::report(std::uint32_t error, std::string_view call,
     add(property::kFaultError, "", error);
     add(property::kFaultTime, "", clock_.now());
     add(property::kFaultCall, "", call);
+    const ModuleSymbols symbols;
     for (const Launch& launch : suspects_) {
       add(property::kSuspectKernel, launch.correlation, launch.kernel);
       add(property::kSuspectRanges, launch.correlation, launch.ranges);
-      add(property::kSuspectStack, launch.correlation, stack_to_text(describe_stack(launch.stack)));
+      add(property::kSuspectStack, launch.correlation, stack_to_text(describe_stack(symbols, launch.stack)));
     }
     if (current_launch != 0)
-      add(property::kSuspectPython, current_launch, stack_to_text(python_stack()));
+      add(property::kSuspectPython, current_launch, stack_to_text(own_python_stack()));
   }
   save_now_();
 }

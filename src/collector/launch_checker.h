@@ -13,7 +13,7 @@
 #include "collector/call_catalog.h"
 #include "collector/outbox.h"
 #include "collector/range_log.h"
-#include "symbols/host_stack.h"
+#include "symbols/native/unwinder.h"
 
 namespace warptrace {
 
@@ -41,7 +41,7 @@ class LaunchChecker {
     void* stream = nullptr;
     std::string kernel;
     std::string ranges;
-    ReturnAddresses stack;
+    std::vector<ReturnAddress> stack;
   };
 
   void before_launch(const CallCatalog::Entry& call, const cupti::CallbackData& data, void* stream);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "collector/guard.h"
 
@@ -21,7 +22,7 @@ cupti::Result refuse_other_client() {
   const void* caller = __builtin_return_address(0);
   guarded([caller] {
     report_other_client(
-        concat("The program's own profiler (", profiler_in(library_containing(caller)),
+        concat("The program's own profiler (", profiler_in(file_name(module_at(reinterpret_cast<std::uintptr_t>(caller)).path)),
                ") also wanted CUPTI, which serves one tool at a time. warptrace recorded, and that "
                "profiler saw no GPU work. Switch it off, or run it without warptrace."));
   });

@@ -20,6 +20,14 @@ void Outbox::name_thread(std::uint32_t tid, std::string_view name) {
   thread(tid, name);
 }
 
+void Outbox::keep_frames_of(const Batch& lost) {
+  for (CallFrame frame : lost.frames) {
+    for (StringId* text : {&frame.function, &frame.file, &frame.module})
+      *text = string(lost.strings[*text]);
+    rows().frames.push_back(frame);
+  }
+}
+
 void Outbox::count_dropped(std::uint64_t events) {
   if (events == 0) return;
   add_notice("dropped-records",

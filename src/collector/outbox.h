@@ -19,6 +19,8 @@ class Outbox : public BatchBuilder {
   void name_thread(std::uint32_t tid, std::string_view name);
 
   bool is_full() const { return bytes() > std::size_t{4} << 20; }
+  // For a batch that could not be written: later ones refer to the stacks that it defined.
+  void keep_frames_of(const Batch& lost);
   void count_dropped(std::uint64_t events);
 
  private:

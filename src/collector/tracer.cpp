@@ -104,7 +104,10 @@ Tracer& Tracer::start(const TracerContext& context) {
   return *tracer;
 }
 
-void Tracer::abandon() { active = nullptr; }
+void Tracer::abandon() {
+  active = nullptr;
+  StackLog::abandon();
+}
 
 Tracer::Tracer(const TracerContext& context, cupti::Functions cupti, cupti::Subscriber subscriber)
     : context_(context),
@@ -112,11 +115,25 @@ Tracer::Tracer(const TracerContext& context, cupti::Functions cupti, cupti::Subs
       subscriber_(subscriber),
       calls_(cupti_, context.settings.calls),
       pool_(context.settings.buffer_mib * (std::size_t{1} << 20) / Buffer::kSize),
-      translator_(context.outbox, context.window, calls_, context.settings.clock, cupti_.version),
+      stacks_(context.settings, context.window),
+      translator_(context.outbox, context.window, calls_, context.settings.clock, cupti_.version,
+                  std::bind_front(&StackLog::stack_of_call, &stacks_)),
       reader_(cupti_, translator_),
       switches_(cupti_, calls_, context.settings, std::bind_front(&Tracer::report, this)),
       waits_(cupti_, context.window, context.settings.clock),
-      was_called_(calls_.entries().size()) {}
+      interests_(calls_.entries().size()) {
+  const std::string mode = environment("WT_X");
+  for (std::size_t index = 0; index < interests_.size(); ++index) {
+    const CallCatalog::Entry& call = calls_.entries()[index];
+    interests_[index].takes_stack = stacks_.is_about(call) && !(call.kind == CallKind::kKernelLaunch && (mode == "0" || (mode == "d" && call.domain == Domain::kRuntime) || (mode == "r" && call.domain == Domain::kDriver)));
+    interests_[index].wants_more = is_watched(call, context_);
+  }
+}
+
+void Tracer::prepare_buffers() {
+  pool_.replenish();
+  stacks_.prepare();
+}
 
 void Tracer::configure() {
   const auto require = [this](Result result) {
@@ -151,8 +168,9 @@ void Tracer::switch_callbacks(bool on) {
     set(Domain::kResource, id);
   }
   set(Domain::kState, cupti::kFatalError);
-  for (const CallCatalog::Entry& call : calls_.entries()) {
-    if (is_watched(call, context_)) set(call.domain, call.id);
+  for (std::size_t index = 0; index < interests_.size(); ++index) {
+    if (interests_[index].takes_stack || interests_[index].wants_more)
+      set(calls_.entries()[index].domain, calls_.entries()[index].id);
   }
 }
 
@@ -165,28 +183,36 @@ void Tracer::stop_events() {
   if (switches_.has_stopped()) return;
   switches_.stop_events();
   switch_callbacks(false);
+  stacks_.stop();
 }
 
 void Tracer::on_call(Domain domain, std::uint32_t id, const cupti::CallbackData& call) {
   const std::uint32_t index = CallCatalog::index_of(domain, id);
   if (index == kNone) return;
   const CallCatalog::Entry& entry = calls_.entries()[index];
+  Interest& interest = interests_[index];
+  if (interest.takes_stack && call.site == cupti::kApiEnter) stacks_.on_call(entry, call);
+  if (interest.wants_more) on_watched_call(entry, interest, call);
+}
+
+void Tracer::on_watched_call(const CallCatalog::Entry& entry, Interest& interest,
+                             const cupti::CallbackData& call) {
   if (WaitLog::is_about(entry)) waits_.on_call(entry, call);
   if (context_.checker != nullptr && LaunchChecker::is_about(entry))
     context_.checker->on_call(entry, call);
   if (call.site != cupti::kApiEnter) return;
   // The callback stays on although it has done its job. Switched off between a call's entry and
   // its exit, CUPTI takes all later calls on that thread for nested ones and stops recording them.
-  if (!was_called_[index].load(std::memory_order_relaxed)) {
+  if (!interest.was_called.load(std::memory_order_relaxed)) {
     switches_.want(Switches::extra_for(entry.name));
-    was_called_[index] = true;
+    interest.was_called = true;
   }
 
   Window& window = context_.window;
   if (entry.is_essential() && context_.settings.is_limited()) {
     follow_window();
     window.note_call(call.correlation, cupti_clock.now());
-    if (entry.marks_capture() && domain == Domain::kDriver) on_capture(entry);
+    if (entry.marks_capture() && entry.domain == Domain::kDriver) on_capture(entry);
   }
   if (entry.name == "cudaDeviceReset") {
     cupti_.flush(0);
@@ -224,8 +250,11 @@ void Tracer::on_graph_node(std::uint32_t id, const cupti::GraphData& graph) {
       cupti_.get_graph_node_id(graph.node, &birth.node.id) != Result::kSuccess) {
     return;
   }
-  if (id == cupti::kGraphNodeCloned)
+  if (id == cupti::kGraphNodeCloned) {
     cupti_.get_graph_node_id(graph.original_node, &birth.node.copy_of);
+  } else {
+    birth.node.stack = stacks_.stack_of_new_graph_node();
+  }
   const std::lock_guard lock(inbox_mutex_);
   if (!nodes_.empty() && nodes_.back().node.id == birth.node.id) {
     nodes_.back() = birth;  // a clone is first announced as a new node
@@ -296,6 +325,7 @@ void Tracer::collect() {
                                    .thread = outbox.known_thread(call.tid),
                                    .name = outbox.string(call.name)});
   }
+  stacks_.drain(outbox);  // after all that refers to stacks
   for (const Message& message : messages) outbox.add_notice(message.id, message.text);
   outbox.count_dropped(dropped_by_us_.exchange(0));
   if (dropped_by_cupti_ > 0) {

@@ -12,6 +12,7 @@
 #include "collector/buffer_reader.h"
 #include "collector/call_catalog.h"
 #include "collector/launch_checker.h"
+#include "collector/stacks/stack_log.h"
 #include "collector/switches.h"
 #include "collector/translator.h"
 #include "collector/wait_log.h"
@@ -50,7 +51,7 @@ class Tracer {
 
   // The rest is for the collector's thread.
 
-  void prepare_buffers() { pool_.replenish(); }
+  void prepare_buffers();
 
   // Has CUPTI finish what it can. `forced` also takes what is unfinished, without its times.
   void flush(bool forced);
@@ -79,6 +80,12 @@ class Tracer {
     Time time = 0;
     std::uint32_t tid = 0;
   };
+  // What a call's callback has to do. Most come with every launch, so this is settled beforehand.
+  struct Interest {
+    bool takes_stack = false;
+    bool wants_more = false;
+    std::atomic<bool> was_called = false;
+  };
   struct Message {
     std::string id;
     std::string text;
@@ -90,6 +97,8 @@ class Tracer {
   void switch_callbacks(bool on);
 
   void on_call(cupti::Domain domain, std::uint32_t id, const cupti::CallbackData& call);
+  void on_watched_call(const CallCatalog::Entry& entry, Interest& interest,
+                       const cupti::CallbackData& call);
   void on_capture(const CallCatalog::Entry& call);
   void on_resource(std::uint32_t id, const cupti::ResourceData& resource);
   void on_graph_node(std::uint32_t id, const cupti::GraphData& graph);
@@ -102,11 +111,12 @@ class Tracer {
   CudaVersion driver_version_;
   CallCatalog calls_;
   BufferPool pool_;
+  StackLog stacks_;
   Translator translator_;
   BufferReader reader_;
   Switches switches_;
   WaitLog waits_;
-  std::vector<std::atomic<bool>> was_called_;  // beside the catalog's entries
+  std::vector<Interest> interests_;  // beside the catalog's entries
 
   bool has_per_thread_buffers_ = false;
   std::atomic<bool> discards_ = false;

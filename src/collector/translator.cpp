@@ -248,7 +248,8 @@ void Translator::add_call(cupti::Domain domain, const cupti::Api& record) {
                                   .correlation = record.correlation,
                                   .thread = thread_row(record.thread),
                                   .name = id,
-                                  .result = record.result});
+                                  .result = record.result,
+ .stack = stack_of_call_(record.correlation)});
 }
 
 // Kept outside the window too, since what is allocated within it depends on all that came before.

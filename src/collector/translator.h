@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -22,9 +23,11 @@ constexpr Time kCuptiEpoch = Time{1} << 40;
 // Turns CUPTI's records into rows. It joins nothing and calls nothing in CUPTI.
 class Translator {
  public:
+  using StackOfCall = std::function<StackId(std::uint32_t correlation)>;
+
   Translator(Outbox& outbox, const Window& window, const CallCatalog& calls,
-             const TraceClock& clock, CudaVersion version)
-      : outbox_(outbox), window_(window), calls_(calls), clock_(clock), version_(version) {}
+             const TraceClock& clock, CudaVersion version, StackOfCall stack_of_call)
+      : outbox_(outbox), window_(window), calls_(calls), clock_(clock), version_(version), stack_of_call_(std::move(stack_of_call)) {}
 
   // To be called before the records of each buffer.
   void start_buffer(Borrower borrower);
@@ -79,6 +82,7 @@ class Translator {
   const CallCatalog& calls_;
   const TraceClock& clock_;
   CudaVersion version_;  // of the CUPTI whose records these are
+  StackOfCall stack_of_call_;
   std::vector<KnownDevice> devices_;
   std::unordered_map<std::uint32_t, std::uint32_t> tid_by_handle_;
   bool saw_managed_memory_ = false;

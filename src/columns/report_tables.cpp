@@ -70,7 +70,7 @@ ReportTable describe(std::span<const CopyTotal> rows, std::size_t count) {
       .add({"total_ns", "total", Unit::kNanoseconds}, &Row::total)
       .add({"", "size", Unit::kBytes}, bytes)
       .add({"bytes_per_second", "bandwidth", Unit::kBytesPerSecond}, &Row::bytes_per_second);
-  ReportTable table{columns.table("copies", rows.first(count)), 1};
+  ReportTable table{columns.table("copies", rows.first(count)), 3};
   table.names_slices = false;
   return table;
 }
@@ -96,7 +96,7 @@ ReportTable describe(std::span<const RangeTotal> rows, std::size_t count) {
       .add({"", "at", Unit::kNanoseconds}, [](const Row& row) {
         return row.slowest.empty() ? std::nullopt : std::optional(row.slowest[0].start);
       });
-  return {columns.table("ranges", rows.first(count)), 2};
+  return {columns.table("ranges", rows.first(count)), 4};
 }
 
 ReportTable describe(std::span<const CallTotal> rows, std::size_t count) {
@@ -111,7 +111,37 @@ ReportTable describe(std::span<const CallTotal> rows, std::size_t count) {
       .add({"", "mean", Unit::kNanoseconds},
            [](const Row& row) { return row.total / static_cast<Time>(row.count); })
       .add({"max_ns", "longest", Unit::kNanoseconds}, &Row::longest);
-  return {columns.table("calls", rows.first(count)), 3};
+  return {columns.table("calls", rows.first(count)), 5};
+}
+
+ReportTable describe(std::span<const LineTotal> rows, std::size_t count) {
+  using Row = LineTotal;
+  Columns<Row> columns;
+  columns.add({"", "Lines", Unit::kName}, &Row::label)
+      .add("file", &Row::file)
+      .add("line", [](const Row& row) { return known(row.line); })
+      .add("function", &Row::function)
+      .add({"gpu_ns", "GPU time", Unit::kNanoseconds}, &Row::gpu_time)
+      .add({"launches", "launches", Unit::kCount}, &Row::operations)
+      .add({"idle_ns", "GPU idle", Unit::kNanoseconds}, &Row::idle_time)
+      .add("backward_gpu_ns", &Row::in_backward_pass)
+      .add("source", [](const Row& row) { return known(row.source); });
+  ReportTable table{columns.table("lines", rows.first(count)), 1};
+  table.names_slices = false;
+  return table;
+}
+
+ReportTable describe(std::span<const OperatorTotal> rows, std::size_t count) {
+  using Row = OperatorTotal;
+  Columns<Row> columns;
+  columns.add({"name", "Operators", Unit::kName}, &Row::name)
+      .add({"count", "count", Unit::kCount}, &Row::count)
+      .add({"gpu_ns", "GPU time", Unit::kNanoseconds}, &Row::gpu_time)
+      .add({"host_ns", "host time", Unit::kNanoseconds}, &Row::host_time)
+      .add({"launches", "launches", Unit::kCount}, &Row::operations);
+  ReportTable table{columns.table("operators", rows.first(count)), 2};
+  table.names_slices = false;
+  return table;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "columns/event_columns.h"
 #include "columns/report_tables.h"
 #include "columns/sample_table.h"
+#include "columns/stack_tables.h"
 #include "columns/words.h"
 #include "trace/clock_alignment.h"
 
@@ -64,15 +65,18 @@ void add_operation(Columns<OperationRow>& columns, const TraceView& view) {
       .add("graph", of_work(trace, [](const Work& work) { return known(work.graph); }));
 }
 
-DataTable operation_table(std::string_view name, Columns<OperationRow>& columns, const Trace& trace,
+DataTable operation_table(std::string_view name, Columns<OperationRow>& columns, const TraceView& view,
                           bool of_kernels) {
+  const Trace& trace = view.trace();
   const auto for_each = [&trace, of_kernels](const auto& take) {
     for (Index index = 0; index < trace.operations.size(); ++index) {
       const Operation& operation = trace.operations[index];
       if (computes(trace.work_of(operation).kind) == of_kernels) take({operation, index});
     }
   };
-  return columns.add("id", &OperationRow::number).table(name, for_each, trace.operations.size());
+  columns.add("id", &OperationRow::number);
+  add_stack(columns, view, [&view](const Operation& row) { return view.call_sites().stack_of(row); });
+  return columns.table(name, for_each, trace.operations.size());
 }
 
 DataTable kernel_table(const TraceView& view) {
@@ -91,7 +95,7 @@ DataTable kernel_table(const TraceView& view) {
         key, of_work(trace, [number = member](const Work& work) { return known(work.*number); }));
   }
   columns.add("shared_bytes", of_work(trace, shared_bytes_of)).add("full_name", full_names(trace));
-  return operation_table("kernels", columns, trace, true);
+  return operation_table("kernels", columns, view, true);
 }
 
 DataTable copy_table(const TraceView& view) {
@@ -103,7 +107,7 @@ DataTable copy_table(const TraceView& view) {
       .add("source", of_work(trace, [](const Work& work) { return word_for(work.from); }))
       .add("destination", of_work(trace, [](const Work& work) { return word_for(work.to); }))
       .add("count", of_work(trace, copies_in));
-  return operation_table("copies", columns, trace, false);
+  return operation_table("copies", columns, view, false);
 }
 
 DataTable allocation_table(const TraceView& view) {
@@ -145,6 +149,7 @@ DataTable call_table(const TraceView& view) {
   add_place(columns, trace);
   columns.add("correlation", [](const Call& row) { return known(row.correlation); })
       .add("result", &Call::result);
+  add_stack(columns, view, &Call::stack);
   return host_table("calls", columns, view, trace.calls);
 }
 
@@ -242,7 +247,15 @@ DataTable finding_table(const TraceView& view, const Report* report) {
   };
   Columns<Finding> columns = finding_columns();
   add_evidence(columns);
-  columns.add("step_saving_ns", &Finding::step_saving);
+  const auto place = [](auto member) {
+    return [member](const Finding& row) {
+      return row.where.empty() ? std::nullopt : known(row.where.front().*member);
+    };
+  };
+  columns.add("step_saving_ns", &Finding::step_saving)
+      .add("source_file", place(&SourceLine::file))
+      .add("source_line", place(&SourceLine::line))
+      .add("function", place(&SourceLine::function));
   return columns.table("findings", for_each, 0);
 }
 
@@ -306,7 +319,7 @@ std::vector<DataTable> trace_tables(const TraceView& view, const Report* report)
           sample_table(view), call_table(view),        range_table(view),
           wait_table(view),   overhead_table(view),    process_table(view),
           stream_table(view), warning_table(view),     finding_table(view, report),
-          idle_table(view),   kernel_range_table(view)};
+          idle_table(view),   kernel_range_table(view), frame_table(view), stack_sample_table(view)};
 }
 
 }  // namespace warptrace

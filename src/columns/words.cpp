@@ -22,6 +22,16 @@ std::string_view word_for(CopyDirection direction) {
       direction);
 }
 
+std::string_view word_for(CallFrameKind kind) {
+  return pick({"python", "native", "operator", "backward"}, kind);
+}
+
+std::string_view word_for(ThreadState state) {
+  return pick({"", "running", "waiting for the GIL", "collecting garbage", "asleep",
+               "blocked on a file", "blocked on input", "blocked on a lock", "blocked"},
+              state);
+}
+
 std::string_view word_for(MemoryKind kind) {
   return pick({"", "pageable", "pinned", "device", "managed"}, kind);
 }

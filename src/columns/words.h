@@ -14,5 +14,7 @@ std::string_view word_for(RangeKind kind);
 std::string_view word_for(WaitKind kind);
 std::string_view word_for(StreamKind kind);
 std::string_view word_for(OverheadKind kind);
+std::string_view word_for(CallFrameKind kind);
+std::string_view word_for(ThreadState state);
 
 }  // namespace warptrace

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/whole_files.h"
 #include "export/csv_exporter.h"
+#include "export/folded_exporter.h"
 #include "export/packet_writer.h"
 #include "export/sqlite_exporter.h"
 #include "formats/chrome/chrome_importer.h"
@@ -50,6 +51,7 @@ constexpr KindOfOutput kKindsOfOutput[] = {
     {OutputKind::kCsvOfEvents, "a table of events", ".csv", looks_like_csv_of_events},
     // Other tools log to .csv too.
     {OutputKind::kCsvLog, "a log that warptrace wrote", "", looks_like_csv_log},
+    {OutputKind::kFolded, "a file of folded stacks", ".folded", looks_like_folded_export},
     {OutputKind::kHtml, "an HTML page", ".html .htm", looks_like_html},
     {OutputKind::kFacts, "a file of saved facts", ".json", looks_like_facts}};
 

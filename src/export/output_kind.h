@@ -14,6 +14,7 @@ enum class OutputKind {
   kCsv,          // any table
   kCsvOfEvents,  // any but the samples, which is a log that could not be taken again
   kCsvLog,       // the monitor's
+  kFolded,
   kHtml,
   kFacts,
 };

@@ -30,7 +30,7 @@ enum {
 };
 }
 namespace detail_field {
-enum { kUnsigned = 3, kName = 10 };
+enum { kUnsigned = 3, kString = 6, kName = 10 };
 }
 namespace interned_field {
 enum { kId = 1, kName = 2, kEventNames = 2 };
@@ -109,6 +109,12 @@ void PacketWriter::slice(const TrackSlice& slice) {
                   Message detail(event, event_field::kDetail);
                   detail.add_string(detail_field::kName, name.data(), name.size());
                   detail.add_uint64(detail_field::kUnsigned, value);
+                }
+                for (const auto& [name, text] : slice.texts) {
+                  if (text.empty()) continue;
+                  Message detail(event, event_field::kDetail);
+                  detail.add_string(detail_field::kName, name.data(), name.size());
+                  detail.add_string(detail_field::kString, valid_utf8(text));
                 }
                 for (const std::uint64_t flow : slice.flows_out)
                   event.add_fixed64(event_field::kFlowOut, flow);

@@ -122,6 +122,15 @@ class PerfettoExporter {
             .end = row.end - zero_};
   }
 
+  // They last until the next call.
+  std::span<const std::pair<std::string_view, std::string_view>> texts_of(StackId stack) {
+    const CallSites& sites = view_.call_sites();
+    if (stack == 0) return {};
+    line_ = sites.line_of(stack) == kNone ? "" : sites.lines()[sites.line_of(stack)].with_function();
+    texts_ = {{{"line", line_}, {"operator", trace_.text(sites.operator_of(stack))}}};
+    return texts_;
+  }
+
   // An operation's arrow has its index plus 1. Names of works follow those of the strings.
   void write_operations() {
     std::vector<std::string> labels;
@@ -147,6 +156,7 @@ class PerfettoExporter {
       slice.name_id = 1 + trace_.strings.size() + operation.work;
       slice.name = labels[operation.work];
       slice.details = details;
+      slice.texts = texts_of(view_.call_sites().stack_of(operation));
       ++number;
       if (operation.call != kNone && scope_.clip(trace_.calls[operation.call])) {
         slice.flow_in = number;
@@ -174,6 +184,7 @@ class PerfettoExporter {
       slice.name_id = 1 + std::uint64_t{call.name};
       slice.name = trace_.text(call.name);
       slice.details = details;
+      slice.texts = texts_of(call.stack);
       slice.flows_out = flows;
       out_.slice(slice);
     }
@@ -249,6 +260,8 @@ class PerfettoExporter {
   PacketWriter out_;
   RowCounter counter_;
   Time zero_;
+  std::string line_;
+  std::array<std::pair<std::string_view, std::string_view>, 2> texts_;
   std::vector<TrackId> gpus_;
   std::vector<TrackId> processes_;
   std::map<std::string, int> uses_of_name_;

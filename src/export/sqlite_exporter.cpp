@@ -14,6 +14,9 @@ namespace warptrace {
 namespace {
 
 constexpr std::string_view kFirstTable = "CREATE TABLE warptrace(schema INTEGER)";
+// In the file's header. A schema that outgrows the first page moves to the end of the file.
+constexpr std::string_view kApplicationId = "wtrc";
+constexpr std::size_t kApplicationIdOffset = 68;
 
 std::string_view sql_type(const Column& column) {
   if (column.type == ColumnType::kInteger)
@@ -90,7 +93,7 @@ void write_database(std::span<const DataTable> tables, const std::string& path,
   RowCounter counter(progress, rows);
   SqliteWriter database(path);
   // The file is a draft until it is whole, so it needs no journal.
-  database.run(concat("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;", kFirstTable,
+  database.run(concat("PRAGMA journal_mode = OFF; PRAGMA application_id = 0x77747263; PRAGMA synchronous = OFF; BEGIN;", kFirstTable,
                       "; INSERT INTO warptrace VALUES(1)"));
   for (const DataTable& table : tables) database.add(table, counter);
   database.run("COMMIT");
@@ -99,7 +102,8 @@ void write_database(std::span<const DataTable> tables, const std::string& path,
 }  // namespace
 
 bool looks_like_sqlite_export(std::string_view start) {
-  return looks_like_sqlite(start) && contains(start, kFirstTable);
+  return looks_like_sqlite(start) &&
+         (start.find(kApplicationId) == kApplicationIdOffset || contains(start, kFirstTable));
 }
 
 void export_sqlite(std::span<const DataTable> tables, OutputFile& out, const Progress& progress) {

@@ -3,6 +3,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/json_report.h"
 #include "report/page.h"
 #include "report/wording.h"
 
@@ -17,9 +18,24 @@ std::string label_of(const Change& change) {
   return change.after ? change.name : "gone: " + change.name;
 }
 
+std::string time_or_dash(std::optional<Time> time) { return time ? format_duration(*time) : "-"; }
+
+// Only those that change by a hundredth of the whole, since samples are not more exact than that.
+void write_line_changes(Page& page, const std::vector<LineChange>& changes, Time whole) {
+  constexpr std::size_t kMaxRows = 6;
+  std::vector<Page::Row> rows = {{"GPU and idle time by line", "before", "after", "change"}};
+  for (const LineChange& change : changes) {
+    if (rows.size() > kMaxRows || std::abs(change.delta()) < whole / 100) break;
+    rows.push_back({change.label(), time_or_dash(change.before), time_or_dash(change.after),
+                    signed_duration(change.delta())});
+  }
+  if (rows.size() == 1) return;
+  page.gap();
+  page.table(rows);
+}
+
 void write_changes(Page& page, const std::string& title, const std::vector<Change>& changes) {
   constexpr std::size_t kMaxRows = 15;
-  const auto cell = [](std::optional<Time> time) { return time ? format_duration(*time) : "-"; };
   std::vector<Page::Row> rows = {{title, "before", "after", "change", ""}};
   Time rest = 0;
   for (const Change& change : changes) {
@@ -27,7 +43,7 @@ void write_changes(Page& page, const std::string& title, const std::vector<Chang
       rest += change.delta();
       continue;
     }
-    rows.push_back({label_of(change), cell(change.before), cell(change.after),
+    rows.push_back({label_of(change), time_or_dash(change.before), time_or_dash(change.after),
                     signed_duration(change.delta()), change.within_noise ? "noise" : ""});
   }
   if (changes.size() > kMaxRows)
@@ -101,6 +117,16 @@ void write_change_list(JsonWriter& json, const std::vector<Change>& changes) {
   });
 }
 
+void write_line_list(JsonWriter& json, const std::vector<LineChange>& changes) {
+  json.key("lines").objects(changes, [&](const LineChange& change) {
+    write_source_line(json, change);
+    json.field("delta_ns", change.delta());
+    json.field("before_ns", change.before);
+    json.field("after_ns", change.after);
+    json.field("source", known(change.source));
+  });
+}
+
 void write_step_diff(JsonWriter& json, const StepDiff& steps) {
   json.field("before_ns", steps.before.mean());
   json.field("after_ns", steps.after.mean());
@@ -112,6 +138,7 @@ void write_step_diff(JsonWriter& json, const StepDiff& steps) {
   json.field("start_up_after_ns", steps.start_up_after);
   json.field("rest_before_ns", steps.before.work_after);
   json.field("rest_after_ns", steps.after.work_after);
+  write_line_list(json, steps.lines);
 }
 
 }  // namespace
@@ -134,6 +161,8 @@ std::string text_diff(const Diff& diff, TerminalStyle style) {
     page.cell("new", 10, Tone::kFaint).wrap(join(diff.findings_introduced, ", "), 10);
   for (const Warning& warning : diff.warnings)
     page.put("warning: ", Tone::kWarning).wrap(warning.message, 9);
+  write_line_changes(page, diff.steps ? diff.steps->lines : diff.lines,
+                     diff.steps ? diff.steps->before.mean() : diff.span_before);
   const std::vector<Change>& changes = diff.steps ? diff.steps->changes : diff.changes;
   if (!changes.empty()) write_changes(page, diff.steps ? "Changes in a step" : "Changes", changes);
   if (!diff.compares_work) write_readings(page, diff);
@@ -186,6 +215,7 @@ std::string json_diff(const Diff& diff) {
     };
     json.key("failure").object(
         [&] { write_pair(id_of(diff.failure_before), id_of(diff.failure_after)); });
+    write_line_list(json, diff.lines);
   });
   return json.text();
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/place_text.h"
 #include "report/wording.h"
 
 namespace warptrace {
@@ -16,6 +17,7 @@ void write_list(Page& page, const std::vector<Finding>& findings, std::size_t mo
     page.put("  worst at " + format_duration(finding.evidence.worst.start), Tone::kFaint)
         .end_line();
     page.put("  ").wrap(finding.full_message(), 2);
+    write_places(page, finding.where);
     page.put("  fix: ", Tone::kAccent).wrap(finding.fix, 7);
   }
   if (findings.size() > most && most > 0) {
@@ -39,6 +41,7 @@ void write_failure(Page& page, const Report& report) {
   page.put(concat("Failed: ", failure.id, ". "), Tone::kWarning)
       .wrap(failure.rank ? concat("Rank ", *failure.rank, ": ", failure.message) : failure.message,
             2);
+  write_places(page, failure.where);
   page.put("  fix: ", Tone::kAccent).wrap(failure.fix, 7);
   if (report.run) page.gap();
 }

@@ -16,7 +16,7 @@ void write_run(JsonWriter& json, const ProcessSummary& run) {
   json.field("exit_status", parse_number<int>(run.property(property::kExitStatus)));
   for (const std::string_view key :
        {property::kExitSignal, property::kOs, property::kDriver, property::kVersion,
-        property::kCalls, property::kGraphs, property::kWindow}) {
+        property::kCalls, property::kGraphs, property::kWindow, property::kStacks}) {
     json.field(key, known(run.property(key)));
   }
 }
@@ -152,6 +152,18 @@ void write_members(JsonWriter& json, const DataTable& table, std::span<const Cel
   }
 }
 
+void write_where(JsonWriter& json, std::span<const LineShare> places) {
+  constexpr std::size_t kMaxPlaces = 20;
+  json.key("where").objects(places.first(std::min(places.size(), kMaxPlaces)), [&](const LineShare& place) {
+    write_source_line(json, place);
+    json.field("ns", place.time);
+    json.field("source", known(place.source));
+    json.field("operator", known(place.operator_name));
+    json.field("backward_ns", place.in_backward_pass);
+    json.field("is_after", place.is_after);
+  });
+}
+
 void write_finding(JsonWriter& json, const Finding& finding) {
   const auto write = [&](const Columns<Finding>& columns) {
     const DataTable table = columns.table("", {&finding, 1});
@@ -162,11 +174,11 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   write(finding_columns());
   json.key("evidence").object([&] { write(evidence); });
   json.field("step_saving_ns", finding.step_saving);
-  json.key("where").array([] {});
+  write_where(json, finding.where);
 }
 
-void write_totals(JsonWriter& json, const Report& report) {
-  for (const ReportTable& table : report_tables(report)) {
+void write_totals(JsonWriter& json, const Report& report, std::span<const ReportTable> tables) {
+  for (const ReportTable& table : tables) {
     std::size_t row = 0;
     json.key(table.name).array([&] {
       table.for_each_row([&](std::span<const Cell> cells) {
@@ -188,7 +200,7 @@ void write_failure_members(JsonWriter& json, const RunFailure& failure) {
   json.field("message", failure.message);
   json.field("fix", failure.fix);
   json.field("rank", failure.rank);
-  json.key("where").array([] {});
+  write_where(json, failure.where);
 }
 
 void write_steps(JsonWriter& json, const LoopSummary& loop) {
@@ -247,7 +259,15 @@ void write_cell(JsonWriter& json, const Cell& cell) {
       cell);
 }
 
+void write_source_line(JsonWriter& json, const SourceLine& line) {
+  json.field("file", line.file);
+  json.field("line", known(line.line));
+  json.field("function", line.function);
+}
+
 void write_report(JsonWriter& json, const Report& report) {
+  constexpr std::size_t kTablesBeforeFindings = 4;  // new keys go at the end
+  const std::vector<ReportTable> tables = report_tables(report);
   json.object([&] {
     json.field("schema", 1);
     json.field("complete", report.complete);
@@ -264,7 +284,7 @@ void write_report(JsonWriter& json, const Report& report) {
     });
     write_slowest_rank(json, report);
     write_critical_path(json, report.critical_path);
-    write_totals(json, report);
+    write_totals(json, report, std::span(tables).first(kTablesBeforeFindings));
     json.key("findings").objects(report.findings, [&](const Finding& finding) {
       write_finding(json, finding);
     });
@@ -275,6 +295,7 @@ void write_report(JsonWriter& json, const Report& report) {
     write_if_any(json.key("failure"), report.failure, write_failure_members);
     write_if_any(json.key("steps"), report.loop, write_steps);
     write_if_any(json.key("start_up"), report.loop, write_start_up);
+    write_totals(json, report, std::span(tables).subspan(kTablesBeforeFindings));
   });
 }
 

@@ -12,6 +12,9 @@ namespace warptrace {
 std::string json_report(const Report& report);
 void write_report(JsonWriter& json, const Report& report);
 
+// Adds its members to the current object.
+void write_source_line(JsonWriter& json, const SourceLine& line);
+
 void write_cell(JsonWriter& json, const Cell& cell);
 
 }  // namespace warptrace

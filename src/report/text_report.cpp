@@ -142,9 +142,13 @@ void write_table(Page& page, const ReportTable& table, std::size_t max_rows) {
 }
 
 void write_tables(Page& page, const Report& report, const Limits& limits) {
-  for (const ReportTable& table :
-       tables_for_screen(report.judged_work(), std::max(limits.kernels, limits.other_rows)))
-    write_table(page, table, table.place_on_screen == 0 ? limits.kernels : limits.other_rows);
+  const WorkSummary& work = report.judged_work();
+  for (const ReportTable& table : tables_for_screen(work, std::max(limits.kernels, limits.other_rows))) {
+    // Where there is room for one table only, a Python program's lines say more than its kernels.
+    const bool leads_with_lines = limits.other_rows == 0 && work.lines.size() > 1 && !work.operators.empty();
+    const bool is_main = table.name == (leads_with_lines ? "lines" : "kernels");
+    write_table(page, table, is_main ? limits.kernels : limits.other_rows);
+  }
 }
 
 Page lay_out(const Report& report, TerminalStyle style, const Limits& limits) {

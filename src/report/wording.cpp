@@ -107,7 +107,7 @@ std::vector<std::string> describe_loop(const LoopSummary& loop) {
   };
   if (is_worth_a_line(start_up.length) || loop.start_up_leads()) {
     constexpr std::array<std::string_view, kStartUpPartNames.size()> kWords = {
-        "compiling", "autotuning", "loading code", "host work", "GPU work"};
+        "compiling", "autotuning", "loading code", "host work", "GPU work", "imports"};
     std::vector<std::string> parts;
     for (const std::size_t part : largest_parts(start_up.parts))
       parts.push_back(concat(kWords[part], " ", format_duration(start_up.parts[part])));

@@ -1,4 +1,4 @@
-warptrace_library(wt_symbols USES wt_process)
+warptrace_library(wt_symbols USES wt_process xxhash)
 
 # libbacktrace reads the program's debug information. It comes with GCC, in whose folder another
 # compiler has to look for it.
@@ -8,7 +8,7 @@ if(NOT WIN32)
   find_file(BACKTRACE_HEADER backtrace.h HINTS ${gcc_folders} PATH_SUFFIXES include
             NO_CMAKE_FIND_ROOT_PATH REQUIRED)
   # Not its folder, which holds one compiler's own headers.
-  set_source_files_properties(linux/host_stack.cpp PROPERTIES
+  set_source_files_properties(native/linux/module_symbols.cpp PROPERTIES
     COMPILE_DEFINITIONS WARPTRACE_BACKTRACE_HEADER="${BACKTRACE_HEADER}")
   target_link_libraries(wt_symbols INTERFACE ${BACKTRACE_LIBRARY})
 endif()

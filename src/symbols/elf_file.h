@@ -44,6 +44,7 @@ class ElfFile {
   static bool is_32_bit(File& file);
 
   std::uint16_t machine() const { return header_.machine; }
+  bool is_position_independent() const { return header_.type == elf::kSharedObject; }
   std::vector<elf::SegmentHeader> segments() const;
   const std::vector<Section>& sections() const;
   const Section* find(std::string_view name) const;

@@ -30,6 +30,7 @@ struct FileHeader {
 constexpr std::uint8_t k32Bit = 1;
 constexpr std::uint8_t k64Bit = 2;
 constexpr std::uint8_t kLittleEndian = 1;
+constexpr std::uint16_t kSharedObject = 3;
 constexpr std::uint16_t kX8664 = 62;
 constexpr std::uint16_t kAarch64 = 183;
 constexpr std::uint16_t kIndexInFirstSection = 0xffff;

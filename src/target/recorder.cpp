@@ -15,6 +15,8 @@
 #include "target/installation.h"
 #include "target/sampler.h"
 #include "target/spool_folder.h"
+#include "target/stacks/frame_resolver.h"
+#include "target/stacks/python_sampler.h"
 #include "trace/batch_builder.h"
 #include "trace/properties.h"
 #include "trace/rank.h"
@@ -52,6 +54,7 @@ class Recorder {
     ChildProcess::leave_streams_to_it();
     while_recording([&] { write_own_chunk(false); });
     start_sampling();
+    if (request_.settings.wants_python_stacks()) python_.emplace(request_.settings);
     std::optional<ExitStatus> status;
     while (!(status = program.status())) move_chunks_for_a_moment(program);
     if (program.was_asked_to_stop()) own_.add_property(property::kAskedToStop, "yes");
@@ -131,20 +134,36 @@ class Recorder {
   }
 
   void move_chunks() {
-    spool_->drain([this](const Chunk& chunk) {
-      sink_.write(chunk.bytes);
-      if (chunk.header.sequence < kOpeningChunks) announce_problems(chunk);
-    });
+    spool_->drain([this](const Chunk& chunk) { pass_on(chunk); });
     if (monotonic_time() - last_death_check_ >= kDeathCheckPeriod) note_deaths();
     take_samples();
-    const std::vector<Sample>& samples = own_.rows().samples;
-    if (!samples.empty() && request_.settings.clock.now() - samples.front().time >= kSecond)
-      flush_own(false);
+    if (monotonic_time() - last_flush_ < kSecond) return;
+    last_flush_ = monotonic_time();
+    if (python_) python_->drain(own_);
+    if (own_.rows().event_count() > 0) flush_own(false);
+  }
+
+  // Only a chunk that defines stacks is changed on its way.
+  void pass_on(const Chunk& chunk) {
+    const bool is_decoded =
+        (chunk.header.flags & ChunkHeader::kDescribes) != 0 && decoder_.decode(chunk, batch_);
+    if (is_decoded && chunk.header.sequence < kOpeningChunks) announce_problems(batch_);
+    if (is_decoded && !batch_.frames.empty()) {
+      write_resolved(batch_);
+    } else {
+      sink_.write(chunk.bytes);
+    }
+  }
+
+  void write_resolved(Batch& batch) {
+    resolver_.resolve(batch);
+    sink_.write(encoder_.encode(batch));
   }
 
   // The ranges that a killed process had open lasted until then.
   void note_deaths() {
     last_death_check_ = monotonic_time();
+    if (python_) python_->set_traced(spool_->live_processes());
     for (const SourceId source : spool_->take_deaths()) {
       own_.add_property(concat(property::kDeathTimeOf, source),
                         concat(request_.settings.clock.now()));
@@ -152,9 +171,7 @@ class Recorder {
   }
 
   // A process that cannot be traced says so at its start. Hours later is too late to hear it.
-  void announce_problems(const Chunk& chunk) {
-    Batch batch;
-    if (!decoder_.decode(chunk, batch)) return;
+  void announce_problems(const Batch& batch) {
     for (const Notice& notice : batch.notices) {
       const std::string& message = batch.strings[notice.message];
       if (!contains(message, "{count}") && announced_.insert(message).second) announce_(message);
@@ -185,6 +202,7 @@ class Recorder {
   void conclude(const ExitStatus& status) {
     move_chunks();
     note_deaths();
+    if (python_) python_->drain(own_);
     own_.add_property(property::kExitStatus, concat(status.code));
     if (!status.signal_name.empty()) own_.add_property(property::kExitSignal, status.signal_name);
     if (const auto failure = spool_->write_failure()) {
@@ -240,15 +258,15 @@ class Recorder {
     own_.add_property(property::kDriver, driver_version_);
     own_.add_property(property::kCalls, name_of(settings.calls));
     own_.add_property(property::kGraphs, name_of(settings.graphs));
+    own_.add_property(property::kStacks, name_of(settings.stacks));
     own_.add_property(property::kWindow, window_options(settings));
     flush_own(last);
   }
 
   void flush_own(bool last) {
-    Batch batch;
-    own_.take(batch);
-    batch.last = last;
-    sink_.write(ChunkEncoder().encode(batch));
+    own_.take(batch_);
+    batch_.last = last;
+    write_resolved(batch_);
   }
 
   RecordRequest request_;
@@ -257,10 +275,15 @@ class Recorder {
   std::unique_ptr<SpoolFolder> spool_;
   BatchBuilder own_{new_source_id()};
   std::optional<Sampler> sampler_;
+  std::optional<PythonSampler> python_;
+  FrameResolver resolver_{request_.settings};
   ChunkDecoder decoder_;
+  ChunkEncoder encoder_;
+  Batch batch_;
   std::string driver_version_;
   std::set<std::string> announced_;
   Time last_death_check_ = 0;
+  Time last_flush_ = monotonic_time();
 };
 
 }  // namespace

@@ -20,6 +20,12 @@ Index BatchBuilder::thread(std::uint64_t id, std::string_view name) {
   return threads_.intern(batch_.threads, Thread{.id = id, .name = name.empty() ? 0 : string(name)});
 }
 
+StackId BatchBuilder::add_frame(CallFrame frame) {
+  frame.id = ++last_frame_;
+  batch_.frames.push_back(frame);
+  return frame.id;
+}
+
 void BatchBuilder::add_property(std::string_view key, std::string_view value) {
   batch_.properties.push_back({.key = string(key), .value = string(value)});
 }
@@ -37,7 +43,7 @@ void BatchBuilder::add_notice(std::string_view id, std::string_view message, std
 
 std::size_t BatchBuilder::bytes() const {
   return batch_.event_count() * sizeof(Operation) + batch_.works.size() * sizeof(Work) +
-         string_bytes_;
+         batch_.frames.size() * sizeof(CallFrame) + string_bytes_;
 }
 
 void BatchBuilder::take(Batch& out) {

@@ -24,6 +24,8 @@ class BatchBuilder {
   Index stream(const Stream& stream) { return streams_.intern(batch_.streams, stream); }
   Index work(const Work& work) { return works_.intern(batch_.works, work); }
   Index thread(std::uint64_t id, std::string_view name = {});
+  // Gives the frame the source's next id, which holds in all later batches too.
+  StackId add_frame(CallFrame frame);
 
   void add_property(std::string_view key, std::string_view value);
   void add_notice(std::string_view id, std::string_view message, std::uint64_t count = 1);
@@ -37,6 +39,7 @@ class BatchBuilder {
  private:
   Batch batch_;
   std::size_t string_bytes_ = 0;
+  StackId last_frame_ = 0;
   Interner strings_;
   Interner streams_;
   Interner threads_;

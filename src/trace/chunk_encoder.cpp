@@ -79,6 +79,7 @@ ChunkEncoder::~ChunkEncoder() = default;
 std::string ChunkEncoder::encode(Batch& batch) {
   group_by(batch.operations, &Operation::stream);
   group_by(batch.calls, &Call::thread);
+  group_by(batch.stack_samples, &StackSample::thread);
   state_->payload.clear();
   encode_payload(batch, state_->payload, state_->scratch);
   if (state_->payload.bytes.size() > ChunkHeader::kLargestPayload / 2) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <set>
+#include <unordered_map>
 #include <vector>
 
 #include "trace/batch_builder.h"
@@ -71,7 +73,8 @@ class SourceWriter {
   template <class Row>
   Row translated(Row row) {
     for_each_column<Row>([&](ColumnId /*id*/, auto member, auto content) {
-      if constexpr (is_index(content())) row.*member = index_in_batch(content, row.*member);
+      if constexpr (is_index(content()) || content() == Holds::kStack)
+        row.*member = index_in_batch(content, row.*member);
     });
     return row;
   }
@@ -94,6 +97,19 @@ class SourceWriter {
     return builder_.work(translated(trace_.works[index]));
   }
 
+  StackId index_in_batch(Content<Holds::kStack> /*content*/, StackId stack) {
+    std::vector<StackId> undefined;
+    for (; !id_of_stack_.contains(stack); stack = trace_.frames[stack].caller)
+      undefined.push_back(stack);
+    StackId id = id_of_stack_[stack];
+    for (const StackId next : std::views::reverse(undefined)) {
+      CallFrame frame = translated(trace_.frames[next]);
+      frame.caller = id;
+      id = id_of_stack_[next] = builder_.add_frame(frame);
+    }
+    return id;
+  }
+
   void flush(bool is_last) {
     builder_.take(batch_);
     batch_.last = is_last;
@@ -105,6 +121,7 @@ class SourceWriter {
   BatchSink& sink_;
   BatchBuilder builder_;
   Batch batch_;
+  std::unordered_map<StackId, StackId> id_of_stack_{{0, 0}};
 };
 
 }  // namespace

@@ -11,6 +11,7 @@ constexpr std::string_view kOs = "os";
 constexpr std::string_view kDriver = "driver_version";
 constexpr std::string_view kCalls = "calls";    // as --calls
 constexpr std::string_view kGraphs = "graphs";  // as --graphs
+constexpr std::string_view kStacks = "stacks";  // as --stacks, or "default"
 constexpr std::string_view kWindow = "window";  // the options that limited recording, as typed
 constexpr std::string_view kExitStatus = "exit_status";
 constexpr std::string_view kExitSignal = "exit_signal";

@@ -12,6 +12,8 @@ namespace warptrace {
 
 using Index = std::uint32_t;
 using StringId = std::uint32_t;  // 0 is the empty string, which stands for unknown
+// A call stack, by its innermost CallFrame: in a Batch that frame's id, in a Trace its index. 0 is none.
+using StackId = std::uint32_t;
 
 constexpr Index kNone = UINT32_MAX;
 constexpr std::int32_t kUnknown = -1;
@@ -194,6 +196,31 @@ struct Operation {
   Index call = kNone;  // set in a Trace only
 };
 
+enum class CallFrameKind : std::uint32_t {
+  kPython = 0,
+  kNative = 1,
+  kOperator = 2,  // a framework's, named in `function`
+  kBackward = 3,  // an operator of the backward pass; its caller is the forward one's stack
+};
+
+// A node in the tree of all call stacks. A source defines each once, before it uses it. Rows in a
+// row with one id are the functions that were inlined at one place, the outermost first.
+struct CallFrame {
+  std::uint64_t address = 0;  // of a native frame that has no name, in its module's file
+  StackId id = 0;             // set in a Batch only
+  StackId caller = 0;
+  StringId function = 0;  // may be mangled
+  StringId file = 0;
+  StringId module = 0;  // the program or library of a native frame
+  StringId source = 0;  // the text of the line
+  std::uint32_t line = 0;
+  CallFrameKind kind = CallFrameKind::kPython;
+};
+
+constexpr bool is_operator(const CallFrame& frame) {
+  return frame.kind == CallFrameKind::kOperator || frame.kind == CallFrameKind::kBackward;
+}
+
 // A runtime or driver call on the host.
 struct Call {
   Time start = 0;
@@ -202,6 +229,44 @@ struct Call {
   Index thread = 0;
   StringId name = 0;
   std::uint32_t result = 0;  // 0 is success
+  StackId stack = 0;
+};
+
+enum class ThreadState : std::uint32_t {
+  kUnspecified = 0,
+  kRunning = 1,
+  kWaitingForGil = 2,
+  kCollectingGarbage = 3,
+  kAsleep = 4,
+  kBlockedOnFile = 5,
+  kBlockedOnInput = 6,  // from a socket, a pipe or a terminal
+  kBlockedOnLock = 7,
+  kBlocked = 8,  // on something else, or the system does not say
+};
+
+// What a Python thread was doing.
+struct StackSample {
+  Time start = 0;
+  Time end = 0;
+  // In a Trace, it belongs to the nearest traced process from its own upwards, if there is one.
+  Index thread = 0;
+  std::uint32_t pid = 0;
+  std::uint32_t parent_pid = 0;
+  StackId stack = 0;
+  ThreadState state = ThreadState::kUnspecified;
+  // It was seen at its start only, and stands for the time until the next look. Otherwise the
+  // thread was like this throughout.
+  bool is_instant = false;
+};
+
+// The runs of one of a framework's operators that ended within a stretch of time.
+struct OperatorRuns {
+  Time start = 0;
+  Time end = 0;
+  std::uint64_t count = 0;
+  Time host_time = 0;  // without that of the operators that they called
+  Index thread = 0;    // only names the process
+  StackId stack = 0;   // its innermost frame is the operator
 };
 
 enum class RangeKind : std::uint8_t {
@@ -276,12 +341,13 @@ struct Overhead {
   OverheadKind kind = OverheadKind::kProfiler;
 };
 
-// A graph node coming into being. It ties replayed work to the ranges open when it was captured.
+// A graph node coming into being. It ties replayed work to the ranges and the stack of its capture.
 struct GraphNode {
   Time time = 0;
   std::uint64_t id = 0;
   std::uint64_t copy_of = 0;  // the node that it was cloned or instantiated from, or 0
   Index thread = 0;
+  StackId stack = 0;
 };
 
 // What a sample's time was read from.

@@ -24,7 +24,7 @@ constexpr ColumnId kGapColumn = 1;  // start, less the end of the row before
 constexpr ColumnId kDurationColumn = 2;
 
 // What a column's numbers are. From kString on, they are indices of a shared table.
-enum class Holds { kNumber, kRising, kString, kStream, kThread, kWork, kCount };
+enum class Holds { kNumber, kRising, kStack, kString, kStream, kThread, kWork, kCount };
 
 constexpr bool is_index(Holds content) { return content >= Holds::kString; }
 
@@ -42,6 +42,8 @@ struct EventTables {
   Rows<GraphNode> graph_nodes;
   Rows<Sample> samples;
   Rows<ProcessSample> process_samples;
+  Rows<StackSample> stack_samples;
+  Rows<OperatorRuns> operator_runs;
 };
 
 enum class RowOrder {
@@ -77,6 +79,8 @@ constexpr void for_each_event_table(const auto& visit, auto&... sets) {
   visit(EventTable<kByTime, kWholeRun>{17}, sets.graph_nodes...);
   visit(EventTable<kAsRead, kWholeRun>{20}, sets.samples...);
   visit(EventTable<kAsRead, kWholeRun>{21}, sets.process_samples...);
+  visit(EventTable<kByTime, kOwnTime>{23}, sets.stack_samples...);
+  visit(EventTable<kByTime, kOwnTime>{24}, sets.operator_runs...);
 }
 
 // Rows that others refer to by index. They may refer to the tables before them.
@@ -107,6 +111,7 @@ struct BatchTables : EventTables<Rows> {
   Rows<Property> properties;
   Rows<Notice> notices;
   Rows<DeviceProperties> devices;
+  Rows<CallFrame> frames;
 
   // Per stream, the oldest operation that had not finished; its times are that moment.
   Rows<Operation> running;
@@ -124,6 +129,7 @@ constexpr void for_each_description_table(const auto& visit, auto&... sets) {
   visit(DescriptionTable{6}, sets.properties...);
   visit(DescriptionTable{7}, sets.notices...);
   visit(DescriptionTable{8}, sets.devices...);
+  visit(DescriptionTable{22}, sets.frames...);
 }
 
 constexpr void for_each_state_table(const auto& visit, auto&... sets) {
@@ -145,6 +151,7 @@ namespace schema {
 
 constexpr Content<Holds::kNumber> kNumber;
 constexpr Content<Holds::kRising> kRising;
+constexpr Content<Holds::kStack> kStack;
 constexpr Content<Holds::kString> kString;
 constexpr Content<Holds::kStream> kStream;
 constexpr Content<Holds::kThread> kThread;
@@ -232,6 +239,18 @@ constexpr void columns(Of<DeviceProperties> /*row*/, const auto& column) {
   column(16, &DeviceProperties::parent_uuid, kString);
 }
 
+constexpr void columns(Of<CallFrame> /*row*/, const auto& column) {
+  column(1, &CallFrame::id, kRising);
+  column(2, &CallFrame::caller, kRising);
+  column(3, &CallFrame::kind, kNumber);
+  column(4, &CallFrame::function, kString);
+  column(5, &CallFrame::file, kString);
+  column(6, &CallFrame::line, kNumber);
+  column(7, &CallFrame::source, kString);
+  column(8, &CallFrame::module, kString);
+  column(9, &CallFrame::address, kNumber);
+}
+
 constexpr void columns(Of<Operation> /*row*/, const auto& column) {
   column(3, &Operation::correlation, kRising);
   column(4, &Operation::stream, kStream);
@@ -243,6 +262,23 @@ constexpr void columns(Of<Call> /*row*/, const auto& column) {
   column(4, &Call::thread, kThread);
   column(5, &Call::name, kString);
   column(6, &Call::result, kNumber);
+  column(7, &Call::stack, kStack);
+}
+
+constexpr void columns(Of<StackSample> /*row*/, const auto& column) {
+  column(3, &StackSample::thread, kThread);
+  column(4, &StackSample::pid, kNumber);
+  column(5, &StackSample::parent_pid, kNumber);
+  column(6, &StackSample::stack, kStack);
+  column(7, &StackSample::state, kNumber);
+  column(8, &StackSample::is_instant, kNumber);
+}
+
+constexpr void columns(Of<OperatorRuns> /*row*/, const auto& column) {
+  column(3, &OperatorRuns::thread, kThread);
+  column(4, &OperatorRuns::stack, kStack);
+  column(5, &OperatorRuns::count, kNumber);
+  column(6, &OperatorRuns::host_time, kNumber);
 }
 
 constexpr void columns(Of<Range> /*row*/, const auto& column) {
@@ -285,6 +321,7 @@ constexpr void columns(Of<GraphNode> /*row*/, const auto& column) {
   column(2, &GraphNode::id, kRising);
   column(3, &GraphNode::copy_of, kRising);
   column(4, &GraphNode::thread, kThread);
+  column(5, &GraphNode::stack, kStack);
 }
 
 constexpr void columns(Of<Sample> /*row*/, const auto& column) {

@@ -20,6 +20,8 @@ void for_each_field(Settings& settings, const Visit& visit) {
   visit("range", settings.range);
   visit("calls", settings.calls);
   visit("graphs", settings.graphs);
+  visit("stacks", settings.stacks);
+  visit("source", settings.keeps_source);
   visit("cupti", settings.cupti_path);
   visit("buffer_mib", settings.buffer_mib);
   visit("oldest_gpu", settings.oldest_gpu);

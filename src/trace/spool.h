@@ -31,6 +31,7 @@ std::string_view fix_for_spool_failure(std::error_code cause);
 
 enum class CallDetail : std::uint8_t { kLaunches, kAll, kNoCalls };
 enum class GraphDetail : std::uint8_t { kNodes, kWhole };
+enum class StackDetail : std::uint8_t { kDefault, kPython, kNative, kAll, kNoStacks };
 
 // As they are typed.
 constexpr std::string_view name_of(CallDetail detail) {
@@ -39,6 +40,10 @@ constexpr std::string_view name_of(CallDetail detail) {
 }
 constexpr std::string_view name_of(GraphDetail detail) {
   return detail == GraphDetail::kNodes ? "nodes" : "whole";
+}
+constexpr std::string_view name_of(StackDetail detail) {
+  constexpr std::string_view kNames[] = {"default", "python", "native", "all", "none"};
+  return kNames[static_cast<std::size_t>(detail)];
 }
 
 // The `range` that means "between cudaProfilerStart and cudaProfilerStop".
@@ -51,6 +56,8 @@ struct CaptureSettings {
   std::string range;
   CallDetail calls = CallDetail::kLaunches;
   GraphDetail graphs = GraphDetail::kNodes;
+  StackDetail stacks = StackDetail::kDefault;
+  bool keeps_source = true;  // the text of the user's lines that stacks name
   std::string cupti_path;
   std::uint32_t buffer_mib = 256;  // the most that CUPTI may borrow at once
   // Compute capabilities, as 10 * major + minor, of the GPUs that the program can see. 0: unknown.
@@ -58,6 +65,12 @@ struct CaptureSettings {
   std::uint32_t newest_gpu = 0;
 
   bool is_limited() const { return delay > 0 || duration < kForever || !range.empty(); }
+  bool wants_python_stacks() const {
+    return stacks != StackDetail::kNative && stacks != StackDetail::kNoStacks;
+  }
+  bool wants_every_native_stack() const {
+    return stacks == StackDetail::kNative || stacks == StackDetail::kAll;
+  }
 
   std::string serialize() const;
   // Throws Error if the text is not from this very version.

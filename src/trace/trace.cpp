@@ -23,6 +23,7 @@ Trace TraceDraft::freeze() && {
   take(strings, trace.strings);
   take(processes, trace.processes);
   take(devices, trace.devices);
+  take(frames, trace.frames);
   take(notices, trace.notices);
   take(running, trace.running);
   trace.origin = origin;

@@ -58,6 +58,7 @@ struct TraceTables : EventTables<Events> {
   List<Stream> streams;  // each has a device, if only one with the ordinal kUnknown
   List<Thread> threads;
   List<Work> works;
+  List<CallFrame> frames{std::vector<CallFrame>(1)};  // the first is no frame; each comes after its caller
   List<Notice> notices;
   Events<Operation> running;  // unfinished when their process's recording stopped short
 
@@ -67,6 +68,7 @@ struct TraceTables : EventTables<Events> {
 
   std::string_view text(StringId id) const { return strings[id]; }
   const Work& work_of(const Operation& operation) const { return works[operation.work]; }
+  bool has_stacks() const { return frames.size() > 1; }
   Index device_of(const Operation& operation) const {
     return static_cast<Index>(streams[operation.stream].device);
   }

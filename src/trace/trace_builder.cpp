@@ -13,6 +13,8 @@
 #include "trace/lost_starts.h"
 #include "trace/operator_names.h"
 #include "trace/properties.h"
+#include "trace/stacks/sample_owners.h"
+#include "trace/stacks/stacks_from_ranges.h"
 
 namespace warptrace {
 namespace {
@@ -71,6 +73,7 @@ void TraceBuilder::add(Batch& batch) {
         for (const auto& row : rows) describe(row, process);
       },
       batch);
+  translate_stacks(batch, source);
   add_events(batch, trace_.processes[process]);
   trace_.processes[process].ended = batch.last;
   for_each_state_table([](auto /*table*/, const auto& rows, auto& kept) { kept = rows; }, batch,
@@ -87,7 +90,8 @@ void TraceBuilder::skip(SourceId source, std::uint32_t sequence, Time last_time)
 
 std::uint64_t TraceBuilder::bytes() const {
   std::uint64_t total = string_bytes_ + trace_.strings.size() * sizeof(std::string) +
-                        trace_.processes.size() * sizeof(Process);
+                        trace_.processes.size() * sizeof(Process) +
+                        trace_.frames.size() * sizeof(CallFrame);
   const auto add_size = [&total](auto /*table*/, const auto& rows) {
     total += rows.size() * sizeof *rows.data();
   };
@@ -172,6 +176,31 @@ void TraceBuilder::describe(const Property& property, Index process) {
 
 void TraceBuilder::describe(const DeviceProperties& device, Index process) {
   sources_[process].devices[device.ordinal] = device;
+}
+
+// A frame whose callers were lost with their chunk is left out, and its stacks are unknown.
+void TraceBuilder::describe(CallFrame frame, Index process) {
+  Source& source = sources_[process];
+  const StackId id = std::exchange(frame.id, 0);
+  const StackId caller = std::exchange(source.last_frame, id) == id ? id : frame.caller;
+  const auto known = source.stacks.find(caller);
+  if (id == 0 || (caller != 0 && known == source.stacks.end())) return;
+  frame.caller = caller == 0 ? 0 : known->second;
+  source.stacks[id] = frames_.intern(trace_.frames, frame);
+}
+
+void TraceBuilder::translate_stacks(Batch& batch, const Source& source) {
+  for_each_event_table(
+      [&]<class Row>(auto /*table*/, std::vector<Row>& rows) {
+        if constexpr (requires { &Row::stack; }) {
+          for (Row& row : rows) {
+            if (row.stack == 0) continue;
+            const auto known = source.stacks.find(row.stack);
+            row.stack = known == source.stacks.end() ? 0 : known->second;
+          }
+        }
+      },
+      batch);
 }
 
 void TraceBuilder::describe(const Notice& notice, Index /*process*/) {
@@ -353,6 +382,7 @@ bool TraceBuilder::adopt_excerpts() {
 
 Trace TraceBuilder::finish() && {
   add_unfinished();
+  assign_stack_samples(trace_);
   align();
   resolve_devices();
   resolve_green_contexts();
@@ -372,6 +402,7 @@ Trace TraceBuilder::finish() && {
     repair_impossible_times(trace_);
     discard_impossible_values(trace_);
   }
+  add_stacks_from_ranges(trace_, strings_, frames_);
   return std::move(trace_).freeze();
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -34,6 +35,8 @@ class TraceBuilder : public BatchSink {
     std::uint32_t next_sequence = 0;
     std::map<std::int32_t, DeviceProperties> devices;  // by ordinal
     BatchTables<Vector> state;                         // only its state tables are used
+    std::unordered_map<StackId, StackId> stacks;       // by its own ids
+    StackId last_frame = 0;
   };
 
   Index process_for(SourceId source);
@@ -49,11 +52,13 @@ class TraceBuilder : public BatchSink {
   void describe(const Property& property, Index process);
   void describe(const Notice& notice, Index process);
   void describe(const DeviceProperties& device, Index process);
+  void describe(CallFrame frame, Index process);
 
   // For the rows of state tables, as a source's last batch had them.
   void add_unfinished(const Operation& running, Time end_of_life);
   void add_unfinished(Range open, Time end_of_life);
 
+  void translate_stacks(Batch& batch, const Source& source);
   void add_events(Batch& batch, Process& process);
   void add_unfinished();
   void resolve_devices();
@@ -72,6 +77,7 @@ class TraceBuilder : public BatchSink {
   std::uint64_t string_bytes_ = 0;
   Interner strings_;
   Interner works_;
+  Interner frames_;
 };
 
 }  // namespace warptrace

@@ -35,6 +35,14 @@ void add_work(const Work& work, Time length, Details& details) {
   add(work.graph != 0, "graph", concat(work.graph));
 }
 
+void add_stack(const TraceView& view, StackId stack, Details& details) {
+  const CallSites& sites = view.call_sites();
+  if (const Index line = sites.line_of(stack); line != kNone)
+    details.facts.emplace_back("line", sites.lines()[line].label());
+  if (const StringId name = sites.operator_of(stack); name != 0)
+    details.facts.emplace_back("operator", view.trace().text(name));
+}
+
 std::string_view role_of(Blocker::Kind kind) {
   switch (kind) {
     case Blocker::Kind::kEvent:
@@ -95,6 +103,7 @@ Details Inspector::inspect(Place place) const {
 void Inspector::add_operation(Index row, Details& details) const {
   const Operation& operation = trace_.operations[row];
   add_work(trace_.work_of(operation), duration(operation), details);
+  add_stack(scene_.view, scene_.view.call_sites().stack_of(operation), details);
   if (operation.call != kNone) {
     details.facts.emplace_back("queued for",
                                format_duration(operation.start - submit_time(trace_, operation)));
@@ -117,6 +126,7 @@ void Inspector::add_call(Index row, Details& details) const {
   constexpr std::size_t kMaxLinks = 8;
   if (const std::uint32_t result = trace_.calls[row].result; result != 0)
     details.facts.emplace_back("returned", concat(result));
+  add_stack(scene_.view, trace_.calls[row].stack, details);
   if (!finds_causes_) return;
   const Index own = first_operations_[row] - 1;
   if (own != kNone) link(details, "launched", scene_.place_of_operation(own), false);

@@ -240,7 +240,7 @@ TEST(StartUp, IsSplitIntoItsPartsAndKeepsItsFindingsAndKernels) {
   for (int step = 0; step < 10; ++step) training_step(p);
   const Report report = report_on(p.sync());
   const StartUp start_up = report.loop.value_or(LoopSummary()).start_up;
-  const auto [compiling, autotuning, loading, host, gpu] = start_up.parts;
+  const auto [compiling, autotuning, loading, host, gpu, imports] = start_up.parts;
   EXPECT_EQ(compiling + autotuning + loading + host + gpu, start_up.length);
   EXPECT_EQ(std::pair(compiling, loading), std::pair(3 * kSecond, kMs));
   EXPECT_NEAR(static_cast<double>(autotuning), kSecond, 20 * kMs);

@@ -30,3 +30,20 @@ def test_the_steps_and_the_planted_fault_are_found(warptrace, recordings, name):
     paths = [run.result_in(recordings) for run in runs]
     assert warptrace.run("diff", *paths, "--fail-above", "0%").returncode == 0
     assert warptrace.run("diff", *reversed(paths), "--fail-above", "5%").returncode == 1
+
+
+def named_line(warptrace, recordings, name):
+    """The first line that the planted fault's finding names."""
+    report = warptrace.report(ordinary.runs_of(name, False)[0].result_in(recordings))
+    findings = [one for one in report["findings"] if one["id"] == ordinary.PROGRAMS[name].finding]
+    return findings[0]["where"][0] if findings and findings[0]["where"] else {}
+
+
+def test_nine_findings_in_ten_name_the_planted_line(warptrace, recordings):
+    faulty = [name for name, planted in ordinary.PROGRAMS.items() if planted.finding]
+    lines = {name: named_line(warptrace, recordings, name) for name in faulty}
+    missed = {name for name, line in lines.items() if "planted" not in (line.get("source") or "")}
+    assert len(missed) <= len(faulty) / 10, {name: lines[name] for name in missed}
+    essential = "loader workers metrics gc checkpoint empty_cache backward graph".split()
+    assert not missed & {"cuda_waits", *(f"torch_{name}" for name in essential)}
+    assert lines["torch_backward"]["backward_ns"] == lines["torch_backward"]["ns"]

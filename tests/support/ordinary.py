@@ -29,6 +29,7 @@ class Planted:
 
 PROGRAMS = {
     "torch_loader": Planted("host-gaps", 120),
+    "torch_workers": Planted("host-gaps", 120),
     "torch_metrics": Planted("small-copies", 120),
     "torch_checkpoint": Planted("periodic-stall", 140),
     "torch_empty_cache": Planted("alloc-in-loop", 60),
@@ -38,6 +39,8 @@ PROGRAMS = {
     "torch_round_trip": Planted("host-round-trip", 80),
     "torch_synchronize": Planted("host-sync", 100),
     "torch_autotune": Planted("recompilation", 90),
+    "torch_backward": Planted("small-grid", 100),
+    "torch_graph": Planted("small-grid", 150),
     "torch_healthy_epochs": Planted(None, 60),
     "torch_healthy_lengths": Planted(None, 50),
     "compiled_shapes": Planted("recompilation", 200),
@@ -58,6 +61,7 @@ PROGRAMS = {
     "cuda_scratch": Planted("alloc-in-loop", 300),
     "cuda_ensemble": Planted("same-stream", 200),
     "cuda_frames": Planted("pageable-copy", 150),
+    "cuda_waits": Planted("host-sync", 4000),
 }
 
 
@@ -86,7 +90,7 @@ def _command(run: Run, folder: Path) -> list[str]:
     program = (
         [sys.executable, "-B", str(script)]
         if script.exists()
-        else [str(cuda_programs.compiled(script.with_suffix(".cu")))]
+        else [str(cuda_programs.compiled(script.with_suffix(".cu"), "-g"))]
     )
     recorder = [str(WARPTRACE), "record", "-o", str(run.result_in(folder)), "--"]
     return recorder * run.is_traced + program + ["--fixed"] * run.is_fixed

@@ -1,6 +1,7 @@
 #include "analysis/derived/code_preparation.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "base/text.h"
@@ -26,6 +27,7 @@ struct Episode : Interval {
   std::int64_t last_launch = 0;
   std::uint64_t trials = 0;
   std::int64_t longest_break = 0;  // between two of them
+  Index process = 0;               // of a silence: the one that ended it
 };
 
 bool has_one_within(const std::vector<Episode>& episodes, std::int64_t from, std::int64_t to) {
@@ -40,7 +42,7 @@ struct PreparationSigns {
     Time quiet_since = kForever;
     for (const Call& call : trace.calls) {
       if (call.start - kShortestCompilation >= quiet_since)
-        silences.push_back({{quiet_since, call.start}, launches, launches});
+        silences.push_back({{quiet_since, call.start}, launches, launches, 0, 0, trace.process_of(call)});
       quiet_since = quiet_since == kForever ? call.end : std::max(quiet_since, call.end);
       // Here last_launch counts the thread's own launches, and is unknown outside a trial.
       Episode& trial = since_event[call.thread];
@@ -104,6 +106,25 @@ struct PreparationSigns {
   std::vector<Episode> trials;
 };
 
+// Whether the samples show a compiler in most of a silence, or something else. Compilers that are
+// not written in Python show as plain computing, which says neither.
+std::optional<bool> is_seen_compiling(const HostSamples& samples, const Episode& silence) {
+  if (samples.empty()) return std::nullopt;
+  const Index thread = samples.main_thread(silence.process);
+  HostProfile own;
+  samples.add_to(own, thread, silence);
+  HostProfile others;
+  samples.add_others_to(others, thread, silence);
+  const Time half = duration(silence) / 2;
+  if (own.time_of(Activity::kCompiling) + others.time_of(Activity::kCompiling) > half) return true;
+  Time other_purposes = 0;
+  for (const Activity activity :
+       {Activity::kLoadingData, Activity::kAwaitingWorkers, Activity::kStartingWorkers,
+        Activity::kSaving, Activity::kImporting, Activity::kSleeping, Activity::kAwaitingInput})
+    accumulate(other_purposes, own.time_of(activity));
+  return other_purposes > half ? std::optional(false) : std::nullopt;
+}
+
 // When they were issued, in order.
 std::vector<Time> large_uploads(const Trace& trace) {
   std::vector<Time> times;
@@ -124,7 +145,7 @@ void PreparationTimes::add(const PreparationTimes& more) {
   accumulate(loading, more.loading);
 }
 
-CodePreparation::CodePreparation(const Trace& trace, const Dependencies& dependencies) {
+CodePreparation::CodePreparation(const Trace& trace, const Dependencies& dependencies, const HostSamples& samples) {
   const PreparationSigns signs(trace, dependencies);
   std::vector<Interval> found(signs.loads.begin(), signs.loads.end());
   for (const Overhead& overhead : trace.overheads) {
@@ -147,6 +168,10 @@ CodePreparation::CodePreparation(const Trace& trace, const Dependencies& depende
                            silence.first_launch);
   };
   for (const Episode& silence : signs.silences) {
+    if (const std::optional<bool> compiles = is_seen_compiling(samples, silence)) {
+      if (*compiles) found.push_back(silence);
+      continue;
+    }
     const std::int64_t at = silence.first_launch;
     const bool is_among_trials = has_one_within(signs.trials, at, at + kMaxLaunchesWhileCompiling);
     const std::int64_t reach =

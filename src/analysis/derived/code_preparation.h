@@ -5,6 +5,7 @@
 
 #include "analysis/derived/dependencies.h"
 #include "analysis/intervals.h"
+#include "analysis/stacks/host_samples.h"
 
 namespace warptrace {
 
@@ -19,11 +20,12 @@ struct PreparationTimes {
 };
 
 // When the host was getting code ready instead of running it. Only loading is recorded. A compiler
-// makes no CUDA call, so it shows as a silence just before generated code is loaded. An autotuner
+// makes no CUDA call, so it shows in the stack samples, or else as a silence just before generated
+// code is loaded. An autotuner
 // loads code, times a few launches at a time between two events, and then stops doing so.
 class CodePreparation {
  public:
-  CodePreparation(const Trace& trace, const Dependencies& dependencies);
+  CodePreparation(const Trace& trace, const Dependencies& dependencies, const HostSamples& samples);
 
   PreparationTimes times_in(Interval stretch) const;
   const IntervalSet& autotuning() const { return autotuning_; }

@@ -12,6 +12,9 @@ namespace warptrace {
 // other work, another process, another GPU, or a host function.
 constexpr Time kLongestOwnPause = 50 * kMicrosecond;
 
+// Less than this between two calls is only ever the way to the next launch.
+constexpr Time kLongHostWork = 500 * kMicrosecond;
+
 // What each GPU operation and each blocking call had to wait for. Everything points backwards in
 // the order in which the program issued it, so one pass in that order can replay the run.
 struct Dependencies {

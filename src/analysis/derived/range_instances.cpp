@@ -52,19 +52,19 @@ RangeInstances::Path RangeInstances::path_for(std::span<const Index> ranges,
 }
 
 void RangeInstances::add_calls() {
-  struct ThreadState {
+  struct ThreadPath {
     std::uint64_t version = 0;
     Path path = 0;
     std::vector<Path> nodes;
   };
-  std::vector<ThreadState> threads(trace_.threads.size());
+  std::vector<ThreadPath> threads(trace_.threads.size());
   OpenRanges open(trace_);
   std::vector<Index> ranges;
   Path last = 0;
   changed_paths_.push_back(last);
   for (Index index = 0; index < trace_.calls.size(); ++index) {
     const Call& call = trace_.calls[index];
-    ThreadState& thread = threads[call.thread];
+    ThreadPath& thread = threads[call.thread];
     const std::uint64_t version = open.advance(call.thread, call.start);
     if (std::exchange(thread.version, version) != version) {
       open.list(call.thread, -kForever, ranges);

@@ -42,7 +42,7 @@ std::optional<Finding> alloc_in_loop(const RuleContext& context) {
   if (!context.matters(context.idle(IdleCause::kAllocation))) return std::nullopt;
   const Churn churn(context);
   if (churn.rounds < kMinRounds) return std::nullopt;
-  Instances calls;
+  Instances calls(context);
   for (const Index index : context.calls()) {
     const Call& call = trace.calls[index];
     if (churn.is_spared[index]) calls.add({call.start, call.end}, nullptr, &call);

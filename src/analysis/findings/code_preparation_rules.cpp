@@ -10,7 +10,7 @@ namespace {
 std::optional<Finding> report_preparation(const RuleContext& context, Time PreparationTimes::* part,
                                           Finding finding) {
   const CodePreparation& preparation = context.view.code_preparation();
-  Instances instances;
+  Instances instances(context);
   for (const Interval stretch : preparation.all().parts()) {
     const Interval own{std::max(stretch.start, context.judged().start),
                        std::min(stretch.end, context.judged().end)};

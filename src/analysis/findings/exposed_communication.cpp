@@ -12,7 +12,7 @@ std::optional<Finding> exposed_communication(const RuleContext& context) {
     hideable = std::max(hideable, std::min(own, device.kernel_time - device.communication));
   }
   if (!context.matters(hideable)) return std::nullopt;
-  Instances collectives;
+  Instances collectives(context);
   for (const Index index : context.operations()) {
     const Operation& operation = context.trace.operations[index];
     if (context.communicates(operation))

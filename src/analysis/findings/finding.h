@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/device_summary.h"
+#include "analysis/stacks/source_line.h"
 
 namespace warptrace {
 
@@ -43,6 +44,7 @@ struct Finding {
   Evidence evidence;
   std::optional<Time> step_saving;  // if it is about steps
   std::string subject;  // the rank or file that it is about, if the report covers several
+  std::vector<LineShare> where;  // the largest part first
 
   std::string full_message() const { return subject.empty() ? message : subject + ": " + message; }
 };

@@ -68,6 +68,7 @@ Findings judge_rank(const TraceView& view, const std::vector<DeviceSummary>& dev
       of_start_up =
           apply_rules(view, timings, Phase::kStartUp, view.devices_during(view.start_up())).list;
   }
+  findings.rest = summarize_rests(view);
   if (has_steps) {
     LoopSummary& loop = findings.loop.emplace(summarize_loop(view, in_steps));
     loop.start_up.findings = std::move(of_start_up);
@@ -109,6 +110,7 @@ void Findings::add(Findings more) {
   std::ranges::move(more.rank_devices, std::back_inserter(rank_devices));
   if (more.loop && (!loop || more.loop->steps.mean() > loop->steps.mean()))
     loop = std::move(more.loop);
+  if (more.rest && (!rest || more.rest->length > rest->length)) rest = std::move(more.rest);
 }
 
 Findings find_findings(const TraceView& view, const std::vector<DeviceSummary>& devices,

@@ -6,6 +6,7 @@
 
 #include "analysis/findings/finding.h"
 #include "analysis/loop_summary.h"
+#include "analysis/stacks/rest_summary.h"
 #include "analysis/trace_view.h"
 
 namespace warptrace {
@@ -19,6 +20,7 @@ struct Findings {
   // report's if ranks share a GPU. A rank of which work is left out cannot be compared.
   std::vector<DeviceSummary> rank_devices;
   std::optional<LoopSummary> loop;  // of several ranks, the one with the longest steps
+  std::optional<RestSummary> rest;  // of several ranks, the longest
 
   // Adds those of another rank or file.
   void add(Findings more);

@@ -90,6 +90,48 @@ constexpr Wordings kWordings[] = {
     {.remedy = Remedy::kProfileStartUp,
      .any = "Profile the CPU there: it may be reading data or setting up.",
      .pytorch = "Profile the CPU there: it may be importing, building the model or reading data."},
+    {.remedy = Remedy::kPrepareOnce,
+     .any = "It happens once. If that matters, keep its result between runs, or do it on the GPU."},
+    {.remedy = Remedy::kSpeedUpHostCode,
+     .any = "Do that work on the GPU, less often, or ahead of time in another process.",
+     .pytorch = "Do that work on the GPU or less often. If it prepares the inputs, move it into a "
+                "Dataset, and give its DataLoader num_workers."},
+    {.remedy = Remedy::kAddWorkers,
+     .any = "Prepare the next batches in other processes.",
+     .pytorch = "Give the DataLoader num_workers=8, or as many as you have cores to spare (in "
+                "Transformers, dataloader_num_workers)."},
+    {.remedy = Remedy::kSpeedUpWorkers,
+     .any = "Raise the DataLoader's num_workers if you have cores to spare, or make that line "
+            "cheaper: do its work once beforehand, or on the GPU."},
+    {.remedy = Remedy::kPassBatchesFaster,
+     .any = "If it happens as an epoch begins, set persistent_workers=True. Otherwise raise "
+            "prefetch_factor, and let a batch be a few large tensors, which travel fastest."},
+    {.remedy = Remedy::kKeepWorkers,
+     .any = "Give the DataLoader persistent_workers=True, and make it once, outside the loop."},
+    {.remedy = Remedy::kSaveCheckpointsLess,
+     .any = "Save less often, or let another thread write the file.",
+     .pytorch = "Save less often, or in the background with "
+                "torch.distributed.checkpoint.async_save.",
+     .jax = "Save less often, or with Orbax's AsyncCheckpointer."},
+    {.remedy = Remedy::kLogLess,
+     .any = "Log every so many steps, and keep histograms and images for rarer ones."},
+    {.remedy = Remedy::kPrefetch,
+     .any = "Let another thread read ahead or write behind, or keep the data on a local disk."},
+    {.remedy = Remedy::kImportLess,
+     .any = "Import only what the run needs, from a local disk with its .pyc files in place."},
+    {.remedy = Remedy::kSpeedUpOtherThread,
+     .any = "Make what it waits for quicker, or let several processes prepare it ahead of time."},
+    {.remedy = Remedy::kSleepLess, .any = "Remove the sleep, or wait for the event itself."},
+    {.remedy = Remedy::kCollectLess,
+     .any = "Remove gc.collect() from the loop, or call it every few hundred steps."},
+    {.remedy = Remedy::kFreezeGarbage,
+     .any = "Python starts these collections itself. Call gc.freeze() once all is set up, so that "
+            "they skip what lasts, or raise gc.set_threshold."},
+    {.remedy = Remedy::kFreeTheGil,
+     .any = "Move the other thread's work to a process of its own, since only one thread at a time "
+            "runs Python."},
+    {.remedy = Remedy::kHoldLockLess,
+     .any = "Let the other thread do its slow work before it takes the lock."},
     {.remedy = Remedy::kReuseMemory,
      .any =
          "Allocate once and reuse the memory, or use cudaMallocAsync. A plain cudaFree also waits "
@@ -160,6 +202,9 @@ constexpr Wordings kWordings[] = {
             "(gdb -p PID) for a lock or a read that never returns.",
      .pytorch = "Unless it was only waiting for input, look at its threads' stacks while it hangs "
                 "(py-spy dump --pid PID) for a lock or a read that never returns."},
+    {.remedy = Remedy::kHostHangAtLine,
+     .any = "Find what should have let that line go on. Threads that wait for each other's locks "
+            "must take them in one order."},
     {.remedy = Remedy::kOutOfMemory,
      .any = "Free what is no longer needed, or work in smaller pieces. nvidia-smi shows whether "
             "another process holds memory.",

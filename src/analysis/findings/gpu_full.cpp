@@ -21,7 +21,7 @@ std::optional<Finding> gpu_full(const RuleContext& context) {
     return blocks > 0 && block_count(work) >= blocks;
   };
 
-  Instances crowded;
+  Instances crowded(context);
   std::vector<const Operation*> last_kernel(trace.devices.size());
   for (const Index index : context.operations()) {
     const Operation& kernel = trace.operations[index];

@@ -1,3 +1,4 @@
+#include "analysis/findings/host_work.h"
 #include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -7,12 +8,14 @@ namespace {
 
 struct Stretch : Interval {
   const Call* next = nullptr;
+  const Call* before = nullptr;
   Time own = 0;   // the part of it that is the program's own work, and selected
   Time idle = 0;  // in which a GPU waited for this process's next launch
 };
 
-// The longest stretch may lie hidden behind queued work. Each process's stretches are in order.
-Stretch costliest(const Trace& trace, std::vector<std::vector<Stretch>> by_process) {
+using StretchesByProcess = std::vector<std::vector<Stretch>>;  // each process's in order
+
+void add_idle_times(const Trace& trace, StretchesByProcess& by_process) {
   for_each_gap(trace, [&](Interval gap, Index index) {
     const Operation& operation = trace.operations[index];
     const Time issued = issue_time(trace, operation);
@@ -24,15 +27,10 @@ Stretch costliest(const Trace& trace, std::vector<std::vector<Stretch>> by_proce
                  std::min(stretch->end, issued) - std::max(stretch->start, gap.start));
     }
   });
-  const auto cost = [](const Stretch& stretch) { return std::min(stretch.idle, stretch.own); };
-  Stretch worst;
-  for (const std::vector<Stretch>& own : by_process) {
-    for (const Stretch& stretch : own) {
-      if (worst.next == nullptr || cost(stretch) > cost(worst)) worst = stretch;
-    }
-  }
-  return worst;
 }
+
+// The longest stretch may lie hidden behind queued work.
+Time cost_of(const Stretch& stretch) { return std::min(stretch.idle, stretch.own); }
 
 }  // namespace
 
@@ -52,20 +50,34 @@ std::optional<Finding> host_gaps(const RuleContext& context) {
   };
 
   // Long stretches in which a process made no CUDA call at all.
-  Instances gaps;
-  std::vector<std::vector<Stretch>> stretches(trace.processes.size());
-  std::vector<Time> last_call_end(trace.processes.size(), context.run().start);
+  Instances gaps(context);
+  StretchesByProcess stretches(trace.processes.size());
+  std::vector<const Call*> last_calls(trace.processes.size());
   for (const Call& call : starting_in(trace.calls, {-kForever, context.judged().end})) {
-    Time& last = last_call_end[trace.process_of(call)];
+    const Call*& before = last_calls[trace.process_of(call)];
+    const Time last = std::max(context.run().start, before == nullptr ? -kForever : before->end);
     if (const Time own = own_part(call, call.start - last);
         own >= kLongHostWork && context.is_in_run(call)) {
       gaps.add({call.start - own, call.start}, nullptr, &call);
-      stretches[trace.process_of(call)].push_back({{last, call.start}, &call, own});
+      stretches[trace.process_of(call)].push_back({{last, call.start}, &call, before, own});
     }
-    last = std::max(last, call.end);
+    if (before == nullptr || call.end > before->end) before = &call;
   }
   if (gaps.call == nullptr || !context.matters(gaps.total)) return std::nullopt;
-  const Stretch worst = costliest(trace, std::move(stretches));
+  add_idle_times(trace, stretches);
+  Stretch worst;
+  HostWork work(context.view);
+  Time explained = 0;
+  for (const Stretch& stretch : std::views::join(stretches)) {
+    if (worst.next == nullptr || cost_of(stretch) > cost_of(worst)) worst = stretch;
+    if (cost_of(stretch) == 0) continue;
+    work.add(context.view.host_samples().thread_behind(*stretch.next), stretch, stretch.before);
+    accumulate(explained, stretch.own);
+  }
+  const HostWork::Account account = work.explain(explained);
+  const Remedy usual =
+      context.phase == Phase::kStartUp ? Remedy::kProfileStartUp : Remedy::kOverlapHostWork;
+  const bool happens_once = context.phase == Phase::kStartUp && account.remedy != Remedy::kImportLess;
   gaps.worst = {worst.start, worst.end};
   gaps.call = worst.next;
   return context.estimate_saving(
@@ -76,11 +88,14 @@ std::optional<Finding> host_gaps(const RuleContext& context) {
       gaps,
       {.message =
            concat("The host was busy outside CUDA in ", context.tally(gaps, "stretch", "stretches"),
-                  gaps.count == 1 ? "" : ", the costliest of " + format_duration(worst.own),
-                  " before a ", trace.text(gaps.call->name)),
-       .fix = context.fix(context.phase == Phase::kStartUp ? Remedy::kProfileStartUp
-                                                           : Remedy::kOverlapHostWork) +
-              " The saving is that of hiding all of it."});
+                  account.sentence.empty()
+                      ? concat(gaps.count == 1 ? "" : ", the costliest of " + format_duration(worst.own),
+                               " before a ", trace.text(gaps.call->name))
+                      : ". " + account.sentence),
+       .fix = context.fix(happens_once && account.remedy ? Remedy::kPrepareOnce
+                                                         : account.remedy.value_or(usual)) +
+              " The saving is that of hiding all of it.",
+       .where = account.where});
 }
 
 }  // namespace warptrace

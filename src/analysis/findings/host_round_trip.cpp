@@ -66,7 +66,7 @@ std::optional<Finding> host_round_trip(const RuleContext& context) {
   const std::vector<RoundTrip> found = find_round_trips(context);
   if (found.size() < kMinTrips) return std::nullopt;
 
-  Instances trips;
+  Instances trips(context);
   Coverage away;
   std::vector<bool> is_spared(trace.calls.size());
   std::vector<bool> follows_host_work(trace.calls.size());

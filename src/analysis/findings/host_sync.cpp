@@ -10,7 +10,7 @@ std::optional<Finding> host_sync(const RuleContext& context) {
     return context.kind_of(call) == CallKind::kWait && context.is_in_run(call) &&
            !context.serves_read_back(index);
   };
-  Instances waits;
+  Instances waits(context);
   Index last = kNone;
   for (const Dependencies::HostWait& wait : context.dependencies.host_waits) {
     const Call& call = trace.calls[wait.call];

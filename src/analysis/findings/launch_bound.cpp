@@ -14,7 +14,7 @@ struct LateKernels {
   std::uint64_t single_kernels = 0;
   std::uint64_t graphed_kernels = 0;
 
-  explicit LateKernels(const RuleContext& context) {
+  explicit LateKernels(const RuleContext& context) : instances(context) {
     const Trace& trace = context.trace;
     const Time long_work = context.long_host_work();
     // After a wait the GPU is dry however quick the launches are.

@@ -36,7 +36,7 @@ std::optional<Finding> lazy_loading(const RuleContext& context) {
     return std::nullopt;
 
   std::vector<std::vector<Interval>> loads(trace.threads.size());
-  Instances instances;
+  Instances instances(context);
   for (const Overhead& overhead : trace.overheads) {
     const bool loads_code =
         overhead.kind == OverheadKind::kModuleLoading || overhead.kind == OverheadKind::kCompiling;

@@ -15,7 +15,7 @@ bool is_pinned_transfer(const Work& work, CopyDirection direction) {
 // waits for its kernel holds up the next stream's upload.
 std::optional<Finding> behind_other_streams(const RuleContext& context) {
   const Trace& trace = context.trace;
-  Instances uploads;
+  Instances uploads(context);
   for (const Index index : context.operations()) {
     const Operation& upload = trace.operations[index];
     if (!is_pinned_transfer(trace.work_of(upload), CopyDirection::kHostToDevice)) continue;
@@ -53,7 +53,7 @@ std::optional<Finding> within_one_stream(const RuleContext& context) {
            (follows_download && is_kernel(later));
   };
 
-  Instances copies;
+  Instances copies(context);
   for (const Index index : context.operations()) {
     const Index previous = context.dependencies.previous[index];
     const Operation& operation = trace.operations[index];

@@ -27,7 +27,7 @@ std::optional<Finding> page_migration(const RuleContext& context) {
     own.span = {kernel->start, std::min(kernel->end, std::max(own.span.end, operation.end))};
     own.bytes += static_cast<double>(work.bytes);
   }
-  Instances stalls;
+  Instances stalls(context);
   for (const auto& [kernel, own] : faults) stalls.add(own.span, kernel);
   if (stalls.operation == nullptr || !context.matters(stalls.total)) return std::nullopt;
 

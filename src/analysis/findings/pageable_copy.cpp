@@ -14,7 +14,7 @@ std::optional<Finding> pageable_copy(const RuleContext& context) {
   };
 
   const bool is_pytorch = context.view.traits().framework == Framework::kPyTorch;
-  Instances copies;
+  Instances copies(context);
   Time uploading = 0;
   std::vector<bool> stages(trace.calls.size());
   for (const Index index : context.operations()) {

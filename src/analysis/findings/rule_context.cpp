@@ -9,12 +9,36 @@
 
 namespace warptrace {
 
+Instances::Instances(const RuleContext& context)
+    : view_(&context.view), sites_(context.trace.has_stacks() ? &view_->call_sites() : nullptr) {}
+
 void Instances::add(Interval span, const Operation* its_operation, const Call* its_call) {
   accumulate(total, duration(span));
+  if (sites_ != nullptr) attribute(span, its_operation, its_call);
   if (count++ > 0 && duration(span) <= duration(worst)) return;
   worst = span;
   operation = its_operation;
   call = its_call;
+}
+
+void Instances::attribute(Interval span, const Operation* its_operation, const Call* its_call) {
+  StackId stack = its_call != nullptr ? its_call->stack : 0;
+  if (its_call == nullptr && its_operation != nullptr) stack = sites_->stack_of(*its_operation);
+  if (sites_->line_of(stack) != kNone) return accumulate(by_stack_[stack], duration(span));
+  const Trace& trace = view_->trace();
+  const HostSamples& samples = view_->host_samples();
+  const Operation& nearby = its_operation != nullptr ? *its_operation : trace.operations[0];
+  accumulate(without_line_, duration(span));
+  samples.for_each(
+      samples.main_thread(its_call != nullptr ? trace.process_of(*its_call) : trace.process_of(nearby)),
+      span, [this](const StackSample& sample, Time part) { accumulate(meanwhile_[sample.stack], part); });
+}
+
+std::vector<LineShare> Instances::where() const {
+  if (sites_ == nullptr) return {};
+  TimeByStack all = rescaled(meanwhile_, without_line_);
+  for (const auto& [stack, time] : by_stack_) accumulate(all[stack], time);
+  return sites_->places(all);
 }
 
 RuleContext::RuleContext(const TraceView& its_view, const GpuTimings& its_timings, Phase its_phase,
@@ -218,6 +242,7 @@ const Operation* RuleContext::operation_of(const Instances& instances) const {
 }
 
 Finding RuleContext::with_evidence(const Instances& instances, Finding finding) const {
+  if (finding.where.empty()) finding.where = instances.where();
   Evidence& evidence = finding.evidence;
   evidence.count = instances.count;
   evidence.total = instances.total;
@@ -283,24 +308,34 @@ std::optional<Finding> RuleContext::estimate_saving(const Scenario& scenario,
 Instances dominant_launch(const RuleContext& context,
                           const std::function<bool(const Operation&)>& is_suspect) {
   const Trace& trace = context.trace;
-  std::vector<Instances> by_work(trace.works.size());
+  // A graph has a work for each node, so the totals come first.
+  std::vector<Time> totals(trace.works.size());
+  std::vector<const Operation*> longest(trace.works.size());
   for (const Index index : context.operations()) {
     const Operation& kernel = trace.operations[index];
-    if (trace.work_of(kernel).kind == WorkKind::kKernel)
-      by_work[kernel.work].add({kernel.start, kernel.end}, &kernel);
+    if (trace.work_of(kernel).kind != WorkKind::kKernel) continue;
+    accumulate(totals[kernel.work], duration(kernel));
+    const Operation*& known = longest[kernel.work];
+    if (known == nullptr || duration(kernel) > duration(*known)) known = &kernel;
   }
-  Instances heaviest;
-  for (const Instances& launches : by_work) {
-    if (launches.total > std::max(heaviest.total, context.length() / 4) &&
-        !context.communicates(*launches.operation) && is_suspect(*launches.operation))
-      heaviest = launches;
+  Index heaviest = kNone;
+  for (Index work = 0; work < totals.size(); ++work) {
+    if (totals[work] > std::max(heaviest == kNone ? 0 : totals[heaviest], context.length() / 4) &&
+        !context.communicates(*longest[work]) && is_suspect(*longest[work]))
+      heaviest = work;
   }
-  return heaviest;
+  Instances launches(context);
+  if (heaviest == kNone) return launches;
+  for (const Index index : context.operations()) {
+    const Operation& kernel = trace.operations[index];
+    if (kernel.work == heaviest) launches.add({kernel.start, kernel.end}, &kernel);
+  }
+  return launches;
 }
 
 Instances held_up_by(const RuleContext& context, Dependencies::Reason reason) {
   const Trace& trace = context.trace;
-  Instances instances;
+  Instances instances(context);
   Index last = kNone;
   for (const Dependencies::Edge& edge : context.dependencies.edges) {
     const Operation& operation = trace.operations[edge.operation];

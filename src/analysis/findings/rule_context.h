@@ -15,18 +15,29 @@
 
 namespace warptrace {
 
-// Less than this is only ever the way to the next launch.
-constexpr Time kLongHostWork = 500 * kMicrosecond;
-
 // The instances of one cause, and the worst among them.
 struct Instances {
+  explicit Instances(const RuleContext& context);
+
   std::uint64_t count = 0;
   Time total = 0;
   Interval worst;
   const Operation* operation = nullptr;  // of the worst instance, if it has one
   const Call* call = nullptr;
 
+  // Each is put down to the line of its call, or else to that of its operation.
   void add(Interval span, const Operation* its_operation, const Call* its_call = nullptr);
+  std::vector<LineShare> where() const;
+
+ private:
+  void attribute(Interval span, const Operation* its_operation, const Call* its_call);
+
+  const TraceView* view_;
+  const CallSites* sites_;  // null without stacks
+  TimeByStack by_stack_;
+  // Those without a line, as of XLA's threads, go to what the main thread was sampled in.
+  Time without_line_ = 0;
+  TimeByStack meanwhile_;
 };
 
 // One phase of one rank's work. The rules see only that phase's operations and calls, and among the

@@ -50,7 +50,7 @@ std::optional<Finding> same_stream(const RuleContext& context) {
     return could_share(later) && could_share(earlier) && later.start + kMicrosecond >= earlier.end;
   };
 
-  Instances queued;
+  Instances queued(context);
   for (const Index index : context.operations()) {
     const Index previous = context.dependencies.previous[index];
     const Operation& operation = trace.operations[index];

@@ -2,6 +2,7 @@
 // steps show what those would take.
 #include <algorithm>
 
+#include "analysis/findings/host_work.h"
 #include "analysis/findings/rule_context.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -17,8 +18,11 @@ struct SlowStepTotal {
   Time copying = 0;
   std::uint64_t downloaded_bytes = 0;
   const Call* blocked_in = nullptr;  // if the worst instance lies in a call, and not before one
+  HostWork work;                     // in the GPU's long gaps
+  TimeByStack long_calls;            // likewise
 
-  SlowStepTotal(const RuleContext& context, bool prepare_code) {
+  SlowStepTotal(const RuleContext& context, bool prepare_code)
+      : instances(context), work(context.view) {
     const SlowStep* worst = nullptr;
     for (const SlowStep& slow : context.slow_steps) {
       if (slow.prepares_code != prepare_code) continue;
@@ -28,27 +32,47 @@ struct SlowStepTotal {
       accumulate(copying, slow.copying);
       accumulate(downloaded_bytes, slow.downloaded_bytes);
       if (worst == nullptr || slow.excess > worst->excess) worst = &slow;
+      if (context.trace.has_stacks()) add_host_work(context, slow.step);
     }
     instances.count = steps.size();
     if (worst != nullptr) point_at_longest_silence(context, worst->step);
   }
 
  private:
+  static void for_each_gap_in(const RuleContext& context, std::size_t step, const auto& visit) {
+    const Steps& loop = context.view.steps();
+    const Interval time = loop.time(step);
+    Time busy_until = time.start;
+    for (const Operation& operation : starting_in(context.trace.operations, time)) {
+      if (context.trace.device_of(operation) != loop.device()) continue;
+      visit(Interval{busy_until, operation.start});
+      busy_until = std::max(busy_until, operation.end);
+    }
+    visit(Interval{busy_until, time.end});
+  }
+
+  void add_host_work(const RuleContext& context, std::size_t step) {
+    const Trace& trace = context.trace;
+    const HostSamples& samples = context.view.host_samples();
+    for_each_gap_in(context, step, [&](Interval gap) {
+      if (duration(gap) < kLongHostWork) return;
+      const Call* next = std::ranges::lower_bound(trace.calls, gap.start + duration(gap) / 2, {}, &Call::start);
+      const Call* before = next == trace.calls.begin() ? nullptr : next - 1;
+      if (before != nullptr && before->end > gap.start + duration(gap) / 2)
+        accumulate(long_calls[before->stack], duration(gap));
+      work.add(next == trace.calls.end() ? samples.main_thread(context.view.steps().process())
+                                         : samples.thread_behind(*next),
+               gap, before);
+    });
+  }
+
   // In the GPU's longest gap, the longest call or silence between calls.
   void point_at_longest_silence(const RuleContext& context, std::size_t step) {
     const Steps& loop = context.view.steps();
-    const Interval time = loop.time(step);
-    Interval gap{time.start, time.start};
-    Time busy_until = time.start;
-    const auto pass = [&](Interval work) {
-      if (work.start - busy_until > duration(gap)) gap = {busy_until, work.start};
-      busy_until = std::max(busy_until, work.end);
-    };
-    for (const Operation& operation : starting_in(context.trace.operations, time)) {
-      if (context.trace.device_of(operation) == loop.device())
-        pass({operation.start, operation.end});
-    }
-    pass({time.end, time.end});
+    Interval gap{loop.time(step).start, loop.time(step).start};
+    for_each_gap_in(context, step, [&](Interval one) {
+      if (duration(one) > duration(gap)) gap = one;
+    });
 
     instances.worst = {gap.start, gap.start};
     const auto consider = [&](Interval span, const Call* call, bool is_the_call) {
@@ -69,11 +93,13 @@ struct SlowStepTotal {
   }
 };
 
-Remedy remedy_for_stall(const RuleContext& context, const SlowStepTotal& slow) {
+Remedy remedy_for_stall(const RuleContext& context, const SlowStepTotal& slow,
+                        std::optional<Remedy> sampled) {
   constexpr std::uint64_t kSmallestCheckpoint = 16 << 20;
+  if (sampled == Remedy::kSaveCheckpointsLess) return *sampled;
   if (slow.downloaded_bytes / slow.steps.size() >= kSmallestCheckpoint)
     return Remedy::kSaveInBackground;
-  if (slow.blocked_in == nullptr) return Remedy::kFindHostStall;
+  if (slow.blocked_in == nullptr) return sampled.value_or(Remedy::kFindHostStall);
   const CallKind kind = context.kind_of(*slow.blocked_in);
   return kind == CallKind::kAllocate || kind == CallKind::kFree ? Remedy::kAllocateEarly
                                                                 : Remedy::kFindOtherLoad;
@@ -125,10 +151,18 @@ std::optional<Finding> periodic_stall(const RuleContext& context) {
              " with the host ",
              slow.blocked_in != nullptr ? concat("in ", context.trace.text(slow.blocked_in->name))
                                         : "busy outside CUDA");
+  HostWork::Account account = slow.work.explain(slow.instances.total);
+  if (slow.blocked_in != nullptr && !slow.long_calls.empty() &&
+      account.remedy != Remedy::kSaveCheckpointsLess) {
+    account = {.where = context.view.call_sites().places(
+                   rescaled(slow.long_calls, slow.instances.total))};
+  }
+  if (!account.sentence.empty()) contents += ". " + account.sentence;
   return context.with_evidence(slow.instances,
                                {.message = concat(describe_excess(context, slow), ". ", contents),
-                                .fix = context.fix(remedy_for_stall(context, slow)),
-                                .saving = slow.instances.total});
+                                .fix = context.fix(remedy_for_stall(context, slow, account.remedy)),
+                                .saving = slow.instances.total,
+                                .where = account.where});
 }
 
 std::optional<Finding> recompilation(const RuleContext& context) {
@@ -150,7 +184,8 @@ std::optional<Finding> recompilation(const RuleContext& context) {
                               (remedy != Remedy::kWarmUp && slow.steps.size() == 1
                                    ? " If it happens only this once, a long run will not feel it."
                                    : ""),
-                       .saving = slow.instances.total});
+                       .saving = slow.instances.total,
+                       .where = slow.work.lines(slow.instances.total)});
 }
 
 }  // namespace warptrace

@@ -91,7 +91,7 @@ std::optional<Finding> small_copies(const RuleContext& context) {
   // A framework's way to the copy goes with it.
   constexpr Time kLongestWayToACopy = 50 * kMicrosecond;
   const bool is_in_framework = context.view.traits().framework != Framework::kCuda;
-  Instances copies;
+  Instances copies(context);
   std::uint64_t read_backs = 0;
   std::vector<bool> is_their_call(trace.calls.size());
   CallbackWaits callbacks(context);

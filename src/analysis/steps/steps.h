@@ -7,6 +7,7 @@
 #include "analysis/derived/code_preparation.h"
 #include "analysis/percentiles.h"
 #include "analysis/selection.h"
+#include "analysis/stacks/host_rests.h"
 
 namespace warptrace {
 
@@ -18,7 +19,7 @@ namespace warptrace {
 class Steps {
  public:
   Steps(const Trace& trace, const Dependencies& dependencies, const CodePreparation& preparation,
-        const Selection& selection, const Scope& scope);
+        const HostRests& rests, const Selection& selection, const Scope& scope);
 
   // 0 if there is no loop. Then they have no times.
   std::size_t count() const { return issued_.empty() ? 0 : issued_.size() - 1 - first_; }
@@ -31,10 +32,12 @@ class Steps {
 
   // Whether they are a server's requests, between which it has nothing to do.
   bool are_requests() const { return !serving_.parts().empty(); }
-  // The part of a stretch of host time that can be lost: in a request, and in the selected ranges.
+  // The part of a stretch of host time that can be lost: in a request or else outside the rests,
+  // and in the selected ranges.
   Time time_at_work(const Scope& scope, Index process, Interval stretch) const {
     return std::min(scope.selected_time(process, stretch),
-                    are_requests() ? serving_.length_in(stretch) : duration(stretch));
+                    are_requests() ? serving_.length_in(stretch)
+                                   : duration(stretch) - rests_.length_in(process, stretch));
   }
 
   // Where the loop is, if there are several.
@@ -55,6 +58,7 @@ class Steps {
   bool account_for_gpu_time(const Trace& trace) const;
   Percentiles measure() const;
 
+  const HostRests& rests_;
   Table<Time> issued_;  // the moments between steps
   Table<Time> done_;
   std::size_t first_ = 0;

@@ -3,8 +3,12 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
+#include <span>
+
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/system.h"
 
 namespace warptrace {
 
@@ -34,9 +38,28 @@ std::vector<std::string> loaded_libraries() {
   return paths;
 }
 
-std::string library_containing(const void* address) {
-  Dl_info info{};
-  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? file_name(info.dli_fname) : "";
+// dladdr would search all of the module's symbols too.
+LoadedModule module_at(std::uintptr_t address) {
+  LoadedModule found{.start = address};
+  const int has_found = dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* out) {
+        auto& wanted = *static_cast<LoadedModule*>(out);
+        LoadedModule module{.base = info->dlpi_addr, .start = UINTPTR_MAX};
+        for (const Elf64_Phdr& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD) continue;
+          module.start = std::min(module.start, module.base + segment.p_vaddr);
+          module.end = std::max(module.end, module.base + segment.p_vaddr + segment.p_memsz);
+        }
+        if (!module.holds(wanted.start)) return 0;
+        wanted = module;
+        wanted.path = info->dlpi_name;
+        return 1;
+      },
+      &found);
+  if (has_found == 0) return {};
+  if (!found.path.starts_with('/'))
+    found.path = found.path.empty() ? executable_path() : real_path(found.path);
+  return found;
 }
 
 }  // namespace warptrace

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/paths.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/windows/win32.h"
@@ -89,9 +88,13 @@ std::vector<std::string> loaded_libraries() {
   return paths;
 }
 
-std::string library_containing(const void* address) {
-  HMODULE module = module_containing(address);
-  return module == nullptr ? "" : file_name(path_of(module));
+LoadedModule module_at(std::uintptr_t address) {
+  HMODULE module = module_containing(reinterpret_cast<const void*>(address));
+  MODULEINFO info{};
+  if (module == nullptr || GetModuleInformation(GetCurrentProcess(), module, &info, sizeof info) == 0)
+    return {};
+  const auto base = reinterpret_cast<std::uintptr_t>(module);
+  return {.path = path_of(module), .base = base, .start = base, .end = base + info.SizeOfImage};
 }
 
 void hook_imports(Redirect redirect) {

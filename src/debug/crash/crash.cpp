@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "nvidia/gpu_faults.h"
 #include "trace/fault_properties.h"
+#include "trace/stacks/user_code.h"
 
 namespace warptrace {
 namespace {
@@ -31,8 +32,7 @@ Stack programs_part(Stack stack, std::string_view kernel) {
                 const std::string name = shorten(demangle(frame.function));
                 return name.empty() || name == stub ||
                        matches_any(frame.module, {"libcudart*", "cudart*"}) ||
-                       matches_any(name, {"libcudart_*", "__cuda*", "*cudaLaunch*",
-                                          "cudaGraphLaunch*", "*__device_stub*"});
+                       is_cuda_glue(name.substr(0, name.find('<')));
               }));
   if (const auto main = std::ranges::find(stack, "main", &StackFrame::function);
       main != stack.end())
@@ -202,9 +202,7 @@ void add_site(Crash& crash, const Trace& trace, FaultSite site) {
 const StackFrame* place_of(const Crash& crash) {
   const Stack& stack = crash.is_on_gpu ? crash.site.stack : crash.host_stack;
   const auto own = std::ranges::find_if(stack, [](const StackFrame& frame) {
-    return frame.line != 0 &&
-           !matches_any(frame.file, {"*/targets/*/include/*", "*/cuda*/include/*",
-                                     "*GPU Computing Toolkit*", "/usr/include/*"});
+    return frame.line != 0 && is_user_file(frame.file);
   });
   if (own != stack.end()) return &*own;
   return !stack.empty() && stack.front().line != 0 ? &stack.front() : nullptr;

@@ -122,7 +122,32 @@ class NsysImporter {
     });
   }
 
+  void read_call_chains() {
+    database_.scan("CUDA_CALLCHAINS", {"id", "stackDepth"}, [&](const Row& row) {
+      call_chains_[row.number("id")][row.number("stackDepth")] = {
+          row.number("unresolved") != 0 ? "" : strings_[row.number("symbol", -1)],
+          strings_[row.number("module", -1)]};
+    });
+  }
+
+  StackId stack_of(std::uint32_t pid, std::int64_t chain) {
+    const auto frames = call_chains_.find(chain);
+    if (frames == call_chains_.end()) return 0;
+    const auto [entry, is_new] = stacks_.try_emplace({pid, chain});
+    ImportedProcess& imported = process(pid);
+    for (auto link = frames->second.rbegin(); is_new && link != frames->second.rend(); ++link) {
+      const auto [function, module] = link->second;
+      entry->second =
+          imported.add_frame({.caller = entry->second,
+                              .function = imported.string(function),
+                              .module = imported.string(module.substr(module.find_last_of("/\\") + 1)),
+                              .kind = CallFrameKind::kNative});
+    }
+    return entry->second;
+  }
+
   void read_calls() {
+    read_call_chains();
     database_.scan("CUPTI_ACTIVITY_KIND_RUNTIME", {"start", "end"}, [&](const Row& row) {
       const std::uint64_t global = row.u64("globalTid");
       ImportedProcess& imported = process(pid_in(global));
@@ -132,7 +157,8 @@ class NsysImporter {
                .correlation = row.u32("correlationId"),
                .thread = imported.thread(tid_in(global)),
                .name = imported.string(plain_call_name(strings_[row.number("nameId", -1)])),
-               .result = row.u32("returnValue")});
+               .result = row.u32("returnValue"),
+ .stack = stack_of(pid_in(global), row.number("callchainId", -1))});
     });
     database_.scan("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", {"start", "end"}, [&](const Row& row) {
       add_wait(owner(row), row, wait_kind_by_shape(row), row.u32("eventId"));
@@ -336,6 +362,9 @@ class NsysImporter {
   SqliteReader& database_;
   BatchSink& sink_;
   SqliteStrings strings_;
+  // By id and depth: a function and its module.
+  std::map<std::int64_t, std::map<std::int64_t, std::pair<std::string_view, std::string_view>>> call_chains_;
+  std::map<std::pair<std::uint32_t, std::int64_t>, StackId> stacks_;  // by pid and chain
   std::map<std::uint32_t, ImportedProcess> processes_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t>
       green_contexts_;  // by pid and id

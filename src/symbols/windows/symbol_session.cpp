@@ -29,18 +29,28 @@ Function* from_dbghelp(const char* name) {
 }  // namespace
 
 SymbolSession::SymbolSession(HANDLE process) {
-  // dbghelp tells its clients apart by their handles.
-  DuplicateHandle(GetCurrentProcess(), process, GetCurrentProcess(), &process_, 0, FALSE,
-                  DUPLICATE_SAME_ACCESS);
   const std::wstring program = read_wide([process](wchar_t* path, DWORD size) {
     return QueryFullProcessImageNameW(process, 0, path, &size) != 0 ? size : 0;
   });
+  initialize(process, program, true);
+}
+
+SymbolSession::SymbolSession(const std::string& path) {
+  const std::wstring file = to_wide(replace_all(path, "/", "\\"));
+  initialize(GetCurrentProcess(), file, false);
+  DBGHELP(SymLoadModuleExW)(process_, nullptr, file.c_str(), nullptr, kFileBase, 0, nullptr, 0);
+}
+
+void SymbolSession::initialize(HANDLE process, const std::wstring& program, bool with_its_modules) {
+  // dbghelp tells its clients apart by their handles.
+  DuplicateHandle(GetCurrentProcess(), process, GetCurrentProcess(), &process_, 0, FALSE,
+                  DUPLICATE_SAME_ACCESS);
   DBGHELP(SymSetOptions)
   (SYMOPT_LOAD_LINES | SYMOPT_UNDNAME | SYMOPT_DEFERRED_LOADS | SYMOPT_FAIL_CRITICAL_ERRORS);
   // A PDB that was copied along with its program is not at the path that the program names.
   const std::wstring folders = program.substr(0, program.rfind(L'\\')) + L";.;" +
                                to_wide(environment("_NT_ALTERNATE_SYMBOL_PATH"));
-  DBGHELP(SymInitializeW)(process_, folders.c_str(), TRUE);
+  DBGHELP(SymInitializeW)(process_, folders.c_str(), with_its_modules ? TRUE : FALSE);
 }
 
 SymbolSession::~SymbolSession() {

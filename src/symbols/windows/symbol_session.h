@@ -13,6 +13,9 @@ class SymbolSession {
  public:
   // Throws Error if there is no dbghelp.
   explicit SymbolSession(HANDLE process);
+  // Of one file, as if a process had loaded it at kFileBase.
+  explicit SymbolSession(const std::string& path);
+  static constexpr std::uint64_t kFileBase = 0x10000000;
   SymbolSession(const SymbolSession&) = delete;
   SymbolSession& operator=(const SymbolSession&) = delete;
   ~SymbolSession();
@@ -23,6 +26,8 @@ class SymbolSession {
   Stack walk(HANDLE thread) const;
 
  private:
+  void initialize(HANDLE process, const std::wstring& program, bool with_its_modules);
+
   HANDLE process_ = nullptr;
 };
 

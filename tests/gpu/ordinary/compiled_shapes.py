@@ -10,4 +10,4 @@ optimizer = torch.optim.AdamW(model.parameters(), fused=True)
 for step in timed(range(200), torch.cuda.synchronize):
     rows = 16384 if FIXED else 16384 - 64 * (step // 50)
     inputs = torch.randn(rows, 2048, device="cuda", dtype=torch.bfloat16)
-    update(optimizer, model(inputs).square().mean())
+    update(optimizer, model(inputs).square().mean())  # planted

@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
   }
   return run_timed(200, [&](int /*step*/) {
     for (std::size_t member = 0; member < members.size(); ++member)
-      integrate<<<kBlocks, kThreads, 0, streams[member]>>>(members[member]);
+      integrate<<<kBlocks, kThreads, 0, streams[member]>>>(members[member]);  // planted
     cudaDeviceSynchronize();
   });
 }

@@ -30,7 +30,7 @@ int main(int argc, char** argv) {
   float* result = zeros(kPixels);
   float* mean = zeros(kPixels);
   return run_timed(150, [&](int /*step*/) {
-    cudaMemcpy(frame, source, kBytes, cudaMemcpyHostToDevice);
+    cudaMemcpy(frame, source, kBytes, cudaMemcpyHostToDevice);  // planted
     sharpen<<<kPixels / 256, 256>>>(frame, result);
     blend<<<kPixels / 256, 256>>>(result, mean);
   });

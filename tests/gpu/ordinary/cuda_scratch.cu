@@ -22,9 +22,9 @@ int main(int argc, char** argv) {
   float* positions = zeros(kParticles);
   float* forces = fixed ? zeros(kParticles) : nullptr;
   return run_timed(300, [&](int /*step*/) {
-    if (!fixed) cudaMalloc(&forces, kParticles * sizeof(float));
+    if (!fixed) cudaMalloc(&forces, kParticles * sizeof(float));  // planted
     find_forces<<<kParticles / 256, 256>>>(positions, forces);
     move<<<kParticles / 256, 256>>>(positions, forces);
-    if (!fixed) cudaFree(forces);
+    if (!fixed) cudaFree(forces);  // planted
   });
 }

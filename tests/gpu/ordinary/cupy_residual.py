@@ -9,5 +9,5 @@ vector = cupy.ones(12288, cupy.float32)
 number = (lambda value: value) if FIXED else float
 for _ in timed(range(600), cupy.cuda.Device().synchronize):
     product = matrix @ vector
-    eigenvalue = number(product @ vector)
-    vector = product / number(cupy.abs(product).max())
+    eigenvalue = number(product @ vector)  # planted
+    vector = product / number(cupy.abs(product).max())  # planted

@@ -10,6 +10,6 @@ for _ in timed(range(150), cupy.cuda.Device().synchronize):
     if FIXED:
         field[0] = 1
     else:
-        on_host = field.get()
+        on_host = field.get()  # planted
         on_host[0] = 1
-        field = cupy.asarray(on_host)
+        field = cupy.asarray(on_host)  # planted

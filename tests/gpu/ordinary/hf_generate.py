@@ -20,7 +20,7 @@ def count_token(_tokens, scores):
     return scores
 
 
-model.generate(
+model.generate(  # planted
     torch.randint(3, 1000, (4, 32), device="cuda"),
     min_new_tokens=120,
     max_new_tokens=120,

@@ -12,8 +12,9 @@ class Texts(torch.utils.data.Dataset):
         return 64 * 60
 
     def __getitem__(self, index):
-        words = " ".join(f"Word{index * place % 977}" for place in range(2048)).lower().split()
-        tokens = [zlib.crc32(word.encode()) % 8192 for word in words]
+        text = " ".join(f"Word{index * place % 977}" for place in range(2048))  # planted
+        words = text.lower().split()
+        tokens = [zlib.crc32(word.encode()) % 8192 for word in words]  # planted
         return {"input_ids": torch.tensor(tokens[:384]), "labels": index % 2}
 
 

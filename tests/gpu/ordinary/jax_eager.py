@@ -6,9 +6,9 @@ from timing import FIXED, timed, wait_for_turn
 
 
 def advance(position, velocity):
-    force = -jnp.sin(position) - 0.1 * velocity * jnp.abs(velocity)
-    velocity = velocity + 0.01 * force
-    return position + 0.01 * velocity, velocity
+    force = -jnp.sin(position) - 0.1 * velocity * jnp.abs(velocity)  # planted
+    velocity = velocity + 0.01 * force  # planted
+    return position + 0.01 * velocity, velocity  # planted
 
 
 wait_for_turn()

@@ -11,4 +11,4 @@ inputs = jnp.ones((2048, 2048), jnp.bfloat16)
 losses = []
 for _ in timed(range(400), lambda: jax.block_until_ready(state)):
     state["layers"], loss = train_step(state["layers"], inputs)
-    losses.append(loss if FIXED else float(loss))
+    losses.append(loss if FIXED else float(loss))  # planted

@@ -9,4 +9,5 @@ wait_for_turn()
 state = {"layers": make_layers(2048, 4)}
 batches = [jnp.ones((8192 - 256 * size, 2048), jnp.bfloat16) for size in range(3)]
 for step in timed(range(240), lambda: jax.block_until_ready(state)):
-    state["layers"], _ = train_step(state["layers"], batches[0 if FIXED else step // 80])
+    batch = batches[0 if FIXED else step // 80]
+    state["layers"], _ = train_step(state["layers"], batch)  # planted

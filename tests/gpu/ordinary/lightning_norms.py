@@ -8,7 +8,7 @@ from timing import FIXED, wait_for_turn
 class Watched(Classifier):
     def on_after_backward(self):
         norms = (parameter.grad.norm() for parameter in self.parameters())
-        self.norms = [norm if FIXED else norm.item() for norm in norms]
+        self.norms = [norm if FIXED else norm.item() for norm in norms]  # planted
 
 
 wait_for_turn()

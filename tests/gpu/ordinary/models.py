@@ -54,6 +54,6 @@ class Spectra(torch.utils.data.Dataset):
         return self.count
 
     def __getitem__(self, index):
-        waveform = np.random.default_rng(index).standard_normal(16 * self.width)
-        spectrum = np.abs(np.fft.rfft(waveform))[: self.width]
+        waveform = np.random.default_rng(index).standard_normal(16 * self.width)  # planted
+        spectrum = np.abs(np.fft.rfft(waveform))[: self.width]  # planted
         return torch.from_numpy(np.log1p(spectrum).astype(np.float32)), index % 16

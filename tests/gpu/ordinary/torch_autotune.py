@@ -12,4 +12,4 @@ optimizer = torch.optim.SGD(model.parameters(), 1e-3)
 for step in timed(range(90), torch.cuda.synchronize):
     size = 224 if FIXED else (224, 208, 240)[step // 30]
     images = torch.randn(192, size, size, 3, device="cuda", dtype=torch.bfloat16)
-    update(optimizer, model(images.permute(0, 3, 1, 2)).square().mean())
+    update(optimizer, model(images.permute(0, 3, 1, 2)).square().mean())  # planted

@@ -9,4 +9,5 @@ model, optimizer = language_model(1024, 6)
 for step in timed(range(140), torch.cuda.synchronize):
     update(optimizer, model(tokens(32, 512)))
     if step % 25 == 24 and not FIXED:
-        torch.save({"model": model.state_dict(), "optimizer": optimizer.state_dict()}, "last.pt")
+        state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+        torch.save(state, "last.pt")  # planted

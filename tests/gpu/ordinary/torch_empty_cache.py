@@ -9,4 +9,4 @@ model, optimizer = language_model(1024, 4)
 for _ in timed(range(60), torch.cuda.synchronize):
     update(optimizer, model(tokens(32, 512)))
     if not FIXED:
-        torch.cuda.empty_cache()
+        torch.cuda.empty_cache()  # planted

@@ -11,4 +11,4 @@ model, optimizer = language_model(1024, 6)
 for _ in timed(range(30), torch.cuda.synchronize):
     update(optimizer, model(tokens(32, 512)))
     if not FIXED:
-        gc.collect()
+        gc.collect()  # planted

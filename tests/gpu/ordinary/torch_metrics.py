@@ -16,4 +16,4 @@ for _ in timed(range(120), torch.cuda.synchronize):
     hits = logits.argmax(1) == labels
     for label in range(16):
         count = (hits & (labels == label)).sum()
-        correct[label] += count if FIXED else count.item()
+        correct[label] += count if FIXED else count.item()  # planted

@@ -9,5 +9,5 @@ batches = [torch.ones(8192, 4096, dtype=torch.bfloat16, pin_memory=FIXED) for _ 
 model = mlp(4096, 4).cuda().bfloat16()
 optimizer = torch.optim.SGD(model.parameters(), 1e-3)
 for step in timed(range(80), torch.cuda.synchronize):
-    inputs = batches[step % 4].to("cuda", non_blocking=FIXED)
+    inputs = batches[step % 4].to("cuda", non_blocking=FIXED)  # planted
     update(optimizer, model(inputs).square().mean())

@@ -13,7 +13,7 @@ sequences = torch.empty(12, 64, 128, device="cuda")
 def classify():
     state = torch.zeros(64, 128, device="cuda")
     for frame in sequences:
-        state = cell(frame, state)
+        state = cell(frame, state)  # planted
     return head(state).argmax(1)
 
 

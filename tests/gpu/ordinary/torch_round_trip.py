@@ -14,5 +14,5 @@ for _ in timed(range(80), torch.cuda.synchronize):
     if FIXED:
         features = features.clamp(-1, 1)
     else:
-        features = torch.from_numpy(features.cpu().numpy().clip(-1, 1)).cuda()
+        features = torch.from_numpy(features.cpu().numpy().clip(-1, 1)).cuda()  # planted
     update(optimizer, model(features).square().mean())

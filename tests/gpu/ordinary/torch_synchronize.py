@@ -8,7 +8,7 @@ wait_for_turn()
 model, _ = language_model(768, 12)
 if not FIXED:
     for module in model.modules():
-        module.register_forward_hook(lambda *_: torch.cuda.synchronize())
+        module.register_forward_hook(lambda *_: torch.cuda.synchronize())  # planted
 with torch.no_grad():
     for _ in timed(range(100), torch.cuda.synchronize):
         model(tokens(32, 512))

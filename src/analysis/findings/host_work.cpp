@@ -1,0 +1,165 @@
+#include "analysis/findings/host_work.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warptrace {
+namespace {
+
+struct ActivityAdvice {
+  Activity activity;
+  std::string_view doing;
+  Remedy remedy;
+};
+
+constexpr ActivityAdvice kActivityAdvice[] = {
+    {Activity::kComputing, "computes on the CPU", Remedy::kSpeedUpHostCode},
+    {Activity::kLoadingData, "loads the next batch itself", Remedy::kAddWorkers},
+    {Activity::kAwaitingWorkers, "waits for the DataLoader's workers", Remedy::kSpeedUpWorkers},
+    {Activity::kStartingWorkers, "starts or stops the DataLoader's workers", Remedy::kKeepWorkers},
+    {Activity::kSaving, "saves data", Remedy::kSaveCheckpointsLess},
+    {Activity::kLogging, "writes logs", Remedy::kLogLess},
+    {Activity::kCompiling, "compiles", Remedy::kFixShapes},
+    {Activity::kFetching, "waits for a server on the network", Remedy::kPrefetch},
+    {Activity::kImporting, "imports modules", Remedy::kImportLess},
+    {Activity::kAwaitingInput, "waits for input", Remedy::kSpeedUpOtherThread},
+    {Activity::kSleeping, "sleeps", Remedy::kSleepLess},
+    {Activity::kCollectingGarbage, "collects garbage", Remedy::kCollectLess},
+    {Activity::kAwaitingGil, "waits for the GIL", Remedy::kFreeTheGil},
+    {Activity::kAwaitingLock, "waits for a lock", Remedy::kHoldLockLess},
+    {Activity::kUsingFiles, "waits for files", Remedy::kPrefetch},
+    {Activity::kBlocked, "is blocked", Remedy::kPrefetch}};
+static_assert(std::size(kActivityAdvice) == kActivityNames.size());
+
+// "PIL" for ".../site-packages/PIL/Image.py", and "json" for ".../python3.12/json/encoder.py".
+std::string_view package_of(std::string_view file) {
+  const std::size_t installed = file.rfind("-packages/");
+  const std::size_t home = installed != std::string_view::npos ? installed : file.rfind("/python3");
+  if (home != std::string_view::npos) file.remove_prefix(file.find('/', home + 1) + 1);
+  return file.substr(0, file.find_first_of("/."));
+}
+
+}  // namespace
+
+void HostWork::add(Index thread, Interval stretch, const Call* before) {
+  if (before != nullptr) accumulate(calls_before_[before->stack], duration(stretch));
+  if (thread == kNone) return;
+  stretches_.push_back({stretch, thread});
+  samples_.add_to(profile_, thread, stretch);
+}
+
+HostProfile HostWork::other_threads() const {
+  HostProfile others;
+  for (const Stretch& stretch : stretches_) samples_.add_others_to(others, stretch.thread, stretch);
+  return others;
+}
+
+// ", most of it in PIL's load", if one function of a package has most of the time.
+std::string HostWork::name_library(const TimeByStack& stacks) const {
+  const Trace& trace = view_.trace();
+  std::map<std::pair<StringId, StringId>, Time> by_function;
+  Time total = 0;
+  for (const auto& [stack, time] : stacks) {
+    accumulate(total, time);
+    const CallFrame& frame = trace.frames[stack];
+    if (frame.file != 0 && !view_.call_sites().is_users(stack))
+      accumulate(by_function[{frame.file, frame.function}], time);
+  }
+  for (const auto& [names, time] : by_function) {
+    const std::string_view package = package_of(trace.text(names.first));
+    if (time > total / 2 && !package.empty() && !package.starts_with('<'))
+      return concat(", mostly in ", package, "'s ", trace.text(names.second));
+  }
+  return {};
+}
+
+// Workers run ahead, so what they did between the stretches counts too.
+void HostWork::explain_workers(Account& account, Time time) const {
+  const Trace& trace = view_.trace();
+  const Index process = trace.threads[stretches_.front().thread].process;
+  const Interval all{stretches_.front().start, stretches_.back().end};
+  TimeByStack loading;
+  Time busy = 0;
+  for (const Index thread : samples_.threads_of(process)) {
+    samples_.for_each(thread, all, [&](const StackSample& sample, Time part) {
+      if (sample.pid == trace.processes[process].identity.pid ||
+          samples_.activity_of(sample) != Activity::kLoadingData)
+        return;
+      accumulate(loading[sample.stack], part);
+      accumulate(busy, part);
+    });
+  }
+  // With the workers mostly idle, the time goes in the way of a batch to the main process.
+  const Time at_once = (busy + duration(all) / 2) / std::max<Time>(duration(all), 1);
+  std::vector<LineShare> theirs = view_.call_sites().places(rescaled(loading, time));
+  if (busy < time / 2 || theirs.empty()) {
+    account.sentence += ", although they are mostly idle";
+    account.remedy = Remedy::kPassBatchesFaster;
+    return;
+  }
+  account.sentence += concat(", of which ", at_once <= 1 ? "one is" : concat(at_once, " are"),
+                             " busy at a time", name_library(loading));
+  if (!account.where.empty()) {
+    for (LineShare& line : theirs) line.caller = account.where.front();
+  }
+  account.where = std::move(theirs);
+}
+
+// A lock is best named where it is taken; the GIL and a queue by what the other thread does.
+void HostWork::explain_other_thread(Account& account, Activity activity, Time time) const {
+  const HostProfile others = other_threads();
+  std::vector<LineShare> theirs = view_.call_sites().places(others.scaled_to(time));
+  if (others.total < profile_.time_of(activity) / 4 || theirs.empty()) return;
+  account.sentence += concat(", while another thread is at ", theirs.front().with_function());
+  if (activity != Activity::kAwaitingLock) account.where = std::move(theirs);
+}
+
+std::vector<LineShare> HostWork::lines(Time total) const {
+  const CallSites& sites = view_.call_sites();
+  if (profile_.total > 0) return sites.places(profile_.scaled_to(total));
+  std::vector<LineShare> places = sites.places(rescaled(calls_before_, total));
+  for (LineShare& place : places) place.is_after = true;
+  return places;
+}
+
+HostWork::Account HostWork::explain(Time total) const {
+  const CallSites& sites = view_.call_sites();
+  // Rests are no part of `total`, except inside a request or in waiting for another thread.
+  HostProfile working = profile_;
+  const auto leave_out = [&working](Activity activity) {
+    const auto index = static_cast<std::size_t>(activity);
+    working.total -= std::exchange(working.times[index], 0);
+    working.stacks[index].clear();
+  };
+  const Time awaiting = working.time_of(Activity::kAwaitingInput);
+  if (!view_.steps().are_requests()) {
+    leave_out(Activity::kSleeping);
+    if (awaiting > 0 && other_threads().total < awaiting / 2) leave_out(Activity::kAwaitingInput);
+  }
+
+  if (working.total == 0) return {.where = lines(total)};
+  const Activity activity = working.main_activity();
+  const ActivityAdvice& advice =
+      *std::ranges::find(kActivityAdvice, activity, &ActivityAdvice::activity);
+  const Time time = share_of(total, working.time_of(activity), working.total);
+  Account account{concat("For ", format_share(working.time_of(activity), working.total),
+                    " of that, the launching thread ", advice.doing),
+             advice.remedy, sites.places(rescaled(working.stacks_of(activity), time))};
+  if (activity == Activity::kAwaitingWorkers) {
+    explain_workers(account, time);
+  } else if (activity == Activity::kAwaitingGil || activity == Activity::kAwaitingLock ||
+             activity == Activity::kAwaitingInput) {
+    explain_other_thread(account, activity, time);
+  } else if (activity == Activity::kComputing || activity == Activity::kLoadingData) {
+    account.sentence += name_library(working.stacks_of(activity));
+  } else if (activity == Activity::kCollectingGarbage &&
+             (account.where.empty() || !contains(account.where.front().source, "collect"))) {
+    account.remedy = Remedy::kFreezeGarbage;
+  }
+  return account;
+}
+
+}  // namespace warptrace

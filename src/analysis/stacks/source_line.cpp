@@ -1,0 +1,22 @@
+#include "analysis/stacks/source_line.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace warptrace {
+
+std::string SourceLine::short_name() const {
+  constexpr std::string_view kSeparators = "/\\";
+  std::size_t folder_end = file.find_last_of(kSeparators);
+  if (file.ends_with("__init__.py") && folder_end != std::string::npos && folder_end > 0)
+    folder_end = file.find_last_of(kSeparators, folder_end - 1);
+  const std::string name = file.substr(folder_end + 1);
+  return line == 0 ? name : concat(name, ":", line);
+}
+
+std::string SourceLine::with_function() const {
+  if (function.empty() || function == "<module>") return short_name();
+  return concat(short_name(), " in ", elide(function, 48));
+}
+
+}  // namespace warptrace

@@ -1,0 +1,146 @@
+#include "analysis/stacks/stack_totals.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/text.h"
+
+namespace warptrace {
+namespace {
+
+struct GpuWorkOfStack {
+  Time time = 0;
+  std::uint64_t operations = 0;
+};
+
+std::vector<GpuWorkOfStack> gpu_work_by_stack(const TraceView& view) {
+  const CallSites& sites = view.call_sites();
+  std::vector<GpuWorkOfStack> by_stack(view.trace().frames.size());
+  for (const Operation& operation : view.trace().operations) {
+    GpuWorkOfStack& work = by_stack[sites.stack_of(operation)];
+    accumulate(work.time, duration(operation));
+    ++work.operations;
+  }
+  return by_stack;
+}
+
+// The long gaps before the launches of one stack.
+struct LongGaps {
+  Time total = 0;
+  HostProfile profile;
+};
+
+}  // namespace
+
+TimeByStack idle_time_by_stack(const TraceView& view) {
+  const Trace& trace = view.trace();
+  const HostSamples& samples = view.host_samples();
+  TimeByStack idle;
+  std::map<StackId, LongGaps> long_gaps;
+  for_each_gap(trace, [&](Interval gap, Index index) {
+    const Operation& next = trace.operations[index];
+    if (next.call == kNone) return;
+    const Call& launch = trace.calls[next.call];
+    const Interval before_launch{gap.start, std::clamp(launch.start, gap.start, gap.end)};
+    const Time sampled = duration(before_launch) >= kLongHostWork ? duration(before_launch) : 0;
+    // Between the nodes of a graph, the host has no part.
+    const StackId stack = launch.end < gap.start ? view.call_sites().stack_of(next) : launch.stack;
+    accumulate(idle[stack], duration(gap) - sampled);
+    if (sampled == 0) return;
+    LongGaps& gaps = long_gaps[launch.stack];
+    accumulate(gaps.total, sampled);
+    samples.add_to(gaps.profile, samples.thread_behind(launch), before_launch);
+  });
+  for (const auto& [launch, gaps] : long_gaps) {
+    if (gaps.profile.total == 0) accumulate(idle[launch], gaps.total);
+    for (const auto& [stack, time] : gaps.profile.scaled_to(gaps.total)) accumulate(idle[stack], time);
+  }
+  return idle;
+}
+
+std::vector<LineTotal> LineTotal::of(const TraceView& view) {
+  if (!view.trace().has_stacks()) return {};
+  const CallSites& sites = view.call_sites();
+  const std::optional<Time> no_idle_time = view.omits_work() ? std::nullopt : std::optional<Time>(0);
+  std::map<Index, LineTotal> by_line;
+  const auto row_of = [&](StackId stack) -> LineTotal& {
+    const auto [entry, is_new] = by_line.try_emplace(sites.line_of(stack));
+    if (is_new && entry->first != kNone)
+      entry->second = {sites.lines()[entry->first], 0, 0, no_idle_time};
+    return entry->second;
+  };
+  const std::vector<GpuWorkOfStack> by_stack = gpu_work_by_stack(view);
+  for (StackId stack = 1; stack < by_stack.size(); ++stack) {
+    const auto [time, operations] = by_stack[stack];
+    if (operations > 0)
+      row_of(stack).add({{}, time, operations, 0, sites.is_in_backward_pass(stack) ? time : 0});
+  }
+  for (const auto& [stack, time] : no_idle_time ? idle_time_by_stack(view) : TimeByStack()) {
+    if (time > 0) row_of(stack).add({{}, 0, 0, time});
+  }
+  by_line.erase(kNone);
+  std::vector<LineTotal> rows;
+  for (auto& [line, row] : by_line) rows.push_back(std::move(row));
+  std::ranges::sort(rows, [](const LineTotal& a, const LineTotal& b) {
+    return a.weight() != b.weight() ? a.weight() > b.weight() : a.key() < b.key();
+  });
+  return rows;
+}
+
+std::string LineTotal::key() const { return concat(file, "\n", line, "\n", function); }
+
+void LineTotal::add(const LineTotal& more) {
+  accumulate(gpu_time, more.gpu_time);
+  operations += more.operations;
+  accumulate(in_backward_pass, more.in_backward_pass);
+  if (!more.idle_time) idle_time.reset();
+  if (idle_time) accumulate(*idle_time, more.idle_time.value_or(0));
+}
+
+std::vector<OperatorTotal> OperatorTotal::of(const TraceView& view) {
+  const Trace& trace = view.trace();
+  if (!trace.has_stacks()) return {};
+  const CallSites& sites = view.call_sites();
+  std::unordered_map<StringId, OperatorTotal> by_name;
+  const std::vector<GpuWorkOfStack> by_stack = gpu_work_by_stack(view);
+  for (StackId stack = 1; stack < by_stack.size(); ++stack) {
+    const auto [time, operations] = by_stack[stack];
+    if (operations > 0)
+      by_name[sites.operator_of(stack)].add({.gpu_time = time, .operations = operations});
+  }
+  // A row that a selection cuts counts by the part that is selected.
+  std::unordered_map<StringId, double> counts;
+  for (const OperatorRuns& whole : trace.operator_runs) {
+    const std::optional<OperatorRuns> runs = view.scope().clip(whole);
+    if (!runs) continue;
+    const Time length = std::max<Time>(duration(whole), 1);
+    const Time part = duration(whole) == 0 ? 1
+                                           : view.scope().selected_time(trace.process_of(whole),
+                                                                        {runs->start, runs->end});
+    const StringId name = sites.operator_of(whole.stack);
+    counts[name] += static_cast<double>(whole.count) * static_cast<double>(part) /
+                    static_cast<double>(length);
+    accumulate(by_name[name].host_time, share_of(std::max<Time>(whole.host_time, 0), part, length));
+  }
+  by_name.erase(0);
+  std::vector<OperatorTotal> rows;
+  for (auto& [name, row] : by_name) {
+    row.name = trace.text(name);
+    row.count = static_cast<std::uint64_t>(std::llround(std::min(counts[name], 1e18)));
+    rows.push_back(std::move(row));
+  }
+  std::ranges::sort(rows, [](const OperatorTotal& a, const OperatorTotal& b) {
+    return a.weight() != b.weight() ? a.weight() > b.weight() : a.name < b.name;
+  });
+  return rows;
+}
+
+void OperatorTotal::add(const OperatorTotal& more) {
+  count += more.count;
+  accumulate(gpu_time, more.gpu_time);
+  accumulate(host_time, more.host_time);
+  operations += more.operations;
+}
+
+}  // namespace warptrace

@@ -1,0 +1,29 @@
+// Has PyTorch tell us of each operator, through the callbacks that its own profiler uses. Their ABI
+// is private, so only the releases whose headers it was checked against are hooked.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace warptrace {
+
+struct TorchOperator {
+  const void* run = nullptr;  // the same when it ends
+  std::string_view name;
+  bool is_backward = false;
+  // A backward operator has both of the forward one that it belongs to.
+  std::int64_t sequence = -1;  // negative if autograd has no part in it
+  std::uint64_t forward_thread = 0;
+};
+
+struct TorchListener {
+  void (*begins)(const TorchOperator& started);
+  void (*ends)(const void* run);
+};
+
+// False if PyTorch is not loaded, yet. Throws Error for a release that is not known.
+bool hook_torch(const TorchListener& listener);
+
+void unhook_torch();
+
+}  // namespace warptrace

@@ -1,0 +1,32 @@
+#include "target/stacks/linux/remote_memory.h"
+
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace warptrace {
+
+bool RemoteMemory::fetch(Address from, void* to, std::size_t size) {
+  const iovec local{to, size};
+  const iovec remote{reinterpret_cast<void*>(from), size};  // NOLINT(performance-no-int-to-ptr)
+  const ssize_t count = process_vm_readv(static_cast<pid_t>(pid_), &local, 1, &remote, 1, 0);
+  is_forbidden_ |= count < 0 && (errno == EPERM || errno == EACCES || errno == ENOSYS);
+  return count == static_cast<ssize_t>(size);
+}
+
+bool RemoteMemory::read(Address from, void* to, std::size_t size) {
+  const Address start = from / kBlockSize * kBlockSize;
+  if (from - start + size > kBlockSize) return fetch(from, to, size);
+  if (starts_.size() == kMaxBlocks) forget();
+  const auto index = static_cast<std::size_t>(std::ranges::find(starts_, start) - starts_.begin());
+  if (index == starts_.size()) {
+    blocks_.resize(std::max(blocks_.size(), index + 1));
+    if (!fetch(start, blocks_[index].data(), kBlockSize)) return false;
+    starts_.push_back(start);
+  }
+  std::memcpy(to, &blocks_[index][from - start], size);
+  return true;
+}
+
+}  // namespace warptrace

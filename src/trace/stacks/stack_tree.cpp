@@ -1,0 +1,34 @@
+#include "trace/stacks/stack_tree.h"
+
+#include <utility>
+
+namespace warptrace {
+
+StackId StackTree::add(StackId caller, const Key& key, std::vector<Definition> frames) {
+  if (2 * used_ >= slots_.size()) {
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+      if (slot.is_used) find(slot.caller, slot.key) = slot;
+    }
+  }
+  StackId stack = caller;
+  for (Definition& names : frames) {
+    pending_.push_back({{.id = last_id_ + 1, .caller = stack, .kind = key.kind}, std::move(names)});
+    stack = ++last_id_;
+  }
+  find(caller, key) = {.key = key, .caller = caller, .stack = stack, .is_used = true};
+  ++used_;
+  return stack;
+}
+
+void StackTree::drain(BatchBuilder& builder) {
+  for (auto& [frame, names] : std::exchange(pending_, {})) {
+    frame.function = builder.string(names.function);
+    frame.file = builder.string(names.file);
+    frame.line = names.line;
+    frame.module = builder.string(names.module);
+    frame.address = names.address;
+    builder.rows().frames.push_back(frame);
+  }
+}
+
+}  // namespace warptrace
