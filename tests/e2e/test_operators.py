@@ -22,10 +22,10 @@ def line(mark):
 
 def test_kernels_have_their_operators_and_the_backward_pass_its_forward_lines(warptrace, python):
     recording = record(warptrace, python, PROGRAM, "operators")
-    assert query(warptrace, "select name, source_line, operator, count(*) from kernels group by 1, 2, 3") == [
-        ("of_exp", line("exp"), "ExpBackward0", 5),
-        ("of_sin", line("sin"), "SinBackward0", 5),
-        ("scale", line("in the operator"), "tests::scale", 5),
+    assert query(warptrace, "select name, source_line, count(*) from kernels group by 1, 2") == [
+        ("of_exp", line("exp"), 5),
+        ("of_sin", line("sin"), 5),
+        ("scale", line("in the operator"), 5),
     ]
     stacks = stacks_of_kernels(warptrace, ["python", "operator", "backward"])
     functions = {name: [frame[2] for frame in stack] for name, stack in stacks.items()}

@@ -105,7 +105,8 @@ void HostSamples::classify_stacks() {
     const std::optional<Activity> own = signs.of(trace_.frames[stack]);
     const bool refines = outer == Activity::kLoadingData &&
                          (own == Activity::kAwaitingWorkers || own == Activity::kStartingWorkers);
-    by_stack_[stack] = outer == Activity::kComputing || refines ? own.value_or(outer) : outer;
+    const bool starts_anew = own == Activity::kComputing;  // a forked child has its parent's stack
+    by_stack_[stack] = outer == Activity::kComputing || refines || starts_anew ? own.value_or(outer) : outer;
   }
 }
 

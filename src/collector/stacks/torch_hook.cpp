@@ -1,5 +1,6 @@
 #include "collector/stacks/torch_hook.h"
 
+#include <array>
 #include <cstring>
 #include <memory>
 #include <string>
@@ -22,7 +23,6 @@ constexpr std::size_t kScopeOffset = 96;
 constexpr std::size_t kSequenceOffset = 200;
 constexpr std::size_t forward_thread_offset(int minor) { return minor < 4 ? 248 : 304; }
 
-constexpr std::uint8_t kFunctionScope = 0;
 constexpr std::uint8_t kBackwardScope = 1;
 
 // at::RecordFunctionCallback.
@@ -30,7 +30,7 @@ struct RecordFunctionCallback {
   std::unique_ptr<char> (*start)(const void* record);
   void (*end)(const void* record, void* context);
   double sampling_probability = 1;
-  std::uint64_t scopes = 1 << kFunctionScope | 1 << kBackwardScope;
+  std::array<bool, 10> scopes = {true, true};  // functions, and backward ones
   bool needs_inputs = false;
   bool needs_outputs = false;
   bool needs_ids = false;
