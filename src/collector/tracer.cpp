@@ -9,6 +9,7 @@
 #include "collector/other_clients.h"
 #include "nvidia/cupti_search.h"
 #include "nvidia/driver.h"
+#include "trace/properties.h"
 
 namespace warptrace {
 namespace {
@@ -122,11 +123,13 @@ Tracer::Tracer(const TracerContext& context, cupti::Functions cupti, cupti::Subs
       switches_(cupti_, calls_, context.settings, std::bind_front(&Tracer::report, this)),
       waits_(cupti_, context.window, context.settings.clock),
       interests_(calls_.entries().size()) {
-  const std::string mode = environment("WT_X");
   for (std::size_t index = 0; index < interests_.size(); ++index) {
     const CallCatalog::Entry& call = calls_.entries()[index];
-    interests_[index].takes_stack = stacks_.is_about(call) && !(call.kind == CallKind::kKernelLaunch && (mode == "0" || (mode == "d" && call.domain == Domain::kRuntime) || (mode == "r" && call.domain == Domain::kDriver)));
-    interests_[index].wants_more = is_watched(call, context_);
+    Interest& interest = interests_[index];
+    interest.takes_stack = stacks_.is_about(call);
+    interest.wants_more = is_watched(call, context_);
+    interest.may_be_skipped = call.kind == CallKind::kKernelLaunch && interest.takes_stack &&
+                              !interest.wants_more && stacks_.may_skip_launches();
   }
 }
 
@@ -174,6 +177,15 @@ void Tracer::switch_callbacks(bool on) {
   }
 }
 
+void Tracer::switch_launch_callbacks(bool on) {
+  has_skipped_launches_ = true;
+  for (std::size_t index = 0; index < interests_.size(); ++index) {
+    const CallCatalog::Entry& call = calls_.entries()[index];
+    if (interests_[index].may_be_skipped)
+      cupti_.enable_callback(on ? 1 : 0, subscriber_, call.domain, call.id);
+  }
+}
+
 // Between the ranges of a window events stay on, and the translator drops them.
 void Tracer::follow_window() {
   if (context_.window.is_about_to_open(cupti_clock.now(), kLead)) switches_.start_events();
@@ -191,7 +203,8 @@ void Tracer::on_call(Domain domain, std::uint32_t id, const cupti::CallbackData&
   if (index == kNone) return;
   const CallCatalog::Entry& entry = calls_.entries()[index];
   Interest& interest = interests_[index];
-  if (interest.takes_stack && call.site == cupti::kApiEnter) stacks_.on_call(entry, call);
+  if (interest.takes_stack) stacks_.on_call(entry, call);
+  if (interest.may_be_skipped) storm_.on_launch(call, [this](bool on) { switch_launch_callbacks(on); });
   if (interest.wants_more) on_watched_call(entry, interest, call);
 }
 
@@ -325,6 +338,7 @@ void Tracer::collect() {
                                    .thread = outbox.known_thread(call.tid),
                                    .name = outbox.string(call.name)});
   }
+  if (has_skipped_launches_.exchange(false)) outbox.add_property(property::kLaunchStacks, "first");
   stacks_.drain(outbox);  // after all that refers to stacks
   for (const Message& message : messages) outbox.add_notice(message.id, message.text);
   outbox.count_dropped(dropped_by_us_.exchange(0));

@@ -12,6 +12,7 @@
 #include "collector/buffer_reader.h"
 #include "collector/call_catalog.h"
 #include "collector/launch_checker.h"
+#include "collector/stacks/launch_storm.h"
 #include "collector/stacks/stack_log.h"
 #include "collector/switches.h"
 #include "collector/translator.h"
@@ -84,6 +85,7 @@ class Tracer {
   struct Interest {
     bool takes_stack = false;
     bool wants_more = false;
+    bool may_be_skipped = false;
     std::atomic<bool> was_called = false;
   };
   struct Message {
@@ -95,6 +97,7 @@ class Tracer {
 
   void configure();
   void switch_callbacks(bool on);
+  void switch_launch_callbacks(bool on);
 
   void on_call(cupti::Domain domain, std::uint32_t id, const cupti::CallbackData& call);
   void on_watched_call(const CallCatalog::Entry& entry, Interest& interest,
@@ -116,6 +119,8 @@ class Tracer {
   BufferReader reader_;
   Switches switches_;
   WaitLog waits_;
+  LaunchStorm storm_{context_.settings.clock};
+  std::atomic<bool> has_skipped_launches_ = false;
   std::vector<Interest> interests_;  // beside the catalog's entries
 
   bool has_per_thread_buffers_ = false;

@@ -134,11 +134,13 @@ ReportTable describe(std::span<const LineTotal> rows, std::size_t count) {
 ReportTable describe(std::span<const OperatorTotal> rows, std::size_t count) {
   using Row = OperatorTotal;
   Columns<Row> columns;
+  const bool are_estimates = std::ranges::any_of(rows, &Row::estimated);
   columns.add({"name", "Operators", Unit::kName}, &Row::name)
-      .add({"count", "count", Unit::kCount}, &Row::count)
+      .add({"count", are_estimates ? "~count" : "count", Unit::kCount}, &Row::count)
       .add({"gpu_ns", "GPU time", Unit::kNanoseconds}, &Row::gpu_time)
-      .add({"host_ns", "host time", Unit::kNanoseconds}, &Row::host_time)
-      .add({"launches", "launches", Unit::kCount}, &Row::operations);
+      .add({"host_ns", are_estimates ? "~host time" : "host time", Unit::kNanoseconds}, &Row::host_time)
+      .add({"launches", "launches", Unit::kCount}, &Row::operations)
+      .add("estimated_count", &Row::estimated);
   ReportTable table{columns.table("operators", rows.first(count)), 2};
   table.names_slices = false;
   return table;

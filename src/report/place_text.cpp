@@ -29,6 +29,7 @@ std::vector<std::string> remarks_on(const LineShare& place, Time all) {
                                                                      : "with its backward pass");
   }
   if (place.time < all / 10 * 9) remarks.push_back(format_share(place.time, all));
+  if (place.line == 0) remarks.emplace_back("build it with -g for the line");
   return remarks;
 }
 
@@ -41,6 +42,10 @@ void write_places(Page& page, const std::vector<LineShare>& places) {
   for (const LineShare& place : places) accumulate(all, place.time);
   const LineShare& first = places.front();
   write_line(page, first.is_after ? "after" : "at", first, remarks_on(first, all));
+  if (const std::optional<SourceLine>& inside = first.inside) {
+    page.put("  inside ", Tone::kAccent).put(concat(inside->package(), ": ", inside->with_function()));
+    page.end_line();
+  }
   if (first.caller) write_line(page, "from", *first.caller, {});
   for (std::size_t at = 1; at < std::min(places.size(), kMaxShown); ++at) {
     if (places[at].time >= all / 5) write_line(page, "and", places[at], remarks_on(places[at], all));

@@ -25,6 +25,8 @@ constexpr std::string_view kCuptiVersion = "cupti_version";
 constexpr std::string_view kDriverCuda = "driver_cuda_version";
 // "off" if records queued beside a running kernel could not be saved before that kernel ended.
 constexpr std::string_view kEarlyReading = "early_reading";
+// "first" if its launches came so fast that the later ones were given no stack.
+constexpr std::string_view kLaunchStacks = "launch_stacks";
 
 // Of a process in another tool's file: which format that was.
 constexpr std::string_view kImportedFrom = "imported_from";

@@ -267,6 +267,7 @@ struct OperatorRuns {
   Time host_time = 0;  // without that of the operators that they called
   Index thread = 0;    // only names the process
   StackId stack = 0;   // its innermost frame is the operator
+  bool is_estimate = false;  // from the calls in that time, and the runs that usually go with them
 };
 
 enum class RangeKind : std::uint8_t {

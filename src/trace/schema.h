@@ -279,6 +279,7 @@ constexpr void columns(Of<OperatorRuns> /*row*/, const auto& column) {
   column(4, &OperatorRuns::stack, kStack);
   column(5, &OperatorRuns::count, kNumber);
   column(6, &OperatorRuns::host_time, kNumber);
+  column(7, &OperatorRuns::is_estimate, kNumber);
 }
 
 constexpr void columns(Of<Range> /*row*/, const auto& column) {

@@ -13,6 +13,7 @@
 #include "trace/lost_starts.h"
 #include "trace/operator_names.h"
 #include "trace/properties.h"
+#include "trace/stacks/repeated_launches.h"
 #include "trace/stacks/sample_owners.h"
 #include "trace/stacks/stacks_from_ranges.h"
 
@@ -401,6 +402,7 @@ Trace TraceBuilder::finish() && {
     repair_lost_starts(trace_);
     repair_impossible_times(trace_);
     discard_impossible_values(trace_);
+    repeat_launch_stacks(trace_);
   }
   add_stacks_from_ranges(trace_, strings_, frames_);
   return std::move(trace_).freeze();

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.standins import app
 from support.python_programs import PROGRAMS, line_marked, query, stacks_of_kernels
 
 
@@ -47,3 +48,9 @@ def test_a_stripped_program_keeps_its_addresses_and_names_no_line(warptrace):
     unnamed = "select count(*), count(address) from frames where module = 'native'"
     ((frames, addresses),) = query(warptrace, unnamed)
     assert frames == addresses > 0
+
+
+def test_a_storm_of_launches_gets_the_stacks_of_its_first_ones_and_loses_no_call(warptrace):
+    recording = warptrace.record(*app("init launch:k:1:1ns:40000 sync"))
+    assert recording.rows("calls")["cuLaunchKernel"]["count"] == 40_000
+    assert [row["launches"] for row in recording.report["lines"]] == [40_000]

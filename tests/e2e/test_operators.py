@@ -45,3 +45,16 @@ def test_a_slow_item_is_named_with_and_without_workers(warptrace, python, worker
     assert said in finding["message"]
     assert "num_workers" in finding["fix"]
     assert f"from operators.py:{line('loop')}:" in recording.stderr
+
+
+def test_lines_and_operators_stay_right_while_the_hook_rests(warptrace, python):
+    recording = record(warptrace, python, PROGRAM, "train")
+    kernels = "select name, source_line, operator, count(*) from kernels group by 1, 2, 3"
+    assert query(warptrace, kernels) == [
+        ("forward", line("trained forward"), None, 2000),
+        ("of_exp", line("trained exp"), "ExpBackward0", 2000),
+        ("of_sin", line("trained sin"), "SinBackward0", 40_000),
+    ]
+    sin = recording.rows("operators")["aten::sin"]
+    assert sin["count"] == pytest.approx(40_000, rel=0.05)
+    assert sin["estimated_count"] > 0

@@ -29,8 +29,10 @@ std::optional<Finding> compiling(const RuleContext& context) {
   return report_preparation(
       context, &PreparationTimes::compiling,
       {.message =
-           "The host worked for {time} just before it loaded generated kernels, as a compiler "
-           "does",
+           context.view.host_samples().empty()
+               ? "The host worked for {time} just before it loaded generated kernels, as a "
+                 "compiler does"
+               : "The host compiled for {time}",
        .fix = context.fix(Remedy::kCacheCompiledCode)});
 }
 

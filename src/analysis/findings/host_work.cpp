@@ -1,10 +1,9 @@
 #include "analysis/findings/host_work.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "trace/stacks/user_code.h"
 
 namespace warptrace {
 namespace {
@@ -31,16 +30,9 @@ constexpr ActivityAdvice kActivityAdvice[] = {
     {Activity::kAwaitingGil, "waits for the GIL", Remedy::kFreeTheGil},
     {Activity::kAwaitingLock, "waits for a lock", Remedy::kHoldLockLess},
     {Activity::kUsingFiles, "waits for files", Remedy::kPrefetch},
-    {Activity::kBlocked, "is blocked", Remedy::kPrefetch}};
+    {Activity::kBlocked, "is blocked", Remedy::kPrefetch},
+    {Activity::kInBackwardPass, "waits for the backward pass", Remedy::kSpeedUpHostCode}};
 static_assert(std::size(kActivityAdvice) == kActivityNames.size());
-
-// "PIL" for ".../site-packages/PIL/Image.py", and "json" for ".../python3.12/json/encoder.py".
-std::string_view package_of(std::string_view file) {
-  const std::size_t installed = file.rfind("-packages/");
-  const std::size_t home = installed != std::string_view::npos ? installed : file.rfind("/python3");
-  if (home != std::string_view::npos) file.remove_prefix(file.find('/', home + 1) + 1);
-  return file.substr(0, file.find_first_of("/."));
-}
 
 }  // namespace
 
@@ -55,25 +47,6 @@ HostProfile HostWork::other_threads() const {
   HostProfile others;
   for (const Stretch& stretch : stretches_) samples_.add_others_to(others, stretch.thread, stretch);
   return others;
-}
-
-// ", most of it in PIL's load", if one function of a package has most of the time.
-std::string HostWork::name_library(const TimeByStack& stacks) const {
-  const Trace& trace = view_.trace();
-  std::map<std::pair<StringId, StringId>, Time> by_function;
-  Time total = 0;
-  for (const auto& [stack, time] : stacks) {
-    accumulate(total, time);
-    const CallFrame& frame = trace.frames[stack];
-    if (frame.file != 0 && !view_.call_sites().is_users(stack))
-      accumulate(by_function[{frame.file, frame.function}], time);
-  }
-  for (const auto& [names, time] : by_function) {
-    const std::string_view package = package_of(trace.text(names.first));
-    if (time > total / 2 && !package.empty() && !package.starts_with('<'))
-      return concat(", mostly in ", package, "'s ", trace.text(names.second));
-  }
-  return {};
 }
 
 // Workers run ahead, so what they did between the stretches counts too.
@@ -100,8 +73,7 @@ void HostWork::explain_workers(Account& account, Time time) const {
     account.remedy = Remedy::kPassBatchesFaster;
     return;
   }
-  account.sentence += concat(", of which ", at_once <= 1 ? "one is" : concat(at_once, " are"),
-                             " busy at a time", name_library(loading));
+  account.sentence += concat(", of which ", at_once <= 1 ? "one is" : concat(at_once, " are"), " busy at a time");
   if (!account.where.empty()) {
     for (LineShare& line : theirs) line.caller = account.where.front();
   }
@@ -112,7 +84,9 @@ void HostWork::explain_workers(Account& account, Time time) const {
 void HostWork::explain_other_thread(Account& account, Activity activity, Time time) const {
   const HostProfile others = other_threads();
   std::vector<LineShare> theirs = view_.call_sites().places(others.scaled_to(time));
-  if (others.total < profile_.time_of(activity) / 4 || theirs.empty()) return;
+  if (others.total < profile_.time_of(activity) / 4 || theirs.empty() ||
+      (activity == Activity::kInBackwardPass && !is_user_file(theirs.front().file)))
+    return;
   account.sentence += concat(", while another thread is at ", theirs.front().with_function());
   if (activity != Activity::kAwaitingLock) account.where = std::move(theirs);
 }
@@ -140,21 +114,21 @@ HostWork::Account HostWork::explain(Time total) const {
     if (awaiting > 0 && other_threads().total < awaiting / 2) leave_out(Activity::kAwaitingInput);
   }
 
-  if (working.total == 0) return {.where = lines(total)};
+  constexpr Time kLeastSampled = 20 * kMillisecond;  // a handful of samples
+  if (working.total < kLeastSampled) return {.where = lines(total)};
   const Activity activity = working.main_activity();
   const ActivityAdvice& advice =
       *std::ranges::find(kActivityAdvice, activity, &ActivityAdvice::activity);
   const Time time = share_of(total, working.time_of(activity), working.total);
-  Account account{concat("For ", format_share(working.time_of(activity), working.total),
-                    " of that, the launching thread ", advice.doing),
+  const Time percent = share_of(100, working.time_of(activity), working.total);
+  Account account{concat(percent < 90 ? concat("For ", percent, "% of that time, the") : "The",
+                         " launching thread ", advice.doing),
              advice.remedy, sites.places(rescaled(working.stacks_of(activity), time))};
   if (activity == Activity::kAwaitingWorkers) {
     explain_workers(account, time);
   } else if (activity == Activity::kAwaitingGil || activity == Activity::kAwaitingLock ||
-             activity == Activity::kAwaitingInput) {
+             activity == Activity::kAwaitingInput || activity == Activity::kInBackwardPass) {
     explain_other_thread(account, activity, time);
-  } else if (activity == Activity::kComputing || activity == Activity::kLoadingData) {
-    account.sentence += name_library(working.stacks_of(activity));
   } else if (activity == Activity::kCollectingGarbage &&
              (account.where.empty() || !contains(account.where.front().source, "collect"))) {
     account.remedy = Remedy::kFreezeGarbage;

@@ -36,7 +36,6 @@ class HostWork {
   HostProfile other_threads() const;
   void explain_workers(Account& account, Time time) const;
   void explain_other_thread(Account& account, Activity activity, Time time) const;
-  std::string name_library(const TimeByStack& stacks) const;
 
   const TraceView& view_;
   const HostSamples& samples_;

@@ -29,14 +29,13 @@ void Instances::attribute(Interval span, const Operation* its_operation, const C
   const HostSamples& samples = view_->host_samples();
   const Operation& nearby = its_operation != nullptr ? *its_operation : trace.operations[0];
   accumulate(without_line_, duration(span));
-  samples.for_each(
-      samples.main_thread(its_call != nullptr ? trace.process_of(*its_call) : trace.process_of(nearby)),
-      span, [this](const StackSample& sample, Time part) { accumulate(meanwhile_[sample.stack], part); });
+  const Index process = its_call != nullptr ? trace.process_of(*its_call) : trace.process_of(nearby);
+  samples.add_to(meanwhile_, samples.main_thread(process), span);
 }
 
 std::vector<LineShare> Instances::where() const {
   if (sites_ == nullptr) return {};
-  TimeByStack all = rescaled(meanwhile_, without_line_);
+  TimeByStack all = meanwhile_.scaled_to(without_line_);
   for (const auto& [stack, time] : by_stack_) accumulate(all[stack], time);
   return sites_->places(all);
 }
@@ -71,6 +70,7 @@ RuleContext::RuleContext(const TraceView& its_view, const GpuTimings& its_timing
     judged_ = steps.issued();
     step_count_ = steps.count();
     slow_steps = find_slow_steps(trace, steps, view.code_preparation(), view.scope());
+    leave_out_waits_for_workers();
     for (const SlowStep& slow : slow_steps) {
       const Interval issued = steps.issued(slow.step);
       if (slow.excess > steps.lengths().median) replayed_.unchanged.add(issued.start, issued.end);
@@ -78,6 +78,21 @@ RuleContext::RuleContext(const TraceView& its_view, const GpuTimings& its_timing
     find_operations(false);
     length_ = run_.start < run_.end ? duration(steps.time()) : 0;
   }
+}
+
+// Workers hand over their batches in bursts, so with too few of them every few steps one is slow.
+// That is how the loop runs, and no stall.
+void RuleContext::leave_out_waits_for_workers() {
+  constexpr std::size_t kRarest = 20;
+  const Steps& steps = view.steps();
+  const HostSamples& samples = view.host_samples();
+  const auto awaits_workers = [&](const SlowStep& slow) {
+    HostProfile profile;
+    samples.add_to(profile, samples.main_thread(steps.process()), steps.issued(slow.step));
+    return !slow.prepares_code && profile.main_activity() == Activity::kAwaitingWorkers;
+  };
+  if (static_cast<std::size_t>(std::ranges::count_if(slow_steps, awaits_workers)) > steps.count() / kRarest + 1)
+    std::erase_if(slow_steps, awaits_workers);
 }
 
 void RuleContext::find_operations(bool starts_with_kernel) {

@@ -37,7 +37,7 @@ struct Instances {
   TimeByStack by_stack_;
   // Those without a line, as of XLA's threads, go to what the main thread was sampled in.
   Time without_line_ = 0;
-  TimeByStack meanwhile_;
+  HostProfile meanwhile_;
 };
 
 // One phase of one rank's work. The rules see only that phase's operations and calls, and among the
@@ -146,6 +146,7 @@ class RuleContext {
   bool is_in_each_step(std::uint64_t count) const {
     return step_count_ > 1 && 10 * count >= 9 * step_count_;
   }
+  void leave_out_waits_for_workers();
   void find_operations(bool starts_with_kernel);
   bool is_in_slow_step(Time issued) const { return replayed_.unchanged.contains(issued); }
   const Call* call_of(const Instances& instances) const;

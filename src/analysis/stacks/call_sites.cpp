@@ -13,6 +13,7 @@ namespace {
 
 // As "main" for "main::{lambda(int)#1}::operator()(int) const", since that is where it is written.
 std::string readable_function(std::string_view symbol) {
+  if (symbol.starts_with("operator()")) return "a lambda";  // DWARF gives it no other name
   const std::string plain = demangle(symbol);
   const std::size_t lambda = plain.find("::{lambda");
   const bool is_lambda = lambda != std::string::npos && plain.find('<') > lambda;
@@ -38,6 +39,11 @@ class CallSites::Ranker {
   explicit Ranker(const Trace& trace) : trace_(trace) {}
 
   Rank of(const CallFrame& frame) {
+    // Code without a file is the user's only if the program is such, or in a notebook.
+    const std::string_view file = trace_.text(frame.file);
+    if (file.starts_with('<') && !file.starts_with("<ipython") && frame.caller != 0 &&
+        trace_.frames[frame.caller].file != frame.file)
+      return Rank::kPython;
     if (frame.kind == CallFrameKind::kPython && frame.file != 0)
       return is_users(frame.file) ? Rank::kUsersPython : Rank::kPython;
     if (frame.kind != CallFrameKind::kNative || frame.function == 0) return Rank::kNothing;
@@ -90,10 +96,9 @@ CallSites::CallSites(const Trace& trace) : trace_(trace), sites_(trace.frames.si
     if (rank == Rank::kNothing || rank < site.rank) continue;
     site.frame = stack;
     site.rank = rank;
-    // A line is one line, whichever copy of a template or an inlined function it is in.
-    const bool has_line = frame.kind == CallFrameKind::kNative && frame.line != 0;
+    // A line is one line, also with a lambda in it or in several copies of a template.
     const auto [entry, is_new] = known_lines.try_emplace(
-        {frame.file, frame.line, has_line ? 0 : frame.function, frame.source}, lines_.size());
+        {frame.file, frame.line, frame.line != 0 ? 0 : frame.function, frame.source}, lines_.size());
     if (is_new) lines_.push_back(describe(stack));
     site.line = entry->second;
   }
@@ -140,20 +145,41 @@ std::optional<SourceLine> CallSites::telling_caller(StackId frame) const {
   return lines_[line_of(caller)];
 }
 
+// The innermost line of a package that lies within the user's line, or kNone. The frameworks' own
+// wrappers say no more than the operator does.
+Index CallSites::package_line_in(StackId stack) const {
+  constexpr std::string_view kFrameworks[] = {"", "torch", "jax", "jaxlib", "cupy", "triton"};
+  const StackId users = sites_[stack].frame;
+  for (; stack != users; stack = trace_.frames[stack].caller) {
+    if (trace_.frames[stack].kind == CallFrameKind::kPython &&
+        std::ranges::count(kFrameworks, describe(stack).package()) == 0)
+      return stack;
+  }
+  return kNone;
+}
+
 std::vector<LineShare> CallSites::places(const TimeByStack& times) const {
   struct Sum {
     Time time = 0;
     Time in_backward_pass = 0;
     std::map<std::pair<StackId, StringId>, Time> by_frame_and_operator;
+    std::map<std::pair<StringId, StringId>, std::pair<Time, StackId>> by_package_function;
   };
   std::map<Index, Sum> by_line;
-  for (const auto& [stack, time] : times) {
+  TimeByStack heaviest;  // by a package's frame
+  for (const auto& [stack, time] : std::map(times.begin(), times.end())) {
     const Site& site = sites_[stack];
     if (site.frame == 0) continue;
     Sum& sum = by_line[line_of(stack)];
     accumulate(sum.time, time);
     accumulate(sum.in_backward_pass, site.is_backward ? time : 0);
     accumulate(sum.by_frame_and_operator[{site.frame, site.forward_operator}], time);
+    if (const StackId inside = package_line_in(stack); inside != kNone) {
+      auto& [total, frame] = sum.by_package_function[{trace_.frames[inside].file, trace_.frames[inside].function}];
+      accumulate(total, time);
+      if (frame == 0 || time > heaviest[frame]) frame = inside;
+      heaviest[inside] = std::max(heaviest[inside], time);
+    }
   }
   std::vector<LineShare> places;
   for (const auto& [line, sum] : by_line) {
@@ -162,7 +188,10 @@ std::vector<LineShare> CallSites::places(const TimeByStack& times) const {
           return entry.second;
         })->first;
     places.push_back({lines_[line], sum.time, false, std::string(trace_.text(named)),
-                      telling_caller(frame), sum.in_backward_pass});
+                      telling_caller(frame), std::nullopt, sum.in_backward_pass});
+    for (const auto& [function, part] : sum.by_package_function) {
+      if (part.first > sum.time / 2) places.back().inside = describe(part.second);
+    }
   }
   std::ranges::stable_sort(places, std::greater{}, &LineShare::time);
   return places;

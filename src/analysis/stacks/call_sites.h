@@ -62,6 +62,7 @@ class CallSites {
   void add_graph_nodes();
   StackId stack_of_node(const Operation& operation) const;
   std::optional<SourceLine> telling_caller(StackId frame) const;
+  Index package_line_in(StackId stack) const;
 
   const Trace& trace_;
   std::vector<Site> sites_;  // by stack

@@ -57,8 +57,18 @@ HostRests::HostRests(const Trace& trace, const HostSamples& samples) {
     RestShare own;
     if (duration(silence) >= kLongEnoughAlone) own.add(samples, next, silence);
     const Time rest = (own.sampled > 0 ? own : by_next_stack[next.stack]).of(duration(silence));
-    if (rest > 0) by_process_[trace.process_of(next)].add(silence.start, silence.start + rest);
+    if (rest == 0) return;
+    by_process_[trace.process_of(next)].add(silence.start, silence.start + rest);
+    silences_.push_back({silence, trace.process_of(next), samples.thread_behind(next)});
   });
+}
+
+void HostRests::add_to(HostProfile& profile, const HostSamples& samples, Index process,
+                       Interval span) const {
+  for (const Silence& silence : silences_) {
+    if (silence.process == process && silence.end > span.start && silence.start < span.end)
+      samples.add_to(profile, silence.thread, silence);
+  }
 }
 
 }  // namespace warptrace

@@ -15,8 +15,16 @@ class HostRests {
   Time length_in(Index process, Interval stretch) const {
     return by_process_.empty() ? 0 : by_process_[process].length_in(stretch);
   }
+  // What was sampled in the silences that hold those rests.
+  void add_to(HostProfile& profile, const HostSamples& samples, Index process, Interval span) const;
 
  private:
+  struct Silence : Interval {
+    Index process;
+    Index thread;
+  };
+
+  std::vector<Silence> silences_;
   std::vector<IntervalSet> by_process_;
 };
 

@@ -1,50 +1,21 @@
 #include "analysis/stacks/host_samples.h"
 
 #include <map>
+#include <numeric>
 #include <optional>
 
-#include "base/text.h"
+#include "trace/stacks/purposes.h"
 
 namespace warptrace {
 
-std::string_view host_activities_csv();  // made by the build
-
 namespace {
 
-class ActivitySigns {
- public:
-  explicit ActivitySigns(const Trace& trace) : trace_(trace) {
-    for (const std::string_view line : split(host_activities_csv(), '\n')) {
-      const std::vector<std::string_view> cells = split(trim(line), ',');
-      const auto* name = std::ranges::find(kActivityNames, cells.back());
-      if (name != kActivityNames.end())
-        signs_.push_back({cells[0], cells[1], static_cast<Activity>(name - kActivityNames.begin())});
-    }
-  }
-
-  std::optional<Activity> of(const CallFrame& frame) {
-    if (frame.kind != CallFrameKind::kPython) return std::nullopt;
-    const auto [entry, is_new] = known_.try_emplace({frame.file, frame.function});
-    if (!is_new) return entry->second;
-    const auto sign = std::ranges::find_if(signs_, [&](const Sign& one) {
-      return matches_wildcard(trace_.text(frame.function), one.function) &&
-             matches_wildcard(trace_.text(frame.file), one.file);
-    });
-    if (sign != signs_.end()) entry->second = sign->activity;
-    return entry->second;
-  }
-
- private:
-  struct Sign {
-    std::string_view file;
-    std::string_view function;
-    Activity activity;
-  };
-
-  const Trace& trace_;
-  std::vector<Sign> signs_;
-  std::map<std::pair<StringId, StringId>, std::optional<Activity>> known_;
-};
+std::optional<Activity> purpose_of_frame(const Trace& trace, const CallFrame& frame) {
+  if (frame.kind != CallFrameKind::kPython) return std::nullopt;
+  const auto* name = std::ranges::find(kActivityNames, purpose_of(trace.text(frame.file), trace.text(frame.function)));
+  if (name == kActivityNames.end()) return std::nullopt;
+  return static_cast<Activity>(name - kActivityNames.begin());
+}
 
 Activity activity_in_state(ThreadState state) {
   switch (state) {
@@ -96,13 +67,16 @@ HostSamples::HostSamples(const Trace& trace, const CallSites& sites)
 
 // The outermost sign tells the purpose: a compiler imports, and a data set may log.
 void HostSamples::classify_stacks() {
-  ActivitySigns signs(trace_);
+  std::map<std::pair<StringId, StringId>, std::optional<Activity>> purposes;
   by_stack_.resize(trace_.frames.size());
   for (StackId stack = 1; stack < by_stack_.size(); ++stack) {
     Activity outer = by_stack_[trace_.frames[stack].caller];
     // A module of the user's may do anything while it is imported.
     if (outer == Activity::kImporting && sites_.is_users(stack)) outer = Activity::kComputing;
-    const std::optional<Activity> own = signs.of(trace_.frames[stack]);
+    const CallFrame& frame = trace_.frames[stack];
+    const auto [known, is_new] = purposes.try_emplace({frame.file, frame.function});
+    if (is_new) known->second = purpose_of_frame(trace_, frame);
+    const std::optional<Activity> own = known->second;
     const bool refines = outer == Activity::kLoadingData &&
                          (own == Activity::kAwaitingWorkers || own == Activity::kStartingWorkers);
     const bool starts_anew = own == Activity::kComputing;  // a forked child has its parent's stack
@@ -137,9 +111,25 @@ Index HostSamples::thread_behind(const Call& call) const {
              : call.thread;
 }
 
+// A thread in backward() only waits for autograd's, whose calls know their forward lines.
+StackId HostSamples::stack_during(const StackSample& sample, Interval stretch) const {
+  if (by_stack_[sample.stack] != Activity::kInBackwardPass || sample.state == ThreadState::kRunning)
+    return sample.stack;
+  constexpr std::ptrdiff_t kMaxLookedAt = 64;  // other processes' calls may lie in between
+  const Time start = std::max(sample.start, stretch.start);
+  const Time time = sample.is_instant ? start : std::midpoint(start, std::min(sample.end, stretch.end));
+  const Call* first = std::ranges::lower_bound(trace_.calls, time, {}, &Call::start);
+  if (first != trace_.calls.begin() && (first - 1)->end > time) --first;
+  for (const Call& call : std::span(first, first + std::min(trace_.calls.end() - first, kMaxLookedAt))) {
+    if (trace_.process_of(call) == trace_.process_of(sample))
+      return sites_.is_in_backward_pass(call.stack) && sites_.line_of(call.stack) != kNone ? call.stack : sample.stack;
+  }
+  return sample.stack;
+}
+
 void HostSamples::add_to(HostProfile& profile, Index thread, Interval stretch) const {
   for_each(thread, stretch, [&](const StackSample& sample, Time time) {
-    profile.add(activity_of(sample), sample.stack, time);
+    profile.add(activity_of(sample), stack_during(sample, stretch), time);
   });
 }
 
@@ -149,7 +139,7 @@ void HostSamples::add_others_to(HostProfile& profile, Index thread, Interval str
     for_each(other == thread ? kNone : other, stretch, [&](const StackSample& sample, Time time) {
       const Activity activity = activity_of(sample);
       if (!is_rest(activity) && activity != Activity::kAwaitingLock &&
-          activity != Activity::kAwaitingGil && activity != Activity::kBlocked)
+          activity != Activity::kAwaitingGil && activity != Activity::kInBackwardPass && activity != Activity::kBlocked)
         profile.add(activity, sample.stack, time);
     });
   }

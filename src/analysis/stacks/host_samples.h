@@ -12,7 +12,7 @@
 
 namespace warptrace {
 
-// What a Python thread is doing, by its state and by data/analysis/host_activities.csv.
+// What a Python thread is doing, by its state and by data/stacks/purposes.csv.
 enum class Activity : std::uint8_t {
   kComputing,
   kLoadingData,
@@ -30,13 +30,14 @@ enum class Activity : std::uint8_t {
   kAwaitingLock,
   kUsingFiles,
   kBlocked,
+  kInBackwardPass,
 };
 
-constexpr std::array<std::string_view, 16> kActivityNames = {
+constexpr std::array<std::string_view, 17> kActivityNames = {
     "computing",      "loading data", "awaiting workers",   "starting workers",
     "saving",         "logging",      "compiling",          "fetching",
     "importing",      "awaiting input", "sleeping",         "collecting garbage",
-    "awaiting the GIL", "awaiting a lock", "using files",   "blocked"};
+    "awaiting the GIL", "awaiting a lock", "using files",   "blocked", "in the backward pass"};
 
 // Whether the thread has chosen to do nothing, or has nothing to do.
 constexpr bool is_rest(Activity activity) {
@@ -101,6 +102,7 @@ class HostSamples {
   void add_others_to(HostProfile& profile, Index thread, Interval stretch) const;
 
  private:
+  StackId stack_during(const StackSample& sample, Interval stretch) const;
   void classify_stacks();
   void find_main_threads();
 

@@ -13,7 +13,7 @@ std::optional<RestSummary> summarize_rests(const TraceView& view) {
                             : Interval{first.start, trace.operations[trace.operations.size() - 1].start};
   const Time length = view.host_rests().length_in(process, span);
   HostProfile profile;
-  view.host_samples().add_to(profile, view.host_samples().main_thread(process), span);
+  view.host_rests().add_to(profile, view.host_samples(), process, span);
   const bool is_asleep =
       profile.time_of(Activity::kSleeping) > profile.time_of(Activity::kAwaitingInput);
   const std::vector<LineShare> places = view.call_sites().places(

@@ -14,6 +14,14 @@ std::string SourceLine::short_name() const {
   return line == 0 ? name : concat(name, ":", line);
 }
 
+std::string SourceLine::package() const {
+  constexpr std::string_view kInstalled = "-packages/";
+  const std::size_t at = file.rfind(kInstalled);
+  if (at == std::string::npos) return {};
+  const std::size_t start = at + kInstalled.size();
+  return file.substr(start, file.find_first_of("/.", start) - start);
+}
+
 std::string SourceLine::with_function() const {
   if (function.empty() || function == "<module>") return short_name();
   return concat(short_name(), " in ", elide(function, 48));

@@ -17,6 +17,8 @@ struct SourceLine {
 
   // "train.py:12", or "app" for a function of that program.
   std::string short_name() const;
+  // "PIL" for ".../site-packages/PIL/Image.py". "" unless it is of an installed package.
+  std::string package() const;
   // "train.py:12 in step".
   std::string with_function() const;
   // "train.py:12  loss.backward()", or without the source as with_function().
@@ -31,6 +33,7 @@ struct LineShare : SourceLine {
   // These are of the stack that has most of the time.
   std::string operator_name;
   std::optional<SourceLine> caller;  // the user's next line outwards, if that adds something
+  std::optional<SourceLine> inside;  // the line of a package that most of the time is in
   Time in_backward_pass = 0;         // the part of the time
 };
 

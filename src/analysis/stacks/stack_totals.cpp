@@ -110,7 +110,7 @@ std::vector<OperatorTotal> OperatorTotal::of(const TraceView& view) {
       by_name[sites.operator_of(stack)].add({.gpu_time = time, .operations = operations});
   }
   // A row that a selection cuts counts by the part that is selected.
-  std::unordered_map<StringId, double> counts;
+  std::unordered_map<StringId, std::array<double, 2>> counts;  // measured, and estimated
   for (const OperatorRuns& whole : trace.operator_runs) {
     const std::optional<OperatorRuns> runs = view.scope().clip(whole);
     if (!runs) continue;
@@ -119,7 +119,7 @@ std::vector<OperatorTotal> OperatorTotal::of(const TraceView& view) {
                                            : view.scope().selected_time(trace.process_of(whole),
                                                                         {runs->start, runs->end});
     const StringId name = sites.operator_of(whole.stack);
-    counts[name] += static_cast<double>(whole.count) * static_cast<double>(part) /
+    counts[name][whole.is_estimate ? 1 : 0] += static_cast<double>(whole.count) * static_cast<double>(part) /
                     static_cast<double>(length);
     accumulate(by_name[name].host_time, share_of(std::max<Time>(whole.host_time, 0), part, length));
   }
@@ -127,7 +127,11 @@ std::vector<OperatorTotal> OperatorTotal::of(const TraceView& view) {
   std::vector<OperatorTotal> rows;
   for (auto& [name, row] : by_name) {
     row.name = trace.text(name);
-    row.count = static_cast<std::uint64_t>(std::llround(std::min(counts[name], 1e18)));
+    const auto rounded = [](double count) {
+      return static_cast<std::uint64_t>(std::llround(std::min(count, 1e18)));
+    };
+    row.estimated = rounded(counts[name][1]);
+    row.count = rounded(counts[name][0]) + row.estimated;
     rows.push_back(std::move(row));
   }
   std::ranges::sort(rows, [](const OperatorTotal& a, const OperatorTotal& b) {
@@ -140,6 +144,7 @@ void OperatorTotal::add(const OperatorTotal& more) {
   count += more.count;
   accumulate(gpu_time, more.gpu_time);
   accumulate(host_time, more.host_time);
+  estimated += more.estimated;
   operations += more.operations;
 }
 

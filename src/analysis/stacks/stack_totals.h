@@ -36,6 +36,7 @@ struct OperatorTotal {
   Time gpu_time = 0;
   Time host_time = 0;
   std::uint64_t operations = 0;
+  std::uint64_t estimated = 0;  // of the count, with their host time
 
   static std::vector<OperatorTotal> of(const TraceView& view);
   std::string key() const { return name; }

@@ -5,43 +5,53 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/nanoseconds.h"
 
 namespace warptrace {
 
 // How often each of a framework's operators ran, and for how long. There are many more runs than
-// launches, so they are only added up. Any threads may use it without a lock.
+// launches, so they are only added up.
 class OperatorLog {
  public:
   struct Operator {
     const std::string name;
     std::atomic<std::uint64_t> count = 0;
     std::atomic<Time> host_time = 0;
+    // For the thread that drains: recent sums, beside `calls_`.
+    double usual_count = 0;
+    double usual_time = 0;
   };
 
-  // It lasts as long as the process. Past a limit, all new names share one.
+  struct Runs {
+    Operator* of;
+    std::uint64_t count;
+    Time host_time;
+  };
+
+  // For any thread, without a lock. It lasts as long as the process. Past a limit, all new names
+  // share one.
   Operator& named(std::string_view name);
 
-  // Calls visit(operator, count, host time) for those that ran since the last call.
-  void drain(const auto& visit) {
-    for (std::atomic<Operator*>& slot : slots_) {
-      if (Operator* known = slot.load(std::memory_order_acquire)) take(*known, visit);
-    }
-    take(others_, visit);
-  }
+  // The rest is for one thread.
+
+  // Those since the last call.
+  std::vector<Runs> drain();
+  // Notes that those runs went with so many launches and copies.
+  void note_usual(const std::vector<Runs>& runs, std::uint64_t calls);
+  // The runs that usually go with so many.
+  std::vector<Runs> estimate(std::uint64_t calls);
 
  private:
   static constexpr std::size_t kMaxNames = 2048;
 
-  static void take(Operator& known, const auto& visit) {
-    if (known.host_time.load(std::memory_order_relaxed) != 0)
-      visit(known, known.count.exchange(0), known.host_time.exchange(0));
-  }
+  std::vector<Operator*> all();
 
   std::array<std::atomic<Operator*>, 2 * kMaxNames> slots_{};
   std::atomic<std::size_t> names_ = 0;
   Operator others_{"(other operators)"};
+  double calls_ = 0;
 };
 
 }  // namespace warptrace

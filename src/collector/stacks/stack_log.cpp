@@ -1,5 +1,6 @@
 #include "collector/stacks/stack_log.h"
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -46,6 +47,9 @@ struct StackLog::ThreadOperators {
   std::array<OpenOperator, 32> slots;
   std::size_t depth;
   StackId last_forward;
+  bool is_autograds;
+  OperatorMemo::History history;
+  StackId of_open_call;
 
   std::span<OpenOperator> open() { return {slots.data(), depth}; }
 };
@@ -72,7 +76,16 @@ void StackLog::abandon() { listening = nullptr; }
 
 void StackLog::stop() {
   awaits_torch_ = false;
-  unhook_torch();
+  const std::lock_guard lock(mutex_);
+  has_stopped_ = true;
+  follow_memo();
+}
+
+// Mostly for the program's threads: ours could hold PyTorch's lock just as one of them forks.
+void StackLog::follow_memo() {
+  const bool wants_hook = memo_.wants_hook() && !has_stopped_;
+  if (has_torch_ && std::exchange(is_hooked_, wants_hook) != wants_hook)
+    switch_torch_hook(wants_hook);
 }
 
 void StackLog::find_python() {
@@ -99,6 +112,8 @@ void StackLog::find_torch() {
           }};
   try {
     awaits_torch_ = !hook_torch(kListener);
+    const std::lock_guard lock(mutex_);
+    has_torch_ = !awaits_torch_;
   } catch (const Error& error) {
     awaits_torch_ = false;
     refusals_.push_back("Operators and the lines of the backward pass were not recorded: " +
@@ -111,19 +126,48 @@ bool StackLog::is_about(const CallCatalog::Entry& call) const {
 }
 
 void StackLog::on_call(const CallCatalog::Entry& call, const cupti::CallbackData& data) {
+  if (data.site != cupti::kApiEnter) {
+    own_operators().of_open_call = 0;
+    return;
+  }
   // The driver's part of a runtime call has that call's id.
   if (by_correlation_.get(data.correlation) != 0) return;
   std::unique_lock lock(mutex_);
-  StackId stack = python_stack();
+  StackId stack = has_torch_ ? stack_with_operators(call, data) : python_stack({});
   if (native_ && is_worth_unwinding(call, data)) stack = native_->extend(tree_, stack, lock);
-  by_correlation_.set(data.correlation, counting_drops(stack));
+  if (stack == StackTree::kDropped) ++dropped_;
+  own_operators().of_open_call = stack == StackTree::kDropped ? 0 : stack;
+  by_correlation_.set(data.correlation, own_operators().of_open_call);
 }
 
+StackId StackLog::stack_with_operators(const CallCatalog::Entry& call,
+                                       const cupti::CallbackData& data) {
+  ThreadOperators& thread = own_operators();
+  const bool launches = call.kind == CallKind::kKernelLaunch;
+  const OperatorMemo::Call seen{
+      .python = python_stack({}),
+      .what = launches ? reinterpret_cast<std::uintptr_t>(data.kernel) : call.id,
+      .sequence = torch_sequence_number(),
+      .is_work = launches || call.kind == CallKind::kGraphLaunch || call.kind == CallKind::kCopy ||
+                 call.kind == CallKind::kMemset,
+      .on_autograd_thread = thread.is_autograds};
+  const StackId stack = memo_.stack_for(seen, thread.history, [&] {
+    return thread.depth == 0 ? seen.python : python_stack(thread.open());
+  });
+  // Without the hook, a backward pass on the caller's own thread would not be known for one.
+  if (!thread.is_autograds && std::ranges::any_of(thread.open(), &OpenOperator::is_backward))
+    memo_.distrust();
+  follow_memo();
+  return stack;
+}
+
+// A node that is not captured from a call is added by hand, or is a copy in the making.
 StackId StackLog::stack_of_new_graph_node() {
+  if (const StackId captured = own_operators().of_open_call) return captured;
   std::unique_lock lock(mutex_);
-  const StackId stack = python_stack();
-  const bool unwinds = native_ && (!has_python_ || settings_.wants_every_native_stack());
-  return counting_drops(unwinds ? native_->extend(tree_, stack, lock) : stack);
+  StackId stack = python_stack({});
+  if (native_ && !has_python_) stack = native_->extend(tree_, stack, lock);
+  return stack == StackTree::kDropped ? 0 : stack;
 }
 
 // Under Python, native stacks are deep and many, and name none of the user's lines.
@@ -136,16 +180,9 @@ bool StackLog::is_worth_unwinding(const CallCatalog::Entry& call, const cupti::C
          call.kind == CallKind::kFree;
 }
 
-StackId StackLog::counting_drops(StackId stack) {
-  if (stack != StackTree::kDropped) return stack;
-  ++dropped_;
-  return 0;
-}
-
 // The frames beneath an operator stand still while it runs, so they are read once for all of it.
-StackId StackLog::python_stack() {
+StackId StackLog::python_stack(std::span<OpenOperator> open) {
   if (!python_) return 0;
-  const std::span<OpenOperator> open = own_operators().open();
   std::size_t next = open.size();
   while (next > 0 && open[next - 1].stack == 0 && open[next - 1].forward == 0) --next;
   StackId stack = 0;
@@ -211,10 +248,11 @@ void StackLog::on_operator_begins(const TorchOperator& started) {
       .is_wrapper = is_wrapper};
   ++thread.depth;
   if (started.is_backward) {
+    thread.is_autograds |= thread.open().back().top_frame == 0;
     link_to_forward(started, thread);
   } else if (started.sequence >= 0) {
     const std::lock_guard lock(mutex_);
-    by_forward_operator_.set(forward_key(started), python_stack());
+    by_forward_operator_.set(forward_key(started), python_stack(thread.open()));
   }
 }
 
@@ -255,15 +293,30 @@ void StackLog::drain(Outbox& outbox) {
 
   const Time now = settings_.clock.now();
   const Time since = std::exchange(last_drained_, now);
-  const bool is_admitted = window_.admits_span(since, now);
+  const std::vector<OperatorLog::Runs> measured = operators_.drain();
+  std::uint64_t runs = 0;
+  for (const OperatorLog::Runs& own : measured) runs += own.count;
   const Index thread = python_ ? outbox.known_thread(process_id()) : 0;
+
   const std::lock_guard lock(mutex_);
-  operators_.drain([&](const OperatorLog::Operator& named, std::uint64_t count, Time host_time) {
-    const StackId stack = is_admitted ? extend(0, named, CallFrameKind::kOperator) : 0;
-    if (stack != 0 && stack != StackTree::kDropped)
-      outbox.rows().operator_runs.push_back({since, now, count, host_time, thread, stack});
-  });
+  const OperatorMemo::Period period = memo_.end_period(now - since, runs);
+  if (period.hooked_calls > 0) operators_.note_usual(measured, period.hooked_calls);
+  if (window_.admits_span(since, now)) {
+    add_runs(outbox, measured, {.start = since, .end = now, .thread = thread});
+    add_runs(outbox, operators_.estimate(period.unhooked_calls),
+             {.start = since, .end = now, .thread = thread, .is_estimate = true});
+  }
   tree_.drain(outbox);
+}
+
+void StackLog::add_runs(Outbox& outbox, const std::vector<OperatorLog::Runs>& runs,
+                        OperatorRuns row) {
+  for (const auto& [named, count, host_time] : runs) {
+    row.count = count;
+    row.host_time = host_time;
+    row.stack = extend(0, *named, CallFrameKind::kOperator);
+    if (row.stack != StackTree::kDropped) outbox.rows().operator_runs.push_back(row);
+  }
 }
 
 }  // namespace warptrace

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "collector/outbox.h"
 #include "collector/stacks/native_stacks.h"
 #include "collector/stacks/operator_log.h"
+#include "collector/stacks/operator_memo.h"
 #include "collector/stacks/recent_stacks.h"
 #include "collector/stacks/torch_hook.h"
 #include "collector/window.h"
@@ -34,6 +36,8 @@ class StackLog {
   bool is_about(const CallCatalog::Entry& call) const;
   void on_call(const CallCatalog::Entry& call, const cupti::CallbackData& data);
   StackId stack_of_new_graph_node();
+  // Whether only the first launches need a stack, if they come very fast.
+  bool may_skip_launches() const { return !has_python_ && !settings_.wants_every_native_stack(); }
 
   // For the collector's thread.
   void prepare() { by_correlation_.touch_pages(); }
@@ -54,10 +58,12 @@ class StackLog {
 
   // These need the lock.
   bool is_worth_unwinding(const CallCatalog::Entry& call, const cupti::CallbackData& data);
-  StackId python_stack();
+  StackId stack_with_operators(const CallCatalog::Entry& call, const cupti::CallbackData& data);
+  StackId python_stack(std::span<OpenOperator> open);
+  void follow_memo();
+  void add_runs(Outbox& outbox, const std::vector<OperatorLog::Runs>& runs, OperatorRuns row);
   StackId extend(StackId stack, const python::RawFrame& frame);
   StackId extend(StackId stack, const OperatorLog::Operator& named, CallFrameKind kind);
-  StackId counting_drops(StackId stack);
 
   const CaptureSettings& settings_;
   const Window& window_;
@@ -74,6 +80,10 @@ class StackLog {
 
   std::mutex mutex_;
   StackTree tree_;
+  OperatorMemo memo_;
+  bool has_torch_ = false;
+  bool is_hooked_ = true;
+  bool has_stopped_ = false;
   std::optional<NativeStacks> native_;
   std::unordered_set<const void*> launched_kernels_;
   std::vector<python::RawFrame> frames_;

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <memory>
 #include <string>
-#include <utility>
 
 #include "base/file.h"
 #include "base/library.h"
@@ -40,7 +39,9 @@ struct {
   TorchListener listener{};
   std::size_t forward_thread = 0;
   const char* (*name_of)(const void* record) = nullptr;
-  void (*remove)(std::uint64_t handle) = nullptr;
+  void (*disable)(std::uint64_t handle) = nullptr;
+  void (*enable)(std::uint64_t handle) = nullptr;
+  std::uint64_t (*sequence_number)() = nullptr;
   std::uint64_t handle = 0;
 } hook;
 
@@ -108,15 +109,17 @@ bool hook_torch(const TorchListener& listener) {
   const Library library(core);
   std::uint64_t (*add)(RecordFunctionCallback) = nullptr;
   if (!library.bind(hook.name_of, "_ZNK2at14RecordFunction4nameEv") ||
-      !library.bind(hook.remove, "_ZN2at14removeCallbackEm") ||
+      !library.bind(hook.disable, "_ZN2at15disableCallbackEm") ||
+      !library.bind(hook.enable, "_ZN2at16reenableCallbackEm") ||
+      !library.bind(hook.sequence_number, "_ZN2at15sequence_number4peekEv") ||
       !library.bind(add, "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE"))
     throw Error(concat("this build of PyTorch ", release, " has no callbacks for operators"));
   hook.handle = add({.start = on_start, .end = on_end});
   return true;
 }
 
-void unhook_torch() {
-  if (hook.handle != 0) hook.remove(std::exchange(hook.handle, 0));
-}
+void switch_torch_hook(bool on) { (on ? hook.enable : hook.disable)(hook.handle); }
+
+std::uint64_t torch_sequence_number() { return hook.sequence_number(); }
 
 }  // namespace warptrace

@@ -24,6 +24,12 @@ struct TorchListener {
 // False if PyTorch is not loaded, yet. Throws Error for a release that is not known.
 bool hook_torch(const TorchListener& listener);
 
-void unhook_torch();
+// These need a hook.
+
+// Operators that have begun still tell of their end.
+void switch_torch_hook(bool on);
+
+// How many nodes autograd has made on this thread.
+std::uint64_t torch_sequence_number();
 
 }  // namespace warptrace

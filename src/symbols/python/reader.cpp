@@ -120,7 +120,7 @@ bool Reader::read_text(Address object, std::string& text) const {
 
 std::optional<StackFrame> Reader::describe(const Code& code, std::int32_t offset) const {
   const std::uint32_t line = line_at(layout().minor, code.line_table, code.first_line, offset);
-  if (line == 0 && code.file == code.function) return std::nullopt;  // as the one around __init__
+  if ((line == 0 && code.file == code.function) || code.file == "<shim>") return std::nullopt;
   return StackFrame{.function = code.function, .file = code.file, .line = line};
 }
 

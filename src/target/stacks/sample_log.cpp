@@ -1,9 +1,9 @@
 #include "target/stacks/sample_log.h"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
+#include "trace/stacks/purposes.h"
 #include "trace/stacks/python_frames.h"
 #include "trace/stacks/user_code.h"
 
@@ -11,29 +11,34 @@ namespace warptrace {
 namespace {
 
 constexpr std::size_t kMaxPendingRows = std::size_t{1} << 20;
+constexpr std::size_t kMaxCodesRemembered = std::size_t{1} << 16;
 
 // A look takes about this long, and the bytes below it would only be noise to compress.
 Time coarse(Time time) { return time >> 16 << 16; }
 
-// How an installed package imports itself makes thousands of stacks that nobody can act on, so
-// they end at its module.
-std::size_t lines_worth_keeping(const std::vector<ThreadLook::Line>& lines) {
-  for (std::size_t at = 1; at < lines.size(); ++at) {
-    const StackFrame& frame = lines[at].frame;
-    if (frame.function == "<module>" && lines[at - 1].frame.file.starts_with("<frozen importlib") &&
-        !is_user_file(frame.file))
-      return at + 1;
-  }
-  return lines.size();
-}
-
 }  // namespace
+
+// The insides of a compiler, and of an installed package's import, make thousands of stacks that
+// nobody can act on.
+bool SampleLog::ends_stack(const ThreadLook::Line& line, const ThreadLook::Line* caller) {
+  const StackFrame& frame = line.frame;
+  if (frame.function == "<module>") {
+    return caller != nullptr && caller->frame.file.starts_with("<frozen importlib") &&
+           !is_user_file(frame.file);
+  }
+  if (compiles_.size() == kMaxCodesRemembered) compiles_.clear();
+  const auto [entry, is_new] = compiles_.try_emplace(line.code);
+  if (is_new) entry->second = purpose_of(frame.file, frame.function) == "compiling";
+  return entry->second;
+}
 
 StackId SampleLog::stack_of(const ThreadLook& look) {
   StackId stack = look.is_cut ? root_of_cut_stack(tree_) : 0;
-  for (const ThreadLook::Line& line : std::span(look.lines).first(lines_worth_keeping(look.lines))) {
+  const ThreadLook::Line* caller = nullptr;
+  for (const ThreadLook::Line& line : look.lines) {
     stack = tree_.extend(stack, {line.code, line.frame.line},
                          [&] { return definition_of(&line.frame); });
+    if (ends_stack(line, std::exchange(caller, &line))) break;
   }
   dropped_ += stack == StackTree::kDropped ? 1 : 0;
   return stack == StackTree::kDropped ? 0 : stack;

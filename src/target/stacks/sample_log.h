@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "symbols/stack_frame.h"
@@ -50,12 +51,14 @@ class SampleLog {
     Time since = 0;
   };
 
+  bool ends_stack(const ThreadLook::Line& line, const ThreadLook::Line* caller);
   StackId stack_of(const ThreadLook& look);
   void close_rest(std::uint32_t tid, Latest& latest);
 
   std::mutex mutex_;
   StackTree tree_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, Latest> latest_;  // by pid and tid
+  std::unordered_map<std::uint64_t, bool> compiles_;  // by code
   std::vector<Row> rows_;
   std::uint64_t dropped_ = 0;
   std::set<std::string> told_;

@@ -1,5 +1,9 @@
 """Launches from inside PyTorch's operators, on the CPU. Lines to be named say so."""
 
+import _thread
+import functools
+import itertools
+import queue
 import sys
 import threading
 
@@ -42,7 +46,29 @@ class Loaded(torch.utils.data.Dataset):
         return sum(range(1_500_000))  # slow item
 
 
-if sys.argv[1] == "operators":
+def train(steps):
+    """Autograd's thread has no Python frames, as on a GPU, and each step has many operators."""
+    engine = torch.autograd.Variable._execution_engine
+    passes, done = queue.SimpleQueue(), queue.SimpleQueue()
+    backward = functools.partial(engine.run_backward, allow_unreachable=True, accumulate_grad=True)
+    _thread.start_new_thread(list, (map(done.put, itertools.starmap(backward, iter(passes.get, None))),))
+    of_sin, of_exp = launching("of_sin"), launching("of_exp")
+    forward = launcher("forward")
+    for _ in range(steps):
+        values = torch.ones(4, requires_grad=True)
+        for _ in range(20):
+            with of_sin:
+                values = values.view(4).sin()  # trained sin
+        with of_exp:
+            values = values.exp()  # trained exp
+        forward()  # trained forward
+        passes.put(((values,), (torch.ones(4),), False, False, ()))
+        done.get()
+
+
+if sys.argv[1] == "train":
+    train(2000)
+elif sys.argv[1] == "operators":
     for _ in range(5):
         step()
 else:

@@ -1,0 +1,82 @@
+#include "collector/stacks/operator_memo.h"
+
+#include <utility>
+
+namespace warptrace {
+namespace {
+
+constexpr std::size_t kMaxKeys = std::size_t{1} << 18;
+// The hook rests only where it would take more than a hundredth of the time.
+constexpr Time kCostOfARun = 500;
+// Then it wakes, to check the memo and to count and time the operators.
+constexpr Time kRest = 3 * kSecond;
+constexpr std::uint64_t kPassesToRest = 5;
+
+std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+  return (hash ^ hash >> 32) + 1;
+}
+
+}  // namespace
+
+std::uint64_t OperatorMemo::key_for(const Call& call, History& history) {
+  const std::uint64_t own = mixed(mixed(0, call.python), call.what);
+  if (call.on_autograd_thread) {
+    if (!call.is_work) return mixed(graph_, own);
+    if (!std::exchange(is_in_backward_pass_, true)) {
+      graph_ = mixed(graph_, last_forward_);
+      ++passes_;
+    }
+    return graph_ = mixed(graph_, own);
+  }
+  // One line of Python may run several operators.
+  const std::uint64_t key = mixed(own, history.python == call.python ? history.what : 0);
+  if (!call.is_work) return key;
+  if (const std::uint64_t nodes = call.sequence - history.sequence; nodes != 0) {
+    if (std::exchange(is_in_backward_pass_, false)) {
+      graph_ = 0;
+      has_missed_graph_ = false;
+    }
+    has_missed_graph_ |= !has_settled_;
+    graph_ = mixed(mixed(graph_, call.python), nodes);
+  }
+  if (call.python != 0) last_forward_ = call.python;
+  history = {call.python, call.what, call.sequence};
+  return key;
+}
+
+void OperatorMemo::learn(const Call& call, std::uint64_t key, std::optional<StackId> known,
+                         StackId observed) {
+  if (!can_trust_hook(call)) {
+    if (!call.is_work || is_hooked_) return;
+    // A program that keeps changing should keep the hook.
+    must_foresee_ *= 2;
+    return wake();
+  }
+  if (call.is_work) foreseen_ = known == observed ? foreseen_ + 1 : 0;
+  if (stacks_.size() == kMaxKeys) stacks_.clear();
+  stacks_[key] = observed;
+}
+
+void OperatorMemo::wake() {
+  is_hooked_ = true;
+  passes_ = foreseen_ = 0;
+}
+
+OperatorMemo::Period OperatorMemo::end_period(Time length, std::uint64_t operator_runs) {
+  const Period period{std::exchange(hooked_calls_, 0), std::exchange(unhooked_calls_, 0)};
+  const bool is_costly = static_cast<Time>(operator_runs) * kCostOfARun > length / 100;
+  if (!is_hooked_) {
+    rest_left_ -= period.unhooked_calls > 0 ? length : 0;
+    if (rest_left_ <= 0) wake();
+  } else if (!has_settled_) {
+    has_settled_ = period.unhooked_calls == 0 && period.hooked_calls > 0;
+  } else if (is_costly && foreseen_ >= must_foresee_ &&
+             (passes_ == 0 || passes_ >= kPassesToRest)) {
+    is_hooked_ = has_settled_ = false;
+    rest_left_ = kRest;
+  }
+  return period;
+}
+
+}  // namespace warptrace
