@@ -40,13 +40,13 @@ TEST(Stacks, AMillionDistinctOnesFillTheTreeAndLeaveTheKnownOnesAlone) {
   const auto stack_for = [&](std::uint64_t code) {
     return tree.extend(0, {code}, [&] {
       ++defined;
-      return std::vector<StackTree::Definition>(1);
+      return StackTree::Definition();
     });
   };
   std::size_t dropped = 0;
   for (std::uint64_t code = 0; code < 1'000'000; ++code)
     dropped += stack_for(code) == StackTree::kDropped ? 1U : 0U;
-  EXPECT_EQ(defined, StackTree::kMaxFrames);
+  EXPECT_EQ(defined, StackTree::kMaxKeys);
   EXPECT_EQ(dropped, 1'000'000 - defined);
   EXPECT_EQ(stack_for(41), 42U);
 }

@@ -79,8 +79,7 @@ std::uint32_t NativeStacks::remember(const void* anchor, const Unwound& stack) {
   }
   for (const Place& place : paths_[*number]) {
     stack = tree.extend(stack, {place.offset, place.module, CallFrameKind::kNative}, [&] {
-      return std::vector<StackTree::Definition>{
-          {.module = modules_[place.module], .address = place.offset}};
+      return StackTree::Definition{.module = modules_[place.module], .address = place.offset};
     });
   }
   return stack;

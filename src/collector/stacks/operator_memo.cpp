@@ -1,5 +1,6 @@
 #include "collector/stacks/operator_memo.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace warptrace {
@@ -9,7 +10,8 @@ constexpr std::size_t kMaxKeys = std::size_t{1} << 18;
 // The hook rests only where it would take more than a hundredth of the time.
 constexpr Time kCostOfARun = 500;
 // Then it wakes, to check the memo and to count and time the operators.
-constexpr Time kRest = 3 * kSecond;
+constexpr std::uint64_t kRestOverCheck = 40;
+constexpr std::uint64_t kLongestCheck = 10'000;
 constexpr std::uint64_t kPassesToRest = 5;
 
 std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
@@ -50,7 +52,7 @@ void OperatorMemo::learn(const Call& call, std::uint64_t key, std::optional<Stac
   if (!can_trust_hook(call)) {
     if (!call.is_work || is_hooked_) return;
     // A program that keeps changing should keep the hook.
-    must_foresee_ *= 2;
+    must_foresee_ = std::min(2 * must_foresee_, kMaxKeys);
     return wake();
   }
   if (call.is_work) foreseen_ = known == observed ? foreseen_ + 1 : 0;
@@ -67,14 +69,14 @@ OperatorMemo::Period OperatorMemo::end_period(Time length, std::uint64_t operato
   const Period period{std::exchange(hooked_calls_, 0), std::exchange(unhooked_calls_, 0)};
   const bool is_costly = static_cast<Time>(operator_runs) * kCostOfARun > length / 100;
   if (!is_hooked_) {
-    rest_left_ -= period.unhooked_calls > 0 ? length : 0;
-    if (rest_left_ <= 0) wake();
+    rest_left_ -= std::min(rest_left_, period.unhooked_calls);
+    if (rest_left_ == 0) wake();
   } else if (!has_settled_) {
     has_settled_ = period.unhooked_calls == 0 && period.hooked_calls > 0;
   } else if (is_costly && foreseen_ >= must_foresee_ &&
              (passes_ == 0 || passes_ >= kPassesToRest)) {
     is_hooked_ = has_settled_ = false;
-    rest_left_ = kRest;
+    rest_left_ = kRestOverCheck * std::min(foreseen_, kLongestCheck);
   }
   return period;
 }

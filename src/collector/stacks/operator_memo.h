@@ -18,7 +18,7 @@ class OperatorMemo {
  public:
   struct Call {
     StackId python = 0;
-    std::uint64_t what = 0;      // its kernel, or else which call it is
+    std::uint64_t what = 0;      // its kernel or which call it is, and its place in its line
     std::uint64_t sequence = 0;  // autograd's count of the nodes that its thread has made
     bool is_work = false;        // others, such as allocations, may come and go
     bool on_autograd_thread = false;
@@ -75,7 +75,7 @@ class OperatorMemo {
   std::uint64_t passes_ = 0;    // backward ones since it woke
   std::uint64_t foreseen_ = 0;  // calls in a row that were as the memo said
   std::uint64_t must_foresee_ = 1000;
-  Time rest_left_ = 0;
+  std::uint64_t rest_left_ = 0;  // in calls
   std::uint64_t hooked_calls_ = 0;
   std::uint64_t unhooked_calls_ = 0;
 };

@@ -144,9 +144,11 @@ StackId StackLog::stack_with_operators(const CallCatalog::Entry& call,
                                        const cupti::CallbackData& data) {
   ThreadOperators& thread = own_operators();
   const bool launches = call.kind == CallKind::kKernelLaunch;
+  const StackId python = python_stack({});
+  const std::uint64_t offset = frames_.empty() ? 0 : static_cast<std::uint32_t>(frames_[0].offset);
   const OperatorMemo::Call seen{
-      .python = python_stack({}),
-      .what = launches ? reinterpret_cast<std::uintptr_t>(data.kernel) : call.id,
+      .python = python,
+      .what = (launches ? reinterpret_cast<std::uintptr_t>(data.kernel) : call.id) ^ offset << 48,
       .sequence = torch_sequence_number(),
       .is_work = launches || call.kind == CallKind::kGraphLaunch || call.kind == CallKind::kCopy ||
                  call.kind == CallKind::kMemset,
@@ -223,15 +225,18 @@ StackId StackLog::extend(StackId stack, const python::RawFrame& frame) {
   const auto read = [&] { return !python_->is_ending() && reader.read_code(frame.code, code_); };
   if (version == 0 && !read()) return StackTree::kDropped;
   const std::uint64_t code = version == 0 ? code_.hash() : frame.code ^ version * 0x9E3779B97F4A7C15;
-  return tree_.extend(stack, {code, static_cast<std::uint32_t>(frame.offset)}, [&] {
-    return definition_of(version == 0 || read() ? reader.describe(code_, frame.offset)
-                                                : std::nullopt);
+  // A call's offset changes as the interpreter specialises it, so a frame goes by its line.
+  const StackTree::Key at_offset{~code, static_cast<std::uint32_t>(frame.offset)};
+  return tree_.find_or(stack, at_offset, [&] {
+    if (version != 0 && !read()) return StackTree::kDropped;
+    const std::optional<StackFrame> line = reader.describe(code_, frame.offset);
+    return line ? extend_by_line(tree_, stack, code_.hash(), *line) : stack;
   });
 }
 
 StackId StackLog::extend(StackId stack, const OperatorLog::Operator& named, CallFrameKind kind) {
   return tree_.extend(stack, {reinterpret_cast<std::uintptr_t>(&named), 0, kind}, [&] {
-    return std::vector<StackTree::Definition>{{.function = named.name}};
+    return StackTree::Definition{.function = named.name};
   });
 }
 

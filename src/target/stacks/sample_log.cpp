@@ -36,8 +36,7 @@ StackId SampleLog::stack_of(const ThreadLook& look) {
   StackId stack = look.is_cut ? root_of_cut_stack(tree_) : 0;
   const ThreadLook::Line* caller = nullptr;
   for (const ThreadLook::Line& line : look.lines) {
-    stack = tree_.extend(stack, {line.code, line.frame.line},
-                         [&] { return definition_of(&line.frame); });
+    stack = extend_by_line(tree_, stack, line.code, line.frame);
     if (ends_stack(line, std::exchange(caller, &line))) break;
   }
   dropped_ += stack == StackTree::kDropped ? 1 : 0;

@@ -3,7 +3,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/error.h"
 #include "trace/stacks/stack_tree.h"
@@ -24,16 +23,18 @@ inline void count_dropped_stacks(BatchBuilder& builder, std::uint64_t count) {
                      count);
 }
 
-// Takes an optional frame with a function, a file and a line.
-std::vector<StackTree::Definition> definition_of(const auto& frame) {
-  if (!frame) return {};
-  return {{.function = frame->function, .file = frame->file, .line = frame->line}};
+// Takes a frame with a function, a file and a line, and a number that tells its code object.
+inline StackId extend_by_line(StackTree& tree, StackId caller, std::uint64_t code,
+                              const auto& frame) {
+  return tree.extend(caller, {code, frame.line}, [&] {
+    return StackTree::Definition{.function = frame.function, .file = frame.file, .line = frame.line};
+  });
 }
 
 // It stands for the outer frames of a stack that is too deep to keep.
 inline StackId root_of_cut_stack(StackTree& tree) {
   return tree.extend(0, {}, [] {
-    return std::vector<StackTree::Definition>{{.function = "(outer frames left out)"}};
+    return StackTree::Definition{.function = "(outer frames left out)"};
   });
 }
 

@@ -4,16 +4,17 @@
 
 namespace warptrace {
 
-StackId StackTree::add(StackId caller, const Key& key, std::vector<Definition> frames) {
+StackId StackTree::add(StackId caller, CallFrameKind kind, std::optional<Definition> frame) {
+  if (!frame) return caller;
+  pending_.push_back({{.id = ++last_id_, .caller = caller, .kind = kind}, *std::move(frame)});
+  return last_id_;
+}
+
+StackId StackTree::remember(StackId caller, const Key& key, StackId stack) {
   if (2 * used_ >= slots_.size()) {
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
       if (slot.is_used) find(slot.caller, slot.key) = slot;
     }
-  }
-  StackId stack = caller;
-  for (Definition& names : frames) {
-    pending_.push_back({{.id = last_id_ + 1, .caller = stack, .kind = key.kind}, std::move(names)});
-    stack = ++last_id_;
   }
   find(caller, key) = {.key = key, .caller = caller, .stack = stack, .is_used = true};
   ++used_;

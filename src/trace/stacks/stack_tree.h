@@ -17,7 +17,7 @@ class StackTree {
  public:
   // What is returned once the tree is full. Extending it gives the same again.
   static constexpr StackId kDropped = UINT32_MAX;
-  static constexpr std::size_t kMaxFrames = std::size_t{1} << 18;
+  static constexpr std::size_t kMaxKeys = std::size_t{1} << 19;
 
   // Tells the callees of one caller apart.
   struct Key {
@@ -35,12 +35,16 @@ class StackTree {
     std::uint64_t address = 0;
   };
 
-  // `define` returns the Definitions of the frames that the key stands for, the outermost first.
-  // There may be none.
+  // `define` returns the frame's optional Definition. Without one, the stack stays as it is.
   StackId extend(StackId caller, const Key& key, const auto& define) {
+    return find_or(caller, key, [&] { return add(caller, key.kind, define()); });
+  }
+
+  // What `make` returned the first time. So several keys can lead to one frame.
+  StackId find_or(StackId caller, const Key& key, const auto& make) {
     if (caller == kDropped) return kDropped;
     if (const Slot& slot = find(caller, key); slot.is_used) return slot.stack;
-    return used_ < kMaxFrames && last_id_ < kMaxFrames ? add(caller, key, define()) : kDropped;
+    return used_ < kMaxKeys ? remember(caller, key, make()) : kDropped;
   }
 
   // Adds the new frames to the batch.
@@ -68,7 +72,8 @@ class StackTree {
       at = (at + 1) & mask;
     return slots_[at];
   }
-  StackId add(StackId caller, const Key& key, std::vector<Definition> frames);
+  StackId add(StackId caller, CallFrameKind kind, std::optional<Definition> frame);
+  StackId remember(StackId caller, const Key& key, StackId stack);
 
   std::vector<Slot> slots_ = std::vector<Slot>(1024);
   std::size_t used_ = 0;
