@@ -84,7 +84,9 @@ def launches(results: Results, rounds: int | None, mode: str) -> None:
     )
     del entrants["floor"]
     if entrants.pop("no stacks", None):
-        results.at_most("storm: over no stacks", slowdown["warptrace"] / slowdown["no stacks"], 1.01)
+        results.at_most(
+            "storm: over no stacks", slowdown["warptrace"] / slowdown["no stacks"], 1.01
+        )
     if mode == "storm" and "nsys" in (entrants := with_nsys(entrants)):
         slowdown = race(mode, known(mode), entrants, rounds or 9, kernels=200_000)
         results.at_most(f"{mode}: slowdown, beside nsys", slowdown["warptrace"], slowdown["nsys"])

@@ -12,12 +12,12 @@
 namespace warptrace {
 namespace {
 
-struct alignas(kCacheLine) Activity {
+struct alignas(kCacheLine) StreamActivity {
   Coverage coverage;
   CellCoverage cells;
   std::uint64_t operations = 0;
 
-  explicit Activity(Interval span) : cells(span, kTimelineCells) {}
+  explicit StreamActivity(Interval span) : cells(span, kTimelineCells) {}
 
   void add(const Operation& operation) {
     cells.add(coverage.add(operation.start, operation.end));
@@ -82,7 +82,7 @@ class DeviceSweep {
 
  private:
   DeviceSummary summary_;
-  Activity all_;
+  StreamActivity all_;
   Coverage kernels_;
   Coverage communication_;
   Coverage compute_;
@@ -108,13 +108,13 @@ std::vector<std::optional<DeviceSweep>> start_sweeps(const Trace& trace, Interva
   return sweeps;
 }
 
-void add_streams(const Trace& trace, const std::vector<std::optional<Activity>>& by_stream,
+void add_streams(const Trace& trace, const std::vector<std::optional<StreamActivity>>& by_stream,
                  DeviceSummary& summary) {
   std::set<std::pair<Index, std::uint32_t>> real_streams;
   std::set<std::int32_t> ranks;
   for (std::size_t index = 0; index < by_stream.size(); ++index) {
     const Stream& stream = trace.streams[index];
-    const std::optional<Activity>& activity = by_stream[index];
+    const std::optional<StreamActivity>& activity = by_stream[index];
     if (!activity || std::cmp_not_equal(stream.device, summary.device)) continue;
     const Identity& process = trace.processes[stream.process].identity;
     summary.streams.push_back({.id = stream.id,
@@ -136,7 +136,7 @@ void add_streams(const Trace& trace, const std::vector<std::optional<Activity>>&
 
 std::vector<DeviceSummary> summarize_devices(const Trace& trace, Interval least_span) {
   std::vector<std::optional<DeviceSweep>> sweeps = start_sweeps(trace, least_span);
-  std::vector<std::optional<Activity>> by_stream(trace.streams.size());
+  std::vector<std::optional<StreamActivity>> by_stream(trace.streams.size());
   std::vector<char> communicates(trace.strings.size());
   std::ranges::transform(trace.strings, communicates.begin(), is_communication);
   for (const Operation& operation : trace.operations) {
@@ -144,7 +144,7 @@ std::vector<DeviceSummary> summarize_devices(const Trace& trace, Interval least_
     if (!sweep) continue;
     const Work& work = trace.work_of(operation);
     sweep->add(operation, work, communicates[work.name] != 0);
-    std::optional<Activity>& activity = by_stream[operation.stream];
+    std::optional<StreamActivity>& activity = by_stream[operation.stream];
     if (!activity) activity.emplace(sweep->span());
     activity->add(operation);
   }

@@ -175,15 +175,16 @@ std::vector<LineChange> line_changes(const WorkSummary& before, std::uint64_t ro
                                      const WorkSummary& after, std::uint64_t rounds_after) {
   if (before.lines.empty() || after.lines.empty()) return {};
   const auto has_text = [](const WorkSummary& work) {
-    return std::ranges::any_of(work.lines, [](const LineTotal& row) { return !row.source.empty(); });
+    return std::ranges::any_of(work.lines,
+                               [](const LineTotal& row) { return !row.source.empty(); });
   };
   const bool goes_by_text = has_text(before) && has_text(after);
   std::map<std::pair<std::string, std::string>, LineChange> by_key;
   const auto add = [&](const WorkSummary& work, std::uint64_t rounds,
                        std::optional<Time> LineChange::* side) {
     for (const LineTotal& row : work.lines) {
-      LineChange& change =
-          by_key[{row.function, goes_by_text && !row.source.empty() ? row.source : row.short_name()}];
+      LineChange& change = by_key[{
+          row.function, goes_by_text && !row.source.empty() ? row.source : row.short_name()}];
       if (!(change.*side)) static_cast<SourceLine&>(change) = static_cast<const SourceLine&>(row);
       change.*side = (change.*side).value_or(0) + row.weight() / static_cast<Time>(rounds);
     }

@@ -67,7 +67,7 @@ struct Diff {
   Time span_before = 0;
   Time span_after = 0;
   std::optional<Iterations> iterations;
-  std::vector<Change> changes;  // largest first
+  std::vector<Change> changes;    // largest first
   std::vector<LineChange> lines;  // likewise; empty unless both runs have stacks
   std::vector<ReadingChange> readings;
   std::vector<std::string> findings_fixed;

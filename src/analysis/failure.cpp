@@ -175,7 +175,8 @@ class FailureFinder {
                inside == nullptr
                    ? ""
                    : concat(" It was inside '", elide(trace_.text(inside->name), 40), "'.")),
-        fix_for(where.empty() ? Remedy::kHostHang : Remedy::kHostHangAtLine, view_.traits()), rank_of(process), where};
+        fix_for(where.empty() ? Remedy::kHostHang : Remedy::kHostHangAtLine, view_.traits()),
+        rank_of(process), where};
   }
 
   std::optional<RunFailure> bad_exit() const {

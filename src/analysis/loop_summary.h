@@ -31,8 +31,8 @@ struct StepSummary {
   Time per_step(Time total) const { return total / static_cast<Time>(count); }
 };
 
-constexpr std::array<std::string_view, 6> kStartUpPartNames = {"compiling", "autotuning", "loading",
-                                                               "host", "gpu", "imports"};
+constexpr std::array<std::string_view, 6> kStartUpPartNames = {
+    "compiling", "autotuning", "loading", "host", "gpu", "imports"};
 
 // All that lies before the steady steps, the first steps included.
 struct StartUp {

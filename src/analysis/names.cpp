@@ -81,6 +81,15 @@ bool is_communication(std::string_view kernel_name) {
   return contains(kernel_name, "nccl") || contains(kernel_name, "rccl");
 }
 
+std::string function_name(std::string_view symbol) {
+  if (symbol.starts_with("operator()")) return "a lambda";  // DWARF gives it no other name
+  std::string plain = demangle(symbol);
+  plain.resize(std::min(plain.find(" [clone "), plain.size()));
+  if (const std::size_t lambda = plain.find("::{lambda"); lambda < plain.find('<')) plain.resize(lambda);
+  while (plain.ends_with(" const") || plain.ends_with(" &")) plain.resize(plain.rfind(' '));
+  return shorten(plain);
+}
+
 bool is_cuda_glue(std::string_view function) {
   return function.starts_with("libcudart_") || function.starts_with("__cuda") ||
          function.starts_with("cudart") || contains(function, "__device_stub") ||

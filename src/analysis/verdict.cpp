@@ -20,7 +20,7 @@ constexpr double kMaxModelError = 0.03;
 // Over the GPUs, in the steps if there are any.
 struct DeviceSums {
   Time spans = 0;
-  Time idle = 0;  // without the pauses that a GPU needs between queued operations
+  Time idle = 0;     // without the pauses that a GPU needs between queued operations
   Time resting = 0;  // nor this, in which the program had nothing to do
   IdleTimes causes{};
   Time divisor = 1;  // for one GPU, and one step if there are any
@@ -138,10 +138,10 @@ Verdict explain_no_finding(const Report& report, const DeviceSums& sums, double 
                "kernel runs for ",
                format_duration(loop->steps.work_after - loop->steps.kernels_after), ".")};
   }
-  return {"healthy", concat("Healthy: the GPU is kept busy",
-                            sums.resting > sums.spans / 10 ? " whenever there is work" : "",
-                            ", and nothing found would save 2% of ",
-                            report.loop ? "a step." : "the run.")};
+  return {"healthy",
+          concat("Healthy: the GPU is kept busy",
+                 sums.resting > sums.spans / 10 ? " whenever there is work" : "",
+                 ", and nothing found would save 2% of ", report.loop ? "a step." : "the run.")};
 }
 
 // With nothing to save around it, a kernel that takes most of the time is what is left to improve.

@@ -19,7 +19,8 @@ namespace {
 
 // In the order of the words of --format.
 constexpr OutputKind kExportFormats[] = {OutputKind::kRecording, OutputKind::kPerfetto,
-                                         OutputKind::kSqlite, OutputKind::kCsv, OutputKind::kFolded};
+                                         OutputKind::kSqlite, OutputKind::kCsv,
+                                         OutputKind::kFolded};
 
 OutputKind format_by_extension(const std::string& path) {
   const std::optional<OutputKind> kind = kind_by_extension(path);

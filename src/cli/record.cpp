@@ -55,7 +55,8 @@ class Record : public Subcommand {
         options, "--stacks",
         {StackDetail::kPython, StackDetail::kNative, StackDetail::kAll, StackDetail::kNoStacks},
         settings.stacks, "Default: Python's, and native ones where they are nearly free");
-    options.flag("--no-source", omits_source_, "Keep the text of your source lines out of the file");
+    options.flag("--no-source", omits_source_,
+                 "Keep the text of your source lines out of the file");
     options.text("--cupti", "PATH", settings.cupti_path,
                  "The CUPTI library to use, or a folder with one");
     options.number("--buffer-mib", settings.buffer_mib, 1,

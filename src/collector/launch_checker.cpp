@@ -194,7 +194,8 @@ void LaunchChecker::report(std::uint32_t error, std::string_view call,
     for (const Launch& launch : suspects_) {
       add(property::kSuspectKernel, launch.correlation, launch.kernel);
       add(property::kSuspectRanges, launch.correlation, launch.ranges);
-      add(property::kSuspectStack, launch.correlation, stack_to_text(describe_stack(symbols, launch.stack)));
+      add(property::kSuspectStack, launch.correlation,
+          stack_to_text(describe_stack(symbols, launch.stack)));
     }
     if (current_launch != 0)
       add(property::kSuspectPython, current_launch, stack_to_text(own_python_stack()));

@@ -22,7 +22,8 @@ cupti::Result refuse_other_client() {
   const void* caller = __builtin_return_address(0);
   guarded([caller] {
     report_other_client(
-        concat("The program's own profiler (", profiler_in(file_name(module_at(reinterpret_cast<std::uintptr_t>(caller)).path)),
+        concat("The program's own profiler (",
+               profiler_in(file_name(module_at(reinterpret_cast<std::uintptr_t>(caller)).path)),
                ") also wanted CUPTI, which serves one tool at a time. warptrace recorded, and that "
                "profiler saw no GPU work. Switch it off, or run it without warptrace."));
   });

@@ -107,7 +107,7 @@ Tracer& Tracer::start(const TracerContext& context) {
 
 void Tracer::abandon() {
   active = nullptr;
-  StackLog::abandon();
+  TorchOperators::abandon();
 }
 
 Tracer::Tracer(const TracerContext& context, cupti::Functions cupti, cupti::Subscriber subscriber)
@@ -204,7 +204,8 @@ void Tracer::on_call(Domain domain, std::uint32_t id, const cupti::CallbackData&
   const CallCatalog::Entry& entry = calls_.entries()[index];
   Interest& interest = interests_[index];
   if (interest.takes_stack) stacks_.on_call(entry, call);
-  if (interest.may_be_skipped) storm_.on_launch(call, [this](bool on) { switch_launch_callbacks(on); });
+  if (interest.may_be_skipped)
+    storm_.on_launch(call, [this](bool on) { switch_launch_callbacks(on); });
   if (interest.wants_more) on_watched_call(entry, interest, call);
 }
 

@@ -249,7 +249,7 @@ void Translator::add_call(cupti::Domain domain, const cupti::Api& record) {
                                   .thread = thread_row(record.thread),
                                   .name = id,
                                   .result = record.result,
- .stack = stack_of_call_(record.correlation)});
+                                  .stack = stack_of_call_(record.correlation)});
 }
 
 // Kept outside the window too, since what is allocated within it depends on all that came before.

@@ -27,7 +27,12 @@ class Translator {
 
   Translator(Outbox& outbox, const Window& window, const CallCatalog& calls,
              const TraceClock& clock, CudaVersion version, StackOfCall stack_of_call)
-      : outbox_(outbox), window_(window), calls_(calls), clock_(clock), version_(version), stack_of_call_(std::move(stack_of_call)) {}
+      : outbox_(outbox),
+        window_(window),
+        calls_(calls),
+        clock_(clock),
+        version_(version),
+        stack_of_call_(std::move(stack_of_call)) {}
 
   // To be called before the records of each buffer.
   void start_buffer(Borrower borrower);

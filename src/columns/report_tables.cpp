@@ -138,7 +138,8 @@ ReportTable describe(std::span<const OperatorTotal> rows, std::size_t count) {
   columns.add({"name", "Operators", Unit::kName}, &Row::name)
       .add({"count", are_estimates ? "~count" : "count", Unit::kCount}, &Row::count)
       .add({"gpu_ns", "GPU time", Unit::kNanoseconds}, &Row::gpu_time)
-      .add({"host_ns", are_estimates ? "~host time" : "host time", Unit::kNanoseconds}, &Row::host_time)
+      .add({"host_ns", are_estimates ? "~host time" : "host time", Unit::kNanoseconds},
+           &Row::host_time)
       .add({"launches", "launches", Unit::kCount}, &Row::operations)
       .add("estimated_count", &Row::estimated);
   ReportTable table{columns.table("operators", rows.first(count)), 2};

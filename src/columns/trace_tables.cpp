@@ -65,8 +65,8 @@ void add_operation(Columns<OperationRow>& columns, const TraceView& view) {
       .add("graph", of_work(trace, [](const Work& work) { return known(work.graph); }));
 }
 
-DataTable operation_table(std::string_view name, Columns<OperationRow>& columns, const TraceView& view,
-                          bool of_kernels) {
+DataTable operation_table(std::string_view name, Columns<OperationRow>& columns,
+                          const TraceView& view, bool of_kernels) {
   const Trace& trace = view.trace();
   const auto for_each = [&trace, of_kernels](const auto& take) {
     for (Index index = 0; index < trace.operations.size(); ++index) {
@@ -75,7 +75,8 @@ DataTable operation_table(std::string_view name, Columns<OperationRow>& columns,
     }
   };
   columns.add("id", &OperationRow::number);
-  add_stack(columns, view, [&view](const Operation& row) { return view.call_sites().stack_of(row); });
+  add_stack(columns, view,
+            [&view](const Operation& row) { return view.call_sites().stack_of(row); });
   return columns.table(name, for_each, trace.operations.size());
 }
 
@@ -315,11 +316,12 @@ DataTable kernel_range_table(const TraceView& view) {
 }  // namespace
 
 std::vector<DataTable> trace_tables(const TraceView& view, const Report* report) {
-  return {kernel_table(view), copy_table(view),        allocation_table(view),
-          sample_table(view), call_table(view),        range_table(view),
-          wait_table(view),   overhead_table(view),    process_table(view),
-          stream_table(view), warning_table(view),     finding_table(view, report),
-          idle_table(view),   kernel_range_table(view), frame_table(view), stack_sample_table(view)};
+  return {kernel_table(view),      copy_table(view),         allocation_table(view),
+          sample_table(view),      call_table(view),         range_table(view),
+          wait_table(view),        overhead_table(view),     process_table(view),
+          stream_table(view),      warning_table(view),      finding_table(view, report),
+          idle_table(view),        kernel_range_table(view), frame_table(view),
+          stack_sample_table(view)};
 }
 
 }  // namespace warptrace

@@ -62,7 +62,8 @@ void export_folded(const TraceView& view, OutputFile& out) {
   }
   FoldedStacks stacks(view);
   for (const auto& [key, time] : by_work_and_stack)
-    stacks.add(key.second, concat(kOnGpu, folded_name(label_of(trace, trace.works[key.first]))), time);
+    stacks.add(key.second, concat(kOnGpu, folded_name(label_of(trace, trace.works[key.first]))),
+               time);
   if (!view.omits_work()) {
     for (const auto& [stack, time] : idle_time_by_stack(view)) stacks.add(stack, kIdle, time);
   }

@@ -22,7 +22,7 @@ struct TrackSlice {
   bool is_instant = false;
   std::uint64_t name_id = 0;  // small, from 1, and always with the same name
   std::string_view name;
-  std::span<const std::pair<std::string_view, std::uint64_t>> details;  // 0 is left out
+  std::span<const std::pair<std::string_view, std::uint64_t>> details;   // 0 is left out
   std::span<const std::pair<std::string_view, std::string_view>> texts;  // "" is left out
   std::span<const std::uint64_t> flows_out;
   std::uint64_t flow_in = 0;

@@ -126,7 +126,8 @@ class PerfettoExporter {
   std::span<const std::pair<std::string_view, std::string_view>> texts_of(StackId stack) {
     const CallSites& sites = view_.call_sites();
     if (stack == 0) return {};
-    line_ = sites.line_of(stack) == kNone ? "" : sites.lines()[sites.line_of(stack)].with_function();
+    line_ =
+        sites.line_of(stack) == kNone ? "" : sites.lines()[sites.line_of(stack)].with_function();
     texts_ = {{{"line", line_}, {"operator", trace_.text(sites.operator_of(stack))}}};
     return texts_;
   }

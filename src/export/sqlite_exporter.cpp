@@ -93,8 +93,10 @@ void write_database(std::span<const DataTable> tables, const std::string& path,
   RowCounter counter(progress, rows);
   SqliteWriter database(path);
   // The file is a draft until it is whole, so it needs no journal.
-  database.run(concat("PRAGMA journal_mode = OFF; PRAGMA application_id = 0x77747263; PRAGMA synchronous = OFF; BEGIN;", kFirstTable,
-                      "; INSERT INTO warptrace VALUES(1)"));
+  database.run(
+      concat("PRAGMA journal_mode = OFF; PRAGMA application_id = 0x77747263; PRAGMA synchronous = "
+             "OFF; BEGIN;",
+             kFirstTable, "; INSERT INTO warptrace VALUES(1)"));
   for (const DataTable& table : tables) database.add(table, counter);
   database.run("COMMIT");
 }

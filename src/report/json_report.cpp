@@ -154,14 +154,15 @@ void write_members(JsonWriter& json, const DataTable& table, std::span<const Cel
 
 void write_where(JsonWriter& json, std::span<const LineShare> places) {
   constexpr std::size_t kMaxPlaces = 20;
-  json.key("where").objects(places.first(std::min(places.size(), kMaxPlaces)), [&](const LineShare& place) {
-    write_source_line(json, place);
-    json.field("ns", place.time);
-    json.field("source", known(place.source));
-    json.field("operator", known(place.operator_name));
-    json.field("backward_ns", place.in_backward_pass);
-    json.field("is_after", place.is_after);
-  });
+  json.key("where").objects(places.first(std::min(places.size(), kMaxPlaces)),
+                            [&](const LineShare& place) {
+                              write_source_line(json, place);
+                              json.field("ns", place.time);
+                              json.field("source", known(place.source));
+                              json.field("operator", known(place.operator_name));
+                              json.field("backward_ns", place.in_backward_pass);
+                              json.field("is_after", place.is_after);
+                            });
 }
 
 void write_finding(JsonWriter& json, const Finding& finding) {

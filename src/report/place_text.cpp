@@ -23,7 +23,8 @@ void write_line(Page& page, std::string_view lead, const SourceLine& line,
 
 std::vector<std::string> remarks_on(const LineShare& place, Time all) {
   std::vector<std::string> remarks;
-  if (!place.operator_name.empty() && !place.is_after) remarks.push_back(elide(place.operator_name, 40));
+  if (!place.operator_name.empty() && !place.is_after)
+    remarks.push_back(elide(place.operator_name, 40));
   if (place.in_backward_pass > place.time / 5) {
     remarks.emplace_back(place.in_backward_pass > place.time / 5 * 4 ? "its backward pass"
                                                                      : "with its backward pass");
@@ -43,12 +44,14 @@ void write_places(Page& page, const std::vector<LineShare>& places) {
   const LineShare& first = places.front();
   write_line(page, first.is_after ? "after" : "at", first, remarks_on(first, all));
   if (const std::optional<SourceLine>& inside = first.inside) {
-    page.put("  inside ", Tone::kAccent).put(concat(inside->package(), ": ", inside->with_function()));
+    page.put("  inside ", Tone::kAccent)
+        .put(concat(inside->package(), ": ", inside->with_function()));
     page.end_line();
   }
   if (first.caller) write_line(page, "from", *first.caller, {});
   for (std::size_t at = 1; at < std::min(places.size(), kMaxShown); ++at) {
-    if (places[at].time >= all / 5) write_line(page, "and", places[at], remarks_on(places[at], all));
+    if (places[at].time >= all / 5)
+      write_line(page, "and", places[at], remarks_on(places[at], all));
   }
 }
 

@@ -141,13 +141,27 @@ void write_table(Page& page, const ReportTable& table, std::size_t max_rows) {
   page.table(rows);
 }
 
+void write_time_without_lines(Page& page, const WorkSummary& work) {
+  Time all = 0;
+  for (const KernelTotal& kernel : work.kernels) accumulate(all, kernel.total);
+  for (const CopyTotal& copies : work.copies) accumulate(all, copies.total);
+  Time named = 0;
+  for (const LineTotal& line : work.lines) accumulate(named, line.gpu_time);
+  if (all - named > all / 50)
+    page.put(concat("  ", format_share(all - named, all), " of the GPU time has no line."), Tone::kFaint).end_line();
+}
+
 void write_tables(Page& page, const Report& report, const Limits& limits) {
   const WorkSummary& work = report.judged_work();
-  for (const ReportTable& table : tables_for_screen(work, std::max(limits.kernels, limits.other_rows))) {
+  for (const ReportTable& table :
+       tables_for_screen(work, std::max(limits.kernels, limits.other_rows))) {
     // Where there is room for one table only, a Python program's lines say more than its kernels.
-    const bool leads_with_lines = limits.other_rows == 0 && work.lines.size() > 1 && !work.operators.empty();
+    const bool leads_with_lines =
+        limits.other_rows == 0 && work.lines.size() > 1 && !work.operators.empty();
     const bool is_main = table.name == (leads_with_lines ? "lines" : "kernels");
-    write_table(page, table, is_main ? limits.kernels : limits.other_rows);
+    const std::size_t rows = is_main ? limits.kernels : limits.other_rows;
+    write_table(page, table, rows);
+    if (table.name == "lines" && table.total_rows > 0 && rows > 0) write_time_without_lines(page, work);
   }
 }
 

@@ -22,7 +22,8 @@ class Memory {
 
   bool read(Address from, void* to, std::size_t size) const {
     if (remote_ != nullptr) return remote_->read(from, to, size);
-    std::memcpy(to, reinterpret_cast<const void*>(from), size);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the same code reads other processes
+    std::memcpy(to, reinterpret_cast<const void*>(from), size);
     return true;
   }
 

@@ -12,7 +12,8 @@ namespace warptrace {
 
 using Index = std::uint32_t;
 using StringId = std::uint32_t;  // 0 is the empty string, which stands for unknown
-// A call stack, by its innermost CallFrame: in a Batch that frame's id, in a Trace its index. 0 is none.
+// A call stack, by its innermost CallFrame: in a Batch that frame's id, in a Trace its index. 0 is
+// none.
 using StackId = std::uint32_t;
 
 constexpr Index kNone = UINT32_MAX;
@@ -264,9 +265,9 @@ struct OperatorRuns {
   Time start = 0;
   Time end = 0;
   std::uint64_t count = 0;
-  Time host_time = 0;  // without that of the operators that they called
-  Index thread = 0;    // only names the process
-  StackId stack = 0;   // its innermost frame is the operator
+  Time host_time = 0;        // without that of the operators that they called
+  Index thread = 0;          // only names the process
+  StackId stack = 0;         // its innermost frame is the operator
   bool is_estimate = false;  // from the calls in that time, and the runs that usually go with them
 };
 

@@ -58,7 +58,8 @@ struct TraceTables : EventTables<Events> {
   List<Stream> streams;  // each has a device, if only one with the ordinal kUnknown
   List<Thread> threads;
   List<Work> works;
-  List<CallFrame> frames{std::vector<CallFrame>(1)};  // the first is no frame; each comes after its caller
+  List<CallFrame> frames{
+      std::vector<CallFrame>(1)};  // the first is no frame; each comes after its caller
   List<Notice> notices;
   Events<Operation> running;  // unfinished when their process's recording stopped short
 

@@ -58,7 +58,7 @@ class TraceBuilder : public BatchSink {
   void add_unfinished(const Operation& running, Time end_of_life);
   void add_unfinished(Range open, Time end_of_life);
 
-  void translate_stacks(Batch& batch, const Source& source);
+  static void translate_stacks(Batch& batch, const Source& source);
   void add_events(Batch& batch, Process& process);
   void add_unfinished();
   void resolve_devices();

@@ -9,7 +9,8 @@ namespace {
 class TrainingLoop {
  public:
   // Returns how many of the step's calls got a wrong stack, as opposed to none.
-  int step(const std::vector<StackId>& lines) {
+  // The backward pass covers `count` layers, all by default, up to the one before `end`.
+  int step(const std::vector<StackId>& lines, std::size_t end = 100, std::size_t count = 100) {
     int wrong = 0;
     std::vector<bool> was_seen;
     for (const StackId line : lines) {
@@ -19,7 +20,8 @@ class TrainingLoop {
       wrong += stack != line + kOperator && stack != line ? 1 : 0;
       unknown += stack == line ? 1 : 0;
     }
-    for (std::size_t layer = lines.size(); layer-- > 0;) {
+    memo.note_backward(sequence_ - lines.size() + end - 1);
+    for (std::size_t layer = end; layer-- > end - count;) {
       const StackId truth = lines[layer] + kBackward;
       const bool is_linked = was_seen[layer] && memo.wants_hook();
       const StackId stack = memo.stack_for({0, kKernel, 0, true, true}, backward_,
@@ -28,7 +30,8 @@ class TrainingLoop {
       unknown += stack == 0 ? 1 : 0;
     }
     hooked_steps += memo.wants_hook() ? 1 : 0;
-    if (++steps_ % 10 == 0) memo.end_period(100 * kMillisecond, memo.wants_hook() ? runs_a_period : 0);
+    if (++steps_ % 10 == 0)
+      memo.end_period(100 * kMillisecond, memo.wants_hook() ? runs_a_period : 0);
     return wrong;
   }
 
@@ -75,6 +78,28 @@ TEST(OperatorMemo, GivesTheSameKernelsOfAnotherGraphNoWrongLine) {
     ASSERT_EQ(loop.step(layers_then(head)), 0) << step;
   }
   EXPECT_LT(loop.unknown, 3000 * 200 / 100);
+}
+
+TEST(OperatorMemo, TellsApartTwoLossesOfOneForwardPass) {
+  std::vector<StackId> lines(100, 1);
+  std::fill_n(lines.begin(), 50, 2);
+  TrainingLoop loop;
+  for (int step = 0; step < 600; ++step)
+    ASSERT_EQ(loop.step(lines, step < 100 ? 100 : 50, 50), 0) << step;
+  EXPECT_LT(loop.hooked_steps, 150);
+}
+
+TEST(OperatorMemo, OwnsUpWhenACheckContradictsItAndNeverRestsAgain) {
+  OperatorMemo memo;
+  OperatorMemo::History history{};
+  int warnings = 0;
+  for (int period = 0; period < 300; ++period) {
+    for (int call = 0; call < 1000; ++call)
+      memo.stack_for({.python = 1, .is_work = true}, history, [&] { return period < 10 ? 2U : 3U; });
+    warnings += memo.end_period(100 * kMillisecond, memo.wants_hook() ? 30'000 : 0).has_misled ? 1 : 0;
+  }
+  EXPECT_EQ(warnings, 1);
+  EXPECT_TRUE(memo.wants_hook());
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ struct Translating : testing::Test {
   Window window{settings};
   CallCatalog calls{library, CallDetail::kLaunches};
   Outbox outbox{1};
-  Translator translator{outbox, window, calls, settings.clock, library.version, [](std::uint32_t) { return 0U; }};
+  Translator translator{outbox,         window,          calls,
+                        settings.clock, library.version, [](std::uint32_t) { return 0U; }};
   Batch& rows = outbox.rows();
 
   template <class Record>

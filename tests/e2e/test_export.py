@@ -66,7 +66,7 @@ def test_sqlite_is_as_documented(warptrace, trace):
             for column in database.execute(f"PRAGMA table_info({name})"):
                 assert re.search(rf"`{name}`.*`{column[1]}`|`{column[1]}`.*`{name}`", manual, re.S)
         examples = re.findall(r"```sql\n(.*?)```", manual, re.S)
-        assert [bool(database.execute(query).fetchall()) for query in examples] == [True] * 5
+        assert [bool(database.execute(query).fetchall()) for query in examples] == [True] * 6
 
 
 @pytest.mark.parametrize("name", ["out.wtr", "out.pftrace", "out.sqlite", "out.csv"])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.places import CASES
+from support.places import CASES, REAL, ROOT
 from support.standins import app
 
 
@@ -58,3 +58,25 @@ def test_work_left_out_by_a_range_is_not_blamed_on_the_host(warptrace):
     report = warptrace.report("run.wtr", "--range", "a")
     (gpu,) = report["devices"]
     assert (report["findings"], gpu["idle"]["unknown"]) == ([], gpu["span_ns"] - gpu["busy_ns"])
+
+
+@pytest.mark.parametrize(
+    ("program", "finding", "code", "operator"),
+    [
+        ("torch_workers", "host-gaps", "standard_normal", None),
+        ("torch_backward", "small-grid", "interpolate(", "aten::upsample_nearest2d"),
+        ("torch_graph", "small-grid", "cumsum(0)", "aten::cumsum"),
+        ("cuda_waits", "host-sync", "cudaDeviceSynchronize", None),
+    ],
+)
+def test_findings_name_the_line_in_real_recordings(warptrace, program, finding, code, operator):
+    first = warptrace.report(REAL / f"{program}-faulty.wtr")["findings"][0]
+    assert (first["id"], first["where"][0]["operator"]) == (finding, operator)
+    assert code in first["where"][0]["source"]
+
+
+def test_the_readme_and_the_tutorial_show_the_examples_screen_as_it_is(warptrace):
+    screen = warptrace.run("report", ROOT / "examples" / "image_classifier" / "before.wtr").stdout
+    shown = " ".join(screen[screen.index("59 steps") : screen.index("Critical path")].split())
+    for page in ["README.md", "docs/tutorial.md"]:
+        assert shown in " ".join((ROOT / page).read_text().split())

@@ -1,4 +1,4 @@
-"""Stacks that other tools tell of: their traces, Inductor's cache, and releases that we do not know."""
+"""Stacks from other tools' traces and Inductor's cache, and releases that we do not know."""
 
 import pickle
 import subprocess
@@ -37,13 +37,25 @@ def test_kinetos_python_frames_and_operators_fill_the_same_tables(warptrace):
 
 
 def test_nsight_systems_call_chains_fill_them_too(warptrace):
-    strings = ["spin(int)", "ncclKernel", "cudaLaunchKernel", "step", "solve(int)", "main", "/a/app"]
+    strings = [
+        "spin(int)",
+        "ncclKernel",
+        "cudaLaunchKernel",
+        "step",
+        "solve(int)",
+        "main",
+        "/a/app",
+    ]
     chain = [(2, 0), (0, 1), (4, 2), (5, 3)]
     path = foreign_traces.write_nsys(
         warptrace.folder / "trace.sqlite",
         StringIds=[{"id": index, "value": text} for index, text in enumerate(strings)],
         CUDA_CALLCHAINS=[{"id": 8, "symbol": s, "module": 6, "stackDepth": d} for s, d in chain],
-        **{"*RUNTIME": [row(105, 108, correlation=2, nameId=2, callchainId=8, globalTid=NSYS_PROCESS | 50)]},
+        **{
+            "*RUNTIME": [
+                row(105, 108, correlation=2, nameId=2, callchainId=8, globalTid=NSYS_PROCESS | 50)
+            ]
+        },
     )
     (line,) = warptrace.report(path)["lines"]
     assert (line["file"], line["function"], line["gpu_ns"]) == ("app", "solve", 30_000)
@@ -59,7 +71,8 @@ def test_inductors_kernels_get_the_models_lines_unless_those_have_moved(warptrac
     entry = warptrace.folder / "cache" / "fxgraph" / "2t" / "f2t" / "guards"
     for path in [module, entry]:
         path.parent.mkdir(parents=True)
-    module.write_text("from standin_cuda import *\n" + "launcher('k')()\n" * 3 + "synchronize()")
+    lines_of_call = "def call():\n" + "    launcher('k')()\n" * 3
+    module.write_text(lines_of_call + "from standin_cuda import *\ndriver.cuCtxSynchronize()")
     source = warptrace.folder / "model.py"
     source.write_text(model)
     first, second = (
@@ -68,8 +81,10 @@ def test_inductors_kernels_get_the_models_lines_unless_those_have_moved(warptrac
     )
     graph = {"current_callable": None, "cache_key": key, "source_code": "x" * 300}
     graph |= {"cache_linemap": [(1, None), (2, first), (3, second), (4, second)], "device": [7]}
-    entry.write_bytes(pickle.dumps(graph, protocol=4))
-    (warptrace.folder / "run.py").write_text(f"import runpy\nrunpy.run_path('{module}')\n")
+    (warptrace.folder / "entry").write_bytes(pickle.dumps(graph, protocol=4))
+    # As with a cold cache, the module is loaded before its entry is written.
+    loading = f"import os, runpy, time; call = runpy.run_path('{module}')['call']; time.sleep(0.3)"
+    (warptrace.folder / "run.py").write_text(f"{loading}\nos.rename('entry', '{entry}'); call()\n")
     record(warptrace, sys.executable, "run.py")
     file = str(source if model == MODEL else warptrace.folder / "run.py")
     found = query(warptrace, "select source_file, source_line from kernels order by id")

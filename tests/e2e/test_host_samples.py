@@ -1,4 +1,4 @@
-"""What the recorder sees of Python's threads between their CUDA calls, and what it makes of that."""
+"""What the recorder sees of Python's threads between their CUDA calls, and what follows."""
 
 import json
 import sys
@@ -24,6 +24,7 @@ def host_gaps(report):
     [
         ("computing", "computes on the CPU", "Do that work on the GPU"),
         ("writing_logs", "writes logs", "Log every so many steps"),
+        ("command", "waits for a command", "Run it less often"),
         ("lock", "waits for a lock, while another thread is at host_work.py", "takes the lock"),
     ],
 )
@@ -53,9 +54,10 @@ def test_a_wait_for_the_gil_names_the_thread_that_holds_it(warptrace, python):
     assert "waits for the GIL" in finding["message"]
 
 
-def test_a_wait_for_the_programs_own_thread_is_lost_time(warptrace):
-    finding = host_gaps(run(warptrace, "producer").report)
-    assert finding["where"][0]["line"] == line_marked("host_work.py", "producer")
+@pytest.mark.parametrize("mode", ["producer", "future"])
+def test_a_wait_for_the_programs_own_thread_is_lost_time(warptrace, mode):
+    finding = host_gaps(run(warptrace, mode).report)
+    assert finding["where"][0]["line"] == line_marked("host_work.py", mode)
 
 
 @each_python
@@ -92,11 +94,16 @@ def test_a_hang_names_the_lines_that_its_threads_stand_at(warptrace):
 
 def test_diff_follows_a_line_that_an_edit_has_moved(warptrace):
     text = (PROGRAMS / "host_work.py").read_text()
-    for name, edited in [("before", text), ("after", "\n\n" + text.replace("range(1_000_000)", "range(9)"))]:
+    for name, edited in [
+        ("before", text),
+        ("after", "\n\n" + text.replace("range(1_000_000)", "range(9)")),
+    ]:
         (warptrace.folder / f"{name}.py").write_text(edited)
         record(warptrace, sys.executable, f"{name}.py", "computing")
         (warptrace.folder / "run.wtr").rename(warptrace.folder / f"{name}.wtr")
-    lines = json.loads(warptrace.run("diff", "before.wtr", "after.wtr", "--json").stdout)["steps"]["lines"]
+    lines = json.loads(warptrace.run("diff", "before.wtr", "after.wtr", "--json").stdout)["steps"][
+        "lines"
+    ]
     assert lines[0]["source"].endswith("# computing")
     assert lines[0]["delta_ns"] < 0
     for line in lines:

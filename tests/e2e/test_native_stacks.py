@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from support.standins import app
 from support.python_programs import PROGRAMS, line_marked, query, stacks_of_kernels
+from support.standins import app
 
 
 def build(warptrace, *flags):

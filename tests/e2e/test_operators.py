@@ -37,7 +37,9 @@ def test_kernels_have_their_operators_and_the_backward_pass_its_forward_lines(wa
     assert recording.warnings == {}
 
 
-@pytest.mark.parametrize(("workers", "said"), [(0, "loads the next batch itself"), (1, "one is busy")])
+@pytest.mark.parametrize(
+    ("workers", "said"), [(0, "loads the next batch itself"), (1, "one is busy")]
+)
 def test_a_slow_item_is_named_with_and_without_workers(warptrace, python, workers, said):
     recording = record(warptrace, python, PROGRAM, workers)
     finding = recording.report["findings"][0]
@@ -58,3 +60,6 @@ def test_lines_and_operators_stay_right_while_the_hook_rests(warptrace, python):
     sin = recording.rows("operators")["aten::sin"]
     assert sin["count"] == pytest.approx(40_000, rel=0.05)
     assert sin["estimated_count"] > 0
+    host_time = sum(row["host_ns"] for row in recording.report["operators"])
+    assert host_time < 3 * recording.gpu["span_ns"]
+    assert recording.warnings == {}

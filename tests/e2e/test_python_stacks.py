@@ -120,7 +120,12 @@ def test_a_file_that_changed_during_the_run_gives_no_text(warptrace):
 
 @pytest.mark.parametrize(
     ("stacks", "kinds"),
-    [("python", {"python"}), ("native", {"native"}), ("all", {"python", "native"}), ("none", set())],
+    [
+        ("python", {"python"}),
+        ("native", {"native"}),
+        ("all", {"python", "native"}),
+        ("none", set()),
+    ],
 )
 def test_the_option_chooses_the_kinds_of_frame(warptrace, stacks, kinds):
     recording = record_text(warptrace, LAUNCH, options=["--stacks", stacks])
@@ -145,7 +150,10 @@ driver.cuGraphLaunch()
 synchronize()
 """
     record_text(warptrace, script)
-    assert query(warptrace, "select name, source_line from kernels") == [("first", 3), ("second", 4)]
+    assert query(warptrace, "select name, source_line from kernels") == [
+        ("first", 3),
+        ("second", 4),
+    ]
     launch = "select source_line from calls where name = 'cuGraphLaunch'"
     assert query(warptrace, launch) == [(7,)]
 
@@ -158,7 +166,11 @@ def test_stacks_outlast_a_selection_and_feed_flame_graphs(warptrace):
     assert warptrace.run("export", "run.wtr", *window, "-o", "part.wtr").returncode == 0
     assert stacks_of_kernels(warptrace, file="part.wtr") == stacks_of_kernels(warptrace)
     launches = [
-        {row["line"]: (row["launches"], row["gpu_ns"]) for row in report["lines"] if row["launches"]}
+        {
+            row["line"]: (row["launches"], row["gpu_ns"])
+            for row in report["lines"]
+            if row["launches"]
+        }
         for report in [warptrace.report("part.wtr"), warptrace.report("run.wtr", *window)]
     ]
     assert launches[0] == launches[1]

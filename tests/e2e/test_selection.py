@@ -18,6 +18,7 @@ SELECTIONS = [
     (REAL / "server.wtr", ["--from", "@40%", "--to", "@60%"]),
     (REAL / "server.wtr", ["--from", "@40%", "--to", "@60%", "--range", "request"]),
     (REAL / "compile-graphs.wtr", ["--from", "@99.5%"]),
+    (REAL / "torch_graph-faulty.wtr", ["--from", "@99%"]),
     (REAL / "ranks-slow.wtr", ["--from", "@80%"]),
     (ROOT / "tests" / "fixtures" / "graph.sqlite.gz", ["--to", "@50%"]),
 ]

@@ -44,6 +44,15 @@ def test_nine_findings_in_ten_name_the_planted_line(warptrace, recordings):
     lines = {name: named_line(warptrace, recordings, name) for name in faulty}
     missed = {name for name, line in lines.items() if "planted" not in (line.get("source") or "")}
     assert len(missed) <= len(faulty) / 10, {name: lines[name] for name in missed}
-    essential = "loader workers metrics gc checkpoint empty_cache backward graph".split()
+    essential = [
+        "loader",
+        "workers",
+        "metrics",
+        "gc",
+        "checkpoint",
+        "empty_cache",
+        "backward",
+        "graph",
+    ]
     assert not missed & {"cuda_waits", *(f"torch_{name}" for name in essential)}
     assert lines["torch_backward"]["backward_ns"] == lines["torch_backward"]["ns"]

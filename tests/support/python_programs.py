@@ -31,7 +31,9 @@ def record(warptrace, python, *arguments, options=()):
 
 def line_marked(program, mark):
     lines = (PROGRAMS / program).read_text().splitlines()
-    (number,) = (at + 1 for at, line in enumerate(lines) if line.endswith((f" # {mark}", f" // {mark}")))
+    (number,) = (
+        at + 1 for at, line in enumerate(lines) if line.endswith((f" # {mark}", f" // {mark}"))
+    )
     return number
 
 

@@ -1,4 +1,4 @@
-"""The stand-in driver for programs in Python, from 3.9 on. Calls let go of the GIL, as real ones do."""
+"""The stand-in driver for programs in Python, from 3.9 on. Its calls let go of the GIL."""
 
 import ctypes
 import functools

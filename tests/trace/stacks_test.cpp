@@ -19,7 +19,8 @@ TEST(Stacks, FramesHoldInLaterChunksAndAreUnknownOnceTheirChunkIsLost) {
   const StackId outer = sketch.add_frame({.function = sketch.string("outer")});
   const std::vector<Batch> first = {sketch.batch(false)};
   const StackId inner = sketch.add_frame({.caller = outer, .function = sketch.string("inner")});
-  sketch.rows().frames.push_back({.id = inner, .caller = outer, .function = sketch.string("inlined")});
+  sketch.rows().frames.push_back(
+      {.id = inner, .caller = outer, .function = sketch.string("inlined")});
   sketch.call("cudaFree", 0, 1, 1).rows().calls[0].stack = inner;
   const Batch second = sketch.batch();
 
@@ -52,12 +53,13 @@ TEST(Stacks, AMillionDistinctOnesFillTheTreeAndLeaveTheKnownOnesAlone) {
 }
 
 TEST(Stacks, InstalledCodeIsNotTheUsers) {
-  for (const char* path : {"/home/a/train.py", "/usr/src/app/main.py", "C:\\work\\train.py",
-                           "<string>", "model.py", "/home/a/cuda/solver.cu", "/opt/ml/code/torch/x.py"})
+  for (const char* path :
+       {"/home/a/train.py", "/usr/src/app/main.py", "C:\\work\\train.py", "<string>", "model.py",
+        "/home/a/cuda/solver.cu", "/opt/ml/code/torch/x.py"})
     EXPECT_TRUE(is_user_file(path)) << path;
   for (const char* path :
        {"", "/v/lib/python3.12/site-packages/torch/optim.py", "/usr/lib/python3.11/queue.py",
-        "<frozen runpy>", "C:\\v\\Lib\\site-packages\\torch\\a.py", "torch/nn/functional.py",
+        "<frozen runpy>", R"(C:\v\Lib\site-packages\torch\a.py)", "torch/nn/functional.py",
         "/usr/local/cuda-13.0/include/cuda_runtime.h", "/tmp/tmpxft_1-6_a.cudafe1.stub.c",
         "/cache/k3/ck3cw2tbchtl4cbps2pzfpya7oegtrkidd6tjozj65f33gyknlqc.py"})
     EXPECT_FALSE(is_user_file(path)) << path;

@@ -42,7 +42,8 @@ struct PreparationSigns {
     Time quiet_since = kForever;
     for (const Call& call : trace.calls) {
       if (call.start - kShortestCompilation >= quiet_since)
-        silences.push_back({{quiet_since, call.start}, launches, launches, 0, 0, trace.process_of(call)});
+        silences.push_back(
+            {{quiet_since, call.start}, launches, launches, 0, 0, trace.process_of(call)});
       quiet_since = quiet_since == kForever ? call.end : std::max(quiet_since, call.end);
       // Here last_launch counts the thread's own launches, and is unknown outside a trial.
       Episode& trial = since_event[call.thread];
@@ -145,7 +146,8 @@ void PreparationTimes::add(const PreparationTimes& more) {
   accumulate(loading, more.loading);
 }
 
-CodePreparation::CodePreparation(const Trace& trace, const Dependencies& dependencies, const HostSamples& samples) {
+CodePreparation::CodePreparation(const Trace& trace, const Dependencies& dependencies,
+                                 const HostSamples& samples) {
   const PreparationSigns signs(trace, dependencies);
   std::vector<Interval> found(signs.loads.begin(), signs.loads.end());
   for (const Overhead& overhead : trace.overheads) {

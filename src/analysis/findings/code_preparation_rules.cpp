@@ -28,11 +28,10 @@ std::optional<Finding> report_preparation(const RuleContext& context, Time Prepa
 std::optional<Finding> compiling(const RuleContext& context) {
   return report_preparation(
       context, &PreparationTimes::compiling,
-      {.message =
-           context.view.host_samples().empty()
-               ? "The host worked for {time} just before it loaded generated kernels, as a "
-                 "compiler does"
-               : "The host compiled for {time}",
+      {.message = context.view.host_samples().empty()
+                      ? "The host worked for {time} just before it loaded generated kernels, as a "
+                        "compiler does"
+                      : "The host compiled for {time}",
        .fix = context.fix(Remedy::kCacheCompiledCode)});
 }
 

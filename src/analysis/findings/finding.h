@@ -43,7 +43,7 @@ struct Finding {
   std::optional<Time> saving;
   Evidence evidence;
   std::optional<Time> step_saving;  // if it is about steps
-  std::string subject;  // the rank or file that it is about, if the report covers several
+  std::string subject;           // the rank or file that it is about, if the report covers several
   std::vector<LineShare> where;  // the largest part first
 
   std::string full_message() const { return subject.empty() ? message : subject + ": " + message; }

@@ -96,6 +96,12 @@ constexpr Wordings kWordings[] = {
      .any = "Do that work on the GPU, less often, or ahead of time in another process.",
      .pytorch = "Do that work on the GPU or less often. If it prepares the inputs, move it into a "
                 "Dataset, and give its DataLoader num_workers."},
+    {.remedy = Remedy::kSpeedUpBackwardCode,
+     .any = "Look for a hook or a custom backward function there that works on the CPU."},
+    {.remedy = Remedy::kFuseOptimizer,
+     .any = "Give the optimizer fused=True, which does less for each parameter, or use a larger batch."},
+    {.remedy = Remedy::kRunCommandsLess,
+     .any = "Run it less often, or start it with Popen and collect its output later."},
     {.remedy = Remedy::kAddWorkers,
      .any = "Prepare the next batches in other processes.",
      .pytorch = "Give the DataLoader num_workers=8, or as many as you have cores to spare (in "
@@ -120,7 +126,7 @@ constexpr Wordings kWordings[] = {
     {.remedy = Remedy::kImportLess,
      .any = "Import only what the run needs, from a local disk with its .pyc files in place."},
     {.remedy = Remedy::kSpeedUpOtherThread,
-     .any = "Make what it waits for quicker, or let several processes prepare it ahead of time."},
+     .any = "Make what it waits for quicker, or have several results prepared at once, ahead of time."},
     {.remedy = Remedy::kSleepLess, .any = "Remove the sleep, or wait for the event itself."},
     {.remedy = Remedy::kCollectLess,
      .any = "Remove gc.collect() from the loop, or call it every few hundred steps."},

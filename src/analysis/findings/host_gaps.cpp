@@ -77,7 +77,8 @@ std::optional<Finding> host_gaps(const RuleContext& context) {
   const HostWork::Account account = work.explain(explained);
   const Remedy usual =
       context.phase == Phase::kStartUp ? Remedy::kProfileStartUp : Remedy::kOverlapHostWork;
-  const bool happens_once = context.phase == Phase::kStartUp && account.remedy != Remedy::kImportLess;
+  const bool happens_once =
+      context.phase == Phase::kStartUp && account.remedy != Remedy::kImportLess;
   gaps.worst = {worst.start, worst.end};
   gaps.call = worst.next;
   return context.estimate_saving(
@@ -86,12 +87,12 @@ std::optional<Finding> host_gaps(const RuleContext& context) {
              return recorded - own_part(trace.calls[call], recorded);
            }},
       gaps,
-      {.message =
-           concat("The host was busy outside CUDA in ", context.tally(gaps, "stretch", "stretches"),
-                  account.sentence.empty()
-                      ? concat(gaps.count == 1 ? "" : ", the costliest of " + format_duration(worst.own),
-                               " before a ", trace.text(gaps.call->name))
-                      : ". " + account.sentence),
+      {.message = concat(
+           "The host was busy outside CUDA in ", context.tally(gaps, "stretch", "stretches"),
+           account.sentence.empty()
+               ? concat(gaps.count == 1 ? "" : ", the costliest of " + format_duration(worst.own),
+                        " before a ", trace.text(gaps.call->name))
+               : ". " + account.sentence),
        .fix = context.fix(happens_once && account.remedy ? Remedy::kPrepareOnce
                                                          : account.remedy.value_or(usual)) +
               " The saving is that of hiding all of it.",

@@ -31,8 +31,19 @@ constexpr ActivityAdvice kActivityAdvice[] = {
     {Activity::kAwaitingLock, "waits for a lock", Remedy::kHoldLockLess},
     {Activity::kUsingFiles, "waits for files", Remedy::kPrefetch},
     {Activity::kBlocked, "is blocked", Remedy::kPrefetch},
-    {Activity::kInBackwardPass, "waits for the backward pass", Remedy::kSpeedUpHostCode}};
+    {Activity::kInBackwardPass, "waits for the backward pass", Remedy::kSpeedUpBackwardCode},
+    {Activity::kInOptimizer, "does the optimizer's bookkeeping", Remedy::kFuseOptimizer},
+    {Activity::kAwaitingResult, "waits for a result", Remedy::kSpeedUpOtherThread},
+    {Activity::kRunningCommand, "waits for a command", Remedy::kRunCommandsLess}};
 static_assert(std::size(kActivityAdvice) == kActivityNames.size());
+
+// The line that waits becomes the caller of those that it waits for.
+void point_at(std::vector<LineShare> theirs, HostWork::Account& account) {
+  if (!account.where.empty()) {
+    for (LineShare& line : theirs) line.caller = account.where.front();
+  }
+  account.where = std::move(theirs);
+}
 
 }  // namespace
 
@@ -43,9 +54,10 @@ void HostWork::add(Index thread, Interval stretch, const Call* before) {
   samples_.add_to(profile_, thread, stretch);
 }
 
-HostProfile HostWork::other_threads() const {
+HostProfile HostWork::other_threads(bool with_rests) const {
   HostProfile others;
-  for (const Stretch& stretch : stretches_) samples_.add_others_to(others, stretch.thread, stretch);
+  for (const Stretch& stretch : stretches_)
+    samples_.add_others_to(others, stretch.thread, stretch, with_rests);
   return others;
 }
 
@@ -73,22 +85,32 @@ void HostWork::explain_workers(Account& account, Time time) const {
     account.remedy = Remedy::kPassBatchesFaster;
     return;
   }
-  account.sentence += concat(", of which ", at_once <= 1 ? "one is" : concat(at_once, " are"), " busy at a time");
-  if (!account.where.empty()) {
-    for (LineShare& line : theirs) line.caller = account.where.front();
-  }
-  account.where = std::move(theirs);
+  account.sentence +=
+      concat(", of which ", at_once <= 1 ? "one is" : concat(at_once, " are"), " busy at a time");
+  point_at(std::move(theirs), account);
 }
 
 // A lock is best named where it is taken; the GIL and a queue by what the other thread does.
 void HostWork::explain_other_thread(Account& account, Activity activity, Time time) const {
-  const HostProfile others = other_threads();
+  HostProfile others = other_threads();
+  if (others.total < profile_.time_of(activity) / 4) others = other_threads(true);
   std::vector<LineShare> theirs = view_.call_sites().places(others.scaled_to(time));
   if (others.total < profile_.time_of(activity) / 4 || theirs.empty() ||
       (activity == Activity::kInBackwardPass && !is_user_file(theirs.front().file)))
     return;
-  account.sentence += concat(", while another thread is at ", theirs.front().with_function());
-  if (activity != Activity::kAwaitingLock) account.where = std::move(theirs);
+  account.sentence += concat(", while another ",
+                             others.of_other_processes > others.total / 2 ? "process" : "thread",
+                             " is at ", theirs.front().with_function());
+  if (activity != Activity::kAwaitingLock) point_at(std::move(theirs), account);
+}
+
+// Longer stretches in a framework's code are its operators at work on the CPU.
+bool HostWork::is_frameworks_overhead(const TimeByStack& stacks, Time total) const {
+  constexpr Time kLongestOverhead = 5 * kMillisecond;
+  Time balance = 0;
+  for (const auto& [stack, time] : rescaled(stacks, kSecond))
+    balance += view_.call_sites().describe(stack).is_frameworks() ? time : -time;
+  return balance > 0 && total / static_cast<Time>(stretches_.size()) < kLongestOverhead;
 }
 
 std::vector<LineShare> HostWork::lines(Time total) const {
@@ -101,7 +123,7 @@ std::vector<LineShare> HostWork::lines(Time total) const {
 
 HostWork::Account HostWork::explain(Time total) const {
   const CallSites& sites = view_.call_sites();
-  // Rests are no part of `total`, except inside a request or in waiting for another thread.
+  // Rests are no part of `total`, except in training, in a request, or in waiting for a thread.
   HostProfile working = profile_;
   const auto leave_out = [&working](Activity activity) {
     const auto index = static_cast<std::size_t>(activity);
@@ -109,7 +131,8 @@ HostWork::Account HostWork::explain(Time total) const {
     working.stacks[index].clear();
   };
   const Time awaiting = working.time_of(Activity::kAwaitingInput);
-  if (!view_.steps().are_requests()) {
+  if (!view_.steps().are_requests() && !stretches_.empty() &&
+      !samples_.trains(view_.trace().threads[stretches_.front().thread].process)) {
     leave_out(Activity::kSleeping);
     if (awaiting > 0 && other_threads().total < awaiting / 2) leave_out(Activity::kAwaitingInput);
   }
@@ -117,17 +140,18 @@ HostWork::Account HostWork::explain(Time total) const {
   constexpr Time kLeastSampled = 20 * kMillisecond;  // a handful of samples
   if (working.total < kLeastSampled) return {.where = lines(total)};
   const Activity activity = working.main_activity();
-  const ActivityAdvice& advice =
-      *std::ranges::find(kActivityAdvice, activity, &ActivityAdvice::activity);
+  ActivityAdvice advice = *std::ranges::find(kActivityAdvice, activity, &ActivityAdvice::activity);
+  if (activity == Activity::kComputing && is_frameworks_overhead(working.stacks_of(activity), total))
+    advice = {activity, "runs the framework's own code", Remedy::kUseGraphs};
   const Time time = share_of(total, working.time_of(activity), working.total);
   const Time percent = share_of(100, working.time_of(activity), working.total);
   Account account{concat(percent < 90 ? concat("For ", percent, "% of that time, the") : "The",
                          " launching thread ", advice.doing),
-             advice.remedy, sites.places(rescaled(working.stacks_of(activity), time))};
+                  advice.remedy, sites.places(rescaled(working.stacks_of(activity), time))};
   if (activity == Activity::kAwaitingWorkers) {
     explain_workers(account, time);
   } else if (activity == Activity::kAwaitingGil || activity == Activity::kAwaitingLock ||
-             activity == Activity::kAwaitingInput || activity == Activity::kInBackwardPass) {
+             activity == Activity::kAwaitingInput || activity == Activity::kAwaitingResult || activity == Activity::kInBackwardPass) {
     explain_other_thread(account, activity, time);
   } else if (activity == Activity::kCollectingGarbage &&
              (account.where.empty() || !contains(account.where.front().source, "collect"))) {

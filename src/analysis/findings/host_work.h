@@ -33,7 +33,8 @@ class HostWork {
     Index thread;
   };
 
-  HostProfile other_threads() const;
+  HostProfile other_threads(bool with_rests = false) const;
+  bool is_frameworks_overhead(const TimeByStack& stacks, Time total) const;
   void explain_workers(Account& account, Time time) const;
   void explain_other_thread(Account& account, Activity activity, Time time) const;
 

@@ -29,7 +29,8 @@ void Instances::attribute(Interval span, const Operation* its_operation, const C
   const HostSamples& samples = view_->host_samples();
   const Operation& nearby = its_operation != nullptr ? *its_operation : trace.operations[0];
   accumulate(without_line_, duration(span));
-  const Index process = its_call != nullptr ? trace.process_of(*its_call) : trace.process_of(nearby);
+  const Index process =
+      its_call != nullptr ? trace.process_of(*its_call) : trace.process_of(nearby);
   samples.add_to(meanwhile_, samples.main_thread(process), span);
 }
 
@@ -91,7 +92,8 @@ void RuleContext::leave_out_waits_for_workers() {
     samples.add_to(profile, samples.main_thread(steps.process()), steps.issued(slow.step));
     return !slow.prepares_code && profile.main_activity() == Activity::kAwaitingWorkers;
   };
-  if (static_cast<std::size_t>(std::ranges::count_if(slow_steps, awaits_workers)) > steps.count() / kRarest + 1)
+  if (static_cast<std::size_t>(std::ranges::count_if(slow_steps, awaits_workers)) >
+      steps.count() / kRarest + 1)
     std::erase_if(slow_steps, awaits_workers);
 }
 

@@ -56,7 +56,8 @@ struct SlowStepTotal {
     const HostSamples& samples = context.view.host_samples();
     for_each_gap_in(context, step, [&](Interval gap) {
       if (duration(gap) < kLongHostWork) return;
-      const Call* next = std::ranges::lower_bound(trace.calls, gap.start + duration(gap) / 2, {}, &Call::start);
+      const Call* next =
+          std::ranges::lower_bound(trace.calls, gap.start + duration(gap) / 2, {}, &Call::start);
       const Call* before = next == trace.calls.begin() ? nullptr : next - 1;
       if (before != nullptr && before->end > gap.start + duration(gap) / 2)
         accumulate(long_calls[before->stack], duration(gap));
@@ -154,8 +155,8 @@ std::optional<Finding> periodic_stall(const RuleContext& context) {
   HostWork::Account account = slow.work.explain(slow.instances.total);
   if (slow.blocked_in != nullptr && !slow.long_calls.empty() &&
       account.remedy != Remedy::kSaveCheckpointsLess) {
-    account = {.where = context.view.call_sites().places(
-                   rescaled(slow.long_calls, slow.instances.total))};
+    account = {
+        .where = context.view.call_sites().places(rescaled(slow.long_calls, slow.instances.total))};
   }
   if (!account.sentence.empty()) contents += ". " + account.sentence;
   return context.with_evidence(slow.instances,

@@ -11,15 +11,6 @@
 namespace warptrace {
 namespace {
 
-// As "main" for "main::{lambda(int)#1}::operator()(int) const", since that is where it is written.
-std::string readable_function(std::string_view symbol) {
-  if (symbol.starts_with("operator()")) return "a lambda";  // DWARF gives it no other name
-  const std::string plain = demangle(symbol);
-  const std::size_t lambda = plain.find("::{lambda");
-  const bool is_lambda = lambda != std::string::npos && plain.find('<') > lambda;
-  return shorten(is_lambda ? plain.substr(0, lambda) : plain);
-}
-
 std::string without_arguments(const std::string& function) {
   return function.substr(0, function.find('<'));
 }
@@ -48,8 +39,9 @@ class CallSites::Ranker {
       return is_users(frame.file) ? Rank::kUsersPython : Rank::kPython;
     if (frame.kind != CallFrameKind::kNative || frame.function == 0) return Rank::kNothing;
     const std::string_view module = trace_.text(frame.module);
-    const bool is_candidate = frame.file != 0 ? is_users(frame.file) && is_users(frame.module)
-                                              : !contains(module, ".so") && !module.ends_with(".dll");
+    const bool is_candidate = frame.file != 0
+                                  ? is_users(frame.file) && is_users(frame.module)
+                                  : !contains(module, ".so") && !module.ends_with(".dll");
     if (!is_candidate || is_glue(frame.function)) return Rank::kNothing;
     return frame.file != 0 ? Rank::kUsersNative : Rank::kProgramsFunction;
   }
@@ -72,7 +64,7 @@ class CallSites::Ranker {
       for (const StringId name : names)
         kernels_.insert(without_arguments(shorten(demangle(trace_.text(name)))));
     }
-    const std::string name = without_arguments(shorten(demangle(trace_.text(function))));
+    const std::string name = without_arguments(function_name(trace_.text(function)));
     return entry->second = is_cuda_glue(name) || name == "_start" || kernels_.contains(name);
   }
 
@@ -98,7 +90,8 @@ CallSites::CallSites(const Trace& trace) : trace_(trace), sites_(trace.frames.si
     site.rank = rank;
     // A line is one line, also with a lambda in it or in several copies of a template.
     const auto [entry, is_new] = known_lines.try_emplace(
-        {frame.file, frame.line, frame.line != 0 ? 0 : frame.function, frame.source}, lines_.size());
+        {frame.file, frame.line, frame.line != 0 ? 0 : frame.function, frame.source},
+        lines_.size());
     if (is_new) lines_.push_back(describe(stack));
     site.line = entry->second;
   }
@@ -111,7 +104,8 @@ void CallSites::add_graph_nodes() {
     const auto original = node_stacks_.find({process, node.copy_of});
     StackId stack = node.copy_of == 0 ? node.stack : 0;
     if (node.copy_of != 0 && original != node_stacks_.end()) stack = original->second;
-    if (line_of(stack) != kNone || operator_of(stack) != 0) node_stacks_[{process, node.id}] = stack;
+    if (line_of(stack) != kNone || operator_of(stack) != 0)
+      node_stacks_[{process, node.id}] = stack;
   }
 }
 
@@ -127,7 +121,7 @@ SourceLine CallSites::describe(StackId frame) const {
   const std::string_view function = trace_.text(row.function);
   return {.file = std::string(trace_.text(row.file != 0 ? row.file : row.module)),
           .line = row.line,
-          .function = row.kind == CallFrameKind::kNative ? readable_function(function)
+          .function = row.kind == CallFrameKind::kNative ? function_name(function)
                                                          : std::string(function),
           .source = std::string(trace_.text(row.source))};
 }
@@ -148,12 +142,11 @@ std::optional<SourceLine> CallSites::telling_caller(StackId frame) const {
 // The innermost line of a package that lies within the user's line, or kNone. The frameworks' own
 // wrappers say no more than the operator does.
 Index CallSites::package_line_in(StackId stack) const {
-  constexpr std::string_view kFrameworks[] = {"", "torch", "jax", "jaxlib", "cupy", "triton"};
   const StackId users = sites_[stack].frame;
   for (; stack != users; stack = trace_.frames[stack].caller) {
-    if (trace_.frames[stack].kind == CallFrameKind::kPython &&
-        std::ranges::count(kFrameworks, describe(stack).package()) == 0)
-      return stack;
+    if (trace_.frames[stack].kind != CallFrameKind::kPython) continue;
+    const SourceLine line = describe(stack);
+    if (!line.package().empty() && !line.is_frameworks()) return stack;
   }
   return kNone;
 }
@@ -175,7 +168,8 @@ std::vector<LineShare> CallSites::places(const TimeByStack& times) const {
     accumulate(sum.in_backward_pass, site.is_backward ? time : 0);
     accumulate(sum.by_frame_and_operator[{site.frame, site.forward_operator}], time);
     if (const StackId inside = package_line_in(stack); inside != kNone) {
-      auto& [total, frame] = sum.by_package_function[{trace_.frames[inside].file, trace_.frames[inside].function}];
+      auto& [total, frame] =
+          sum.by_package_function[{trace_.frames[inside].file, trace_.frames[inside].function}];
       accumulate(total, time);
       if (frame == 0 || time > heaviest[frame]) frame = inside;
       heaviest[inside] = std::max(heaviest[inside], time);

@@ -47,10 +47,16 @@ class CallSites {
 
  private:
   // How well a frame tells the user where to look.
-  enum class Rank : std::uint8_t { kNothing, kProgramsFunction, kPython, kUsersNative, kUsersPython };
+  enum class Rank : std::uint8_t {
+    kNothing,
+    kProgramsFunction,
+    kPython,
+    kUsersNative,
+    kUsersPython
+  };
 
   struct Site {
-    StackId frame = 0;  // the stack's best
+    StackId frame = 0;   // the stack's best
     Index line = kNone;  // if this frame is some stack's best
     StringId innermost_operator = 0;
     StringId forward_operator = 0;

@@ -57,7 +57,7 @@ HostRests::HostRests(const Trace& trace, const HostSamples& samples) {
     RestShare own;
     if (duration(silence) >= kLongEnoughAlone) own.add(samples, next, silence);
     const Time rest = (own.sampled > 0 ? own : by_next_stack[next.stack]).of(duration(silence));
-    if (rest == 0) return;
+    if (rest == 0 || samples.trains(trace.process_of(next))) return;
     by_process_[trace.process_of(next)].add(silence.start, silence.start + rest);
     silences_.push_back({silence, trace.process_of(next), samples.thread_behind(next)});
   });

@@ -12,7 +12,8 @@ namespace {
 
 std::optional<Activity> purpose_of_frame(const Trace& trace, const CallFrame& frame) {
   if (frame.kind != CallFrameKind::kPython) return std::nullopt;
-  const auto* name = std::ranges::find(kActivityNames, purpose_of(trace.text(frame.file), trace.text(frame.function)));
+  const auto* name = std::ranges::find(
+      kActivityNames, purpose_of(trace.text(frame.file), trace.text(frame.function)));
   if (name == kActivityNames.end()) return std::nullopt;
   return static_cast<Activity>(name - kActivityNames.begin());
 }
@@ -55,10 +56,11 @@ HostSamples::HostSamples(const Trace& trace, const CallSites& sites)
       sites_(sites),
       by_thread_(trace.threads.size()),
       threads_(trace.processes.size()),
-      main_threads_(trace.processes.size(), kNone) {
+      main_threads_(trace.processes.size(), kNone), trains_(trace.processes.size()) {
   if (empty()) return;
   for (const StackSample& sample : trace.stack_samples) {
-    if (by_thread_[sample.thread].empty()) threads_[trace.process_of(sample)].push_back(sample.thread);
+    if (by_thread_[sample.thread].empty())
+      threads_[trace.process_of(sample)].push_back(sample.thread);
     by_thread_[sample.thread].push_back(&sample);
   }
   classify_stacks();
@@ -80,14 +82,20 @@ void HostSamples::classify_stacks() {
     const bool refines = outer == Activity::kLoadingData &&
                          (own == Activity::kAwaitingWorkers || own == Activity::kStartingWorkers);
     const bool starts_anew = own == Activity::kComputing;  // a forked child has its parent's stack
-    by_stack_[stack] = outer == Activity::kComputing || refines || starts_anew ? own.value_or(outer) : outer;
+    by_stack_[stack] =
+        outer == Activity::kComputing || refines || starts_anew ? own.value_or(outer) : outer;
   }
 }
 
 void HostSamples::find_main_threads() {
   std::vector<std::uint64_t> calls(trace_.threads.size());
-  for (const Call& call : trace_.calls)
-    calls[call.thread] += sites_.is_in_backward_pass(call.stack) ? 0U : 1U;
+  for (const Call& call : trace_.calls) {
+    if (sites_.is_in_backward_pass(call.stack)) {
+      trains_[trace_.process_of(call)] = true;
+    } else {
+      ++calls[call.thread];
+    }
+  }
   for (Index process = 0; process < threads_.size(); ++process) {
     const std::uint32_t pid = trace_.processes[process].identity.pid;
     const auto main = std::ranges::max_element(threads_[process], {}, [&](Index thread) {
@@ -117,12 +125,16 @@ StackId HostSamples::stack_during(const StackSample& sample, Interval stretch) c
     return sample.stack;
   constexpr std::ptrdiff_t kMaxLookedAt = 64;  // other processes' calls may lie in between
   const Time start = std::max(sample.start, stretch.start);
-  const Time time = sample.is_instant ? start : std::midpoint(start, std::min(sample.end, stretch.end));
+  const Time time =
+      sample.is_instant ? start : std::midpoint(start, std::min(sample.end, stretch.end));
   const Call* first = std::ranges::lower_bound(trace_.calls, time, {}, &Call::start);
   if (first != trace_.calls.begin() && (first - 1)->end > time) --first;
-  for (const Call& call : std::span(first, first + std::min(trace_.calls.end() - first, kMaxLookedAt))) {
+  for (const Call& call :
+       std::span(first, first + std::min(trace_.calls.end() - first, kMaxLookedAt))) {
     if (trace_.process_of(call) == trace_.process_of(sample))
-      return sites_.is_in_backward_pass(call.stack) && sites_.line_of(call.stack) != kNone ? call.stack : sample.stack;
+      return sites_.is_in_backward_pass(call.stack) && sites_.line_of(call.stack) != kNone
+                 ? call.stack
+                 : sample.stack;
   }
   return sample.stack;
 }
@@ -133,14 +145,21 @@ void HostSamples::add_to(HostProfile& profile, Index thread, Interval stretch) c
   });
 }
 
-void HostSamples::add_others_to(HostProfile& profile, Index thread, Interval stretch) const {
+void HostSamples::add_others_to(HostProfile& profile, Index thread, Interval stretch,
+                                bool with_rests) const {
+  using enum Activity;
+  constexpr std::array kWaits = {kAwaitingLock, kAwaitingGil, kAwaitingResult, kInBackwardPass, kBlocked};
   if (thread == kNone) return;
-  for (const Index other : threads_[trace_.threads[thread].process]) {
+  const Index process = trace_.threads[thread].process;
+  for (const Index other : threads_[process]) {
     for_each(other == thread ? kNone : other, stretch, [&](const StackSample& sample, Time time) {
       const Activity activity = activity_of(sample);
-      if (!is_rest(activity) && activity != Activity::kAwaitingLock &&
-          activity != Activity::kAwaitingGil && activity != Activity::kInBackwardPass && activity != Activity::kBlocked)
-        profile.add(activity, sample.stack, time);
+      // A package's threads, and those that wait on a queue, rest all the time.
+      const bool rests_in_own_code = with_rests && sites_.is_users(sample.stack);
+      if (is_rest(activity) ? !rests_in_own_code : std::ranges::count(kWaits, activity) > 0) return;
+      profile.add(activity, sample.stack, time);
+      if (sample.pid != trace_.processes[process].identity.pid)
+        accumulate(profile.of_other_processes, time);
     });
   }
 }

@@ -31,13 +31,16 @@ enum class Activity : std::uint8_t {
   kUsingFiles,
   kBlocked,
   kInBackwardPass,
+  kInOptimizer,
+  kAwaitingResult,
+  kRunningCommand,
 };
 
-constexpr std::array<std::string_view, 17> kActivityNames = {
-    "computing",      "loading data", "awaiting workers",   "starting workers",
-    "saving",         "logging",      "compiling",          "fetching",
-    "importing",      "awaiting input", "sleeping",         "collecting garbage",
-    "awaiting the GIL", "awaiting a lock", "using files",   "blocked", "in the backward pass"};
+constexpr std::array<std::string_view, 20> kActivityNames = {
+    "computing", "loading data",        "awaiting workers", "starting workers", "saving",
+    "logging",   "compiling",           "fetching",         "importing",        "awaiting input",
+    "sleeping",  "collecting garbage",  "awaiting the GIL", "awaiting a lock",  "using files",
+    "blocked",   "in the backward pass", "in the optimizer", "awaiting a result", "running a command"};
 
 // Whether the thread has chosen to do nothing, or has nothing to do.
 constexpr bool is_rest(Activity activity) {
@@ -49,6 +52,7 @@ struct HostProfile {
   std::array<TimeByStack, kActivityNames.size()> stacks;
   std::array<Time, kActivityNames.size()> times{};
   Time total = 0;
+  Time of_other_processes = 0;  // as far as add_others_to() has added it
 
   void add(Activity activity, StackId stack, Time time);
   Time time_of(Activity activity) const { return times[static_cast<std::size_t>(activity)]; }
@@ -99,7 +103,10 @@ class HostSamples {
 
   void add_to(HostProfile& profile, Index thread, Interval stretch) const;
   // What the other threads of its process were busy with, which `thread` may have been waiting for.
-  void add_others_to(HostProfile& profile, Index thread, Interval stretch) const;
+  void add_others_to(HostProfile& profile, Index thread, Interval stretch, bool with_rests = false) const;
+
+  // Whether it has made calls in a backward pass. It is then no server.
+  bool trains(Index process) const { return trains_[process]; }
 
  private:
   StackId stack_during(const StackSample& sample, Interval stretch) const;
@@ -112,6 +119,7 @@ class HostSamples {
   std::vector<std::vector<const StackSample*>> by_thread_;
   std::vector<std::vector<Index>> threads_;  // by process
   std::vector<Index> main_threads_;
+  std::vector<bool> trains_;
 };
 
 }  // namespace warptrace

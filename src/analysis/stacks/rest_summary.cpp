@@ -8,9 +8,10 @@ std::optional<RestSummary> summarize_rests(const TraceView& view) {
   const Steps& steps = view.steps();
   const Operation& first = trace.operations[0];
   const Index process = steps.count() > 0 ? steps.process() : trace.process_of(first);
-  const Interval span = steps.count() > 0
-                            ? steps.issued()
-                            : Interval{first.start, trace.operations[trace.operations.size() - 1].start};
+  const Interval span =
+      steps.count() > 0
+          ? steps.issued()
+          : Interval{first.start, trace.operations[trace.operations.size() - 1].start};
   const Time length = view.host_rests().length_in(process, span);
   HostProfile profile;
   view.host_rests().add_to(profile, view.host_samples(), process, span);

@@ -1,7 +1,10 @@
 #include "analysis/stacks/source_line.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/unicode.h"
+#include "trace/stacks/user_code.h"
 
 namespace warptrace {
 
@@ -20,6 +23,11 @@ std::string SourceLine::package() const {
   if (at == std::string::npos) return {};
   const std::size_t start = at + kInstalled.size();
   return file.substr(start, file.find_first_of("/.", start) - start);
+}
+
+bool SourceLine::is_frameworks() const {
+  constexpr std::string_view kFrameworks[] = {"torch", "jax", "jaxlib", "cupy", "triton"};
+  return std::ranges::count(kFrameworks, package()) > 0 || is_inductor_module(file);
 }
 
 std::string SourceLine::with_function() const {

@@ -29,7 +29,19 @@ std::vector<GpuWorkOfStack> gpu_work_by_stack(const TraceView& view) {
 struct LongGaps {
   Time total = 0;
   HostProfile profile;
+  TimeByStack calls_before;  // which is all that is known without samples
 };
+
+// The last call before the middle of the gap, as the findings name it.
+StackId stack_before(const Trace& trace, Index launch, Interval gap) {
+  constexpr Index kMaxLookedAt = 64;
+  for (Index at = launch; at > 0 && launch - at < kMaxLookedAt; --at) {
+    const Call& call = trace.calls[at - 1];
+    if (call.thread == trace.calls[launch].thread && call.start < gap.start + duration(gap) / 2)
+      return call.stack;
+  }
+  return trace.calls[launch].stack;
+}
 
 }  // namespace
 
@@ -50,11 +62,13 @@ TimeByStack idle_time_by_stack(const TraceView& view) {
     if (sampled == 0) return;
     LongGaps& gaps = long_gaps[launch.stack];
     accumulate(gaps.total, sampled);
+    accumulate(gaps.calls_before[stack_before(trace, next.call, before_launch)], sampled);
     samples.add_to(gaps.profile, samples.thread_behind(launch), before_launch);
   });
   for (const auto& [launch, gaps] : long_gaps) {
-    if (gaps.profile.total == 0) accumulate(idle[launch], gaps.total);
-    for (const auto& [stack, time] : gaps.profile.scaled_to(gaps.total)) accumulate(idle[stack], time);
+    for (const auto& [stack, time] :
+         gaps.profile.total == 0 ? gaps.calls_before : gaps.profile.scaled_to(gaps.total))
+      accumulate(idle[stack], time);
   }
   return idle;
 }
@@ -62,7 +76,8 @@ TimeByStack idle_time_by_stack(const TraceView& view) {
 std::vector<LineTotal> LineTotal::of(const TraceView& view) {
   if (!view.trace().has_stacks()) return {};
   const CallSites& sites = view.call_sites();
-  const std::optional<Time> no_idle_time = view.omits_work() ? std::nullopt : std::optional<Time>(0);
+  const std::optional<Time> no_idle_time =
+      view.omits_work() ? std::nullopt : std::optional<Time>(0);
   std::map<Index, LineTotal> by_line;
   const auto row_of = [&](StackId stack) -> LineTotal& {
     const auto [entry, is_new] = by_line.try_emplace(sites.line_of(stack));
@@ -119,8 +134,8 @@ std::vector<OperatorTotal> OperatorTotal::of(const TraceView& view) {
                                            : view.scope().selected_time(trace.process_of(whole),
                                                                         {runs->start, runs->end});
     const StringId name = sites.operator_of(whole.stack);
-    counts[name][whole.is_estimate ? 1 : 0] += static_cast<double>(whole.count) * static_cast<double>(part) /
-                    static_cast<double>(length);
+    counts[name][whole.is_estimate || (part < length && whole.count > 1) ? 1 : 0] +=
+        static_cast<double>(whole.count) * static_cast<double>(part) / static_cast<double>(length);
     accumulate(by_name[name].host_time, share_of(std::max<Time>(whole.host_time, 0), part, length));
   }
   by_name.erase(0);

@@ -12,7 +12,7 @@
 namespace warptrace {
 
 // Each gap in a GPU's work goes to what the host was doing: a long one to the lines that were
-// sampled in it, and the rest to the launch that ended it.
+// sampled in it, or else to the call before it, and a short one to the launch that ended it.
 TimeByStack idle_time_by_stack(const TraceView& view);
 
 // These are rows as those of totals.h.

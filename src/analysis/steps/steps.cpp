@@ -10,7 +10,9 @@
 namespace warptrace {
 
 Steps::Steps(const Trace& trace, const Dependencies& dependencies,
-             const CodePreparation& preparation, const HostRests& rests, const Selection& selection, const Scope& scope) : rests_(rests) {
+             const CodePreparation& preparation, const HostRests& rests, const Selection& selection,
+             const Scope& scope)
+    : rests_(rests) {
   // With work left out from between them, steps would seem to be mostly idle.
   if (selection.ignores_steps || std::ranges::any_of(trace.processes, &Process::omits_work)) return;
   find(trace, dependencies, preparation, selection.step);

@@ -89,9 +89,11 @@ std::vector<std::string> loaded_libraries() {
 }
 
 LoadedModule module_at(std::uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): an unwinder gives integers
   HMODULE module = module_containing(reinterpret_cast<const void*>(address));
   MODULEINFO info{};
-  if (module == nullptr || GetModuleInformation(GetCurrentProcess(), module, &info, sizeof info) == 0)
+  if (module == nullptr ||
+      GetModuleInformation(GetCurrentProcess(), module, &info, sizeof info) == 0)
     return {};
   const auto base = reinterpret_cast<std::uintptr_t>(module);
   return {.path = path_of(module), .base = base, .start = base, .end = base + info.SizeOfImage};

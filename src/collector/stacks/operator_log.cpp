@@ -32,12 +32,13 @@ std::vector<OperatorLog::Operator*> OperatorLog::all() {
 std::vector<OperatorLog::Runs> OperatorLog::drain() {
   std::vector<Runs> runs;
   for (Operator* one : all()) {
-    if (one->host_time != 0) runs.push_back({one, one->count.exchange(0), one->host_time.exchange(0)});
+    if (one->host_time != 0)
+      runs.push_back({one, one->count.exchange(0), one->host_time.exchange(0)});
   }
   return runs;
 }
 
-// What came before fades quickly, so that the start-up is soon forgotten.
+// What came before fades quickly, since a program may pass on to another loop.
 void OperatorLog::note_usual(const std::vector<Runs>& runs, std::uint64_t calls) {
   constexpr double kCallsThatCount = 1000;
   const double kept = kCallsThatCount / (kCallsThatCount + static_cast<double>(calls));

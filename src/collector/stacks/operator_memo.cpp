@@ -41,10 +41,16 @@ std::uint64_t OperatorMemo::key_for(const Call& call, History& history) {
     }
     has_missed_graph_ |= !has_settled_;
     graph_ = mixed(mixed(graph_, call.python), nodes);
+    last_sequence_ = call.sequence;
   }
+  awaits_root_ = last_sequence_ != 0;
   if (call.python != 0) last_forward_ = call.python;
   history = {call.python, call.what, call.sequence};
   return key;
+}
+
+void OperatorMemo::note_backward(std::uint64_t sequence) {
+  if (std::exchange(awaits_root_, false)) graph_ = mixed(graph_, last_sequence_ - sequence);
 }
 
 void OperatorMemo::learn(const Call& call, std::uint64_t key, std::optional<StackId> known,
@@ -56,6 +62,12 @@ void OperatorMemo::learn(const Call& call, std::uint64_t key, std::optional<Stac
     return wake();
   }
   if (call.is_work) foreseen_ = known == observed ? foreseen_ + 1 : 0;
+  // A stack without operators was only incomplete.
+  if (has_rested_ && known && known != observed && known != call.python && observed != call.python &&
+      must_foresee_ != UINT64_MAX) {
+    has_misled_ = true;
+    must_foresee_ = UINT64_MAX;
+  }
   if (stacks_.size() == kMaxKeys) stacks_.clear();
   stacks_[key] = observed;
 }
@@ -66,16 +78,19 @@ void OperatorMemo::wake() {
 }
 
 OperatorMemo::Period OperatorMemo::end_period(Time length, std::uint64_t operator_runs) {
-  const Period period{std::exchange(hooked_calls_, 0), std::exchange(unhooked_calls_, 0)};
+  Period period{std::exchange(hooked_calls_, 0), std::exchange(unhooked_calls_, 0)};
+  period.is_typical = has_settled_ && period.hooked_calls > 0 && foreseen_ > period.hooked_calls;
+  period.has_misled = std::exchange(has_misled_, false);
   const bool is_costly = static_cast<Time>(operator_runs) * kCostOfARun > length / 100;
   if (!is_hooked_) {
     rest_left_ -= std::min(rest_left_, period.unhooked_calls);
     if (rest_left_ == 0) wake();
   } else if (!has_settled_) {
     has_settled_ = period.unhooked_calls == 0 && period.hooked_calls > 0;
-  } else if (is_costly && foreseen_ >= must_foresee_ &&
+  } else if (is_costly && period.is_typical && foreseen_ >= must_foresee_ &&
              (passes_ == 0 || passes_ >= kPassesToRest)) {
     is_hooked_ = has_settled_ = false;
+    has_rested_ = true;
     rest_left_ = kRestOverCheck * std::min(foreseen_, kLongestCheck);
   }
   return period;

@@ -12,8 +12,7 @@ namespace warptrace {
 // itself, so this learns which operators lie behind each call, and then lets the hook rest.
 //
 // A forward call is known by its Python stack, which is always read, and by its kernel. A backward
-// one is known by all the forward lines that built the graph and all the kernels of the pass so
-// far. Whatever has not been seen in just that way wakes the hook.
+// one is known by all the forward lines that built the graph, the node at which the pass began, and all its kernels so far. Whatever has not been seen in just that way wakes the hook.
 class OperatorMemo {
  public:
   struct Call {
@@ -38,7 +37,8 @@ class OperatorMemo {
     if (call.is_work) ++(is_hooked_ ? hooked_calls_ : unhooked_calls_);
     if (known != stacks_.end() && !can_trust_hook(call)) return known->second;
     const StackId observed = observe();
-    learn(call, key, known == stacks_.end() ? std::nullopt : std::optional(known->second), observed);
+    learn(call, key, known == stacks_.end() ? std::nullopt : std::optional(known->second),
+          observed);
     return observed;
   }
 
@@ -47,9 +47,16 @@ class OperatorMemo {
 
   bool wants_hook() const { return is_hooked_; }
 
+  // Even while the hook rests, the first operator of each backward pass has to be told of: it says
+  // which loss the pass is for.
+  bool awaits_root() const { return awaits_root_; }
+  void note_backward(std::uint64_t sequence);
+
   struct Period {
     std::uint64_t hooked_calls = 0;
     std::uint64_t unhooked_calls = 0;
+    bool is_typical = false;  // all its calls were hooked, and as foreseen
+    bool has_misled = false;  // a stack that the memo may have given out turned out to differ
   };
   // To be called regularly, with the operators that were told of since the last time. It may
   // change wants_hook().
@@ -66,6 +73,8 @@ class OperatorMemo {
   std::unordered_map<std::uint64_t, StackId> stacks_;
   std::uint64_t graph_ = 0;  // a hash of the forward lines, and then of the backward kernels
   StackId last_forward_ = 0;
+  std::uint64_t last_sequence_ = 0;
+  bool awaits_root_ = false;
   bool is_in_backward_pass_ = false;
   bool has_missed_graph_ = false;  // a part of it was built before the hook had settled
 
@@ -76,6 +85,8 @@ class OperatorMemo {
   std::uint64_t foreseen_ = 0;  // calls in a row that were as the memo said
   std::uint64_t must_foresee_ = 1000;
   std::uint64_t rest_left_ = 0;  // in calls
+  bool has_rested_ = false;
+  bool has_misled_ = false;
   std::uint64_t hooked_calls_ = 0;
   std::uint64_t unhooked_calls_ = 0;
 };

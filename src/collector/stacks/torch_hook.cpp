@@ -43,6 +43,7 @@ struct {
   void (*enable)(std::uint64_t handle) = nullptr;
   std::uint64_t (*sequence_number)() = nullptr;
   std::uint64_t handle = 0;
+  std::uint64_t backward_handle = 0;
 } hook;
 
 template <class Field>
@@ -52,14 +53,23 @@ Field field_of(const void* record, std::size_t offset) {
   return value;
 }
 
-std::unique_ptr<char> on_start(const void* record) {
+TorchOperator operator_in(const void* record) {
   const bool is_backward = field_of<std::uint8_t>(record, kScopeOffset) == kBackwardScope;
-  hook.listener.begins({.run = record,
-                        .name = hook.name_of(record),
-                        .is_backward = is_backward,
-                        .sequence = field_of<std::int64_t>(record, kSequenceOffset),
-                        .forward_thread = field_of<std::uint64_t>(
-                            record, is_backward ? hook.forward_thread : kThreadOffset)});
+  return {.run = record,
+          .name = hook.name_of(record),
+          .is_backward = is_backward,
+          .sequence = field_of<std::int64_t>(record, kSequenceOffset),
+          .forward_thread =
+              field_of<std::uint64_t>(record, is_backward ? hook.forward_thread : kThreadOffset)};
+}
+
+std::unique_ptr<char> on_start(const void* record) {
+  hook.listener.begins(operator_in(record));
+  return nullptr;
+}
+
+std::unique_ptr<char> on_backward_start(const void* record) {
+  hook.listener.backward_begins(operator_in(record));
   return nullptr;
 }
 
@@ -80,7 +90,8 @@ std::string release_in(const std::string& package) {
 int known_minor_of(const std::string& release) {
   const std::vector<std::string_view> parts =
       split(std::string_view(release).substr(0, release.find('+')), '.');
-  const int minor = parts.size() >= 3 && parts[0] == "2" ? parse_number<int>(parts[1]).value_or(0) : 0;
+  const int minor =
+      parts.size() >= 3 && parts[0] == "2" ? parse_number<int>(parts[1]).value_or(0) : 0;
   const bool is_final = parts.size() == 3 && parse_number<int>(parts[2]);
   if (minor < kOldestTorch || minor > kNewestTorch ||
       (!is_final && forward_thread_offset(minor - 1) != forward_thread_offset(minor))) {
@@ -114,11 +125,19 @@ bool hook_torch(const TorchListener& listener) {
       !library.bind(hook.sequence_number, "_ZN2at15sequence_number4peekEv") ||
       !library.bind(add, "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE"))
     throw Error(concat("this build of PyTorch ", release, " has no callbacks for operators"));
+  hook.backward_handle = add({.start = on_backward_start, .end = nullptr, .scopes = {false, true}});
+  hook.disable(hook.backward_handle);
   hook.handle = add({.start = on_start, .end = on_end});
   return true;
 }
 
-void switch_torch_hook(bool on) { (on ? hook.enable : hook.disable)(hook.handle); }
+void switch_torch_hook(TorchHook from, TorchHook to) {
+  const auto handle_of = [](TorchHook which) {
+    return which == TorchHook::kAllOperators ? hook.handle : hook.backward_handle;
+  };
+  if (to != TorchHook::kOff) hook.enable(handle_of(to));
+  if (from != TorchHook::kOff) hook.disable(handle_of(from));
+}
 
 std::uint64_t torch_sequence_number() { return hook.sequence_number(); }
 

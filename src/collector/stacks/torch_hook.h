@@ -19,15 +19,18 @@ struct TorchOperator {
 struct TorchListener {
   void (*begins)(const TorchOperator& started);
   void (*ends)(const void* run);
+  void (*backward_begins)(const TorchOperator& started);  // in place of those two
 };
 
-// False if PyTorch is not loaded, yet. Throws Error for a release that is not known.
+enum class TorchHook : std::uint8_t { kOff, kBackwardOperators, kAllOperators };
+
+// It starts with all operators. False if PyTorch is not loaded, yet. Throws Error for a release that is not known.
 bool hook_torch(const TorchListener& listener);
 
 // These need a hook.
 
 // Operators that have begun still tell of their end.
-void switch_torch_hook(bool on);
+void switch_torch_hook(TorchHook from, TorchHook to);
 
 // How many nodes autograd has made on this thread.
 std::uint64_t torch_sequence_number();

@@ -29,7 +29,7 @@ Stack programs_part(Stack stack, std::string_view kernel) {
   stack.erase(stack.begin(), std::ranges::find_if(stack.rbegin(), stack.rend(), is_drivers).base());
   const std::string stub = shorten(demangle(kernel));
   stack.erase(stack.begin(), std::ranges::find_if_not(stack, [&](const StackFrame& frame) {
-                const std::string name = shorten(demangle(frame.function));
+                const std::string name = function_name(frame.function);
                 return name.empty() || name == stub ||
                        matches_any(frame.module, {"libcudart*", "cudart*"}) ||
                        is_cuda_glue(name.substr(0, name.find('<')));
@@ -201,9 +201,8 @@ void add_site(Crash& crash, const Trace& trace, FaultSite site) {
 
 const StackFrame* place_of(const Crash& crash) {
   const Stack& stack = crash.is_on_gpu ? crash.site.stack : crash.host_stack;
-  const auto own = std::ranges::find_if(stack, [](const StackFrame& frame) {
-    return frame.line != 0 && is_user_file(frame.file);
-  });
+  const auto own = std::ranges::find_if(
+      stack, [](const StackFrame& frame) { return frame.line != 0 && is_user_file(frame.file); });
   if (own != stack.end()) return &*own;
   return !stack.empty() && stack.front().line != 0 ? &stack.front() : nullptr;
 }

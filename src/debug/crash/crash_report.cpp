@@ -15,8 +15,6 @@ namespace {
 constexpr std::size_t kMargin = 11;
 constexpr std::size_t kFramesShown = 12;
 
-std::string short_name(std::string_view name) { return shorten(demangle(name)); }
-
 std::string where(const StackFrame& frame) {
   return frame.line != 0 ? concat(frame.file, ":", frame.line) : frame.module;
 }
@@ -35,7 +33,7 @@ void put_stack(Page& page, std::string_view title, const Stack& stack) {
   std::vector<std::string> names;
   std::size_t width = 0;
   for (std::size_t at = 0; at < shown; ++at) {
-    names.push_back(stack[at].function.empty() ? "?" : elide(short_name(stack[at].function), 44));
+    names.push_back(stack[at].function.empty() ? "?" : elide(function_name(stack[at].function), 44));
     width = std::max(width, display_width(names.back()));
   }
   for (std::size_t at = 0; at < shown; ++at) {
@@ -48,7 +46,7 @@ void put_stack(Page& page, std::string_view title, const Stack& stack) {
 
 std::string subject_of(const Crash& crash) {
   if (!crash.is_on_gpu) return "the program";
-  if (!crash.kernel.empty()) return elide(short_name(crash.kernel), 120);
+  if (!crash.kernel.empty()) return elide(function_name(crash.kernel), 120);
   return crash.is_in_graph ? "a node of a CUDA graph" : "something on the GPU";
 }
 
@@ -154,7 +152,7 @@ std::string crash_as_json(const std::optional<Crash>& found, bool was_checked, i
   const Crash::Launch launch = crash.launch.value_or(Crash::Launch{});
   JsonWriter json(JsonWriter::Layout::kOneLine);
   json.object([&] {
-    json.field("kernel", or_null(short_name(crash.kernel)));
+    json.field("kernel", or_null(function_name(crash.kernel)));
     json.field("error", or_null(crash.error));
     json.field("file", or_null(place != nullptr ? place->file : ""));
     json.field("line", place != nullptr ? std::optional(place->line) : std::nullopt);

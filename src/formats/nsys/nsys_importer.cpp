@@ -137,11 +137,11 @@ class NsysImporter {
     ImportedProcess& imported = process(pid);
     for (auto link = frames->second.rbegin(); is_new && link != frames->second.rend(); ++link) {
       const auto [function, module] = link->second;
-      entry->second =
-          imported.add_frame({.caller = entry->second,
-                              .function = imported.string(function),
-                              .module = imported.string(module.substr(module.find_last_of("/\\") + 1)),
-                              .kind = CallFrameKind::kNative});
+      entry->second = imported.add_frame(
+          {.caller = entry->second,
+           .function = imported.string(function),
+           .module = imported.string(module.substr(module.find_last_of("/\\") + 1)),
+           .kind = CallFrameKind::kNative});
     }
     return entry->second;
   }
@@ -158,7 +158,7 @@ class NsysImporter {
                .thread = imported.thread(tid_in(global)),
                .name = imported.string(plain_call_name(strings_[row.number("nameId", -1)])),
                .result = row.u32("returnValue"),
- .stack = stack_of(pid_in(global), row.number("callchainId", -1))});
+               .stack = stack_of(pid_in(global), row.number("callchainId", -1))});
     });
     database_.scan("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", {"start", "end"}, [&](const Row& row) {
       add_wait(owner(row), row, wait_kind_by_shape(row), row.u32("eventId"));
@@ -363,7 +363,8 @@ class NsysImporter {
   BatchSink& sink_;
   SqliteStrings strings_;
   // By id and depth: a function and its module.
-  std::map<std::int64_t, std::map<std::int64_t, std::pair<std::string_view, std::string_view>>> call_chains_;
+  std::map<std::int64_t, std::map<std::int64_t, std::pair<std::string_view, std::string_view>>>
+      call_chains_;
   std::map<std::pair<std::uint32_t, std::int64_t>, StackId> stacks_;  // by pid and chain
   std::map<std::uint32_t, ImportedProcess> processes_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t>

@@ -68,9 +68,9 @@ constexpr std::array<OffsetTable, 3> kOffsetTables = {{
 constexpr std::uint32_t kNewestMinor = kFirstSelfDescribing + kOffsetTables.size() - 1;
 
 [[noreturn]] void refuse(const std::string& what) {
-  throw Error(concat(what, " is not known to this warptrace"),
-              concat("It reads releases of CPython from 3.", kOldestMinor, " to 3.", kNewestMinor,
-                     "."));
+  throw Error(
+      concat(what, " is not known to this warptrace"),
+      concat("It reads releases of CPython from 3.", kOldestMinor, " to 3.", kNewestMinor, "."));
 }
 
 Layout described_layout(std::uint32_t minor, Address runtime, const Memory& memory) {

@@ -99,7 +99,8 @@ bool Reader::read_text(Address object, std::string& text) const {
   const auto& at = layout().object;
   std::uint64_t length = 0;
   if (object == 0 || !memory_.read(object + at.length, &length, sizeof length)) return false;
-  const std::uint32_t state = memory_.value<std::uint32_t>(object + at.text_state) >> at.text_kind_bit;
+  const std::uint32_t state =
+      memory_.value<std::uint32_t>(object + at.text_state) >> at.text_kind_bit;
   const std::uint32_t width = state & 7;
   const bool is_inline = (state & 8) != 0;
   const bool is_ascii = (state & 16) != 0;

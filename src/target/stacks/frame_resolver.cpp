@@ -11,7 +11,8 @@
 namespace warptrace {
 
 std::string FrameResolver::source_of(const StackFrame& frame, Time age) {
-  const bool is_users = is_user_file(frame.file) && (frame.module.empty() || is_user_file(frame.module));
+  const bool is_users =
+      is_user_file(frame.file) && (frame.module.empty() || is_user_file(frame.module));
   return is_users ? sources_.line(frame.file, frame.line, age) : "";
 }
 
@@ -31,7 +32,7 @@ std::vector<FrameResolver::Resolved> FrameResolver::native_frames(const std::str
 std::vector<FrameResolver::Resolved> FrameResolver::python_frames(const StackFrame& frame) {
   const Time age = settings_.clock.now();
   std::vector<Resolved> frames;
-  if (is_inductor_module(frame.file)) {
+  if (is_inductor_module(frame.file) && frame.function != "<module>") {
     for (const InductorLines::ModelFrame& model : inductor_.behind(frame.file, frame.line)) {
       frames.push_back({model, source_of(model, age)});
       // The cache also serves a model whose file has been edited since, and has the old lines.
@@ -55,10 +56,10 @@ void FrameResolver::resolve(Batch& batch) {
       continue;
     }
     const std::uint64_t address = frame.address;
-    for (const Resolved& part :
-         frame.kind == CallFrameKind::kNative
-             ? native_frames(batch.strings[frame.module], address)
-             : python_frames({batch.strings[frame.function], batch.strings[frame.file], frame.line})) {
+    for (const Resolved& part : frame.kind == CallFrameKind::kNative
+                                    ? native_frames(batch.strings[frame.module], address)
+                                    : python_frames({batch.strings[frame.function],
+                                                     batch.strings[frame.file], frame.line})) {
       frame.address = part.function.empty() ? address : 0;
       frame.function = string(part.function);
       frame.file = string(part.file);

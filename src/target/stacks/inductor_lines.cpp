@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "base/file.h"
 #include "base/paths.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "symbols/elf_file.h"
 
@@ -21,13 +23,11 @@ class PickleValues {
   struct Value {
     std::string_view text;
     std::optional<std::uint32_t> number;
-    bool ends_list = false;
   };
 
   explicit PickleValues(std::string_view bytes) : rest_(bytes) {}
 
   std::optional<Value> next() {
-    constexpr std::string_view kWithoutValue = "()]}N\x81\x85\x86\x87\x88\x89\x93RbsuQt";
     while (!rest_.empty()) {
       const char opcode = take(1)[0];
       if (opcode == '\x94') {
@@ -35,14 +35,8 @@ class PickleValues {
         continue;
       }
       last_ = {};
-      if (opcode == '\x8c' || opcode == 'X') last_.text = take(number(opcode == 'X' ? 4 : 1));
-      else if (opcode == 'K' || opcode == 'M') last_.number = number(opcode == 'K' ? 1 : 2);
-      else if (opcode == 'J') last_.number = number(4);
-      else if (opcode == 'h' || opcode == 'j') last_ = remembered(number(opcode == 'h' ? 1 : 4));
-      else if (opcode == 'a' || opcode == 'e') last_.ends_list = true;
-      else if (opcode == '\x80' || opcode == '\x95') take(opcode == '\x80' ? 1 : 8);
-      else if (!contains(kWithoutValue, {&opcode, 1})) break;
-      if (!last_.text.empty() || last_.number || last_.ends_list) return last_;
+      if (!read_argument(opcode)) break;
+      if (!last_.text.empty() || last_.number) return last_;
     }
     return std::nullopt;
   }
@@ -55,6 +49,33 @@ class PickleValues {
   }
 
  private:
+  // False for an opcode that it does not know.
+  bool read_argument(char opcode) {
+    switch (opcode) {
+      case '\x8c':
+      case 'X':
+        last_.text = take(number(opcode == 'X' ? 4 : 1));
+        return true;
+      case 'K':
+      case 'M':
+        last_.number = number(opcode == 'K' ? 1 : 2);
+        return true;
+      case 'J':
+        last_.number = number(4);
+        return true;
+      case 'h':
+      case 'j':
+        last_ = remembered(number(opcode == 'h' ? 1 : 4));
+        return true;
+      case '\x80':
+      case '\x95':
+        take(opcode == '\x80' ? 1 : 8);
+        return true;
+      default:
+        return contains("()]}N\x81\x85\x86\x87\x88\x89\x93RbsuQtae", {&opcode, 1});
+    }
+  }
+
   std::string_view take(std::size_t size) {
     const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(taken.size());
@@ -123,23 +144,33 @@ InductorLines::LineMap InductorLines::read_line_map(const std::string& module) {
         entry_by_key_[std::string(its_key->text)] = entry;
     }
   }
+  if (!entry_by_key_.contains(key)) return {};
   const std::string entry = start_of_file(entry_by_key_[key], kLineMapWithin);
   PickleValues values(entry);
   LineMap tracebacks;
   if (!values.skip_past("cache_linemap")) return tracebacks;
-  // Pairs of a line and a traceback or None. A long list comes in several parts.
+  // Pairs of a line and a traceback or None, until the next attribute's name.
   std::string* awaited = nullptr;
   for (std::optional<PickleValues::Value> value; (value = values.next());) {
-    if (!value->text.empty() && awaited == nullptr) break;
-    if (!value->text.empty()) *awaited = value->text;
-    awaited = value->number ? &tracebacks[*value->number] : nullptr;
+    if (value->number) {
+      awaited = &tracebacks[*value->number];
+    } else if (awaited != nullptr) {
+      *std::exchange(awaited, nullptr) = value->text;
+    } else {
+      break;
+    }
   }
   return tracebacks;
 }
 
 InductorLines::ModelStack InductorLines::behind(const std::string& module, std::uint32_t line) {
-  const auto [entry, is_new] = by_module_.try_emplace(module);
-  if (is_new) entry->second = read_line_map(module);
+  // A module already runs while it is compiled, and its entry is written only after that.
+  constexpr Time kRetryAfter = 50 * kMillisecond;
+  const auto entry = by_module_.try_emplace(module).first;
+  if (entry->second.empty() && monotonic_time() >= next_try_[module]) {
+    entry->second = read_line_map(module);
+    next_try_[module] = monotonic_time() + kRetryAfter;
+  }
   const auto after = entry->second.upper_bound(line);
   return after == entry->second.begin() ? ModelStack() : parse_traceback(std::prev(after)->second);
 }

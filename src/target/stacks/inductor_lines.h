@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/nanoseconds.h"
 #include "symbols/stack_frame.h"
 
 namespace warptrace {
@@ -28,6 +29,7 @@ class InductorLines {
   LineMap read_line_map(const std::string& module);
 
   std::map<std::string, LineMap> by_module_;
+  std::map<std::string, Time> next_try_;  // by module
   std::set<std::string> seen_entries_;
   std::map<std::string, std::string> entry_by_key_;
 };

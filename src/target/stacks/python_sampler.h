@@ -20,7 +20,7 @@ class PythonSampler {
   ~PythonSampler();
 
   // Those that use CUDA are looked at more often than the others.
-  void set_traced(std::vector<std::uint32_t> pids);
+  void set_traced(const std::vector<std::uint32_t>& pids);
 
   // Adds the samples since the last call, and their frames.
   void drain(BatchBuilder& builder);

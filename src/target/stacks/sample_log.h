@@ -58,7 +58,7 @@ class SampleLog {
   std::mutex mutex_;
   StackTree tree_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, Latest> latest_;  // by pid and tid
-  std::unordered_map<std::uint64_t, bool> compiles_;  // by code
+  std::unordered_map<std::uint64_t, bool> compiles_;                  // by code
   std::vector<Row> rows_;
   std::uint64_t dropped_ = 0;
   std::set<std::string> told_;

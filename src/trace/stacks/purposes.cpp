@@ -13,7 +13,8 @@ std::string_view purpose_of(std::string_view file, std::string_view function) {
   // Never destroyed, since the sampler's thread may outlast main.
   static const Rows& rows = *[] {
     auto* all = new Rows;
-    for (const std::string_view line : split(purposes_csv(), '\n')) all->push_back(split(trim(line), ','));
+    for (const std::string_view line : split(purposes_csv(), '\n'))
+      all->push_back(split(trim(line), ','));
     return all;
   }();
   for (const std::vector<std::string_view>& cells : rows) {

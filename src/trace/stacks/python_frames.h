@@ -27,15 +27,15 @@ inline void count_dropped_stacks(BatchBuilder& builder, std::uint64_t count) {
 inline StackId extend_by_line(StackTree& tree, StackId caller, std::uint64_t code,
                               const auto& frame) {
   return tree.extend(caller, {code, frame.line}, [&] {
-    return StackTree::Definition{.function = frame.function, .file = frame.file, .line = frame.line};
+    return StackTree::Definition{
+        .function = frame.function, .file = frame.file, .line = frame.line};
   });
 }
 
 // It stands for the outer frames of a stack that is too deep to keep.
 inline StackId root_of_cut_stack(StackTree& tree) {
-  return tree.extend(0, {}, [] {
-    return StackTree::Definition{.function = "(outer frames left out)"};
-  });
+  return tree.extend(0, {},
+                     [] { return StackTree::Definition{.function = "(outer frames left out)"}; });
 }
 
 }  // namespace warptrace

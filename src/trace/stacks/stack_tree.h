@@ -12,7 +12,8 @@ namespace warptrace {
 // Gives each distinct call stack of one source an id, and holds the definitions of the new ones
 // until a batch takes them. A known frame costs one look-up, and its names are read only once.
 //
-//   stack = tree.extend(stack, {code, offset, CallFrameKind::kPython}, [&] { return describe(code); });
+//   stack = tree.extend(stack, {code, offset, CallFrameKind::kPython}, [&] { return describe(code);
+//   });
 class StackTree {
  public:
   // What is returned once the tree is full. Extending it gives the same again.

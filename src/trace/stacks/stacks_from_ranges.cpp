@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <unordered_map>
 
 #include "base/merge_sort.h"
@@ -13,10 +14,13 @@ namespace {
 
 // Python functions are far too many to keep each change, so they are sampled on this grid.
 constexpr Time kSamplePeriod = 100 * kMicrosecond;
+// Ranges that lie deeper count as the one around them.
+constexpr std::size_t kMaxDepth = 256;
 
 // The value of `key` in a name such as "Thunk:#name=jit(f)/dot,hlo_op=fusion.1#".
 std::string_view xla_value(std::string_view name, std::string_view key) {
-  const std::size_t at = std::min(name.find(concat("#", key, "=")), name.find(concat(",", key, "=")));
+  const std::size_t at =
+      std::min(name.find(concat("#", key, "=")), name.find(concat(",", key, "=")));
   if (at == std::string_view::npos) return {};
   name.remove_prefix(at + key.size() + 2);
   return name.substr(0, std::min({name.find(",hlo_op="), name.find(",unique_"),
@@ -44,7 +48,7 @@ class RangeWalk {
     for (const Range& range : trace.ranges) {
       const Index process = trace.process_of(range);
       if (!is_excerpt[process] &&
-          !(range.kind == RangeKind::kOperator && has_own_operators[process]) && frame_for(range))
+          (range.kind != RangeKind::kOperator || !has_own_operators[process]) && frame_for(range))
         chosen_.push_back(&range);
     }
     sort_nearly_sorted(chosen_, [](const Range* one) { return std::pair(one->start, -one->end); });
@@ -87,8 +91,8 @@ class RangeWalk {
     const auto line = parse_number<std::uint32_t>(name.substr(open + 1, close - open - 1));
     if (!line) return std::nullopt;
     return CallFrame{.function = string(name.substr(close + 3)),
-                 .file = string(name.substr(0, open)),
-                 .line = *line};
+                     .file = string(name.substr(0, open)),
+                     .line = *line};
   }
 
   std::optional<CallFrame> parse(const Range& range) {
@@ -135,10 +139,15 @@ class RangeWalk {
       CallFrame frame = frame_for(range).value_or(CallFrame());
       frame.caller = inner.stack;
       inner.end = std::min(inner.end, range.end);
+      if (open.size() >= kMaxDepth) {
+        open.push_back(inner);
+        continue;
+      }
       inner.stack = frames_.intern(trace_.frames, frame);
       inner.has_python |= !is_operator(frame);
       if (is_operator(frame)) {
-        if (inner.runs != kNone) trace_.operator_runs[inner.runs].host_time -= inner.end - range.start;
+        if (inner.runs != kNone)
+          trace_.operator_runs[inner.runs].host_time -= inner.end - range.start;
         inner.runs = static_cast<Index>(trace_.operator_runs.size());
         trace_.operator_runs.push_back(
             {range.start, inner.end, 1, inner.end - range.start, range.thread, inner.stack});
@@ -150,7 +159,7 @@ class RangeWalk {
   // What the collector has read comes first, and the ranges' frames go on top of that.
   StackId on_top_of(StackId base, const std::vector<Open>& open) {
     if (base == 0) return open.back().stack;
-    for (const Open& range : open) {
+    for (const Open& range : std::span(open).first(std::min(open.size(), kMaxDepth))) {
       CallFrame frame = trace_.frames[range.stack];
       frame.caller = base;
       base = frames_.intern(trace_.frames, frame);

@@ -1,5 +1,6 @@
 """A loop whose host is held up in each step as the argument says. Lines to be named say so."""
 
+import concurrent.futures
 import gc
 import logging
 import multiprocessing
@@ -72,6 +73,19 @@ def producer():
 
     in_background(produce)
     return batches.get
+
+
+def future():
+    pool = concurrent.futures.ThreadPoolExecutor(1)
+
+    def fetch():
+        time.sleep(STEP_S)  # future
+
+    return lambda: pool.submit(fetch).result()
+
+
+def command():
+    return lambda: subprocess.run(["sleep", str(STEP_S)], check=True)  # command
 
 
 def sleeping():

@@ -51,7 +51,9 @@ def train(steps):
     engine = torch.autograd.Variable._execution_engine
     passes, done = queue.SimpleQueue(), queue.SimpleQueue()
     backward = functools.partial(engine.run_backward, allow_unreachable=True, accumulate_grad=True)
-    _thread.start_new_thread(list, (map(done.put, itertools.starmap(backward, iter(passes.get, None))),))
+    _thread.start_new_thread(
+        list, (map(done.put, itertools.starmap(backward, iter(passes.get, None))),)
+    )
     of_sin, of_exp = launching("of_sin"), launching("of_exp")
     forward = launcher("forward")
     for _ in range(steps):

@@ -31,7 +31,8 @@ int main(int argc, char** argv) {
     cudaMemcpy(rows.data(), plate, rows.size() * sizeof(float), cudaMemcpyDeviceToHost);
     std::FILE* file = std::fopen("plate.txt", "w");
     if (file == nullptr) return;
-    for (const float value : rows) std::fprintf(file, "%f\n", static_cast<double>(value));  // planted
+    for (const float value : rows)
+      std::fprintf(file, "%f\n", static_cast<double>(value));  // planted
     std::fclose(file);
   });
 }

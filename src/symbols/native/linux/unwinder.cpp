@@ -12,7 +12,8 @@ struct Unwinding {
 };
 
 // x86-64 keeps the return address just below the caller's stack pointer.
-[[gnu::no_sanitize("address")]] _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
+[[gnu::no_sanitize("address")]] _Unwind_Reason_Code add_frame(_Unwind_Context* context,
+                                                              void* data) {
   auto& unwinding = *static_cast<Unwinding*>(data);
   const std::uintptr_t address = _Unwind_GetIP(context);
   const std::uintptr_t stack_pointer = _Unwind_GetCFA(context);

@@ -47,8 +47,9 @@ std::vector<ThreadLook> PythonProcess::look(const TraceClock& clock) {
 
 std::uint32_t PythonProcess::tid_of(Address thread) const {
   const auto& at = reader_.layout().thread;
-  return memory_.value<std::uint32_t>(
-      at.tid != python::kAbsent ? thread + at.tid : memory_.value(thread + at.pthread) + kTidInPthread);
+  return memory_.value<std::uint32_t>(at.tid != python::kAbsent
+                                          ? thread + at.tid
+                                          : memory_.value(thread + at.pthread) + kTidInPthread);
 }
 
 bool PythonProcess::look_at(Address interpreter, Address thread, ThreadLook& look) {

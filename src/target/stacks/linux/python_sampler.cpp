@@ -102,7 +102,8 @@ class SamplingLoop {
     if (std::exchange(process.program, program) != program)
       process.next_search = process.search_pause = 0;
     if (clock_.now() < process.next_search) return;
-    process.search_pause = std::min(2 * process.search_pause + kScanPeriod / 2, kLongestSearchPause);
+    process.search_pause =
+        std::min(2 * process.search_pause + kScanPeriod / 2, kLongestSearchPause);
     process.next_search = clock_.now() + process.search_pause;
     process.memory.forget();
     try {
@@ -113,8 +114,8 @@ class SamplingLoop {
     } catch (const Error& error) {
       shared_.log.add_notice(kNoStacksNotice, no_python_stacks(error));
     }
-    const bool is_hidden = program.empty() && process_is_alive(pid) &&
-                           process_name(pid).starts_with("python");
+    const bool is_hidden =
+        program.empty() && process_is_alive(pid) && process_name(pid).starts_with("python");
     if (process.memory.is_forbidden() || (is_hidden && process.search_pause > kSecond)) {
       shared_.log.add_notice(
           "no-stack-samples",
@@ -142,9 +143,9 @@ PythonSampler::PythonSampler(const CaptureSettings& settings)
 
 PythonSampler::~PythonSampler() { shared_->stops = true; }
 
-void PythonSampler::set_traced(std::vector<std::uint32_t> pids) {
+void PythonSampler::set_traced(const std::vector<std::uint32_t>& pids) {
   const std::lock_guard lock(shared_->mutex);
-  shared_->traced = std::move(pids);
+  shared_->traced = pids;
 }
 
 void PythonSampler::drain(BatchBuilder& builder) { shared_->log.drain(builder); }

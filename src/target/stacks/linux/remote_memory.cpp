@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 namespace warptrace {
 
@@ -12,7 +13,7 @@ bool RemoteMemory::fetch(Address from, void* to, std::size_t size) {
   const iovec remote{reinterpret_cast<void*>(from), size};  // NOLINT(performance-no-int-to-ptr)
   const ssize_t count = process_vm_readv(static_cast<pid_t>(pid_), &local, 1, &remote, 1, 0);
   is_forbidden_ |= count < 0 && (errno == EPERM || errno == EACCES || errno == ENOSYS);
-  return count == static_cast<ssize_t>(size);
+  return std::cmp_equal(count, size);
 }
 
 bool RemoteMemory::read(Address from, void* to, std::size_t size) {

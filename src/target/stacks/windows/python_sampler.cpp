@@ -4,7 +4,7 @@ namespace warptrace {
 
 PythonSampler::PythonSampler(const CaptureSettings& /*settings*/) {}
 PythonSampler::~PythonSampler() = default;
-void PythonSampler::set_traced(std::vector<std::uint32_t> /*pids*/) {}
+void PythonSampler::set_traced(const std::vector<std::uint32_t>& /*pids*/) {}
 void PythonSampler::drain(BatchBuilder& /*builder*/) {}
 
 }  // namespace warptrace
