@@ -85,7 +85,8 @@ std::string function_name(std::string_view symbol) {
   if (symbol.starts_with("operator()")) return "a lambda";  // DWARF gives it no other name
   std::string plain = demangle(symbol);
   plain.resize(std::min(plain.find(" [clone "), plain.size()));
-  if (const std::size_t lambda = plain.find("::{lambda"); lambda < plain.find('<')) plain.resize(lambda);
+  if (const std::size_t lambda = plain.find("::{lambda"); lambda < plain.find('<'))
+    plain.resize(lambda);
   while (plain.ends_with(" const") || plain.ends_with(" &")) plain.resize(plain.rfind(' '));
   return shorten(plain);
 }

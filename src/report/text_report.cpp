@@ -148,7 +148,9 @@ void write_time_without_lines(Page& page, const WorkSummary& work) {
   Time named = 0;
   for (const LineTotal& line : work.lines) accumulate(named, line.gpu_time);
   if (all - named > all / 50)
-    page.put(concat("  ", format_share(all - named, all), " of the GPU time has no line."), Tone::kFaint).end_line();
+    page.put(concat("  ", format_share(all - named, all), " of the GPU time has no line."),
+             Tone::kFaint)
+        .end_line();
 }
 
 void write_tables(Page& page, const Report& report, const Limits& limits) {
@@ -161,7 +163,8 @@ void write_tables(Page& page, const Report& report, const Limits& limits) {
     const bool is_main = table.name == (leads_with_lines ? "lines" : "kernels");
     const std::size_t rows = is_main ? limits.kernels : limits.other_rows;
     write_table(page, table, rows);
-    if (table.name == "lines" && table.total_rows > 0 && rows > 0) write_time_without_lines(page, work);
+    if (table.name == "lines" && table.total_rows > 0 && rows > 0)
+      write_time_without_lines(page, work);
   }
 }
 

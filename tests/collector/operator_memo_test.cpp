@@ -95,8 +95,10 @@ TEST(OperatorMemo, OwnsUpWhenACheckContradictsItAndNeverRestsAgain) {
   int warnings = 0;
   for (int period = 0; period < 300; ++period) {
     for (int call = 0; call < 1000; ++call)
-      memo.stack_for({.python = 1, .is_work = true}, history, [&] { return period < 10 ? 2U : 3U; });
-    warnings += memo.end_period(100 * kMillisecond, memo.wants_hook() ? 30'000 : 0).has_misled ? 1 : 0;
+      memo.stack_for({.python = 1, .is_work = true}, history,
+                     [&] { return period < 10 ? 2U : 3U; });
+    warnings +=
+        memo.end_period(100 * kMillisecond, memo.wants_hook() ? 30'000 : 0).has_misled ? 1 : 0;
   }
   EXPECT_EQ(warnings, 1);
   EXPECT_TRUE(memo.wants_hook());

@@ -99,7 +99,8 @@ constexpr Wordings kWordings[] = {
     {.remedy = Remedy::kSpeedUpBackwardCode,
      .any = "Look for a hook or a custom backward function there that works on the CPU."},
     {.remedy = Remedy::kFuseOptimizer,
-     .any = "Give the optimizer fused=True, which does less for each parameter, or use a larger batch."},
+     .any = "Give the optimizer fused=True, which does less for each parameter, or use a larger "
+            "batch."},
     {.remedy = Remedy::kRunCommandsLess,
      .any = "Run it less often, or start it with Popen and collect its output later."},
     {.remedy = Remedy::kAddWorkers,
@@ -126,7 +127,8 @@ constexpr Wordings kWordings[] = {
     {.remedy = Remedy::kImportLess,
      .any = "Import only what the run needs, from a local disk with its .pyc files in place."},
     {.remedy = Remedy::kSpeedUpOtherThread,
-     .any = "Make what it waits for quicker, or have several results prepared at once, ahead of time."},
+     .any = "Make what it waits for quicker, or have several results prepared at once, ahead of "
+            "time."},
     {.remedy = Remedy::kSleepLess, .any = "Remove the sleep, or wait for the event itself."},
     {.remedy = Remedy::kCollectLess,
      .any = "Remove gc.collect() from the loop, or call it every few hundred steps."},

@@ -63,7 +63,7 @@ std::optional<Finding> host_gaps(const RuleContext& context) {
     }
     if (before == nullptr || call.end > before->end) before = &call;
   }
-  if (gaps.call == nullptr || !context.matters(gaps.total)) return std::nullopt;
+  if (!context.matters(gaps.total)) return std::nullopt;
   add_idle_times(trace, stretches);
   Stretch worst;
   HostWork work(context.view);
@@ -74,6 +74,7 @@ std::optional<Finding> host_gaps(const RuleContext& context) {
     work.add(context.view.host_samples().thread_behind(*stretch.next), stretch, stretch.before);
     accumulate(explained, stretch.own);
   }
+  if (worst.next == nullptr) return std::nullopt;
   const HostWork::Account account = work.explain(explained);
   const Remedy usual =
       context.phase == Phase::kStartUp ? Remedy::kProfileStartUp : Remedy::kOverlapHostWork;

@@ -141,7 +141,8 @@ HostWork::Account HostWork::explain(Time total) const {
   if (working.total < kLeastSampled) return {.where = lines(total)};
   const Activity activity = working.main_activity();
   ActivityAdvice advice = *std::ranges::find(kActivityAdvice, activity, &ActivityAdvice::activity);
-  if (activity == Activity::kComputing && is_frameworks_overhead(working.stacks_of(activity), total))
+  if (activity == Activity::kComputing &&
+      is_frameworks_overhead(working.stacks_of(activity), total))
     advice = {activity, "runs the framework's own code", Remedy::kUseGraphs};
   const Time time = share_of(total, working.time_of(activity), working.total);
   const Time percent = share_of(100, working.time_of(activity), working.total);
@@ -151,7 +152,8 @@ HostWork::Account HostWork::explain(Time total) const {
   if (activity == Activity::kAwaitingWorkers) {
     explain_workers(account, time);
   } else if (activity == Activity::kAwaitingGil || activity == Activity::kAwaitingLock ||
-             activity == Activity::kAwaitingInput || activity == Activity::kAwaitingResult || activity == Activity::kInBackwardPass) {
+             activity == Activity::kAwaitingInput || activity == Activity::kAwaitingResult ||
+             activity == Activity::kInBackwardPass) {
     explain_other_thread(account, activity, time);
   } else if (activity == Activity::kCollectingGarbage &&
              (account.where.empty() || !contains(account.where.front().source, "collect"))) {

@@ -56,13 +56,14 @@ struct SlowStepTotal {
     const HostSamples& samples = context.view.host_samples();
     for_each_gap_in(context, step, [&](Interval gap) {
       if (duration(gap) < kLongHostWork) return;
-      const Call* next =
-          std::ranges::lower_bound(trace.calls, gap.start + duration(gap) / 2, {}, &Call::start);
-      const Call* before = next == trace.calls.begin() ? nullptr : next - 1;
-      if (before != nullptr && before->end > gap.start + duration(gap) / 2)
+      const Time middle = gap.start + duration(gap) / 2;
+      const std::span<const Call> calls(trace.calls.begin(), trace.calls.end());
+      const auto next = std::ranges::lower_bound(calls, middle, {}, &Call::start);
+      const Call* before = next == calls.begin() ? nullptr : &*std::prev(next);
+      if (before != nullptr && before->end > middle)
         accumulate(long_calls[before->stack], duration(gap));
-      work.add(next == trace.calls.end() ? samples.main_thread(context.view.steps().process())
-                                         : samples.thread_behind(*next),
+      work.add(next == calls.end() ? samples.main_thread(context.view.steps().process())
+                                   : samples.thread_behind(*next),
                gap, before);
     });
   }

@@ -121,8 +121,8 @@ SourceLine CallSites::describe(StackId frame) const {
   const std::string_view function = trace_.text(row.function);
   return {.file = std::string(trace_.text(row.file != 0 ? row.file : row.module)),
           .line = row.line,
-          .function = row.kind == CallFrameKind::kNative ? function_name(function)
-                                                         : std::string(function),
+          .function =
+              row.kind == CallFrameKind::kNative ? function_name(function) : std::string(function),
           .source = std::string(trace_.text(row.source))};
 }
 

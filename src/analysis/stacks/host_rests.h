@@ -7,7 +7,8 @@
 namespace warptrace {
 
 // When a process made no CUDA call because it had nothing to do: it slept, or waited for input that
-// none of its other threads was making. A server does that until its next request, and a process that trains never.
+// none of its other threads was making. A server does that until its next request, and a process
+// that trains never.
 class HostRests {
  public:
   HostRests(const Trace& trace, const HostSamples& samples);

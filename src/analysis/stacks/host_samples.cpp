@@ -56,7 +56,8 @@ HostSamples::HostSamples(const Trace& trace, const CallSites& sites)
       sites_(sites),
       by_thread_(trace.threads.size()),
       threads_(trace.processes.size()),
-      main_threads_(trace.processes.size(), kNone), trains_(trace.processes.size()) {
+      main_threads_(trace.processes.size(), kNone),
+      trains_(trace.processes.size()) {
   if (empty()) return;
   for (const StackSample& sample : trace.stack_samples) {
     if (by_thread_[sample.thread].empty())
@@ -148,7 +149,8 @@ void HostSamples::add_to(HostProfile& profile, Index thread, Interval stretch) c
 void HostSamples::add_others_to(HostProfile& profile, Index thread, Interval stretch,
                                 bool with_rests) const {
   using enum Activity;
-  constexpr std::array kWaits = {kAwaitingLock, kAwaitingGil, kAwaitingResult, kInBackwardPass, kBlocked};
+  constexpr std::array kWaits = {kAwaitingLock, kAwaitingGil, kAwaitingResult, kInBackwardPass,
+                                 kBlocked};
   if (thread == kNone) return;
   const Index process = trace_.threads[thread].process;
   for (const Index other : threads_[process]) {

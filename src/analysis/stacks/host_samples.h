@@ -36,11 +36,26 @@ enum class Activity : std::uint8_t {
   kRunningCommand,
 };
 
-constexpr std::array<std::string_view, 20> kActivityNames = {
-    "computing", "loading data",        "awaiting workers", "starting workers", "saving",
-    "logging",   "compiling",           "fetching",         "importing",        "awaiting input",
-    "sleeping",  "collecting garbage",  "awaiting the GIL", "awaiting a lock",  "using files",
-    "blocked",   "in the backward pass", "in the optimizer", "awaiting a result", "running a command"};
+constexpr std::array<std::string_view, 20> kActivityNames = {"computing",
+                                                             "loading data",
+                                                             "awaiting workers",
+                                                             "starting workers",
+                                                             "saving",
+                                                             "logging",
+                                                             "compiling",
+                                                             "fetching",
+                                                             "importing",
+                                                             "awaiting input",
+                                                             "sleeping",
+                                                             "collecting garbage",
+                                                             "awaiting the GIL",
+                                                             "awaiting a lock",
+                                                             "using files",
+                                                             "blocked",
+                                                             "in the backward pass",
+                                                             "in the optimizer",
+                                                             "awaiting a result",
+                                                             "running a command"};
 
 // Whether the thread has chosen to do nothing, or has nothing to do.
 constexpr bool is_rest(Activity activity) {
@@ -103,7 +118,8 @@ class HostSamples {
 
   void add_to(HostProfile& profile, Index thread, Interval stretch) const;
   // What the other threads of its process were busy with, which `thread` may have been waiting for.
-  void add_others_to(HostProfile& profile, Index thread, Interval stretch, bool with_rests = false) const;
+  void add_others_to(HostProfile& profile, Index thread, Interval stretch,
+                     bool with_rests = false) const;
 
   // Whether it has made calls in a backward pass. It is then no server.
   bool trains(Index process) const { return trains_[process]; }

@@ -63,8 +63,8 @@ void OperatorMemo::learn(const Call& call, std::uint64_t key, std::optional<Stac
   }
   if (call.is_work) foreseen_ = known == observed ? foreseen_ + 1 : 0;
   // A stack without operators was only incomplete.
-  if (has_rested_ && known && known != observed && known != call.python && observed != call.python &&
-      must_foresee_ != UINT64_MAX) {
+  if (has_rested_ && known && known != observed && known != call.python &&
+      observed != call.python && must_foresee_ != UINT64_MAX) {
     has_misled_ = true;
     must_foresee_ = UINT64_MAX;
   }

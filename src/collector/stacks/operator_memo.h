@@ -12,7 +12,8 @@ namespace warptrace {
 // itself, so this learns which operators lie behind each call, and then lets the hook rest.
 //
 // A forward call is known by its Python stack, which is always read, and by its kernel. A backward
-// one is known by all the forward lines that built the graph, the node at which the pass began, and all its kernels so far. Whatever has not been seen in just that way wakes the hook.
+// one is known by all the forward lines that built the graph, the node at which the pass began, and
+// all its kernels so far. Whatever has not been seen in just that way wakes the hook.
 class OperatorMemo {
  public:
   struct Call {

@@ -17,7 +17,8 @@ StackId PythonStacks::current(std::span<OpenOperator> open) {
 
   frames_.clear();
   const Address stop = next > 0 ? open[next - 1].top_frame : 0;
-  const python::Reader::End end = interpreter_.reader().walk(interpreter_.top_frame(), stop, frames_);
+  const python::Reader::End end =
+      interpreter_.reader().walk(interpreter_.top_frame(), stop, frames_);
   if (end == python::Reader::End::kTorn) return StackTree::kDropped;
   if (end == python::Reader::End::kAtRoot) stack = 0;
   if (end == python::Reader::End::kTooDeep) stack = root_of_cut_stack(tree_);
@@ -44,7 +45,9 @@ StackId PythonStacks::current(std::span<OpenOperator> open) {
 StackId PythonStacks::extend(StackId stack, const python::RawFrame& frame) {
   const python::Reader& reader = interpreter_.reader();
   const std::uint64_t version = reader.version_of(frame.code);
-  const auto read = [&] { return !interpreter_.is_ending() && reader.read_code(frame.code, code_); };
+  const auto read = [&] {
+    return !interpreter_.is_ending() && reader.read_code(frame.code, code_);
+  };
   if (version == 0 && !read()) return StackTree::kDropped;
   const std::uint64_t code =
       version == 0 ? code_.hash() : frame.code ^ version * 0x9E3779B97F4A7C15;
@@ -57,7 +60,8 @@ StackId PythonStacks::extend(StackId stack, const python::RawFrame& frame) {
   });
 }
 
-StackId PythonStacks::extend(StackId stack, const OperatorLog::Operator& named, CallFrameKind kind) {
+StackId PythonStacks::extend(StackId stack, const OperatorLog::Operator& named,
+                             CallFrameKind kind) {
   return tree_.extend(stack, {reinterpret_cast<std::uintptr_t>(&named), 0, kind},
                       [&] { return StackTree::Definition{.function = named.name}; });
 }

@@ -15,7 +15,8 @@ StackLog::StackLog(const CaptureSettings& settings, const Window& window)
   if (settings.calls == CallDetail::kNoCalls) return;
   const LoadedModule python = settings.wants_python_stacks() ? find_python() : LoadedModule();
   if (settings.stacks == StackDetail::kDefault || settings.wants_every_native_stack())
-    native_ = std::make_unique<NativeStacks>(settings.clock, settings.wants_every_native_stack(), python);
+    native_ =
+        std::make_unique<NativeStacks>(settings.clock, settings.wants_every_native_stack(), python);
   awaits_torch_ = torch_ != nullptr;
   find_torch();
 }
@@ -65,7 +66,8 @@ void StackLog::on_call(const CallCatalog::Entry& call, const cupti::CallbackData
   if (by_correlation_.get(data.correlation) != 0) return;
   std::unique_lock lock(mutex_);
   StackId stack = 0;
-  if (python_) stack = torch_ && torch_->has_started() ? torch_->stack_of(call, data) : python_->current();
+  if (python_)
+    stack = torch_ && torch_->has_started() ? torch_->stack_of(call, data) : python_->current();
   if (native_ && is_worth_unwinding(call, data)) stack = native_->extend(tree_, stack, lock);
   if (stack == StackTree::kDropped) ++dropped_;
   stack_of_open_call = stack == StackTree::kDropped ? 0 : stack;

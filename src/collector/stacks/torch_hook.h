@@ -24,7 +24,8 @@ struct TorchListener {
 
 enum class TorchHook : std::uint8_t { kOff, kBackwardOperators, kAllOperators };
 
-// It starts with all operators. False if PyTorch is not loaded, yet. Throws Error for a release that is not known.
+// It starts with all operators. False if PyTorch is not loaded, yet. Throws Error for a release
+// that is not known.
 bool hook_torch(const TorchListener& listener);
 
 // These need a hook.

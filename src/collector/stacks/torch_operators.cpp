@@ -168,13 +168,15 @@ void TorchOperators::drain(Outbox& outbox, const Window& window) {
   const OperatorMemo::Period period = memo_.end_period(now - since, runs);
   if (period.is_typical) log_.note_usual(measured, period.hooked_calls);
   if (period.has_misled) {
-    outbox.add_notice("changed-operators",
-                      "The same lines and kernels had other operators behind them later in the run, "
-                      "so some operators and lines of the backward pass before that may be wrong.");
+    outbox.add_notice(
+        "changed-operators",
+        "The same lines and kernels had other operators behind them later in the run, "
+        "so some operators and lines of the backward pass before that may be wrong.");
   }
 
   for (const auto& [named, row] : std::exchange(long_runs_, {})) {
-    if (window.admits_span(row.start, row.end)) add_row(outbox, {named, row.count, row.host_time}, row);
+    if (window.admits_span(row.start, row.end))
+      add_row(outbox, {named, row.count, row.host_time}, row);
   }
   if (!window.admits_span(since, now)) return;
   for (const OperatorLog::Runs& own : measured) add_row(outbox, own, {since, now});

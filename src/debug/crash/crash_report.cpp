@@ -33,7 +33,8 @@ void put_stack(Page& page, std::string_view title, const Stack& stack) {
   std::vector<std::string> names;
   std::size_t width = 0;
   for (std::size_t at = 0; at < shown; ++at) {
-    names.push_back(stack[at].function.empty() ? "?" : elide(function_name(stack[at].function), 44));
+    names.push_back(stack[at].function.empty() ? "?"
+                                               : elide(function_name(stack[at].function), 44));
     width = std::max(width, display_width(names.back()));
   }
   for (std::size_t at = 0; at < shown; ++at) {
