@@ -12,7 +12,7 @@ from support.python_programs import (
     stacks_of_kernels,
 )
 
-pytestmark = pytest.mark.parametrize("python", TORCH_PYTHONS, ids=name_of)
+pytestmark = pytest.mark.parametrize("python", TORCH_PYTHONS, ids=[*map(name_of, TORCH_PYTHONS)])
 PROGRAM = PROGRAMS / "operators.py"
 
 
