@@ -118,20 +118,25 @@ class GpuTest {
   }
 
   // By the GPU's own clock, so that it needs no profiler.
-  bool check_concurrency() const {
+  Time overlap_of_kernels(Time each) const {
     struct Run {
       std::uint64_t start;
       std::uint64_t end;
     };
     std::array<Run, 3> runs{};
     cuda::Handle spin = kernel("selftest_spin");
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      launch(spin, 1, 1, streams_[i], std::uint64_t{20 * kMillisecond}, memory_ + i * sizeof(Run));
-    }
+    for (std::size_t i = 0; i < runs.size(); ++i)
+      launch(spin, 1, 1, streams_[i], static_cast<std::uint64_t>(each), memory_ + i * sizeof(Run));
     finish();
     download(runs.data(), memory_, sizeof runs);
-    const auto together = static_cast<Time>(std::ranges::min(runs, {}, &Run::end).end -
-                                            std::ranges::max(runs, {}, &Run::start).start);
+    return static_cast<Time>(std::ranges::min(runs, {}, &Run::end).end -
+                             std::ranges::max(runs, {}, &Run::start).start);
+  }
+
+  bool check_concurrency() const {
+    Time together = overlap_of_kernels(20 * kMillisecond);
+    // A busy host can take longer than that between two launches, which is no fault of the GPU.
+    if (together <= 0) together = overlap_of_kernels(500 * kMillisecond);
     line(together > 0 ? "ok" : "FAILED", "concurrent kernels",
          together > 0 ? concat("3 kernels ran at once for ", format_duration(together))
                       : "3 kernels on 3 streams did not run at once; is CUDA_LAUNCH_BLOCKING set, "

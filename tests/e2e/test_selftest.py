@@ -10,6 +10,12 @@ def test_passes_and_saves_its_recording(warptrace):
     assert len(report["copies"]) == 4
 
 
+def test_a_busy_host_is_no_fault_of_the_gpu(warptrace):
+    warptrace.environment["STANDIN_FAULT"] = "busy-host"
+    result = warptrace.run("selftest")
+    assert (result.returncode, result.stdout.count("  ok  ")) == (0, 2), result.stdout
+
+
 @pytest.mark.parametrize(
     ("fault", "words"),
     [

@@ -1,7 +1,7 @@
 // A stand-in for libcuda: one simulated GPU on which streams run side by side in real time.
 //   STANDIN_DRIVER=12040    the CUDA version that the driver supports (default 13000)
 //   STANDIN_FAULT=sums      the GPU adds wrongly;  =serial  it runs one kernel at a time;
-//                =no-gpu    there is none
+//                =no-gpu    there is none;  =busy-host  the self-test's launches come 30 ms apart
 //   STANDIN_DUMP=FILE       the GPU core dump that it writes, if asked for one
 // A kernel whose name starts with "bad" uses an illegal address at the end of its time.
 #include <algorithm>
@@ -316,6 +316,7 @@ STANDIN_EXPORT Result cuLaunchKernel(const char* function, unsigned /*grid_x*/, 
     auto* times = on_gpu<Time>(argument<std::uint64_t>(arguments, 1));
     times[0] = work.start;
     times[1] = work.end;
+    if (has_fault("busy-host")) warptrace::sleep_for(30 * warptrace::kMillisecond);
   }
   if (tool != nullptr) tool->queued(work);
   return 0;
