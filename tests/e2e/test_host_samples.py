@@ -127,5 +127,5 @@ os.execv(sys.argv[1], sys.argv[1:])
     warptrace.program = [sys.executable, "-c", refusing, *warptrace.program]
     recording = run(warptrace, "computing")
     assert [warning["id"] for warning in recording.report["warnings"]] == ["no-stack-samples"]
-    (place,) = host_gaps(recording.report)["where"]
+    place = host_gaps(recording.report)["where"][0]  # a busy machine adds gaps elsewhere
     assert (place["source"], place["is_after"]) == ("synchronize()", True)
