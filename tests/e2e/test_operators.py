@@ -1,5 +1,7 @@
 """PyTorch's operators, with real releases of it for the CPU. ./dev test --full installs those."""
 
+import tempfile
+
 import pytest
 
 from support.python_programs import (
@@ -41,6 +43,8 @@ def test_kernels_have_their_operators_and_the_backward_pass_its_forward_lines(wa
     ("workers", "said"), [(0, "loads the next batch itself"), (1, "one is busy")]
 )
 def test_a_slow_item_is_named_with_and_without_workers(warptrace, python, workers, said):
+    # Workers pass tensors through a socket there, and a socket's path must be short.
+    warptrace.environment["TMPDIR"] = tempfile.gettempdir()
     recording = record(warptrace, python, PROGRAM, workers)
     finding = recording.report["findings"][0]
     assert (finding["id"], finding["where"][0]["line"]) == ("host-gaps", line("slow item"))
