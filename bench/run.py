@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
+import counters
 import doctor
 import monitoring
 import reading
@@ -24,6 +25,7 @@ NEED_A_GPU: dict[str, Benchmark] = {
     "graph": partial(recording.launches, mode="graph"),
     "train-small": partial(recording.training, size="small"),
     "train-large": partial(recording.training, size="large"),
+    "counters": counters.counters,
     "answer": recording.answer,
     "soak": recording.soak,
     "savings": savings.savings,

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/intervals.h"
+#include "analysis/kernels/counter_means.h"
 #include "trace/trace.h"
 
 namespace warptrace {
@@ -67,6 +68,7 @@ struct DeviceSummary {
   std::vector<Time> time_at_concurrency;  // element n - 1: exactly n kernels were running
   std::array<Time, kIdleCauseNames.size()> idle{};
   std::optional<std::uint64_t> peak_memory;
+  CounterMeans counters;
 
   std::vector<StreamSummary> streams;  // by process and id
   std::vector<float> timeline;

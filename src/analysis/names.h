@@ -22,6 +22,9 @@ std::string function_name(std::string_view symbol);
 // Whether a short name is that of a function of the CUDA runtime, or of one that nvcc generates.
 bool is_cuda_glue(std::string_view function);
 
+// For the kernel with that short name. `program` is "" if it is not known.
+std::string nsight_compute_command(std::string_view kernel, std::string_view program);
+
 // "host to device".
 std::string_view name_of(CopyDirection direction);
 

@@ -49,17 +49,15 @@ bool can_show_causes(const Trace& trace) {
 void add_readings(const TraceView& view, Report& report) {
   const Interval window = view.scope().window();
   const auto peaks = view.allocated_bytes().peaks_in(window);
+  const auto add_to = [&](DeviceSummary& device) {
+    device.peak_memory = peaks[device.device];
+    device.sampled_device = sampled_device_of(view.trace(), device.device);
+    device.counters = mean_counters(view.trace(), device.device, device.span);
+  };
+  std::ranges::for_each(report.devices, add_to);
+  if (report.in_steps) std::ranges::for_each(report.in_steps->devices, add_to);
   std::vector<Index> working;
-  for (DeviceSummary& device : report.devices) {
-    device.peak_memory = peaks[device.device];
-    device.sampled_device = sampled_device_of(view.trace(), device.device);
-    working.push_back(device.sampled_device);
-  }
-  for (DeviceSummary& device :
-       report.in_steps ? std::span(report.in_steps->devices) : std::span<DeviceSummary>()) {
-    device.peak_memory = peaks[device.device];
-    device.sampled_device = sampled_device_of(view.trace(), device.device);
-  }
+  for (const DeviceSummary& device : report.devices) working.push_back(device.sampled_device);
   if (std::ranges::count(working, kNone) > 0) working.clear();  // better all samples than none
   report.telemetry = summarize_telemetry(view.trace(), window, working);
 }

@@ -53,7 +53,8 @@ class Scope {
   std::optional<Row> clip(Row row) const {
     if (start_of(row) >= window_.end || end_of(row) < window_.start) return std::nullopt;
     if constexpr (HasSpan<Row>) {
-      if (has_range() && !by_process_[trace_.process_of(row)].touches(row.start, row.end))
+      // A GPU's counters belong to no process.
+      if (has_range() && !std::is_same_v<Row, CounterSample> && !by_process_[trace_.process_of(row)].touches(row.start, row.end))
         return std::nullopt;
       row.start = std::max(row.start, window_.start);
       row.end = std::min(row.end, window_.end);

@@ -184,14 +184,21 @@ std::vector<KernelTotal> KernelTotal::of(const TraceView& view) {
   }
 
   SideBySide durations(kernels.rows);
+  const KernelClasses& classes = view.kernel_classes();
   for (const Operation& operation : trace.operations) {
     const Index row = row_of_work[operation.work];
-    if (row != kNone) durations.add(row, duration(operation));
+    if (row == kNone) continue;
+    if (durations.of(row).empty()) {
+      kernels.rows[row].kind = classes.kind_of(operation);
+      kernels.rows[row].kind.its_class = classes.class_of(operation);
+    }
+    durations.add(row, duration(operation));
   }
   for (std::size_t row = 0; row < kernels.rows.size(); ++row) {
     KernelTotal& kernel = kernels.rows[row];
     set_percentiles(durations.of(row), kernel);
     kernel.shape_weight = kernel.total;
+    kernel.counters = view.kernel_counters().of(kernel.shape.name);
     kernel.symbol = kernel.name;
     kernel.full_name = demangle(kernel.symbol);
     kernel.name = label_of(trace, kernel.shape);
@@ -211,9 +218,32 @@ void KernelTotal::add(const KernelTotal& more) {
   longest = std::max(longest, more.longest);
   has_percentiles = false;
   add_if_known(critical, more.critical);
+  counters.add(more.counters);
   if (more.shape_weight <= shape_weight) return;
   shape = more.shape;
   shape_weight = more.shape_weight;
+}
+
+std::vector<ClassTotal> ClassTotal::of(const TraceView& view) {
+  const KernelClasses& classes = view.kernel_classes();
+  std::vector<ClassTotal> rows;
+  for (const std::string_view name : kKernelClassNames) rows.push_back({std::string(name)});
+  for (const Operation& kernel : view.trace().operations) {
+    if (view.trace().work_of(kernel).kind != WorkKind::kKernel) continue;
+    ClassTotal& row = rows[static_cast<std::size_t>(classes.class_of(kernel))];
+    ++row.count;
+    accumulate(row.total, duration(kernel));
+    if (classes.kind_of(kernel).uses_tensor_cores.value_or(false))
+      accumulate(row.on_tensor_cores, duration(kernel));
+  }
+  std::erase_if(rows, [](const ClassTotal& row) { return row.count == 0; });
+  return heaviest_first(std::move(rows));
+}
+
+void ClassTotal::add(const ClassTotal& more) {
+  count += more.count;
+  accumulate(total, more.total);
+  accumulate(on_tensor_cores, more.on_tensor_cores);
 }
 
 std::optional<double> CopyTotal::bytes_per_second() const {

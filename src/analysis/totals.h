@@ -33,11 +33,25 @@ struct KernelTotal {
   bool has_percentiles = true;           // those of several files do not add up
   Work shape;                            // of the launches that took the most time
   Time shape_weight = 0;                 // the total in the file that the shape is from
+  KernelKind kind;                       // with the class of its first launch
+  CounterMeans counters;
 
   static std::vector<KernelTotal> of(const TraceView& view);
   std::string key() const { return symbol; }
   Time weight() const { return total; }
   void add(const KernelTotal& more);
+};
+
+struct ClassTotal {
+  std::string name;
+  std::uint64_t count = 0;
+  Time total = 0;
+  Time on_tensor_cores = 0;  // as far as the kernels' names tell
+
+  static std::vector<ClassTotal> of(const TraceView& view);
+  std::string key() const { return name; }
+  Time weight() const { return total; }
+  void add(const ClassTotal& more);
 };
 
 struct CopyTotal {
@@ -95,6 +109,7 @@ struct TotalTables {
   Rows<RangeTotal> ranges;
   Rows<LineTotal> lines;
   Rows<OperatorTotal> operators;
+  Rows<ClassTotal> classes;
 };
 
 // Calls visit(that table of each of `sets`...).
@@ -105,6 +120,7 @@ constexpr void for_each_total(const auto& visit, auto&... sets) {
   visit(sets.ranges...);
   visit(sets.lines...);
   visit(sets.operators...);
+  visit(sets.classes...);
 }
 
 template <class Row>

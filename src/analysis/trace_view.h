@@ -9,6 +9,8 @@
 #include "analysis/derived/dependencies.h"
 #include "analysis/derived/idle_causes.h"
 #include "analysis/derived/range_instances.h"
+#include "analysis/kernels/counter_means.h"
+#include "analysis/kernels/kernel_classes.h"
 #include "analysis/program_traits.h"
 #include "analysis/selection.h"
 #include "analysis/stacks/host_rests.h"
@@ -61,6 +63,13 @@ class TraceView {
   const HostSamples& host_samples() const {
     return whole_ != nullptr ? whole_->host_samples() : host_samples_.get(trace_, call_sites());
   }
+  const KernelClasses& kernel_classes() const {
+    return whole_ != nullptr ? whole_->kernel_classes() : kernel_classes_.get(trace_, call_sites());
+  }
+  // They take in all the work on a GPU, also that of other ranks and outside a selected range.
+  const KernelCounters& kernel_counters() const {
+    return kernel_counters_.get(unselected_, scope_.window());
+  }
   const HostRests& host_rests() const { return host_rests_.get(trace_, host_samples()); }
   const Dependencies& dependencies() const { return dependencies_.get(trace_); }
   const Blockers& blockers() const { return blockers_.get(trace_, dependencies()); }
@@ -94,6 +103,7 @@ class TraceView {
   void select_operations();
 
   Trace trace_;
+  Trace unselected_;
   Selection selection_;
   Scope scope_;
   std::vector<std::pair<Index, Interval>> trimmed_;  // operations, with the times that they had
@@ -101,6 +111,8 @@ class TraceView {
   Lazy<RangeInstances> range_instances_;
   Lazy<CallSites> call_sites_;
   Lazy<HostSamples> host_samples_;
+  Lazy<KernelClasses> kernel_classes_;
+  Lazy<KernelCounters> kernel_counters_;
   Lazy<HostRests> host_rests_;
   Lazy<Dependencies> dependencies_;
   Lazy<Blockers> blockers_;

@@ -153,11 +153,18 @@ std::string point_at_main_kernel(const Report& report, const DeviceSums& sums) {
   const KernelTotal& kernel = kernels.front();
   // A collective mostly waits for other ranks, and hangs when ncu replays it alone.
   if (is_communication(kernel.symbol) || kernel.total <= sums.spans / 2) return "";
-  // Its plain identifier is what ncu matches by default.
   const std::string name = kernel.name.substr(0, kernel.name.find('<'));
-  const bool has_command = report.run && report.run->command != "warptrace selftest";
-  return concat("Most of the time is inside ", name, ". To look into it: ncu --set full -c 1 -k ",
-                shell_join({name}), " ", has_command ? report.run->command : "PROGRAM");
+  const KernelLimits limits = limits_of(kernel.counters).value_or(KernelLimits());
+  if (limits.is_far_from_both()) return "";  // that is a finding
+  if (limits.is_at_a_limit()) {
+    const bool is_memory = limits.bound == Bound::kMemory;
+    return concat("Most of the time is inside ", name, ", which runs at ",
+                  std::llround(is_memory ? limits.memory : limits.compute),
+                  is_memory ? "% of the DRAM bandwidth. It is at the memory limit: it gains most from moving fewer bytes."
+                            : "% of the compute limit. It gains most from less arithmetic, or a lower precision.");
+  }
+  return concat("Most of the time is inside ", name, ". To look into it: ",
+                nsight_compute_command(name, report.run ? report.run->command : ""));
 }
 
 }  // namespace

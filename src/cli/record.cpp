@@ -63,6 +63,10 @@ class Record : public Subcommand {
                    "The most buffer memory per process (default 256)");
     options.time("--sample", request_.sample_interval,
                  "Read the sensors this often (default 100ms; 0s for never)");
+    options.flag("--counters", request_.counters,
+                 "Sample the GPU's hardware counters, to see what limits each kernel");
+    options.time("--counter-interval", request_.counter_interval,
+                 "Sample them this often (default 200us for each GPU)");
     options.flag("-q,--quiet", quiet_, "Do not print the report at the end");
     target_.declare(options);
     target_.declare_program_options(options);
@@ -76,6 +80,11 @@ class Record : public Subcommand {
     if (settings.duration == 0) throw Error("--duration is 0, which would record nothing");
     if (request_.sample_interval > 0 && request_.sample_interval < kMillisecond)
       throw Error("--sample must be at least 1ms");
+    if (const Time interval = request_.counter_interval; interval != 0) {
+      if (interval < 10 * kMicrosecond || interval > 100 * kMillisecond)
+        throw Error("--counter-interval must be from 10us to 100ms");
+      request_.counters = true;
+    }
     settings.keeps_source = !omits_source_;
     target_.check();
     if (!target_.is_remote()) settings.cupti_path = checked_cupti_option(settings.cupti_path);

@@ -106,13 +106,4 @@ OverheadKind overhead_kind(cupti::OverheadKind kind) {
   }
 }
 
-std::string format_uuid(std::string text, const cupti::Uuid& uuid) {
-  for (std::size_t i = 0; i < uuid.size(); ++i) {
-    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += "0123456789abcdef"[uuid[i] >> 4];
-    text += "0123456789abcdef"[uuid[i] & 0xF];
-  }
-  return text;
-}
-
 }  // namespace warptrace

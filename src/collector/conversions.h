@@ -21,7 +21,4 @@ Work unnamed_work(const cupti::Memset& record);
 Work unnamed_work(const cupti::GraphTrace& record);
 Work unnamed_work(const cupti::Decompression& record);
 
-// As nvidia-smi spells it, behind `text`.
-std::string format_uuid(std::string text, const cupti::Uuid& uuid);
-
 }  // namespace warptrace

@@ -4,6 +4,7 @@
 
 #include "collector/conversions.h"
 #include "trace/chunk.h"
+#include "nvidia/uuid.h"
 
 namespace warptrace {
 namespace {

@@ -41,6 +41,7 @@ enum class Unit {
   kNanoseconds,
   kBytes,
   kBytesPerSecond,
+  kPercent,
 };
 
 enum class Screens { kBoth, kTerminal, kPage };

@@ -28,6 +28,19 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
       return row.has_percentiles ? std::optional(row.*member) : std::nullopt;
     };
   };
+  const auto limit = [](double KernelLimits::* member) {
+    return [member](const Row& row) {
+      const std::optional<KernelLimits> limits = limits_of(row.counters);
+      return limits ? std::optional((*limits).*member) : std::nullopt;
+    };
+  };
+  const auto bound = [](const Row& row) {
+    const std::optional<KernelLimits> limits = limits_of(row.counters);
+    return limits ? std::optional(name_of(limits->bound)) : std::nullopt;
+  };
+  // A terminal has room for these or for the p99.
+  const bool has_limits = std::ranges::any_of(rows, [&](const Row& row) { return bound(row).has_value(); });
+  const auto if_measured = [has_limits](std::string_view heading) { return has_limits ? heading : ""; };
   Columns<Row> columns;
   columns.add({"name", "Kernels", Unit::kName}, &Row::name)
       .add("full_name", &Row::full_name)
@@ -39,7 +52,7 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
       .add({"", "on critical path", Unit::kNanoseconds, Screens::kPage}, &Row::critical)
       .add("min_ns", &Row::shortest)
       .add({"median_ns", "median", Unit::kNanoseconds}, percentile(&Row::median))
-      .add({"p99_ns", "p99", Unit::kNanoseconds}, percentile(&Row::p99))
+      .add({"p99_ns", "p99", Unit::kNanoseconds, has_limits ? Screens::kPage : Screens::kBoth}, percentile(&Row::p99))
       .add("max_ns", &Row::longest)
       .add("critical_ns", &Row::critical)
       .add("grid",
@@ -51,8 +64,34 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
              return extent_of(row.shape.block_x, row.shape.block_y, row.shape.block_z);
            })
       .add("registers", [](const Row& row) { return known(row.shape.registers); })
-      .add("shared_memory_bytes", [](const Row& row) { return shared_bytes_of(row.shape); });
+      .add("shared_memory_bytes", [](const Row& row) { return shared_bytes_of(row.shape); })
+      .add("class", [](const Row& row) { return name_of(row.kind.its_class); })
+      .add("precision", [](const Row& row) { return known(row.kind.precision); })
+      .add("tensor_cores", [](const Row& row) {
+        const std::optional<bool> uses = row.kind.uses_tensor_cores;
+        return uses ? known(*uses ? "yes" : "no") : std::nullopt;
+      })
+      .add({"memory_limit_pct", if_measured("memory"), Unit::kPercent}, limit(&KernelLimits::memory))
+      .add({"compute_limit_pct", if_measured("compute"), Unit::kPercent}, limit(&KernelLimits::compute))
+      .add({"bound", if_measured("bound")}, bound)
+      .add("counter_samples", [](const Row& row) { return row.counters.samples(); });
+  for (const Counter& counter : kCounters) {
+    if (!counter.is_share()) continue;
+    columns.add({counter.key}, [&counter, bound](const Row& row) {
+      return bound(row) ? row.counters.of(counter.member) : std::nullopt;
+    });
+  }
   return {columns.table("kernels", rows.first(count)), 0};
+}
+
+ReportTable describe(std::span<const ClassTotal> rows, std::size_t count) {
+  using Row = ClassTotal;
+  Columns<Row> columns;
+  columns.add("name", &Row::name)
+      .add("count", &Row::count)
+      .add("total_ns", &Row::total)
+      .add("tensor_core_ns", &Row::on_tensor_cores);
+  return {columns.table("classes", rows.first(count))};
 }
 
 ReportTable describe(std::span<const CopyTotal> rows, std::size_t count) {
@@ -162,6 +201,8 @@ std::vector<ReportTable> report_tables(const WorkSummary& work, std::size_t max_
 
 std::vector<ReportTable> tables_for_screen(const WorkSummary& work, std::size_t max_rows) {
   std::vector<ReportTable> tables = report_tables(work, max_rows);
+  // The classes are a sentence there.
+  std::erase_if(tables, [](const ReportTable& table) { return table.name == "classes"; });
   std::ranges::stable_sort(tables, {}, &ReportTable::place_on_screen);
   return tables;
 }

@@ -10,6 +10,7 @@
 #include "columns/stack_tables.h"
 #include "columns/words.h"
 #include "trace/clock_alignment.h"
+#include "trace/counters.h"
 
 namespace warptrace {
 namespace {
@@ -138,6 +139,26 @@ DataTable sample_table(const TraceView& view) {
     }
   };
   return sample_columns().table("samples", for_each, trace.samples.size());
+}
+
+DataTable counter_table(const TraceView& view) {
+  const Trace& trace = view.trace();
+  const auto device_of = [&trace](const CounterSample& row) -> const Device& {
+    return trace.devices[trace.device_of(row)];
+  };
+  Columns<CounterSample> columns;
+  add_span(columns, trace);
+  columns
+      .add("host", [&trace, device_of](const CounterSample& row) { return trace.text(device_of(row).host); })
+      .add("gpu", [device_of](const CounterSample& row) { return known(device_of(row).properties.ordinal, kUnknown); });
+  for (const Counter& counter : kCounters)
+    columns.add({counter.key}, [&counter](const CounterSample& row) { return counter.of(row); });
+  const auto for_each = [&view](const auto& take) {
+    for (const CounterSample& sample : view.trace().counter_samples) {
+      if (view.scope().clip(sample)) take(sample);
+    }
+  };
+  return columns.table("counters", for_each, trace.counter_samples.size());
 }
 
 DataTable call_table(const TraceView& view) {
@@ -321,7 +342,7 @@ std::vector<DataTable> trace_tables(const TraceView& view, const Report* report)
           wait_table(view),        overhead_table(view),     process_table(view),
           stream_table(view),      warning_table(view),      finding_table(view, report),
           idle_table(view),        kernel_range_table(view), frame_table(view),
-          stack_sample_table(view)};
+          stack_sample_table(view), counter_table(view)};
 }
 
 }  // namespace warptrace

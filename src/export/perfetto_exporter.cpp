@@ -11,6 +11,7 @@
 #include "export/row_counter.h"
 #include "trace/metrics.h"
 #include "trace/range_order.h"
+#include "trace/counters.h"
 
 namespace warptrace {
 namespace {
@@ -69,6 +70,7 @@ class PerfettoExporter {
     write_running_kernels();
     write_memory();
     write_samples();
+    write_counters();
     write_ranges();
     write_calls();
     write_warnings();
@@ -251,6 +253,24 @@ class PerfettoExporter {
           track = out_.track(gpu_track(stream), concat(metric.title, ", ", metric.unit), -1, true);
         out_.counter(track, sample.time - zero_,
                      (std::int64_t{sample.*metric.member} + 500) / 1000);
+      }
+    }
+  }
+
+  void write_counters() {
+    std::vector<std::array<TrackId, kCounters.size()>> tracks(trace_.devices.size());
+    for (const CounterSample& whole : trace_.counter_samples) {
+      const std::optional<CounterSample> sample = scope_.clip(whole);
+      for (std::size_t index = 0; sample && index < kCounters.size(); ++index) {
+        const Counter& counter = kCounters[index];
+        const std::optional<double> value = counter.of(*sample);
+        if (!value) continue;
+        TrackId& track = tracks[trace_.device_of(*sample)][index];
+        if (track == 0) {
+          track = out_.track(gpu_track(trace_.streams[sample->stream]),
+                             concat(counter.title, ", ", counter.unit), -1, true);
+        }
+        out_.counter(track, sample->start - zero_, std::llround(*value));
       }
     }
   }

@@ -3,6 +3,7 @@
 #include "base/library.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "nvidia/uuid.h"
 
 namespace warptrace::cuda {
 namespace {
@@ -49,6 +50,7 @@ Driver::Driver() {
   require(library, device_count, "cuDeviceGetCount");
   require(library, device_get, "cuDeviceGet");
   require(library, device_name, "cuDeviceGetName");
+  require(library, device_uuid, "cuDeviceGetUuid_v2");
   require(library, device_memory, "cuDeviceTotalMem_v2");
   require(library, device_attribute, "cuDeviceGetAttribute");
   require(library, retain_context, "cuDevicePrimaryCtxRetain");
@@ -66,6 +68,12 @@ Driver::Driver() {
   require(library, copy_to_device, "cuMemcpyHtoD_v2");
   require(library, copy_to_host, "cuMemcpyDtoH_v2");
   require(library, launch, "cuLaunchKernel");
+}
+
+std::string Driver::uuid_of(Device device) const {
+  cupti::Uuid bytes{};
+  check(device_uuid(bytes.data(), device), "identify the GPU");
+  return format_uuid("GPU", bytes);
 }
 
 void Driver::check(Result result, std::string_view action) const {

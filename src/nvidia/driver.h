@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "base/error.h"
@@ -19,6 +20,7 @@ using DevicePointer = std::uint64_t;
 constexpr Result kErrorStubLibrary = 34;
 constexpr Result kErrorNoDevice = 100;
 
+constexpr int kClockKilohertz = 13;
 constexpr int kMultiprocessorCount = 16;
 constexpr int kComputeMajor = 75;
 constexpr int kComputeMinor = 76;
@@ -35,12 +37,16 @@ struct Driver {
   // Throws Error unless `result` is success.
   void check(Result result, std::string_view action) const;
 
+  // As NVML writes it: "GPU-5c3a...".
+  std::string uuid_of(Device device) const;
+
   Result (*init)(unsigned flags) = nullptr;
   Result (*get_error_name)(Result, const char**) = nullptr;
   Result (*get_error_string)(Result, const char**) = nullptr;
   Result (*device_count)(int*) = nullptr;
   Result (*device_get)(Device*, int ordinal) = nullptr;
   Result (*device_name)(char*, int size, Device) = nullptr;
+  Result (*device_uuid)(std::uint8_t* bytes, Device) = nullptr;
   Result (*device_memory)(std::size_t*, Device) = nullptr;
   Result (*device_attribute)(int*, int attribute, Device) = nullptr;
   Result (*retain_context)(Handle*, Device) = nullptr;

@@ -26,6 +26,7 @@ constexpr unsigned kPcieIn = 1;
 constexpr unsigned kGpuSensor = 0;
 
 constexpr unsigned kGpmSmActivity = 2;
+constexpr unsigned kGpmTensorActivity = 5;
 constexpr unsigned kGpmDramBandwidth = 10;
 constexpr unsigned kGpmPcieOut = 20;
 constexpr unsigned kGpmPcieIn = 21;

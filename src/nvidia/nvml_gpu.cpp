@@ -179,14 +179,14 @@ std::optional<Activity> Gpu::activity() {
   const auto query = std::make_unique<GpmQuery>();
   query->earlier = gpm_samples_[0];
   query->later = gpm_samples_[1];
-  for (const unsigned id : {kGpmSmActivity, kGpmDramBandwidth, kGpmPcieIn, kGpmPcieOut})
+  for (const unsigned id : {kGpmSmActivity, kGpmDramBandwidth, kGpmPcieIn, kGpmPcieOut, kGpmTensorActivity})
     query->metrics[query->count++].id = id;
   if (f.gpm_metrics(query.get()) != Status::kSuccess) return std::nullopt;
   const auto value = [&](std::size_t index) {
     const GpmMetric& metric = query->metrics[index];
     return metric.status == Status::kSuccess ? std::optional(metric.value) : std::nullopt;
   };
-  return Activity{value(0), value(1), value(2), value(3)};
+  return Activity{value(0), value(1), value(2), value(3), value(4)};
 }
 
 // It lists only those that were active.

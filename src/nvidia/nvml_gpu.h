@@ -31,6 +31,7 @@ struct Activity {
   std::optional<double> dram_percent;
   std::optional<double> pcie_in_mib;
   std::optional<double> pcie_out_mib;
+  std::optional<double> tensor_percent;
 };
 
 // One GPU's sensors. Each is missing on some GPU, driver or OS. One thread at a time may use it.

@@ -19,6 +19,8 @@ struct RecordJob {
   Time sample_interval = 0;
   std::string title;
   std::string collector;
+  bool counters = false;
+  Time counter_interval = 0;
 };
 
 struct SampleJob {
@@ -57,7 +59,7 @@ struct UploadRequest {
 constexpr std::size_t kUploadPiece = std::size_t{1} << 20;
 
 inline auto fields(RecordJob& it) {
-  return std::tie(it.settings, it.sample_interval, it.title, it.collector);
+  return std::tie(it.settings, it.sample_interval, it.title, it.collector, it.counters, it.counter_interval);
 }
 inline auto fields(SampleJob& it) {
   return std::tie(it.interval, it.metrics, it.throttle, it.energy, it.processes);

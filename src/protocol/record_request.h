@@ -16,6 +16,8 @@ struct RecordRequest {
   Time sample_interval = 100 * kMillisecond;  // 0 for no samples
   std::string title;                          // what to call the run, if not by its command
   std::string collector;                      // the library's path, if it is not the installed one
+  bool counters = false;
+  Time counter_interval = 0;  // 0 for the default
 };
 
 // Hears of things that the user should know before the program ends.

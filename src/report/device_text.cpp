@@ -45,6 +45,19 @@ std::string describe_concurrency(const DeviceSummary& device) {
                             format_duration(device.time_at_concurrency.back()));
 }
 
+// The links only where they carry something.
+std::string describe_counters(const CounterMeans& means) {
+  constexpr double kLeastMegabytesPerSecond = 1000;
+  constexpr std::array kAlwaysShown = {&CounterSample::sm_activity, &CounterSample::tensor, &CounterSample::dram};
+  std::vector<std::string> parts;
+  for (const Counter& counter : kCounters) {
+    const std::optional<double> mean = means.of(counter.member);
+    if (mean && (counter.is_share() ? std::ranges::count(kAlwaysShown, counter.member) > 0 : *mean >= kLeastMegabytesPerSecond))
+      parts.push_back(concat(counter.title, " ", format_reading(*mean, counter.unit)));
+  }
+  return join(parts, ", ");
+}
+
 void write_fact(Page& page, std::string_view label, const std::string& text) {
   page.put("  ").cell(label, kLabelWidth - 2, Tone::kFaint).wrap(text, kLabelWidth);
 }
@@ -124,6 +137,8 @@ void write_device(Page& page, const Report& report, const DeviceSummary& device,
                concat("at most ", format_bytes(*device.peak_memory), " allocated",
                       capacity == 0 ? "" : " of " + format_bytes(capacity)));
   }
+  if (const std::string counters = describe_counters(device.counters); !counters.empty())
+    write_fact(page, "counters", counters);
   for (const Telemetry& gpu : report.telemetry) {
     const std::string sensors = describe_briefly(gpu);
     if (gpu.device == device.sampled_device && gpu.file == device.file && !sensors.empty())

@@ -33,6 +33,14 @@ void write_process(JsonWriter& json, const ProcessSummary& process) {
   }
 }
 
+void write_counters(JsonWriter& json, const CounterMeans& means) {
+  json.key("counters");
+  if (means.samples() == 0) return json.value(std::nullopt);
+  json.object([&] {
+    for (const Counter& counter : kCounters) json.field(counter.key, means.of(counter.member));
+  });
+}
+
 void write_device(JsonWriter& json, const DeviceSummary& device, Time origin) {
   const DeviceProperties& properties = device.properties;
   json.field("id", known(properties.ordinal, kUnknown));
@@ -80,6 +88,7 @@ void write_device(JsonWriter& json, const DeviceSummary& device, Time origin) {
     json.field("operations", stream.operations);
     json.field("busy_ns", stream.busy);
   });
+  write_counters(json, device.counters);
 }
 
 void write_slowest_rank(JsonWriter& json, const Report& report) {
@@ -176,6 +185,7 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   json.key("evidence").object([&] { write(evidence); });
   json.field("step_saving_ns", finding.step_saving);
   write_where(json, finding.where);
+  json.field("saving_is_lower_bound", finding.is_lower_bound);
 }
 
 void write_totals(JsonWriter& json, const Report& report, std::span<const ReportTable> tables) {
@@ -204,7 +214,7 @@ void write_failure_members(JsonWriter& json, const RunFailure& failure) {
   write_where(json, failure.where);
 }
 
-void write_steps(JsonWriter& json, const LoopSummary& loop) {
+void write_steps(JsonWriter& json, const LoopSummary& loop, const std::optional<WorkInSteps>& work) {
   const StepSummary& steps = loop.steps;
   json.field("count", steps.count);
   json.field("start_ns", steps.span.start);
@@ -215,6 +225,15 @@ void write_steps(JsonWriter& json, const LoopSummary& loop) {
   json.field("busy_ns", steps.per_step(steps.busy));
   json.field("found_by", steps.found_by);
   json.field("name", known(steps.name));
+  if (!work) return;
+  json.key("by_class_ns").object([&] {
+    for (const ClassTotal& row : work->classes) json.field(row.name, work->per_step(row.total));
+  });
+  json.key("devices").objects(work->devices, [&](const DeviceSummary& device) {
+    json.field("id", known(device.properties.ordinal, kUnknown));
+    json.field("uuid", known(device.uuid));
+    write_counters(json, device.counters);
+  });
 }
 
 void write_start_up(JsonWriter& json, const LoopSummary& loop) {
@@ -294,7 +313,8 @@ void write_report(JsonWriter& json, const Report& report) {
     });
     json.key("verdict").object([&] { write_verdict(json, report.verdict); });
     write_if_any(json.key("failure"), report.failure, write_failure_members);
-    write_if_any(json.key("steps"), report.loop, write_steps);
+    json.key("steps");
+    report.loop ? json.object([&] { write_steps(json, *report.loop, report.in_steps); }) : json.value(std::nullopt);
     write_if_any(json.key("start_up"), report.loop, write_start_up);
     write_totals(json, report, std::span(tables).subspan(kTablesBeforeFindings));
   });

@@ -1,6 +1,7 @@
 #include "report/text_report.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/text.h"
@@ -106,6 +107,7 @@ std::string format_cell(const Cell& cell, Unit unit) {
           if (unit == Unit::kNanoseconds) return format_duration(static_cast<Time>(value));
           if (unit == Unit::kBytes) return format_bytes(static_cast<std::uint64_t>(value));
           if (unit == Unit::kBytesPerSecond) return format_bandwidth(static_cast<double>(value));
+          if (unit == Unit::kPercent) return concat(std::llround(value), "%");
           return format_count(static_cast<std::uint64_t>(value));
         } else {
           return "-";

@@ -28,6 +28,9 @@ std::string describe_saving(const Finding& finding, Time whole, Time step);
 // A sentence or two each on the steps, and on what came before and after them.
 std::vector<std::string> describe_loop(const LoopSummary& loop);
 
+// Where the kernels' time goes. "" if none has a class.
+std::string describe_classes(const Report& report);
+
 // What is left to say after the findings, or in their place.
 std::vector<std::string> conclusions(const Report& report);
 

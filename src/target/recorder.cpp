@@ -12,6 +12,7 @@
 #include "nvidia/driver.h"
 #include "nvidia/nvml.h"
 #include "process/child_process.h"
+#include "target/counter_sampler.h"
 #include "target/installation.h"
 #include "target/sampler.h"
 #include "target/spool_folder.h"
@@ -50,6 +51,7 @@ class Recorder {
   ExitStatus run() {
     survey_machine();
     spool_ = std::make_unique<SpoolFolder>(request_.settings);
+    start_counters();
     ChildProcess program(with_collector(request_.command));
     ChildProcess::leave_streams_to_it();
     while_recording([&] { write_own_chunk(false); });
@@ -108,6 +110,19 @@ class Recorder {
     sampler_.emplace(settings);
   }
 
+  void start_counters() {
+    const bool uses_nvml = request_.sample_interval > 0 && !driver_version_.empty();
+    if (!request_.counters && !uses_nvml) return;
+    counters_.emplace(CounterSampler::Settings{request_.settings, request_.counters,
+                                               request_.counter_interval, uses_nvml});
+    take_counters();
+  }
+
+  void take_counters() {
+    if (!counters_) return;
+    for (const std::string& failure : counters_->drain(own_)) announce_(failure);
+  }
+
   void take_samples() {
     const CaptureSettings& settings = request_.settings;
     for (const SampleRound& round : sampler_ ? sampler_->take() : std::vector<SampleRound>()) {
@@ -140,6 +155,7 @@ class Recorder {
     if (monotonic_time() - last_flush_ < kSecond) return;
     last_flush_ = monotonic_time();
     if (python_) python_->drain(own_);
+    take_counters();
     if (own_.rows().event_count() > 0) flush_own(false);
   }
 
@@ -203,6 +219,8 @@ class Recorder {
     move_chunks();
     note_deaths();
     if (python_) python_->drain(own_);
+    if (counters_) counters_->stop();
+    take_counters();
     own_.add_property(property::kExitStatus, concat(status.code));
     if (!status.signal_name.empty()) own_.add_property(property::kExitSignal, status.signal_name);
     if (const auto failure = spool_->write_failure()) {
@@ -275,6 +293,7 @@ class Recorder {
   std::unique_ptr<SpoolFolder> spool_;
   BatchBuilder own_{new_source_id()};
   std::optional<Sampler> sampler_;
+  std::optional<CounterSampler> counters_;
   std::optional<PythonSampler> python_;
   FrameResolver resolver_{request_.settings};
   ChunkDecoder decoder_;

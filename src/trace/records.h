@@ -385,6 +385,25 @@ struct Sample {
   bool is_lost = false;
 };
 
+// The means of a GPU's hardware counters over a stretch of time, for all processes together. Shares
+// of a peak are in thousandths, and rates in MB/s. Values are negative if unknown.
+struct CounterSample {
+  Time start = 0;
+  Time end = 0;
+  Index stream = 0;  // only names the device
+  std::int32_t sm_activity = kUnknown;
+  std::int32_t issue = kUnknown;
+  std::int32_t tensor = kUnknown;
+  std::int32_t fp64 = kUnknown;
+  std::int32_t occupancy = kUnknown;
+  std::int32_t dram = kUnknown;
+  std::int32_t l2 = kUnknown;
+  std::int32_t pcie_in = kUnknown;
+  std::int32_t pcie_out = kUnknown;
+  std::int32_t nvlink_in = kUnknown;
+  std::int32_t nvlink_out = kUnknown;
+};
+
 // A process on a GPU at one moment, with values as a Sample's.
 struct ProcessSample {
   Time time = 0;

@@ -38,4 +38,7 @@ using SampleRound = std::vector<GpuReading>;
 // Also describes the GPUs, so that each chunk stands alone.
 void add_round(BatchBuilder& builder, const SampleRound& round);
 
+// The stream that stands for the GPU in the builder's current batch.
+Index stream_naming(BatchBuilder& builder, const SampledGpu& gpu);
+
 }  // namespace warptrace

@@ -44,6 +44,7 @@ struct EventTables {
   Rows<ProcessSample> process_samples;
   Rows<StackSample> stack_samples;
   Rows<OperatorRuns> operator_runs;
+  Rows<CounterSample> counter_samples;
 };
 
 enum class RowOrder {
@@ -81,6 +82,7 @@ constexpr void for_each_event_table(const auto& visit, auto&... sets) {
   visit(EventTable<kAsRead, kWholeRun>{21}, sets.process_samples...);
   visit(EventTable<kByTime, kOwnTime>{23}, sets.stack_samples...);
   visit(EventTable<kByTime, kOwnTime>{24}, sets.operator_runs...);
+  visit(EventTable<kByTime, kOwnTime>{25}, sets.counter_samples...);
 }
 
 // Rows that others refer to by index. They may refer to the tables before them.
@@ -355,6 +357,21 @@ constexpr void columns(Of<ProcessSample> /*row*/, const auto& column) {
   column(4, &ProcessSample::name, kString);
   column(5, &ProcessSample::memory_used, kNumber);
   column(6, &ProcessSample::utilization, kNumber);
+}
+
+constexpr void columns(Of<CounterSample> /*row*/, const auto& column) {
+  column(3, &CounterSample::stream, kStream);
+  column(4, &CounterSample::sm_activity, kNumber);
+  column(5, &CounterSample::issue, kNumber);
+  column(6, &CounterSample::tensor, kNumber);
+  column(7, &CounterSample::fp64, kNumber);
+  column(8, &CounterSample::occupancy, kNumber);
+  column(9, &CounterSample::dram, kNumber);
+  column(10, &CounterSample::l2, kNumber);
+  column(11, &CounterSample::pcie_in, kNumber);
+  column(12, &CounterSample::pcie_out, kNumber);
+  column(13, &CounterSample::nvlink_in, kNumber);
+  column(14, &CounterSample::nvlink_out, kNumber);
 }
 
 }  // namespace schema

@@ -70,8 +70,8 @@ struct TraceTables : EventTables<Events> {
   std::string_view text(StringId id) const { return strings[id]; }
   const Work& work_of(const Operation& operation) const { return works[operation.work]; }
   bool has_stacks() const { return frames.size() > 1; }
-  Index device_of(const Operation& operation) const {
-    return static_cast<Index>(streams[operation.stream].device);
+  Index device_of(const auto& on_a_stream) const {
+    return static_cast<Index>(streams[on_a_stream.stream].device);
   }
   // The SMs that it could use, which in a green context are not all of the GPU's. 0 if unknown.
   std::uint32_t multiprocessors_for(const Operation& kernel) const {

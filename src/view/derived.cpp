@@ -144,8 +144,21 @@ std::vector<PlotSteps> plot_allocated_bytes(const TraceView& view, Time end) {
   return plots;
 }
 
+constexpr float kNoValue = -1;
+
+std::vector<PlotSteps> plot_counter(const Trace& trace, const Counter& counter) {
+  std::vector<PlotSteps> plots(trace.devices.size());
+  for (const CounterSample& sample : trace.counter_samples) {
+    const std::optional<double> value = counter.of(sample);
+    if (!value) continue;
+    PlotSteps& steps = plots[trace.device_of(sample)];
+    steps.set(sample.start, static_cast<float>(*value));
+    steps.set(sample.end, kNoValue);
+  }
+  return plots;
+}
+
 PlotSteps plot_samples(const SampleSeries& series, const Metric& metric) {
-  constexpr float kNoValue = -1;
   const Time period = period_of(series);
   PlotSteps steps;
   for (std::size_t index = 0; index < series.size(); ++index) {

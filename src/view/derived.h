@@ -7,6 +7,7 @@
 #include "analysis/trace_view.h"
 #include "view/labels.h"
 #include "view/lane.h"
+#include "trace/counters.h"
 
 namespace warptrace {
 
@@ -35,5 +36,7 @@ std::vector<PlotSteps> plot_allocated_bytes(const TraceView& view, Time end);
 
 // Where a value is unknown, or the log pauses, the plot is empty.
 PlotSteps plot_samples(const SampleSeries& series, const Metric& metric);
+// For each device.
+std::vector<PlotSteps> plot_counter(const Trace& trace, const Counter& counter);
 
 }  // namespace warptrace

@@ -70,6 +70,8 @@ std::string_view name_for_page(Unit unit) {
       return "bytes";
     case Unit::kBytesPerSecond:
       return "bytes/s";
+    case Unit::kPercent:
+      return "%";
   }
   return "text";
 }

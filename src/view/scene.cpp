@@ -143,6 +143,14 @@ Scene::Scene(const TraceView& selected)
   Drafts sensors = draft_sensors(samples);
   const bool has_work = !gpus.empty();
   if (has_work) std::erase_if(sensors, [&](const auto& own) { return !gpus.contains(own.first); });
+  // They are as fine as the kernels, so they stand right below those.
+  for (const Counter& counter : kCounters) {
+    std::vector<PlotSteps> plots = plot_counter(trace, counter);
+    for (auto& [index, drafts] : gpus) {
+      drafts.emplace_back(TrackKind::kPlot, std::string(counter.title), index, counter.unit,
+                          index_plot(std::move(plots[index])));
+    }
+  }
   for (auto& [index, drafts] : gpus) {
     drafts.emplace(drafts.begin(), TrackKind::kConcurrency, "kernels running", index, "",
                    std::move(running[index]));

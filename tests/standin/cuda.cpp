@@ -210,6 +210,11 @@ STANDIN_EXPORT Result cuDeviceGetName(char* name, int size, int /*device*/) {
   return 0;
 }
 
+STANDIN_EXPORT Result cuDeviceGetUuid_v2(warptrace::cupti::Uuid* uuid, int /*device*/) {
+  *uuid = {0xAB, 0xCD, 0xEF, 0x01, 0x23};
+  return 0;
+}
+
 STANDIN_EXPORT Result cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   if (attribute == warptrace::cuda::kMultiprocessorCount) return answer(value, 4);
   return answer(value, attribute == warptrace::cuda::kComputeMajor ? 9 : 0);

@@ -211,6 +211,30 @@ RuleContext::LongHostWork::LongHostWork(const RuleContext& context) {
   if (shorter > longer) time = kLongestBookkeeping;
 }
 
+RuleContext::Fusible::Fusible(const RuleContext& context) {
+  const Trace& trace = context.trace;
+  const KernelClasses& classes = context.view.kernel_classes();
+  if (!classes.may_have([](const KernelKind& kind) { return kind.role != KernelRole::kPlain; }))
+    return;
+  struct Sequence {
+    std::vector<Index> operations;
+    std::size_t step = 0;
+  };
+  const Steps& steps = context.view.steps();
+  std::vector<Sequence> streams(trace.streams.size());
+  for (const Index index : context.operations()) {
+    const Operation& operation = trace.operations[index];
+    if (trace.work_of(operation).kind == WorkKind::kMemset) continue;
+    auto& [operations, step] = streams[operation.stream];
+    for (; step + 1 < steps.count() && issue_time(trace, operation) >= steps.issued(step).end; ++step) {
+      find_fusible_groups(trace, classes, operations, groups);
+      operations.clear();
+    }
+    operations.push_back(index);
+  }
+  for (const Sequence& rest : streams) find_fusible_groups(trace, classes, rest.operations, groups);
+}
+
 // The worst instance's own call, or else the launch of its operation.
 const Call* RuleContext::call_of(const Instances& instances) const {
   const Operation* operation = instances.operation;

@@ -9,6 +9,7 @@
 
 #include "analysis/findings/fixes.h"
 #include "analysis/findings/rules.h"
+#include "analysis/kernels/fusible_groups.h"
 #include "analysis/replay.h"
 #include "analysis/steps/slow_steps.h"
 #include "analysis/trace_view.h"
@@ -88,6 +89,8 @@ class RuleContext {
   // From this length on, host work between two calls is a task of its own.
   Time long_host_work() const { return long_host_work_.get(*this).time; }
 
+  const std::vector<FusibleGroup>& fusible_groups() const { return fusible_.get(*this).groups; }
+
   CallKind kind_of(const Call& call) const { return dependencies.call_kinds[call.name]; }
   Time idle(IdleCause cause) const;  // summed over the devices
 
@@ -143,6 +146,11 @@ class RuleContext {
     Time time = kLongHostWork;
   };
 
+  struct Fusible {
+    explicit Fusible(const RuleContext& context);
+    std::vector<FusibleGroup> groups;
+  };
+
   bool is_in_each_step(std::uint64_t count) const {
     return step_count_ > 1 && 10 * count >= 9 * step_count_;
   }
@@ -166,6 +174,7 @@ class RuleContext {
   std::vector<bool> reads_back_;    // by call
   Lazy<UnchangedEnd> unchanged_end_;
   Lazy<LongHostWork> long_host_work_;
+  Lazy<Fusible> fusible_;
 };
 
 // Of the kernels that take over a quarter of the run in one launch shape, the heaviest suspect.

@@ -15,12 +15,12 @@ class RuleContext;
 // What a set of findings is about. A program with a loop has the last two.
 enum class Phase : std::uint8_t { kRunWithoutSteps, kStartUp, kSteps };
 
-// Each is defined in the file of its name, or in slow_step_rules.cpp or code_preparation_rules.cpp.
+// Each is defined in the file of its name, or in one of the files *_rules.cpp.
 using RuleFunction = std::optional<Finding>(const RuleContext& context);
 RuleFunction same_stream, host_sync, default_stream, event_wait, gpu_full, pageable_copy,
     no_copy_overlap, small_copies, host_round_trip, page_migration, launch_bound, host_gaps,
     alloc_in_loop, lazy_loading, low_occupancy, exposed_communication, small_grid, periodic_stall,
-    recompilation, compiling, autotuning;
+    recompilation, compiling, autotuning, no_tensor_cores, memory_layout, unfused_attention, unfused_optimizer, unfused_elementwise, inefficient_kernel;
 
 struct Rule {
   // What happens only once is not worth restructuring, so start-up gets few rules.
@@ -63,6 +63,12 @@ inline constexpr auto kRules = [] {
       {"recompilation", recompilation, kSteps, "lazy-loading"},
       {"compiling", compiling, kOneOffWork},
       {"autotuning", autotuning, kOneOffWork},
+      {"no-tensor-cores", no_tensor_cores},
+      {"memory-layout", memory_layout},
+      {"unfused-attention", unfused_attention},
+      {"unfused-optimizer", unfused_optimizer},
+      {"unfused-elementwise", unfused_elementwise},
+      {"inefficient-kernel", inefficient_kernel},
   });
 }();
 

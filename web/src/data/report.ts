@@ -31,7 +31,7 @@ export interface Kernel {
   max_ns: number;
 }
 
-export type Unit = "text" | "name" | "note" | "count" | "ns" | "bytes" | "bytes/s";
+export type Unit = "text" | "name" | "note" | "count" | "ns" | "bytes" | "bytes/s" | "%";
 export type Cell = string | number | null;
 
 /** As src/columns/report_tables.cpp describes it. The first column is the name. */

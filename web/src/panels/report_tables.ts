@@ -41,6 +41,7 @@ const FORMATS: Partial<Record<Unit, (value: number) => string>> = {
   ns: formatDuration,
   bytes: formatBytes,
   "bytes/s": formatBandwidth,
+  "%": (value) => `${value.toFixed(0)}%`,
 };
 
 function nameOf({ cells }: Row): string {

@@ -1,0 +1,76 @@
+#include <cmath>
+#include <map>
+
+#include "analysis/findings/rule_context.h"
+#include "analysis/names.h"
+#include "base/text.h"
+
+namespace warptrace {
+namespace {
+
+std::string percent(std::optional<double> share) { return concat(std::llround(share.value_or(0)), "%"); }
+
+std::string likely_cause(const CounterMeans& counters, Bound bound) {
+  constexpr double kFewWarps = 25;
+  constexpr double kBusyCache = 40;
+  if (bound == Bound::kGrid)
+    return concat("Only ", percent(counters.of(&CounterSample::sm_activity)), " of the SMs have work");
+  if (const auto cache = counters.of(&CounterSample::l2); cache > kBusyCache) {
+    return concat("The L2 cache runs at ", percent(cache),
+                  " of its bandwidth, as with accesses that are not coalesced");
+  }
+  if (const auto warps = counters.of(&CounterSample::occupancy); warps && *warps < kFewWarps)
+    return concat("Its occupancy is only ", percent(warps), ", too little to hide latency");
+  return "Its warps mostly wait, as for scattered accesses, atomics or barriers";
+}
+
+std::string command_of(const Trace& trace, const Operation& kernel) {
+  const Process* recorder = recorder_of(trace);
+  const Process& process = recorder != nullptr ? *recorder : trace.processes[trace.process_of(kernel)];
+  return std::string(trace.text(process.identity.command));
+}
+
+}  // namespace
+
+// How near a kernel can come to a limit depends on its code, so the saving is unknown.
+std::optional<Finding> inefficient_kernel(const RuleContext& context) {
+  const Trace& trace = context.trace;
+  const KernelCounters& counters = context.view.kernel_counters();
+  std::map<StringId, Time> suspects;
+  for (const auto& [name, means] : counters.by_name) {
+    if (limits_of(means).value_or(KernelLimits()).is_far_from_both()) suspects[name] = 0;
+  }
+  if (suspects.empty()) return std::nullopt;
+  for (const Index index : context.operations()) {
+    const Operation& kernel = trace.operations[index];
+    const auto suspect = suspects.find(trace.work_of(kernel).name);
+    if (suspect != suspects.end() && !context.communicates(kernel))
+      accumulate(suspect->second, duration(kernel));
+  }
+  const auto heaviest = std::ranges::max_element(suspects, {}, [](const auto& one) { return one.second; });
+  if (heaviest->second <= context.length() / 10) return std::nullopt;
+
+  Instances launches(context);
+  for (const Index index : context.operations()) {
+    const Operation& kernel = trace.operations[index];
+    if (trace.work_of(kernel).name == heaviest->first) launches.add({kernel.start, kernel.end}, &kernel);
+  }
+  const Operation& worst = *launches.operation;
+  const CounterMeans means = counters.of(heaviest->first);
+  const KernelLimits limits = limits_of(means).value_or(KernelLimits());
+  const bool is_a_librarys = context.view.kernel_classes().class_of(worst) != KernelClass::kUnknownClass;
+  return context.with_evidence(
+      launches,
+      {.message = concat(context.name_of(worst), " takes ", context.how_long(launches.total),
+                         " at ", percent(limits.memory), " of the DRAM bandwidth and ",
+                         percent(limits.compute), " of the compute limit. ",
+                         likely_cause(means, limits.bound)),
+       .fix = concat(is_a_librarys ? "It is a library's kernel, so try another shape, layout or "
+                                     "operator there. "
+                                   : "",
+                     "Nsight Compute shows what it waits for: ",
+                     nsight_compute_command(label_of(trace, trace.work_of(worst)),
+                                            command_of(trace, worst)))});
+}
+
+}  // namespace warptrace

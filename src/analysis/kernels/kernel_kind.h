@@ -1,0 +1,60 @@
+// What the name of a library's kernel tells about it. The tables in data/analysis have the naming
+// schemes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace warptrace {
+
+enum class KernelClass : std::uint8_t {
+  kMatrixProduct,
+  kConvolution,
+  kAttention,
+  kNormalisation,
+  kElementwise,
+  kReduction,
+  kLayoutChange,
+  kOptimizer,
+  kCommunication,
+  kUnknownClass,
+};
+
+constexpr std::array<std::string_view, 10> kKernelClassNames = {
+    "matrix product", "convolution",   "attention", "normalisation", "elementwise",
+    "reduction",      "layout change", "optimizer", "communication", "unknown"};
+
+constexpr std::string_view name_of(KernelClass its_class) {
+  return kKernelClassNames[static_cast<std::size_t>(its_class)];
+}
+
+// What the rules need to know beyond the class.
+enum class KernelRole : std::uint8_t {
+  kPlain,
+  kEager,    // one operator of code that is not compiled
+  kCast,     // likewise, but it only converts or fills
+  kForeach,  // one operator, over many tensors
+  kFused,    // a whole optimizer
+  kSoftmax,  // not its logarithm, which belongs to a loss
+  kSoftmaxBackward,
+  kConversion,  // between channels first and channels last
+  kStridedCopy,
+  kChannelsFirst,  // it has no form for channels last
+};
+
+struct KernelKind {
+  KernelClass its_class = KernelClass::kUnknownClass;
+  KernelRole role = KernelRole::kPlain;
+  std::string_view precision;  // "bf16"; "" if the name does not tell
+  std::optional<bool> uses_tensor_cores;
+  std::uint32_t alignment_bytes = 0;  // if it is a product's fallback for less than 16
+  std::uint32_t tile_elements = 0;    // the outputs of one block of a product, or 0
+};
+
+KernelKind kind_of_kernel(std::string_view demangled);
+
+KernelClass class_of_operator(std::string_view name);
+
+}  // namespace warptrace
