@@ -66,7 +66,7 @@ class Record : public Subcommand {
     options.flag("--counters", request_.counters,
                  "Sample the GPU's hardware counters, to see what limits each kernel");
     options.time("--counter-interval", request_.counter_interval,
-                 "Sample them this often (default 200us for each GPU)");
+                 "Sample them this often (default 500us for each GPU)");
     options.flag("-q,--quiet", quiet_, "Do not print the report at the end");
     target_.declare(options);
     target_.declare_program_options(options);
@@ -81,8 +81,8 @@ class Record : public Subcommand {
     if (request_.sample_interval > 0 && request_.sample_interval < kMillisecond)
       throw Error("--sample must be at least 1ms");
     if (const Time interval = request_.counter_interval; interval != 0) {
-      if (interval < 10 * kMicrosecond || interval > 100 * kMillisecond)
-        throw Error("--counter-interval must be from 10us to 100ms");
+      if (interval < 20 * kMicrosecond || interval > 100 * kMillisecond)
+        throw Error("--counter-interval must be from 20us to 100ms");
       request_.counters = true;
     }
     settings.keeps_source = !omits_source_;

@@ -8,15 +8,14 @@ namespace warptrace::pm {
 namespace {
 
 // CUPTI asks for it by its bare name, which finds only a copy that is loaded already.
-Library load_beside(const cupti::Functions& cupti, const char* name) {
-  if (cupti.version < kOldestCupti) throw cupti_is_too_old();
+void load_beside(const cupti::Functions& cupti, const char* name) {
   const std::string file = kWindows ? concat(name, ".dll") : concat("lib", name, ".so");
   const std::string path = concat(parent_path(cupti.path), "/", file);
   if (!path_exists(path)) {
     throw Error(concat("there is no ", file, " beside ", cupti.path),
                 "Install the whole CUPTI package, or name another with --cupti.");
   }
-  return Library(path);
+  const Library stays_loaded(path);
 }
 
 }  // namespace
@@ -62,23 +61,17 @@ Error cupti_is_too_old() {
                "Install one that the driver supports, and name it with --cupti.");
 }
 
-Profiler::Profiler(const cupti::Functions& cupti)
-    : cupti_(cupti.library), evaluator_(load_beside(cupti, "nvperf_host")) {
+Profiler::Profiler(const cupti::Functions& cupti) : cupti_(cupti.library) {
+  if (cupti.version < kOldestCupti) throw cupti_is_too_old();
+  load_beside(cupti, "nvperf_host");
   load_beside(cupti, "nvperf_target");
 }
 
 Profiler::Function Profiler::find(const char* function) const {
   Function found = nullptr;
-  const Library& library = std::string_view(function).starts_with("NVPW") ? evaluator_ : cupti_;
-  if (!library.bind(found, function))
+  if (!cupti_.bind(found, function))
     throw Error(concat("this CUPTI has no ", function), "Name another with --cupti.");
   return found;
-}
-
-void Profiler::fail(Status status, const char* function) {
-  if (std::string_view(function).starts_with("cupti")) throw refusal(status);
-  throw Error(concat(function, " failed with error ", static_cast<std::uint32_t>(status)),
-              "Name another CUPTI with --cupti.");
 }
 
 // Empty if the GPU lacks one of them, or they take several passes.

@@ -49,12 +49,9 @@ class Profiler {
   template <class Parameters>
   Parameters call(Parameters parameters, const char* function = Parameters::kFunction) const {
     if (const Status status = attempt(parameters, function); status != Status::kSuccess)
-      fail(status, function);
+      throw refusal(status);
     return parameters;
   }
-
-  using Function = Status (*)(void* parameters);
-  Function find(const char* function) const;
 
   // As many of the wishes as fit, the earlier ones first. Without `availability`, it assumes that
   // the GPU has all of the chip's counters.
@@ -62,12 +59,12 @@ class Profiler {
                             std::span<const Wish> wishes) const;
 
  private:
-  [[noreturn]] static void fail(Status status, const char* function);
+  using Function = Status (*)(void* parameters);
+  Function find(const char* function) const;
   Bytes config_for(const char* chip, const Bytes& availability,
                    const std::vector<const char*>& metrics) const;
 
   Library cupti_;
-  Library evaluator_;
 };
 
 }  // namespace warptrace::pm

@@ -1,4 +1,4 @@
-// The parameters of CUPTI's PM sampling, and of the evaluator in libnvperf_host behind it.
+// The parameters of CUPTI's PM sampling.
 // tests/nvidia/pm_sampling_abi_check.cpp holds them against NVIDIA's headers.
 //
 // Each starts with its size up to the end of its last member, and names the function that takes it.
@@ -205,71 +205,16 @@ struct GetSampleTimes {
   std::uint64_t end = 0;
 };
 
-struct MetricRequest {
-  std::size_t metric = 0;
-  std::uint8_t type = 0;
-  std::uint8_t rollup = 0;
-  std::uint16_t submetric = 0;
-};
-
-constexpr std::size_t kMetricRequestSize =
-    offsetof(MetricRequest, submetric) + sizeof(std::uint16_t);
-
-struct GetScratchSize {
-  static constexpr const char* kFunction = "NVPW_CUDA_MetricsEvaluator_CalculateScratchBufferSize";
-  std::size_t size = sizeof(GetScratchSize);
-  void* reserved = nullptr;
-  const char* chip = nullptr;
-  const std::uint8_t* availability = nullptr;
-  std::size_t scratch_size = 0;
-};
-
-struct OpenEvaluator {
-  static constexpr const char* kFunction = "NVPW_CUDA_MetricsEvaluator_Initialize";
-  std::size_t size = sizeof(OpenEvaluator);
-  void* reserved = nullptr;
-  std::uint8_t* scratch = nullptr;
-  std::size_t scratch_size = 0;
-  const char* chip = nullptr;
-  const std::uint8_t* availability = nullptr;
-  const std::uint8_t* data = nullptr;
-  std::size_t data_size = 0;
-  Handle evaluator = nullptr;
-};
-
-struct ParseMetric {
-  static constexpr const char* kFunction =
-      "NVPW_MetricsEvaluator_ConvertMetricNameToMetricEvalRequest";
-  std::size_t size = sizeof(ParseMetric);
-  void* reserved = nullptr;
-  Handle evaluator = nullptr;
-  const char* name = nullptr;
-  MetricRequest* request = nullptr;
-  std::size_t request_size = kMetricRequestSize;
-};
-
-struct SetDeviceAttributes {
-  static constexpr const char* kFunction = "NVPW_MetricsEvaluator_SetDeviceAttributes";
-  std::size_t size = sizeof(SetDeviceAttributes);
-  void* reserved = nullptr;
-  Handle evaluator = nullptr;
-  const std::uint8_t* data = nullptr;
-  std::size_t data_size = 0;
-};
-
 struct Evaluate {
-  static constexpr const char* kFunction = "NVPW_MetricsEvaluator_EvaluateToGpuValues";
+  static constexpr const char* kFunction = "cuptiProfilerHostEvaluateToGpuValues";
   std::size_t size = sizeof(Evaluate);
   void* reserved = nullptr;
-  Handle evaluator = nullptr;
-  const MetricRequest* requests = nullptr;
-  std::size_t request_count = 0;
-  std::size_t request_size = kMetricRequestSize;
-  std::size_t request_stride = sizeof(MetricRequest);
+  Handle host = nullptr;
   const std::uint8_t* data = nullptr;
   std::size_t data_size = 0;
   std::size_t sample = 0;
-  std::uint8_t is_isolated = 1;
+  const char* const* metrics = nullptr;
+  std::size_t metric_count = 0;
   double* values = nullptr;
 };
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/system.h"
+
 namespace warptrace::pm {
 namespace {
 
 constexpr std::size_t kHardwareBufferBytes = std::size_t{64} << 20;
-constexpr std::uint32_t kSamplesPerDecode = 128;
 
 int attribute_of(const cuda::Driver& driver, int device, int attribute) {
   int value = 0;
@@ -32,7 +33,7 @@ void check_support(const Profiler& profiler, int device) {
 
 Session::Session(const Profiler& profiler, const cuda::Driver& driver, int device,
                  std::span<const Wish> wishes, Time interval)
-    : profiler_(profiler), device_(static_cast<std::size_t>(device)) {
+    : profiler_(profiler), device_(static_cast<std::size_t>(device)), interval_(interval) {
   const auto capability =
       static_cast<std::uint32_t>(10 * attribute_of(driver, device, cuda::kComputeMajor) +
                                  attribute_of(driver, device, cuda::kComputeMinor));
@@ -40,12 +41,12 @@ Session::Session(const Profiler& profiler, const cuda::Driver& driver, int devic
   check_support(profiler, device);
 
   const char* chip = profiler.call(GetChipName{.device = device_}).chip;
-  Bytes availability(profiler.call(GetAvailability{.device = device_}).image_size);
-  profiler.call(GetAvailability{
-      .device = device_, .image_size = availability.size(), .image = availability.data()});
-  pass_ = profiler.fit_into_one_pass(chip, availability, wishes);
+  availability_.resize(profiler.call(GetAvailability{.device = device_}).image_size);
+  profiler.call(GetAvailability{.device = device_, .image_size = availability_.size(), .image = availability_.data()});
+  pass_ = profiler.fit_into_one_pass(chip, availability_, wishes);
   if (pass_.metrics.empty()) throw refusal(Status::kNotSupported);
-  prepare_evaluator(chip, availability);
+  evaluator_ = profiler.call(OpenHost{.chip = chip, .availability = availability_.data()}).host;
+  profiler.call(AddMetrics{.host = evaluator_, .metrics = pass_.metrics.data(), .metric_count = pass_.metrics.size()});
 
   config_ = {.config_size = pass_.config.size(),
              .config = pass_.config.data(),
@@ -60,32 +61,11 @@ Session::Session(const Profiler& profiler, const cuda::Driver& driver, int devic
   start();
 }
 
-// CUPTI's own evaluation parses each metric's name again for each sample.
-void Session::prepare_evaluator(const char* chip, const Bytes& availability) {
-  scratch_.resize(
-      profiler_.call(GetScratchSize{.chip = chip, .availability = availability.data()})
-          .scratch_size);
-  evaluator_ = profiler_
-                   .call(OpenEvaluator{.scratch = scratch_.data(),
-                                       .scratch_size = scratch_.size(),
-                                       .chip = chip,
-                                       .availability = availability.data()})
-                   .evaluator;
-  for (const char* name : pass_.metrics) {
-    profiler_.call(
-        ParseMetric{.evaluator = evaluator_, .name = name, .request = &requests_.emplace_back()});
-  }
-}
-
 void Session::start() try {
   config_.session = session_ = profiler_.call(Enable{.device = device_}).session;
   profiler_.call(config_);
-  data_.resize(profiler_
-                   .call(GetDataSize{.session = session_,
-                                     .metrics = pass_.metrics.data(),
-                                     .metric_count = pass_.metrics.size(),
-                                     .max_samples = kSamplesPerDecode})
-                   .data_size);
+  last_read_ = monotonic_time();
+  make_room();
   profiler_.call(SessionCommand{.session = session_}, SessionCommand::kStart);
   is_first_sample_ = true;
 } catch (const Error&) {
@@ -100,42 +80,44 @@ void Session::release() {
   profiler_.attempt(command, SessionCommand::kDisable);
 }
 
+// Decoding discards what does not fit, and each sample's place takes 20 KB that must be cleared.
+// So there is room for what has come, with a margin for cycles that are shorter than assumed.
+void Session::make_room() {
+  constexpr Time kMostSamples = 4096;
+  constexpr Time kSpareSamples = 32;
+  const Time now = monotonic_time();
+  const Time expected = (now - std::exchange(last_read_, now)) / interval_;
+  const auto room = static_cast<std::uint32_t>(std::min(expected + expected / 2 + kSpareSamples, kMostSamples));
+  data_.resize(profiler_.call(GetDataSize{.session = session_, .metrics = pass_.metrics.data(), .metric_count = pass_.metrics.size(), .max_samples = room}).data_size);
+  profiler_.call(ClearData{.session = session_, .data_size = data_.size(), .data = data_.data()});
+}
+
 bool Session::read(const TakeSample& take) {
-  for (;;) {
-    profiler_.call(ClearData{.session = session_, .data_size = data_.size(), .data = data_.data()});
-    Decode decode{.session = session_, .data = data_.data(), .data_size = data_.size()};
-    const Status status = profiler_.attempt(decode);
-    // After an overflow the hardware writes no more.
-    if (decode.has_overflowed != 0 || status == Status::kOutOfMemory) {
-      release();
-      start();
-      return false;
-    }
-    if (status != Status::kSuccess) throw refusal(status);
-    evaluate(take);
-    if (decode.stop_reason != Decode::kDataIsFull) return true;
+  make_room();
+  Decode decode{.session = session_, .data = data_.data(), .data_size = data_.size()};
+  const Status status = profiler_.attempt(decode);
+  // After an overflow the hardware writes no more.
+  if (decode.has_overflowed != 0 || status == Status::kOutOfMemory) {
+    release();
+    start();
+    return false;
   }
+  if (status != Status::kSuccess) throw refusal(status);
+  evaluate(take);
+  return decode.stop_reason != Decode::kDataIsFull;
 }
 
 void Session::evaluate(const TakeSample& take) {
   const std::uint8_t* data = data_.data();
   const std::size_t size = data_.size();
   const std::size_t count = profiler_.call(CountSamples{.data = data, .data_size = size}).completed;
-  if (count == 0) return;
-  profiler_.call(SetDeviceAttributes{.evaluator = evaluator_, .data = data, .data_size = size});
-  std::vector<double> values(requests_.size());
+  std::vector<double> values(pass_.metrics.size());
   for (std::size_t sample = 0; sample < count; ++sample) {
     // It holds whatever was counted before the start.
     if (std::exchange(is_first_sample_, false)) continue;
     const auto times = profiler_.call(
         GetSampleTimes{.session = session_, .data = data, .data_size = size, .sample = sample});
-    profiler_.call(Evaluate{.evaluator = evaluator_,
-                            .requests = requests_.data(),
-                            .request_count = requests_.size(),
-                            .data = data,
-                            .data_size = size,
-                            .sample = sample,
-                            .values = values.data()});
+    profiler_.call(Evaluate{.host = evaluator_, .data = data, .data_size = size, .sample = sample, .metrics = pass_.metrics.data(), .metric_count = values.size(), .values = values.data()});
     take(static_cast<Time>(times.start), static_cast<Time>(times.end), values);
   }
 }

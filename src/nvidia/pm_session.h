@@ -32,18 +32,19 @@ class Session {
  private:
   void start();
   void release();
-  void prepare_evaluator(const char* chip, const Bytes& availability);
+  void make_room();
   void evaluate(const TakeSample& take);
 
   const Profiler& profiler_;
   std::size_t device_;
+  Time interval_;
+  Bytes availability_;
   OnePass pass_;
+  Handle evaluator_ = nullptr;
   SetConfig config_;
   Handle session_ = nullptr;
   Bytes data_;
-  Bytes scratch_;
-  Handle evaluator_ = nullptr;
-  std::vector<MetricRequest> requests_;
+  Time last_read_ = 0;
   bool is_first_sample_ = true;
 };
 

@@ -61,6 +61,8 @@ struct Driver {
   std::string module_kernel;  // which module_on_disk is built for; "" if only sources tell of it
   Version module_sources;     // the newest that DKMS could build
   std::optional<bool> is_open_module;
+  std::optional<bool> lets_user_profile;
+  bool has_mig_instances = false;
 };
 
 // A symbol that a binary needs, and that it gets from some copies of its libraries at most. One

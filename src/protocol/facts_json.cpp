@@ -65,6 +65,8 @@ void members(Driver& driver, auto&& visit) {
   visit("module_kernel", driver.module_kernel);
   visit("module_sources", driver.module_sources);
   visit("is_open_module", driver.is_open_module);
+  visit("lets_user_profile", driver.lets_user_profile);
+  visit("has_mig_instances", driver.has_mig_instances);
 }
 
 void members(MissingSymbol& missing, auto&& visit) {

@@ -155,6 +155,20 @@ void write_time_without_lines(Page& page, const WorkSummary& work) {
         .end_line();
 }
 
+void write_lack_of_bounds(Page& page, const WorkSummary& work) {
+  Time all = 0;
+  Time unmeasured = 0;
+  for (const KernelTotal& kernel : work.kernels) {
+    accumulate(all, kernel.total);
+    if (!limits_of(kernel.counters)) accumulate(unmeasured, kernel.total);
+  }
+  const auto has_fine_counters = [](const DeviceSummary& device) {
+    return device.counters.of(&CounterSample::issue).has_value();
+  };
+  if (unmeasured > all / 10 && std::ranges::any_of(work.devices, has_fine_counters))
+    page.put(concat("  ", format_share(unmeasured, all), " has no bound: those kernels overlap others, or need a shorter --counter-interval."), Tone::kFaint).end_line();
+}
+
 void write_tables(Page& page, const Report& report, const Limits& limits) {
   const WorkSummary& work = report.judged_work();
   for (const ReportTable& table :
@@ -165,6 +179,7 @@ void write_tables(Page& page, const Report& report, const Limits& limits) {
     const bool is_main = table.name == (leads_with_lines ? "lines" : "kernels");
     const std::size_t rows = is_main ? limits.kernels : limits.other_rows;
     write_table(page, table, rows);
+    if (table.name == "kernels" && rows > 0) write_lack_of_bounds(page, work);
     if (table.name == "lines" && table.total_rows > 0 && rows > 0)
       write_time_without_lines(page, work);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "nvidia/pm_library.h"
 #include "nvidia/versions.h"
 #include "protocol/facts_names.h"
 #include "setup/remedies.h"
@@ -21,6 +22,29 @@ Version cupti_version(const facts::Machine& machine, const facts::Binary& binary
   const Version date = facts::version_in_name(facts::name_of(binary.path));
   if (date >= Version("2025.3")) return Version("13");
   return Version(date >= Version("2022.4") ? "12" : "11");
+}
+
+std::optional<Error> why_counters_fail(const facts::Machine& machine, const CuptiNeeds& needs) {
+  const auto samples = [&](const facts::Binary& binary) {
+    if (facts::nvidia_library(facts::name_of(binary.path)) != "cupti") return false;
+    const CudaVersion version = cuda_version(cupti_version(machine, binary));
+    return version >= pm::kOldestCupti && !why_cupti_does_not_fit(version, needs);
+  };
+  if (needs.oldest_gpu != 0 && needs.oldest_gpu < pm::kOldestGpu) return pm::gpu_is_too_old();
+  if (machine.system.os == facts::Os::kWsl) return pm::refusal(pm::Status::kWsl);
+  if (machine.driver.has_mig_instances) return pm::refusal(pm::Status::kMig);
+  if (std::ranges::none_of(machine.binaries, samples)) return pm::cupti_is_too_old();
+  if (!machine.driver.lets_user_profile.value_or(true)) return pm::refusal(pm::Status::kNoPermission);
+  return std::nullopt;
+}
+
+void examine_counters(const facts::Machine& machine, const CuptiNeeds& needs, setup::Area& area) {
+  if (const std::optional<Error> refusal = why_counters_fail(machine, needs)) {
+    area.problems.push_back({"record-without-counters", setup::Verdict::kOk,
+                             concat("--counters will get no GPU counters: ", refusal->what(), "."), {refusal->fix()}});
+  } else {
+    area.summary += machine.driver.lets_user_profile ? "; so will --counters" : "; --counters may need an administrator";
+  }
 }
 
 }  // namespace
@@ -61,9 +85,12 @@ setup::Area examine_recording(const facts::Machine& machine, const setup::StandI
     area.summary = concat("warptrace record ", situation.has_driver() ? "will" : "can",
                           " work, with CUPTI ", version.first(2).text());
     area.details.push_back(path);
-    if (!situation.has_driver())
+    if (situation.has_driver()) {
+      examine_counters(machine, needs, area);
+    } else {
       area.problems.push_back(
           {"record-needs-driver", setup::Verdict::kUnknown, "That depends on the driver."});
+    }
     return area;
   }
   area.problems.push_back({"record-needs-cupti",

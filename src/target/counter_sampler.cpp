@@ -16,7 +16,7 @@
 namespace warptrace {
 namespace {
 
-constexpr Time kIntervalForOneGpu = 200 * kMicrosecond;
+constexpr Time kIntervalForOneGpu = 500 * kMicrosecond;
 constexpr Time kDecodePeriod = 50 * kMillisecond;
 constexpr Time kNvmlPeriod = 250 * kMillisecond;
 constexpr std::chrono::seconds kStartTimeout{30};

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/hash_factor.h"
 #include "trace/records.h"
 
 namespace warptrace {
@@ -41,7 +42,7 @@ class Interner {
       // The collector hashes two rows for every kernel, so this is a few independent multiplies.
       static_assert(std::has_unique_object_representations_v<Value>, "padding would be hashed");
       std::uint64_t sum = 0;
-      std::uint64_t factor = 0x9E3779B97F4A7C15;
+      std::uint64_t factor = kHashFactor;
       std::array<std::uint64_t, (sizeof value + 7) / 8> words{};
       std::memcpy(words.data(), &value, sizeof value);
       for (const std::uint64_t word : words) {

@@ -1,14 +1,8 @@
 // Holds our declarations of NVML's ABI against NVIDIA's own header. Compiling it is the test.
 #include <nvml.h>
 
-#include <cstddef>
-
 #include "nvidia/nvml_abi.h"
-
-#define SAME_FIELD(Ours, ours, Theirs, theirs)                      \
-  static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs) && \
-                sizeof(Ours::ours) == sizeof(Theirs::theirs))
-#define SAME_VALUE(ours, theirs) static_assert(static_cast<int>(ours) == static_cast<int>(theirs))
+#include "same_abi.h"
 
 namespace warptrace::nvml {
 

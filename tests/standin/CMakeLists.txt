@@ -25,12 +25,14 @@ standin_library(standin-nvml driver nvidia-ml 1 nvml nvml.cpp)
 
 # `api` is what cuptiGetVersion says.
 function(standin_cupti major api dll)
-  standin_library(standin-cupti${major} cupti${major} cupti ${major} ${dll} cupti.cpp activity.cpp)
+  standin_library(standin-cupti${major} cupti${major} cupti ${major} ${dll} cupti.cpp activity.cpp pm_sampling.cpp)
   target_compile_definitions(standin-cupti${major} PRIVATE STANDIN_CUPTI_VERSION=${api}U)
   target_link_libraries(standin-cupti${major} PRIVATE standin-cuda)
 endfunction()
 
 standin_cupti(13 130001 cupti64_2025.3.1)  # 13.0 Update 1
+standin_library(standin-nvperf-host cupti13 nvperf_host 1 nvperf_host nvperf.cpp)
+standin_library(standin-nvperf-target cupti13 nvperf_target 1 nvperf_target nvperf.cpp)
 if(WIN32)
   standin_program(standin-app app.cpp windows/steps.cpp)
   standin_program(standin-login-shell windows/login_shell.cpp)

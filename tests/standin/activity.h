@@ -12,6 +12,9 @@
 
 namespace standin {
 
+// On the clock that CUPTI was given.
+std::uint64_t cupti_time(std::int64_t monotonic);
+
 // Longer than our structs, as real records are.
 std::size_t record_size(std::uint32_t kind);
 

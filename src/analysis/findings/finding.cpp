@@ -14,7 +14,10 @@ void Evidence::set_gpu(const Trace& trace, Index its_device) {
 }
 
 void sort_by_saving(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, std::greater{}, &Finding::saving);
+  // A kernel that takes most of the time should not come after a saving of 2%.
+  std::ranges::stable_sort(findings, std::greater{}, [](const Finding& finding) {
+    return finding.saving.value_or(finding.evidence.total / 4);
+  });
 }
 
 void keep_costliest(std::vector<Finding>& findings, Finding finding) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/hash_factor.h"
+
 namespace warptrace {
 namespace {
 
@@ -15,7 +17,7 @@ constexpr std::uint64_t kLongestCheck = 10'000;
 constexpr std::uint64_t kPassesToRest = 5;
 
 std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+  hash = (hash ^ value) * kHashFactor;
   return (hash ^ hash >> 32) + 1;
 }
 

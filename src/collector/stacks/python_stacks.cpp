@@ -2,6 +2,8 @@
 
 #include "trace/stacks/python_frames.h"
 
+#include "base/hash_factor.h"
+
 namespace warptrace {
 
 // The frames beneath an operator stand still while it runs, so they are read once for all of it.
@@ -50,7 +52,7 @@ StackId PythonStacks::extend(StackId stack, const python::RawFrame& frame) {
   };
   if (version == 0 && !read()) return StackTree::kDropped;
   const std::uint64_t code =
-      version == 0 ? code_.hash() : frame.code ^ version * 0x9E3779B97F4A7C15;
+      version == 0 ? code_.hash() : frame.code ^ version * kHashFactor;
   // A call's offset changes as the interpreter specialises it, so a frame goes by its line.
   const StackTree::Key at_offset{~code, static_cast<std::uint32_t>(frame.offset)};
   return tree_.find_or(stack, at_offset, [&] {

@@ -1,5 +1,6 @@
 // NVIDIA's kernel module: the one that is loaded, and the one that the next boot will load.
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/spelling.h"
 #include "base/text.h"
@@ -38,6 +39,16 @@ void read_loaded_module(Tree& tree, facts::Driver& driver) {
   } else {
     driver.loaded_module = Version(tree.text("/sys/module/nvidia/version"));
   }
+}
+
+void read_rights_to_counters(Tree& tree, facts::Driver& driver) {
+  constexpr std::uint64_t kSysAdminOrPerfmon = std::uint64_t{1} << 21 | std::uint64_t{1} << 38;
+  driver.has_mig_instances = !tree.first("/proc/driver/nvidia/capabilities", {"gpu*/mig/gi*"}).empty();
+  const std::string restricted = setting(tree.text("/proc/driver/nvidia/params"), "RmProfilingAdminOnly", ':');
+  const std::string rights = setting(tree.text("/proc/self/status"), "CapEff", ':');
+  if (restricted == "0") driver.lets_user_profile = true;
+  if (restricted == "1" && !rights.empty())
+    driver.lets_user_profile = (std::strtoull(rights.c_str(), nullptr, 16) & kSysAdminOrPerfmon) != 0;
 }
 
 Version version_in_module(Tree& tree, const std::string& path) try {
@@ -86,6 +97,7 @@ void survey_kernel_module(Tree& tree, facts::Machine& machine) {
   if (machine.is_windows()) return;
   facts::Driver& driver = machine.driver;
   read_loaded_module(tree, driver);
+  read_rights_to_counters(tree, driver);
   for (const char* pattern : {"var/lib/dkms/nvidia*/*/source", "usr/src/nvidia-*/dkms.conf"}) {
     for (const std::string& path : tree.find("/", pattern)) {
       const Version version = Version::find_in(facts::name_of(facts::folder_of(path)));

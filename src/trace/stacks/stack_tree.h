@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash_factor.h"
 #include "trace/batch_builder.h"
 
 namespace warptrace {
@@ -65,7 +66,7 @@ class StackTree {
 
   Slot& find(StackId caller, const Key& key) {
     const std::uint64_t hash =
-        (key.code * 0x9E3779B97F4A7C15 + (std::uint64_t{caller} << 24) + key.place) *
+        (key.code * kHashFactor + (std::uint64_t{caller} << 24) + key.place) *
         0xD1B54A32D192ED03;
     const std::size_t mask = slots_.size() - 1;
     std::size_t at = (hash >> 40) & mask;
