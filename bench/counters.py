@@ -13,6 +13,7 @@ import turns
 from results import Results
 from support.places import ROOT, WARPTRACE
 
+TURNS = 6  # of the training loop, in one measurement
 MODES = {"bare": None, "default": [], "--counters": ["--counters"]}
 
 
@@ -29,11 +30,15 @@ def run_beside_recorder(training: turns.Entrant, options: list[str]) -> float:
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as recorder:
         assert recorder.stdout
         recorder.stdout.readline()
+        time.sleep(0.5)  # it is still starting
         start, before = time.monotonic(), cpu_seconds(recorder.pid)
-        training.run()
+        for _ in range(TURNS):
+            training.run()
         share = (cpu_seconds(recorder.pid) - before) / (time.monotonic() - start)
         errors = recorder.communicate()[1].decode()
-    rows = tools.Launch([str(WARPTRACE), "export", path, "--format", "csv", "--table", "counters", "-o", "-"]).run()
+    rows = tools.Launch(
+        [str(WARPTRACE), "export", path, "--format", "csv", "--table", "counters", "-o", "-"]
+    ).run()
     if rows.count("\n") < (100 if options else 2):
         raise RuntimeError(f"the counters were not sampled: {errors}")
     return share
@@ -48,14 +53,15 @@ def counters(results: Results, rounds: int | None) -> None:
         training = turns.Entrant(workload, f"{folder}/turns")
         try:
             training.await_ready()
-            for turn in range((rounds or 9) * len(MODES)):
+            for turn in range((rounds or 5) * len(MODES)):
                 mode = list(MODES)[(turn + turn // len(MODES)) % len(MODES)]
                 if (options := MODES[mode]) is None:
                     time.sleep(1)  # the GPU cools as it does while a recorder starts
-                    training.run()
+                    for _ in range(TURNS):
+                        training.run()
                 else:
                     cores[mode].append(run_beside_recorder(training, options))
-                times[mode].append(training.seconds[-1])
+                times[mode].append(sum(training.seconds[-TURNS:]))
         finally:
             training.finish()
     for mode in list(MODES)[1:]:

@@ -100,7 +100,8 @@ bool is_cuda_glue(std::string_view function) {
 // A kernel's plain identifier is what ncu matches by default.
 std::string nsight_compute_command(std::string_view kernel, std::string_view program) {
   const bool is_usable = !program.empty() && program != "warptrace selftest";
-  return concat("ncu --set full -c 1 -k ", shell_join({std::string(kernel.substr(0, kernel.find('<')))}), " ",
+  return concat("ncu --set full -c 1 -k ",
+                shell_join({std::string(kernel.substr(0, kernel.find('<')))}), " ",
                 is_usable ? program : "PROGRAM");
 }
 

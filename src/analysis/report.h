@@ -37,7 +37,9 @@ struct WorkSummary : TotalTables<Vector> {
 struct WorkInSteps : WorkSummary {
   std::uint64_t device_steps = 0;
 
-  Time per_step(Time total) const { return total / static_cast<Time>(std::max<std::uint64_t>(device_steps, 1)); }
+  Time per_step(Time total) const {
+    return total / static_cast<Time>(std::max<std::uint64_t>(device_steps, 1));
+  }
 };
 
 // Everything that is shown about a trace, in any form. The tables cover the whole selection.

@@ -54,7 +54,8 @@ class Scope {
     if (start_of(row) >= window_.end || end_of(row) < window_.start) return std::nullopt;
     if constexpr (HasSpan<Row>) {
       // A GPU's counters belong to no process.
-      if (has_range() && !std::is_same_v<Row, CounterSample> && !by_process_[trace_.process_of(row)].touches(row.start, row.end))
+      if (has_range() && !std::is_same_v<Row, CounterSample> &&
+          !by_process_[trace_.process_of(row)].touches(row.start, row.end))
         return std::nullopt;
       row.start = std::max(row.start, window_.start);
       row.end = std::min(row.end, window_.end);

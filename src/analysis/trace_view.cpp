@@ -51,7 +51,10 @@ Trace with_operations_in(Trace trace, Interval span) {
 }  // namespace
 
 TraceView::TraceView(Trace whole, Selection selection)
-    : trace_(std::move(whole)), unselected_(trace_), selection_(std::move(selection)), scope_(trace_, selection_) {
+    : trace_(std::move(whole)),
+      unselected_(trace_),
+      selection_(std::move(selection)),
+      scope_(trace_, selection_) {
   if (selection_.is_everything()) return;
   warnings();  // while all operations are still there
   select_operations();
@@ -59,7 +62,10 @@ TraceView::TraceView(Trace whole, Selection selection)
 }
 
 TraceView::TraceView(Trace part, const TraceView& selected)
-    : trace_(std::move(part)), unselected_(selected.unselected_), selection_(selected.selection_), scope_(selected.scope_) {}
+    : trace_(std::move(part)),
+      unselected_(selected.unselected_),
+      selection_(selected.selection_),
+      scope_(selected.scope_) {}
 
 TraceView::TraceView(const TraceView& whole, Interval time, Selection issued)
     : trace_(with_operations_in(whole.trace_, time)),

@@ -158,10 +158,13 @@ std::string point_at_main_kernel(const Report& report, const DeviceSums& sums) {
   if (limits.is_far_from_both()) return "";  // that is a finding
   if (limits.is_at_a_limit()) {
     const bool is_memory = limits.bound == Bound::kMemory;
-    return concat("Most of the time is inside ", name, ", which runs at ",
-                  std::llround(is_memory ? limits.memory : limits.compute),
-                  is_memory ? "% of the DRAM bandwidth. It is at the memory limit: it gains most from moving fewer bytes."
-                            : "% of the compute limit. It gains most from less arithmetic, or a lower precision.");
+    return concat(
+        "Most of the time is inside ", name, ", which runs at ",
+        std::llround(is_memory ? limits.memory : limits.compute),
+        is_memory
+            ? "% of the DRAM bandwidth. It is at the memory limit: it gains most from moving fewer "
+              "bytes."
+            : "% of the compute limit. It gains most from less arithmetic, or a lower precision.");
   }
   return concat("Most of the time is inside ", name, ". To look into it: ",
                 nsight_compute_command(name, report.run ? report.run->command : ""));

@@ -66,7 +66,7 @@ class Record : public Subcommand {
     options.flag("--counters", request_.counters,
                  "Sample the GPU's hardware counters, to see what limits each kernel");
     options.time("--counter-interval", request_.counter_interval,
-                 "Sample them this often (default 500us for each GPU)");
+                 "Sample them this often (default 1ms for each GPU)");
     options.flag("-q,--quiet", quiet_, "Do not print the report at the end");
     target_.declare(options);
     target_.declare_program_options(options);

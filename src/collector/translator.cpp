@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "collector/conversions.h"
-#include "trace/chunk.h"
 #include "nvidia/uuid.h"
+#include "trace/chunk.h"
 
 namespace warptrace {
 namespace {

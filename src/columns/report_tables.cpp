@@ -39,8 +39,11 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
     return limits ? std::optional(name_of(limits->bound)) : std::nullopt;
   };
   // A terminal has room for these or for the p99.
-  const bool has_limits = std::ranges::any_of(rows, [&](const Row& row) { return bound(row).has_value(); });
-  const auto if_measured = [has_limits](std::string_view heading) { return has_limits ? heading : ""; };
+  const bool has_limits =
+      std::ranges::any_of(rows, [&](const Row& row) { return bound(row).has_value(); });
+  const auto if_measured = [has_limits](std::string_view heading) {
+    return has_limits ? heading : "";
+  };
   Columns<Row> columns;
   columns.add({"name", "Kernels", Unit::kName}, &Row::name)
       .add("full_name", &Row::full_name)
@@ -52,7 +55,8 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
       .add({"", "on critical path", Unit::kNanoseconds, Screens::kPage}, &Row::critical)
       .add("min_ns", &Row::shortest)
       .add({"median_ns", "median", Unit::kNanoseconds}, percentile(&Row::median))
-      .add({"p99_ns", "p99", Unit::kNanoseconds, has_limits ? Screens::kPage : Screens::kBoth}, percentile(&Row::p99))
+      .add({"p99_ns", "p99", Unit::kNanoseconds, has_limits ? Screens::kPage : Screens::kBoth},
+           percentile(&Row::p99))
       .add("max_ns", &Row::longest)
       .add("critical_ns", &Row::critical)
       .add("grid",
@@ -67,12 +71,15 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
       .add("shared_memory_bytes", [](const Row& row) { return shared_bytes_of(row.shape); })
       .add("class", [](const Row& row) { return name_of(row.kind.its_class); })
       .add("precision", [](const Row& row) { return known(row.kind.precision); })
-      .add("tensor_cores", [](const Row& row) {
-        const std::optional<bool> uses = row.kind.uses_tensor_cores;
-        return uses ? known(*uses ? "yes" : "no") : std::nullopt;
-      })
-      .add({"memory_limit_pct", if_measured("memory"), Unit::kPercent}, limit(&KernelLimits::memory))
-      .add({"compute_limit_pct", if_measured("compute"), Unit::kPercent}, limit(&KernelLimits::compute))
+      .add("tensor_cores",
+           [](const Row& row) {
+             const std::optional<bool> uses = row.kind.uses_tensor_cores;
+             return uses ? known(*uses ? "yes" : "no") : std::nullopt;
+           })
+      .add({"memory_limit_pct", if_measured("memory"), Unit::kPercent},
+           limit(&KernelLimits::memory))
+      .add({"compute_limit_pct", if_measured("compute"), Unit::kPercent},
+           limit(&KernelLimits::compute))
       .add({"bound", if_measured("bound")}, bound)
       .add("counter_samples", [](const Row& row) { return row.counters.samples(); });
   for (const Counter& counter : kCounters) {

@@ -149,8 +149,11 @@ DataTable counter_table(const TraceView& view) {
   Columns<CounterSample> columns;
   add_span(columns, trace);
   columns
-      .add("host", [&trace, device_of](const CounterSample& row) { return trace.text(device_of(row).host); })
-      .add("gpu", [device_of](const CounterSample& row) { return known(device_of(row).properties.ordinal, kUnknown); });
+      .add("host", [&trace, device_of](
+                       const CounterSample& row) { return trace.text(device_of(row).host); })
+      .add("gpu", [device_of](const CounterSample& row) {
+        return known(device_of(row).properties.ordinal, kUnknown);
+      });
   for (const Counter& counter : kCounters)
     columns.add({counter.key}, [&counter](const CounterSample& row) { return counter.of(row); });
   const auto for_each = [&view](const auto& take) {
@@ -337,11 +340,11 @@ DataTable kernel_range_table(const TraceView& view) {
 }  // namespace
 
 std::vector<DataTable> trace_tables(const TraceView& view, const Report* report) {
-  return {kernel_table(view),      copy_table(view),         allocation_table(view),
-          sample_table(view),      call_table(view),         range_table(view),
-          wait_table(view),        overhead_table(view),     process_table(view),
-          stream_table(view),      warning_table(view),      finding_table(view, report),
-          idle_table(view),        kernel_range_table(view), frame_table(view),
+  return {kernel_table(view),       copy_table(view),         allocation_table(view),
+          sample_table(view),       call_table(view),         range_table(view),
+          wait_table(view),         overhead_table(view),     process_table(view),
+          stream_table(view),       warning_table(view),      finding_table(view, report),
+          idle_table(view),         kernel_range_table(view), frame_table(view),
           stack_sample_table(view), counter_table(view)};
 }
 

@@ -9,9 +9,9 @@
 #include "base/text.h"
 #include "export/packet_writer.h"
 #include "export/row_counter.h"
+#include "trace/counters.h"
 #include "trace/metrics.h"
 #include "trace/range_order.h"
-#include "trace/counters.h"
 
 namespace warptrace {
 namespace {

@@ -179,7 +179,8 @@ std::optional<Activity> Gpu::activity() {
   const auto query = std::make_unique<GpmQuery>();
   query->earlier = gpm_samples_[0];
   query->later = gpm_samples_[1];
-  for (const unsigned id : {kGpmSmActivity, kGpmDramBandwidth, kGpmPcieIn, kGpmPcieOut, kGpmTensorActivity})
+  for (const unsigned id :
+       {kGpmSmActivity, kGpmDramBandwidth, kGpmPcieIn, kGpmPcieOut, kGpmTensorActivity})
     query->metrics[query->count++].id = id;
   if (f.gpm_metrics(query.get()) != Status::kSuccess) return std::nullopt;
   const auto value = [&](std::size_t index) {

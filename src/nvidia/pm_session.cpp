@@ -42,11 +42,13 @@ Session::Session(const Profiler& profiler, const cuda::Driver& driver, int devic
 
   const char* chip = profiler.call(GetChipName{.device = device_}).chip;
   availability_.resize(profiler.call(GetAvailability{.device = device_}).image_size);
-  profiler.call(GetAvailability{.device = device_, .image_size = availability_.size(), .image = availability_.data()});
+  profiler.call(GetAvailability{
+      .device = device_, .image_size = availability_.size(), .image = availability_.data()});
   pass_ = profiler.fit_into_one_pass(chip, availability_, wishes);
   if (pass_.metrics.empty()) throw refusal(Status::kNotSupported);
   evaluator_ = profiler.call(OpenHost{.chip = chip, .availability = availability_.data()}).host;
-  profiler.call(AddMetrics{.host = evaluator_, .metrics = pass_.metrics.data(), .metric_count = pass_.metrics.size()});
+  profiler.call(AddMetrics{
+      .host = evaluator_, .metrics = pass_.metrics.data(), .metric_count = pass_.metrics.size()});
 
   config_ = {.config_size = pass_.config.size(),
              .config = pass_.config.data(),
@@ -83,12 +85,18 @@ void Session::release() {
 // Decoding discards what does not fit, and each sample's place takes 20 KB that must be cleared.
 // So there is room for what has come, with a margin for cycles that are shorter than assumed.
 void Session::make_room() {
-  constexpr Time kMostSamples = 4096;
+  constexpr Time kMostSamples = 1024;
   constexpr Time kSpareSamples = 32;
   const Time now = monotonic_time();
   const Time expected = (now - std::exchange(last_read_, now)) / interval_;
-  const auto room = static_cast<std::uint32_t>(std::min(expected + expected / 2 + kSpareSamples, kMostSamples));
-  data_.resize(profiler_.call(GetDataSize{.session = session_, .metrics = pass_.metrics.data(), .metric_count = pass_.metrics.size(), .max_samples = room}).data_size);
+  const auto room =
+      static_cast<std::uint32_t>(std::min(expected + expected / 2 + kSpareSamples, kMostSamples));
+  data_.resize(profiler_
+                   .call(GetDataSize{.session = session_,
+                                     .metrics = pass_.metrics.data(),
+                                     .metric_count = pass_.metrics.size(),
+                                     .max_samples = room})
+                   .data_size);
   profiler_.call(ClearData{.session = session_, .data_size = data_.size(), .data = data_.data()});
 }
 
@@ -117,7 +125,13 @@ void Session::evaluate(const TakeSample& take) {
     if (std::exchange(is_first_sample_, false)) continue;
     const auto times = profiler_.call(
         GetSampleTimes{.session = session_, .data = data, .data_size = size, .sample = sample});
-    profiler_.call(Evaluate{.host = evaluator_, .data = data, .data_size = size, .sample = sample, .metrics = pass_.metrics.data(), .metric_count = values.size(), .values = values.data()});
+    profiler_.call(Evaluate{.host = evaluator_,
+                            .data = data,
+                            .data_size = size,
+                            .sample = sample,
+                            .metrics = pass_.metrics.data(),
+                            .metric_count = values.size(),
+                            .values = values.data()});
     take(static_cast<Time>(times.start), static_cast<Time>(times.end), values);
   }
 }

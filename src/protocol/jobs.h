@@ -59,7 +59,8 @@ struct UploadRequest {
 constexpr std::size_t kUploadPiece = std::size_t{1} << 20;
 
 inline auto fields(RecordJob& it) {
-  return std::tie(it.settings, it.sample_interval, it.title, it.collector, it.counters, it.counter_interval);
+  return std::tie(it.settings, it.sample_interval, it.title, it.collector, it.counters,
+                  it.counter_interval);
 }
 inline auto fields(SampleJob& it) {
   return std::tie(it.interval, it.metrics, it.throttle, it.energy, it.processes);

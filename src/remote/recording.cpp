@@ -16,8 +16,12 @@ constexpr Time kReadPeriod = 10 * kMillisecond;
 constexpr std::size_t kLongestTitle = 1000;
 
 Command job_command(const std::string& agent, const RecordRequest& request) {
-  const RecordJob job{request.settings.serialize(), request.sample_interval,
-                      elide(request.title, kLongestTitle), request.collector, request.counters, request.counter_interval};
+  const RecordJob job{request.settings.serialize(),
+                      request.sample_interval,
+                      elide(request.title, kLongestTitle),
+                      request.collector,
+                      request.counters,
+                      request.counter_interval};
   Command command = request.command;
   command.words.insert(command.words.begin(), {agent, "record", to_hex(encode(job))});
   return command;

@@ -48,11 +48,13 @@ std::string describe_concurrency(const DeviceSummary& device) {
 // The links only where they carry something.
 std::string describe_counters(const CounterMeans& means) {
   constexpr double kLeastMegabytesPerSecond = 1000;
-  constexpr std::array kAlwaysShown = {&CounterSample::sm_activity, &CounterSample::tensor, &CounterSample::dram};
+  constexpr std::array kAlwaysShown = {&CounterSample::sm_activity, &CounterSample::tensor,
+                                       &CounterSample::dram};
   std::vector<std::string> parts;
   for (const Counter& counter : kCounters) {
     const std::optional<double> mean = means.of(counter.member);
-    if (mean && (counter.is_share() ? std::ranges::count(kAlwaysShown, counter.member) > 0 : *mean >= kLeastMegabytesPerSecond))
+    if (mean && (counter.is_share() ? std::ranges::count(kAlwaysShown, counter.member) > 0
+                                    : *mean >= kLeastMegabytesPerSecond))
       parts.push_back(concat(counter.title, " ", format_reading(*mean, counter.unit)));
   }
   return join(parts, ", ");

@@ -214,7 +214,8 @@ void write_failure_members(JsonWriter& json, const RunFailure& failure) {
   write_where(json, failure.where);
 }
 
-void write_steps(JsonWriter& json, const LoopSummary& loop, const std::optional<WorkInSteps>& work) {
+void write_steps(JsonWriter& json, const LoopSummary& loop,
+                 const std::optional<WorkInSteps>& work) {
   const StepSummary& steps = loop.steps;
   json.field("count", steps.count);
   json.field("start_ns", steps.span.start);
@@ -314,7 +315,8 @@ void write_report(JsonWriter& json, const Report& report) {
     json.key("verdict").object([&] { write_verdict(json, report.verdict); });
     write_if_any(json.key("failure"), report.failure, write_failure_members);
     json.key("steps");
-    report.loop ? json.object([&] { write_steps(json, *report.loop, report.in_steps); }) : json.value(std::nullopt);
+    report.loop ? json.object([&] { write_steps(json, *report.loop, report.in_steps); })
+                : json.value(std::nullopt);
     write_if_any(json.key("start_up"), report.loop, write_start_up);
     write_totals(json, report, std::span(tables).subspan(kTablesBeforeFindings));
   });

@@ -166,7 +166,10 @@ void write_lack_of_bounds(Page& page, const WorkSummary& work) {
     return device.counters.of(&CounterSample::issue).has_value();
   };
   if (unmeasured > all / 10 && std::ranges::any_of(work.devices, has_fine_counters))
-    page.put(concat("  ", format_share(unmeasured, all), " has no bound: those kernels overlap others, or need a shorter --counter-interval."), Tone::kFaint).end_line();
+    page.put(concat("  ", format_share(unmeasured, all),
+                    " has no bound: too short, or overlapped. Try --counter-interval 50us."),
+             Tone::kFaint)
+        .end_line();
 }
 
 void write_tables(Page& page, const Report& report, const Limits& limits) {

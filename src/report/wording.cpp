@@ -84,7 +84,8 @@ std::string describe_saving(const Finding& finding, Time whole, Time step) {
   if (*finding.saving == 0) return "nothing to save";
   const Time saving = finding.step_saving.value_or(*finding.saving);
   const Time base = finding.step_saving ? step : whole;
-  return concat(finding.is_lower_bound ? "saves at least " : "saves about ", format_duration(saving), finding.step_saving ? " a step (" : " (",
+  return concat(finding.is_lower_bound ? "saves at least " : "saves about ",
+                format_duration(saving), finding.step_saving ? " a step (" : " (",
                 format_share(std::min(saving, base), base), ")");
 }
 
@@ -124,14 +125,18 @@ std::vector<std::string> describe_loop(const LoopSummary& loop) {
 
 std::string describe_classes(const Report& report) {
   const std::vector<ClassTotal>& classes = report.judged_work().classes;
-  const auto is_known = [](const ClassTotal& row) { return row.name != name_of(KernelClass::kUnknownClass); };
+  const auto is_known = [](const ClassTotal& row) {
+    return row.name != name_of(KernelClass::kUnknownClass);
+  };
   if (std::ranges::none_of(classes, is_known)) return {};
   Time all = 0;
   for (const ClassTotal& row : classes) accumulate(all, row.total);
   std::vector<std::string> parts;
   for (const ClassTotal& row : classes) {
     if (row.total < all / 50) break;
-    parts.push_back(concat(row.name, " ", format_duration(report.in_steps ? report.in_steps->per_step(row.total) : row.total)));
+    parts.push_back(concat(
+        row.name, " ",
+        format_duration(report.in_steps ? report.in_steps->per_step(row.total) : row.total)));
   }
   return concat(report.in_steps ? "A step's kernels: " : "Kernels by class: ", join(parts, ", "));
 }
@@ -148,7 +153,8 @@ std::vector<std::string> conclusions(const Report& report) {
         describe_shares(kPathPartNames, report.in_steps ? path->parts_in_steps : path->parts);
     if (!parts.empty()) remarks.push_back("Critical path: " + parts);
   }
-  if (std::string classes = describe_classes(report); !classes.empty()) remarks.push_back(std::move(classes));
+  if (std::string classes = describe_classes(report); !classes.empty())
+    remarks.push_back(std::move(classes));
   return remarks;
 }
 

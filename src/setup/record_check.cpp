@@ -34,16 +34,20 @@ std::optional<Error> why_counters_fail(const facts::Machine& machine, const Cupt
   if (machine.system.os == facts::Os::kWsl) return pm::refusal(pm::Status::kWsl);
   if (machine.driver.has_mig_instances) return pm::refusal(pm::Status::kMig);
   if (std::ranges::none_of(machine.binaries, samples)) return pm::cupti_is_too_old();
-  if (!machine.driver.lets_user_profile.value_or(true)) return pm::refusal(pm::Status::kNoPermission);
+  if (!machine.driver.lets_user_profile.value_or(true))
+    return pm::refusal(pm::Status::kNoPermission);
   return std::nullopt;
 }
 
 void examine_counters(const facts::Machine& machine, const CuptiNeeds& needs, setup::Area& area) {
   if (const std::optional<Error> refusal = why_counters_fail(machine, needs)) {
-    area.problems.push_back({"record-without-counters", setup::Verdict::kOk,
-                             concat("--counters will get no GPU counters: ", refusal->what(), "."), {refusal->fix()}});
+    area.problems.push_back({"record-without-counters",
+                             setup::Verdict::kOk,
+                             concat("--counters will get no GPU counters: ", refusal->what(), "."),
+                             {refusal->fix()}});
   } else {
-    area.summary += machine.driver.lets_user_profile ? "; so will --counters" : "; --counters may need an administrator";
+    area.summary += machine.driver.lets_user_profile ? "; so will --counters"
+                                                     : "; --counters may need an administrator";
   }
 }
 

@@ -16,8 +16,9 @@
 namespace warptrace {
 namespace {
 
-constexpr Time kIntervalForOneGpu = 500 * kMicrosecond;
-constexpr Time kDecodePeriod = 50 * kMillisecond;
+constexpr Time kIntervalForOneGpu = kMillisecond;  // CUPTI takes over 100 us to decode a sample
+constexpr Time kSamplesPerRead = 200;
+constexpr Time kLongestReadPeriod = 200 * kMillisecond;
 constexpr Time kNvmlPeriod = 250 * kMillisecond;
 constexpr std::chrono::seconds kStartTimeout{30};
 constexpr std::chrono::seconds kStopTimeout{5};
@@ -158,9 +159,9 @@ struct CounterSampler::Shared {
 
   void fail(const Error& error) {
     update([&] {
-      failures.push_back(concat(has_started ? "The GPU's counters stop early: "
-                                            : "The recording has no GPU counters: ",
-                                error.with_fix()));
+      failures.push_back(concat(
+          has_started ? "The GPU's counters stop early: " : "The recording has no GPU counters: ",
+          error.with_fix()));
     });
   }
 
@@ -216,7 +217,7 @@ struct CounterSampler::Shared {
 
     std::vector<CounterSample> samples;
     for (bool goes_on = true; goes_on;) {
-      goes_on = sleep(kDecodePeriod);
+      goes_on = sleep(std::min(kSamplesPerRead * interval, kLongestReadPeriod));
       for (auto& [gpu, session] : sessions) {
         const std::span wishes = session.wishes();
         const bool is_whole = session.read([&](Time start, Time end, std::span<const double> all) {
@@ -273,7 +274,8 @@ std::vector<std::string> CounterSampler::drain(BatchBuilder& builder) {
   if (shared_->overflows > 0) {
     builder.add_notice("counters-lost",
                        "The GPU's counters have {count} gap(s), since they came faster than they "
-                       "were read. Give a longer --counter-interval.",
+                       "were read. The kernels' figures hold; for unbroken tracks, give a longer "
+                       "--counter-interval.",
                        std::exchange(shared_->overflows, 0));
   }
   for (const std::string& failure : shared_->failures) builder.add_notice("no-counters", failure);

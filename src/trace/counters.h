@@ -1,4 +1,5 @@
-// The hardware counters of a GPU, in one list that the reports, the viewer and the exporters follow.
+// The hardware counters of a GPU, in one list that the reports, the viewer and the exporters
+// follow.
 #pragma once
 
 #include <array>
@@ -24,7 +25,8 @@ struct Counter {
   // What does not fit is unknown.
   void set(CounterSample& sample, double value) const {
     const double stored = value * (is_share() ? 10 : 1) + 0.5;
-    sample.*member = stored >= 0 && stored < INT32_MAX ? static_cast<std::int32_t>(stored) : kUnknown;
+    sample.*member =
+        stored >= 0 && stored < INT32_MAX ? static_cast<std::int32_t>(stored) : kUnknown;
   }
 };
 

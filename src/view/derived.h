@@ -5,9 +5,9 @@
 
 #include "analysis/telemetry.h"
 #include "analysis/trace_view.h"
+#include "trace/counters.h"
 #include "view/labels.h"
 #include "view/lane.h"
-#include "trace/counters.h"
 
 namespace warptrace {
 

@@ -268,7 +268,7 @@ TEST(Findings, SmallCopiesSayWhenTheirSavingHidesTracedGraphLaunches) {
 TEST(Findings, NsightComputeIsNotPointedAtACollective) {
   const auto remark = [](std::string_view name) {
     Program p;
-    return conclusions(p.run(p.kernel(5000, name), kMs).report()).back();
+    return conclusions(p.run(p.kernel(5000, name), kMs).report()).at(1);
   };
   EXPECT_TRUE(remark("k").starts_with("Most of the time"));
   EXPECT_TRUE(remark("ncclDevKernel_AllReduce").starts_with("Critical path"));

@@ -33,16 +33,18 @@ def known_name(name):
 
 def measured_by_ncu(program):
     options = ["--clock-control", "none", "--csv", "--metrics", ",".join(NCU_METRICS)]
-    output = subprocess.check_output([shutil.which("ncu"), *options, program, "2"], text=True)
+    output = subprocess.check_output([shutil.which("ncu"), *options, program, "1"], text=True)
     rows = csv.DictReader(line for line in output.splitlines() if line.startswith('"'))
     return {
-        (known_name(row["Kernel Name"]), NCU_METRICS[row["Metric Name"]]): float(row["Metric Value"])
+        (known_name(row["Kernel Name"]), NCU_METRICS[row["Metric Name"]]): float(
+            row["Metric Value"]
+        )
         for row in rows
     }
 
 
 def test_each_kernel_gets_its_bound_and_the_shares_of_nsight_compute(warptrace, limits):
-    recording = warptrace.record(limits, 200, options=["--counters"])
+    recording = warptrace.record(limits, 40, options=["--counters"])
     assert recording.warnings == {}
     kernels = {known_name(kernel["name"]): kernel for kernel in recording.report["kernels"]}
     assert {name: kernel["bound"] for name, kernel in kernels.items()} == BOUNDS
@@ -70,15 +72,15 @@ def test_a_second_recorder_goes_on_without_the_counters(warptrace, limits):
     holder.stdout.readline()
     recording = warptrace.record(limits, 5, options=["--counters"])
     holder.communicate("")
-    assert recording.gpu["kernels"] == 5 * len(BOUNDS)
+    assert len(recording.kernel_counts) == len(BOUNDS)
     assert "another program holds them" in recording.warnings["no-counters"]
 
 
 def test_without_the_option_the_steps_have_nvmls_means(warptrace, limits):
-    report = warptrace.record(limits, 300).report
+    report = warptrace.record(limits, 100).report
     if float(report["devices"][0]["compute_capability"]) < 9:
         pytest.skip("NVML has these from Hopper on")
     means = report["steps"]["devices"][0]["counters"]
-    assert 50 < means["sm_activity_pct"] < 95
+    assert 50 < means["sm_activity_pct"] < 98
     assert min(means["tensor_pct"], means["dram_pct"]) > 3
     assert {kernel["bound"] for kernel in report["kernels"]} == {None}

@@ -18,7 +18,8 @@ SAME_VALUE(Status::kHardwareBusy, CUPTI_ERROR_HARDWARE_BUSY);
 SAME_VALUE(Status::kNotSupported, CUPTI_ERROR_NOT_SUPPORTED);
 SAME_VALUE(Status::kVirtualGpu, CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED);
 SAME_VALUE(Status::kNoPermission, CUPTI_ERROR_INSUFFICIENT_PRIVILEGES);
-SAME_VALUE(Status::kNoPermissionOnVirtualGpu, CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES);
+SAME_VALUE(Status::kNoPermissionOnVirtualGpu,
+           CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES);
 SAME_VALUE(Status::kConfidentialComputing, CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED);
 SAME_VALUE(Status::kMig, CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED);
 SAME_VALUE(Status::kWsl, CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED);
@@ -38,7 +39,8 @@ SAME_FIELD(DeviceSupported, device, CUpti_Profiler_DeviceSupported_Params, cuDev
 SAME_FIELD(DeviceSupported, overall, CUpti_Profiler_DeviceSupported_Params, isSupported);
 SAME_FIELD(DeviceSupported, architecture, CUpti_Profiler_DeviceSupported_Params, architecture);
 SAME_FIELD(DeviceSupported, virtual_gpu, CUpti_Profiler_DeviceSupported_Params, vGpu);
-SAME_FIELD(DeviceSupported, confidential_computing, CUpti_Profiler_DeviceSupported_Params, confidentialCompute);
+SAME_FIELD(DeviceSupported, confidential_computing, CUpti_Profiler_DeviceSupported_Params,
+           confidentialCompute);
 SAME_FIELD(DeviceSupported, wsl, CUpti_Profiler_DeviceSupported_Params, wsl);
 SAME_FIELD(DeviceSupported, api, CUpti_Profiler_DeviceSupported_Params, api);
 
@@ -48,13 +50,16 @@ SAME_FIELD(GetChipName, chip, CUpti_Device_GetChipName_Params, pChipName);
 
 static_assert(GetAvailability().size <= CUpti_PmSampling_GetCounterAvailability_Params_STRUCT_SIZE);
 SAME_FIELD(GetAvailability, device, CUpti_PmSampling_GetCounterAvailability_Params, deviceIndex);
-SAME_FIELD(GetAvailability, image_size, CUpti_PmSampling_GetCounterAvailability_Params, counterAvailabilityImageSize);
-SAME_FIELD(GetAvailability, image, CUpti_PmSampling_GetCounterAvailability_Params, pCounterAvailabilityImage);
+SAME_FIELD(GetAvailability, image_size, CUpti_PmSampling_GetCounterAvailability_Params,
+           counterAvailabilityImageSize);
+SAME_FIELD(GetAvailability, image, CUpti_PmSampling_GetCounterAvailability_Params,
+           pCounterAvailabilityImage);
 
 static_assert(OpenHost().size <= CUpti_Profiler_Host_Initialize_Params_STRUCT_SIZE);
 SAME_FIELD(OpenHost, profiler, CUpti_Profiler_Host_Initialize_Params, profilerType);
 SAME_FIELD(OpenHost, chip, CUpti_Profiler_Host_Initialize_Params, pChipName);
-SAME_FIELD(OpenHost, availability, CUpti_Profiler_Host_Initialize_Params, pCounterAvailabilityImage);
+SAME_FIELD(OpenHost, availability, CUpti_Profiler_Host_Initialize_Params,
+           pCounterAvailabilityImage);
 SAME_FIELD(OpenHost, host, CUpti_Profiler_Host_Initialize_Params, pHostObject);
 
 static_assert(CloseHost().size <= CUpti_Profiler_Host_Deinitialize_Params_STRUCT_SIZE);
@@ -67,7 +72,8 @@ SAME_FIELD(AddMetrics, metric_count, CUpti_Profiler_Host_ConfigAddMetrics_Params
 
 static_assert(GetConfigSize().size <= CUpti_Profiler_Host_GetConfigImageSize_Params_STRUCT_SIZE);
 SAME_FIELD(GetConfigSize, host, CUpti_Profiler_Host_GetConfigImageSize_Params, pHostObject);
-SAME_FIELD(GetConfigSize, config_size, CUpti_Profiler_Host_GetConfigImageSize_Params, configImageSize);
+SAME_FIELD(GetConfigSize, config_size, CUpti_Profiler_Host_GetConfigImageSize_Params,
+           configImageSize);
 
 static_assert(GetConfig().size <= CUpti_Profiler_Host_GetConfigImage_Params_STRUCT_SIZE);
 SAME_FIELD(GetConfig, host, CUpti_Profiler_Host_GetConfigImage_Params, pHostObject);
@@ -102,8 +108,10 @@ SAME_FIELD(GetDataSize, max_samples, CUpti_PmSampling_GetCounterDataSize_Params,
 SAME_FIELD(GetDataSize, data_size, CUpti_PmSampling_GetCounterDataSize_Params, counterDataSize);
 
 static_assert(ClearData().size <= CUpti_PmSampling_CounterDataImage_Initialize_Params_STRUCT_SIZE);
-SAME_FIELD(ClearData, session, CUpti_PmSampling_CounterDataImage_Initialize_Params, pPmSamplingObject);
-SAME_FIELD(ClearData, data_size, CUpti_PmSampling_CounterDataImage_Initialize_Params, counterDataSize);
+SAME_FIELD(ClearData, session, CUpti_PmSampling_CounterDataImage_Initialize_Params,
+           pPmSamplingObject);
+SAME_FIELD(ClearData, data_size, CUpti_PmSampling_CounterDataImage_Initialize_Params,
+           counterDataSize);
 SAME_FIELD(ClearData, data, CUpti_PmSampling_CounterDataImage_Initialize_Params, pCounterData);
 
 static_assert(Decode().size <= CUpti_PmSampling_DecodeData_Params_STRUCT_SIZE);
@@ -115,21 +123,29 @@ SAME_FIELD(Decode, has_overflowed, CUpti_PmSampling_DecodeData_Params, overflow)
 
 static_assert(CountSamples().size <= CUpti_PmSampling_GetCounterDataInfo_Params_STRUCT_SIZE);
 SAME_FIELD(CountSamples, data, CUpti_PmSampling_GetCounterDataInfo_Params, pCounterDataImage);
-SAME_FIELD(CountSamples, data_size, CUpti_PmSampling_GetCounterDataInfo_Params, counterDataImageSize);
-SAME_FIELD(CountSamples, completed, CUpti_PmSampling_GetCounterDataInfo_Params, numCompletedSamples);
+SAME_FIELD(CountSamples, data_size, CUpti_PmSampling_GetCounterDataInfo_Params,
+           counterDataImageSize);
+SAME_FIELD(CountSamples, completed, CUpti_PmSampling_GetCounterDataInfo_Params,
+           numCompletedSamples);
 
-static_assert(GetSampleTimes().size <= CUpti_PmSampling_CounterData_GetSampleInfo_Params_STRUCT_SIZE);
-SAME_FIELD(GetSampleTimes, session, CUpti_PmSampling_CounterData_GetSampleInfo_Params, pPmSamplingObject);
-SAME_FIELD(GetSampleTimes, data, CUpti_PmSampling_CounterData_GetSampleInfo_Params, pCounterDataImage);
-SAME_FIELD(GetSampleTimes, data_size, CUpti_PmSampling_CounterData_GetSampleInfo_Params, counterDataImageSize);
+static_assert(GetSampleTimes().size <=
+              CUpti_PmSampling_CounterData_GetSampleInfo_Params_STRUCT_SIZE);
+SAME_FIELD(GetSampleTimes, session, CUpti_PmSampling_CounterData_GetSampleInfo_Params,
+           pPmSamplingObject);
+SAME_FIELD(GetSampleTimes, data, CUpti_PmSampling_CounterData_GetSampleInfo_Params,
+           pCounterDataImage);
+SAME_FIELD(GetSampleTimes, data_size, CUpti_PmSampling_CounterData_GetSampleInfo_Params,
+           counterDataImageSize);
 SAME_FIELD(GetSampleTimes, sample, CUpti_PmSampling_CounterData_GetSampleInfo_Params, sampleIndex);
-SAME_FIELD(GetSampleTimes, start, CUpti_PmSampling_CounterData_GetSampleInfo_Params, startTimestamp);
+SAME_FIELD(GetSampleTimes, start, CUpti_PmSampling_CounterData_GetSampleInfo_Params,
+           startTimestamp);
 SAME_FIELD(GetSampleTimes, end, CUpti_PmSampling_CounterData_GetSampleInfo_Params, endTimestamp);
 
 static_assert(Evaluate().size <= CUpti_Profiler_Host_EvaluateToGpuValues_Params_STRUCT_SIZE);
 SAME_FIELD(Evaluate, host, CUpti_Profiler_Host_EvaluateToGpuValues_Params, pHostObject);
 SAME_FIELD(Evaluate, data, CUpti_Profiler_Host_EvaluateToGpuValues_Params, pCounterDataImage);
-SAME_FIELD(Evaluate, data_size, CUpti_Profiler_Host_EvaluateToGpuValues_Params, counterDataImageSize);
+SAME_FIELD(Evaluate, data_size, CUpti_Profiler_Host_EvaluateToGpuValues_Params,
+           counterDataImageSize);
 SAME_FIELD(Evaluate, sample, CUpti_Profiler_Host_EvaluateToGpuValues_Params, rangeIndex);
 SAME_FIELD(Evaluate, metrics, CUpti_Profiler_Host_EvaluateToGpuValues_Params, ppMetricNames);
 SAME_FIELD(Evaluate, metric_count, CUpti_Profiler_Host_EvaluateToGpuValues_Params, numMetrics);

@@ -47,7 +47,9 @@ STANDIN_EXPORT Status cuptiProfilerHostInitialize(OpenHost* /*call*/) { return k
 STANDIN_EXPORT Status cuptiProfilerHostDeinitialize(CloseHost* /*call*/) { return kOk; }
 STANDIN_EXPORT Status cuptiProfilerHostGetConfigImage(GetConfig* /*call*/) { return kOk; }
 STANDIN_EXPORT Status cuptiDeviceGetChipName(GetChipName* /*call*/) { return kOk; }
-STANDIN_EXPORT Status cuptiPmSamplingGetCounterAvailability(GetAvailability* /*call*/) { return kOk; }
+STANDIN_EXPORT Status cuptiPmSamplingGetCounterAvailability(GetAvailability* /*call*/) {
+  return kOk;
+}
 STANDIN_EXPORT Status cuptiPmSamplingCounterDataImageInitialize(ClearData* /*call*/) { return kOk; }
 STANDIN_EXPORT Status cuptiPmSamplingStop(SessionCommand* /*call*/) { return kOk; }
 STANDIN_EXPORT Status cuptiPmSamplingDisable(SessionCommand* /*call*/) { return kOk; }
@@ -60,7 +62,9 @@ STANDIN_EXPORT Status cuptiProfilerDeviceSupported(DeviceSupported* call) {
 
 STANDIN_EXPORT Status cuptiProfilerHostConfigAddMetrics(AddMetrics* call) {
   const auto is_missing = [](std::string_view metric) { return metric.starts_with("nvl"); };
-  return std::any_of(call->metrics, call->metrics + call->metric_count, is_missing) ? Status::kNotSupported : kOk;
+  return std::any_of(call->metrics, call->metrics + call->metric_count, is_missing)
+             ? Status::kNotSupported
+             : kOk;
 }
 
 STANDIN_EXPORT Status cuptiProfilerHostGetConfigImageSize(GetConfigSize* call) {
@@ -75,7 +79,9 @@ STANDIN_EXPORT Status cuptiProfilerHostGetNumOfPasses(CountPasses* call) {
 
 STANDIN_EXPORT Status cuptiPmSamplingEnable(Enable* call) {
   call->session = &hardware;
-  return static_cast<Status>(warptrace::parse_number<std::uint32_t>(warptrace::environment("STANDIN_COUNTERS")).value_or(0));
+  return static_cast<Status>(
+      warptrace::parse_number<std::uint32_t>(warptrace::environment("STANDIN_COUNTERS"))
+          .value_or(0));
 }
 
 STANDIN_EXPORT Status cuptiPmSamplingSetConfig(SetConfig* call) {
@@ -98,7 +104,9 @@ STANDIN_EXPORT Status cuptiPmSamplingDecodeData(Decode* call) {
   if (++hardware.decodes > 2 && is("fails")) return Status::kHardwareBusy;
   call->has_overflowed = hardware.decodes == 2 && is("overflows") ? 1 : 0;
   hardware.first += static_cast<Time>(hardware.decoded) * hardware.interval;
-  hardware.decoded = std::min(hardware.room, static_cast<std::size_t>((monotonic_time() - hardware.first) / hardware.interval));
+  hardware.decoded =
+      std::min(hardware.room,
+               static_cast<std::size_t>((monotonic_time() - hardware.first) / hardware.interval));
   return kOk;
 }
 

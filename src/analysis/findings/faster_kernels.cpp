@@ -83,8 +83,10 @@ std::optional<Finding> FasterKernels::estimate_saving(Launches launches, Finding
              return goes[call] ? std::optional<Time>(0)
                                : queue.time_without_wait(call, trace.calls[call]);
            },
-       .host_time = [&](Index call,
-                        Time recorded) { return goes[call] && recorded < long_work ? 0 : recorded; }},
+       .host_time =
+           [&](Index call, Time recorded) {
+             return goes[call] && recorded < long_work ? 0 : recorded;
+           }},
       with_gaps, std::move(finding));
   return priced && priced->saving >= least ? priced : std::nullopt;
 }

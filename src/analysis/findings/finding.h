@@ -45,7 +45,7 @@ struct Finding {
   std::optional<Time> step_saving;  // if it is about steps
   std::string subject;           // the rank or file that it is about, if the report covers several
   std::vector<LineShare> where;  // the largest part first
-  bool is_lower_bound = false;  // the fix saves at least that
+  bool is_lower_bound = false;   // the fix saves at least that
 
   std::string full_message() const { return subject.empty() ? message : subject + ": " + message; }
 };

@@ -207,27 +207,37 @@ constexpr Wordings kWordings[] = {
             "the GPU or the CPU's cores."},
     {.remedy = Remedy::kAllowTf32,
      .any = "Call cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH).",
-     .pytorch = "Call torch.set_float32_matmul_precision(\"high\") at the start. torch.autocast with bfloat16 saves more still.",
-     .jax = "Set jax_default_matmul_precision to \"tensorfloat32\", and drop precision=\"highest\".",
+     .pytorch = "Call torch.set_float32_matmul_precision(\"high\") at the start. torch.autocast "
+                "with bfloat16 saves more still.",
+     .jax =
+         "Set jax_default_matmul_precision to \"tensorfloat32\", and drop precision=\"highest\".",
      .cupy = "Set CUPY_TF32=1 in the environment."},
     {.remedy = Remedy::kAllowTf32Convolutions,
-     .any = "Give the convolutions CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION and cuBLAS CUBLAS_TF32_TENSOR_OP_MATH, and leave NVIDIA_TF32_OVERRIDE unset.",
-     .pytorch = "Set torch.backends.cudnn.allow_tf32 = True, and call torch.set_float32_matmul_precision(\"high\")."},
+     .any = "Give the convolutions CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION and cuBLAS "
+            "CUBLAS_TF32_TENSOR_OP_MATH, and leave NVIDIA_TF32_OVERRIDE unset.",
+     .pytorch = "Set torch.backends.cudnn.allow_tf32 = True, and call "
+                "torch.set_float32_matmul_precision(\"high\")."},
     {.remedy = Remedy::kUseHalfPrecision,
      .any = "Keep the factors in FP16 and the sums in FP32 (cublasGemmEx).",
-     .pytorch = "Run the forward pass under torch.autocast(\"cuda\", torch.float16), with a torch.amp.GradScaler for training.",
+     .pytorch = "Run the forward pass under torch.autocast(\"cuda\", torch.float16), with a "
+                "torch.amp.GradScaler for training.",
      .jax = "Cast the factors to float16, with preferred_element_type=jnp.float32.",
      .cupy = "Cast the factors to float16."},
     {.remedy = Remedy::kChannelsLast,
      .any = "Keep the tensors and filters in NHWC (CUDNN_TENSOR_NHWC).",
-     .pytorch = "Call .to(memory_format=torch.channels_last) on the model and on its inputs (channels_last_3d for volumes)."},
+     .pytorch = "Call .to(memory_format=torch.channels_last) on the model and on its inputs "
+                "(channels_last_3d for volumes)."},
     {.remedy = Remedy::kFuseAttention,
      .any = "Use a fused kernel, such as FlashAttention or cuDNN's.",
-     .pytorch = "Call torch.nn.functional.scaled_dot_product_attention, on 4-dimensional tensors that are not FP64. In Transformers, pass attn_implementation=\"sdpa\"; to nn.MultiheadAttention, need_weights=False."},
+     .pytorch = "Call torch.nn.functional.scaled_dot_product_attention, on 4-dimensional tensors "
+                "that are not FP64. In Transformers, pass attn_implementation=\"sdpa\"; to "
+                "nn.MultiheadAttention, need_weights=False."},
     {.remedy = Remedy::kFuseElementwise,
      .any = "Do each chain's arithmetic in one kernel.",
-     .pytorch = "Put those lines into a function under torch.compile, or use a built-in operator that does the same, such as gelu or rms_norm.",
-     .compiled = "Move those lines into the compiled code. TORCH_LOGS=graph_breaks says what keeps lines out of it.",
+     .pytorch = "Put those lines into a function under torch.compile, or use a built-in operator "
+                "that does the same, such as gelu or rms_norm.",
+     .compiled = "Move those lines into the compiled code. TORCH_LOGS=graph_breaks says what keeps "
+                 "lines out of it.",
      .jax = "Put those lines into a function under jax.jit.",
      .cupy = "Put those lines into a function under cupy.fuse, or into an ElementwiseKernel."},
     {.remedy = Remedy::kHostHang,

@@ -22,7 +22,8 @@ void fuse(const Trace& trace, const FusibleGroup& group, double fused_time, Fast
 double working_time(const Trace& trace, const std::vector<Index>& operations) {
   double sum = 0;
   for (const Index index : operations)
-    sum += static_cast<double>(std::max<Time>(duration(trace.operations[index]) - kEmptyKernelTime, 0));
+    sum += static_cast<double>(
+        std::max<Time>(duration(trace.operations[index]) - kEmptyKernelTime, 0));
   return sum;
 }
 
@@ -44,15 +45,17 @@ std::optional<Finding> fuse_updates(const RuleContext& context, Sort sort) {
   for (const FusibleGroup& group : context.fusible_groups()) {
     if (group.sort != sort) continue;
     fuse(context.trace, group,
-         working_time(context.trace, group.operations) * share_left_of_update(group.passes), faster);
+         working_time(context.trace, group.operations) * share_left_of_update(group.passes),
+         faster);
     passes = std::max(passes, group.passes);
   }
   const bool is_foreach = sort == Sort::kForeachUpdate;
   return faster.estimate_saving(
       FasterKernels::Launches::kGo,
-      {.message = concat(is_foreach ? "The optimizer goes over all parameters " : "Each parameter is updated by ",
-                         passes, is_foreach ? " times, in " : " kernels of its own, ",
-                         context.tally(faster.instances, "kernel"), is_foreach ? "" : " in all"),
+      {.message = concat(
+           is_foreach ? "The optimizer goes over all parameters " : "Each parameter is updated by ",
+           passes, is_foreach ? " times, in " : " kernels of its own, ",
+           context.tally(faster.instances, "kernel"), is_foreach ? "" : " in all"),
        .fix = "Give the optimizer fused=True, which Adam, AdamW and SGD take, and drop any foreach "
               "argument. In an update of your own, use torch._foreach_ operators under "
               "torch.compile. This assumes floating-point parameters on the GPU."},
@@ -73,7 +76,8 @@ std::optional<Finding> unfused_attention(const RuleContext& context) {
     std::ranges::copy_if(group.operations, std::back_inserter(products), [&](Index index) {
       return classes.class_of(context.trace.operations[index]) == KernelClass::kMatrixProduct;
     });
-    fuse(context.trace, group, working_time(context.trace, products) * kShareLeftOfProducts, faster);
+    fuse(context.trace, group, working_time(context.trace, products) * kShareLeftOfProducts,
+         faster);
     layers += group.sort == Sort::kAttention ? 1 : 0;
   }
   if (layers == 0) return std::nullopt;

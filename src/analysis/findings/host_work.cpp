@@ -134,7 +134,8 @@ HostWork::Account HostWork::explain(Time total) const {
   if (!view_.steps().are_requests() && !stretches_.empty() &&
       !samples_.trains(view_.trace().threads[stretches_.front().thread].process)) {
     leave_out(Activity::kSleeping);
-    if (awaiting > 0 && is_outside_input(awaiting, other_threads().total)) leave_out(Activity::kAwaitingInput);
+    if (awaiting > 0 && is_outside_input(awaiting, other_threads().total))
+      leave_out(Activity::kAwaitingInput);
   }
 
   constexpr Time kLeastSampled = 20 * kMillisecond;  // a handful of samples

@@ -8,13 +8,16 @@
 namespace warptrace {
 namespace {
 
-std::string percent(std::optional<double> share) { return concat(std::llround(share.value_or(0)), "%"); }
+std::string percent(std::optional<double> share) {
+  return concat(std::llround(share.value_or(0)), "%");
+}
 
 std::string likely_cause(const CounterMeans& counters, Bound bound) {
   constexpr double kFewWarps = 25;
   constexpr double kBusyCache = 40;
   if (bound == Bound::kGrid)
-    return concat("Only ", percent(counters.of(&CounterSample::sm_activity)), " of the SMs have work");
+    return concat("Only ", percent(counters.of(&CounterSample::sm_activity)),
+                  " of the SMs have work");
   if (const auto cache = counters.of(&CounterSample::l2); cache > kBusyCache) {
     return concat("The L2 cache runs at ", percent(cache),
                   " of its bandwidth, as with accesses that are not coalesced");
@@ -26,7 +29,8 @@ std::string likely_cause(const CounterMeans& counters, Bound bound) {
 
 std::string command_of(const Trace& trace, const Operation& kernel) {
   const Process* recorder = recorder_of(trace);
-  const Process& process = recorder != nullptr ? *recorder : trace.processes[trace.process_of(kernel)];
+  const Process& process =
+      recorder != nullptr ? *recorder : trace.processes[trace.process_of(kernel)];
   return std::string(trace.text(process.identity.command));
 }
 
@@ -47,24 +51,27 @@ std::optional<Finding> inefficient_kernel(const RuleContext& context) {
     if (suspect != suspects.end() && !context.communicates(kernel))
       accumulate(suspect->second, duration(kernel));
   }
-  const auto heaviest = std::ranges::max_element(suspects, {}, [](const auto& one) { return one.second; });
+  const auto heaviest =
+      std::ranges::max_element(suspects, {}, [](const auto& one) { return one.second; });
   if (heaviest->second <= context.length() / 10) return std::nullopt;
 
   Instances launches(context);
   for (const Index index : context.operations()) {
     const Operation& kernel = trace.operations[index];
-    if (trace.work_of(kernel).name == heaviest->first) launches.add({kernel.start, kernel.end}, &kernel);
+    if (trace.work_of(kernel).name == heaviest->first)
+      launches.add({kernel.start, kernel.end}, &kernel);
   }
   const Operation& worst = *launches.operation;
   const CounterMeans means = counters.of(heaviest->first);
   const KernelLimits limits = limits_of(means).value_or(KernelLimits());
-  const bool is_a_librarys = context.view.kernel_classes().class_of(worst) != KernelClass::kUnknownClass;
+  const bool is_a_librarys =
+      context.view.kernel_classes().class_of(worst) != KernelClass::kUnknownClass;
   return context.with_evidence(
       launches,
-      {.message = concat(context.name_of(worst), " takes ", context.how_long(launches.total),
-                         " at ", percent(limits.memory), " of the DRAM bandwidth and ",
-                         percent(limits.compute), " of the compute limit. ",
-                         likely_cause(means, limits.bound)),
+      {.message =
+           concat(context.name_of(worst), " takes ", context.how_long(launches.total), " at ",
+                  percent(limits.memory), " of the DRAM bandwidth and ", percent(limits.compute),
+                  " of the compute limit. ", likely_cause(means, limits.bound)),
        .fix = concat(is_a_librarys ? "It is a library's kernel, so try another shape, layout or "
                                      "operator there. "
                                    : "",

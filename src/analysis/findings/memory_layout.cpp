@@ -11,7 +11,8 @@ std::optional<Finding> conversions(const RuleContext& context) {
   for (const Index index : context.operations()) {
     const Operation& kernel = context.trace.operations[index];
     if (classes.kind_of(kernel).role == KernelRole::kConversion) faster.change(index, 0);
-    if (classes.kind_of(kernel).role == KernelRole::kChannelsFirst) accumulate(bound_to_layout, duration(kernel));
+    if (classes.kind_of(kernel).role == KernelRole::kChannelsFirst)
+      accumulate(bound_to_layout, duration(kernel));
   }
   // PyTorch's group norm would convert back and forth what channels_last spares the convolutions.
   if (bound_to_layout > faster.instances.total / 10) return std::nullopt;
@@ -48,7 +49,8 @@ std::optional<Finding> contiguous_copies(const RuleContext& context) {
 
 std::optional<Finding> memory_layout(const RuleContext& context) {
   const KernelClasses& classes = context.view.kernel_classes();
-  std::optional<Finding> finding = classes.may_have(KernelRole::kConversion) ? conversions(context) : std::nullopt;
+  std::optional<Finding> finding =
+      classes.may_have(KernelRole::kConversion) ? conversions(context) : std::nullopt;
   if (classes.may_have(KernelRole::kStridedCopy) && context.trace.has_stacks()) {
     std::optional<Finding> copies = contiguous_copies(context);
     if (!finding || (copies && copies->saving > finding->saving)) finding = std::move(copies);

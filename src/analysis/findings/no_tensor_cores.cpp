@@ -52,8 +52,8 @@ std::optional<Finding> in_fp32(const RuleContext& context, const Rates& rates) {
     if (convolves && skips_convolutions) continue;
     // cuDNN's FP32 kernels save multiplications, as by Winograd's method, which halves the gain.
     const double speedup = (gains_from_tf32(*gpu) ? gpu->tf32 : gpu->fp16) / gpu->fp32;
-    faster.change(index, time_when_faster(context, kernel,
-                                          convolves ? std::max(speedup / 2, 1.0) : speedup));
+    faster.change(
+        index, time_when_faster(context, kernel, convolves ? std::max(speedup / 2, 1.0) : speedup));
     accumulate(in_convolutions, convolves ? duration(kernel) : 0);
   }
   const Instances& found = faster.instances;
@@ -83,8 +83,9 @@ std::optional<Finding> unaligned(const RuleContext& context, const Rates& rates)
   for (const Index index : context.operations()) {
     const Operation& kernel = context.trace.operations[index];
     const KernelKind& kind = classes.kind_of(kernel);
-    const bool convolves = classes.operator_of(kernel).empty() ? converts_layouts
-                                                               : classes.class_of(kernel) == KernelClass::kConvolution;
+    const bool convolves = classes.operator_of(kernel).empty()
+                               ? converts_layouts
+                               : classes.class_of(kernel) == KernelClass::kConvolution;
     if (!is_unaligned(kind) || convolves) continue;
     const GpuRates gpu = rates[context.trace.device_of(kernel)].value_or(GpuRates());
     const double slowdown =
@@ -97,8 +98,9 @@ std::optional<Finding> unaligned(const RuleContext& context, const Rates& rates)
       .message = concat("Matrix products fall back on slow kernels, since a dimension is no "
                         "multiple of 8: ",
                         context.tally(faster.instances, "kernel")),
-      .fix = "Pad that dimension to a multiple of 8, or better 64, as a vocabulary of 50,257 to "
-             "50,304. This assumes that the extra rows or columns do no harm."};
+      .fix =
+          "Pad that dimension to a multiple of 8, or better 64, as a vocabulary of 50,257 to "
+          "50,304. This assumes that the extra rows or columns do no harm."};
   if (is_priced) return faster.estimate_saving(FasterKernels::Launches::kStay, std::move(finding));
   if (faster.instances.total < context.length() / 10) return std::nullopt;
   return context.with_evidence(faster.instances, std::move(finding));

@@ -226,7 +226,8 @@ RuleContext::Fusible::Fusible(const RuleContext& context) {
     const Operation& operation = trace.operations[index];
     if (trace.work_of(operation).kind == WorkKind::kMemset) continue;
     auto& [operations, step] = streams[operation.stream];
-    for (; step + 1 < steps.count() && issue_time(trace, operation) >= steps.issued(step).end; ++step) {
+    for (; step + 1 < steps.count() && issue_time(trace, operation) >= steps.issued(step).end;
+         ++step) {
       find_fusible_groups(trace, classes, operations, groups);
       operations.clear();
     }

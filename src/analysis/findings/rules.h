@@ -20,7 +20,8 @@ using RuleFunction = std::optional<Finding>(const RuleContext& context);
 RuleFunction same_stream, host_sync, default_stream, event_wait, gpu_full, pageable_copy,
     no_copy_overlap, small_copies, host_round_trip, page_migration, launch_bound, host_gaps,
     alloc_in_loop, lazy_loading, low_occupancy, exposed_communication, small_grid, periodic_stall,
-    recompilation, compiling, autotuning, no_tensor_cores, memory_layout, unfused_attention, unfused_optimizer, unfused_elementwise, inefficient_kernel;
+    recompilation, compiling, autotuning, no_tensor_cores, memory_layout, unfused_attention,
+    unfused_optimizer, unfused_elementwise, inefficient_kernel;
 
 struct Rule {
   // What happens only once is not worth restructuring, so start-up gets few rules.

@@ -14,7 +14,8 @@ struct Occupant {
 
 // `running` are in order of their start. Other work is tolerated up to a twentieth of the kernel's
 // time, or a memset between its launches would cost most samples.
-std::optional<Occupant> sole_occupant(const Trace& trace, const std::vector<const Operation*>& running,
+std::optional<Occupant> sole_occupant(const Trace& trace,
+                                      const std::vector<const Operation*>& running,
                                       const CounterSample& sample) {
   const auto overlap = [&](const Operation* one) {
     return std::min(one->end, sample.end) - std::max(one->start, sample.start);
@@ -115,7 +116,8 @@ KernelCounters::KernelCounters(const Trace& trace, Interval window) {
       gpu.crowded_until = std::max(gpu.crowded_until, gpu.running.back()->end);
     for (; gpu.next < gpu.operations.size() && gpu.operations[gpu.next]->start < sample.end;
          ++gpu.next) {
-      if (gpu.operations[gpu.next]->end > sample.start) gpu.running.push_back(gpu.operations[gpu.next]);
+      if (gpu.operations[gpu.next]->end > sample.start)
+        gpu.running.push_back(gpu.operations[gpu.next]);
     }
     if (!is_fine(sample) || sample.start < gpu.crowded_until) continue;
     if (const std::optional<Occupant> kernel = sole_occupant(trace, gpu.running, sample))

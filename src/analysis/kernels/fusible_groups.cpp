@@ -16,8 +16,12 @@ class GroupFinder {
  public:
   GroupFinder(const Trace& trace, const KernelClasses& classes, std::span<const Index> sequence,
               std::vector<FusibleGroup>& groups)
-      : trace_(trace), classes_(classes), sequence_(sequence), groups_(groups),
-        size_(std::ssize(sequence)), is_taken_(sequence.size()) {}
+      : trace_(trace),
+        classes_(classes),
+        sequence_(sequence),
+        groups_(groups),
+        size_(std::ssize(sequence)),
+        is_taken_(sequence.size()) {}
 
   void run() {
     find_attention();
@@ -87,10 +91,11 @@ class GroupFinder {
       const std::optional<Position> after = product_beyond(at, 1, kMostBetween);
       if (!before || !after) continue;
       // Each product has a gradient for both of its factors.
-      found.push_back(is_backward ? Found{Sort::kAttentionBackward,
-                                          product_beyond(*before, -1, kMostCopies).value_or(*before),
-                                          product_beyond(*after, 1, kMostCopies).value_or(*after)}
-                                  : Found{Sort::kAttention, *before, *after});
+      found.push_back(is_backward
+                          ? Found{Sort::kAttentionBackward,
+                                  product_beyond(*before, -1, kMostCopies).value_or(*before),
+                                  product_beyond(*after, 1, kMostCopies).value_or(*after)}
+                          : Found{Sort::kAttention, *before, *after});
     }
     // Without operators, a single one may be a classifier, followed by its next batch.
     if (found.size() == 1 && classes_.operator_of(operation(found[0].first)).empty()) return;

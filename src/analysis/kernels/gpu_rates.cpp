@@ -15,7 +15,9 @@ std::optional<GpuRates> rates_of(const Trace& trace, Index device) {
   const std::string capability = concat(gpu.compute_major, ".", gpu.compute_minor);
   for (const DataRow& row : rows) {
     if (row[0] != capability || !contains(name, row[1])) continue;
-    const auto number = [&row](std::size_t at) { return parse_number<double>(row[at]).value_or(0); };
+    const auto number = [&row](std::size_t at) {
+      return parse_number<double>(row[at]).value_or(0);
+    };
     return GpuRates{number(2), number(3), number(4), number(5), number(6)};
   }
   return std::nullopt;

@@ -9,7 +9,10 @@
 namespace warptrace {
 
 KernelClasses::KernelClasses(const Trace& trace, const CallSites& sites)
-    : trace_(trace), sites_(sites), kind_of_work_(trace.works.size()), contexts_(trace.frames.size()) {
+    : trace_(trace),
+      sites_(sites),
+      kind_of_work_(trace.works.size()),
+      contexts_(trace.frames.size()) {
   std::unordered_map<StringId, Index> kind_of_name;
   for (Index index = 0; index < trace.works.size(); ++index) {
     const Work& work = trace.works[index];
@@ -28,7 +31,8 @@ KernelClasses::KernelClasses(const Trace& trace, const CallSites& sites)
     const auto [own, is_new] = by_function.try_emplace({frame.file, frame.function});
     if (is_new && is_operator(frame)) own->second.operators_class = class_of_operator(function);
     if (is_new && !is_operator(frame))
-      own->second.is_in_optimizer = purpose_of(trace.text(frame.file), function) == "in the optimizer";
+      own->second.is_in_optimizer =
+          purpose_of(trace.text(frame.file), function) == "in the optimizer";
 
     // The backward pass hangs below the forward operator, whose kernels it does not run.
     if (frame.kind == CallFrameKind::kBackward) context = {};
@@ -43,12 +47,14 @@ KernelClasses::KernelClasses(const Trace& trace, const CallSites& sites)
 KernelClass KernelClasses::class_of(const Operation& kernel) const {
   const KernelClass by_name = kind_of(kernel).its_class;
   const Context& context = context_of(kernel);
-  if (by_name == KernelClass::kElementwise && context.is_in_optimizer) return KernelClass::kOptimizer;
+  if (by_name == KernelClass::kElementwise && context.is_in_optimizer)
+    return KernelClass::kOptimizer;
   // cuDNN hands some convolutions to cuBLAS, and norms are partly made of general kernels.
-  const bool operator_knows_better =
-      by_name == KernelClass::kUnknownClass ||
-      (by_name == KernelClass::kMatrixProduct && context.operators_class == KernelClass::kConvolution) ||
-      (by_name == KernelClass::kElementwise && context.operators_class == KernelClass::kNormalisation);
+  const bool operator_knows_better = by_name == KernelClass::kUnknownClass ||
+                                     (by_name == KernelClass::kMatrixProduct &&
+                                      context.operators_class == KernelClass::kConvolution) ||
+                                     (by_name == KernelClass::kElementwise &&
+                                      context.operators_class == KernelClass::kNormalisation);
   return operator_knows_better ? context.operators_class : by_name;
 }
 

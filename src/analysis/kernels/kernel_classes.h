@@ -27,7 +27,9 @@ class KernelClasses {
 
   // Whether any of the trace's kernels may be such, which spares a look at them all.
   bool may_have(const auto& holds) const { return std::ranges::any_of(kinds_, holds); }
-  bool may_have(KernelRole role) const { return std::ranges::count(kinds_, role, &KernelKind::role) > 0; }
+  bool may_have(KernelRole role) const {
+    return std::ranges::count(kinds_, role, &KernelKind::role) > 0;
+  }
 
  private:
   struct Context {

@@ -13,9 +13,16 @@ std::string_view operator_classes_csv();
 
 namespace {
 
-constexpr std::array<std::string_view, 10> kRoleNames = {
-    "",        "eager",           "cast",       "foreach",      "fused",
-    "softmax", "softmax backward", "conversion", "strided copy", "channels first"};
+constexpr std::array<std::string_view, 10> kRoleNames = {"",
+                                                         "eager",
+                                                         "cast",
+                                                         "foreach",
+                                                         "fused",
+                                                         "softmax",
+                                                         "softmax backward",
+                                                         "conversion",
+                                                         "strided copy",
+                                                         "channels first"};
 
 template <class Enum>
 Enum named(const auto& names, std::string_view name) {

@@ -30,7 +30,8 @@ struct RestShare {
   }
 
   Time of(Time length) const {
-    return share_of(length, asleep + (is_outside_input(awaiting, others_busy) ? awaiting : 0), sampled);
+    return share_of(length, asleep + (is_outside_input(awaiting, others_busy) ? awaiting : 0),
+                    sampled);
   }
 };
 

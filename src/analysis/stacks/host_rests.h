@@ -7,7 +7,9 @@
 namespace warptrace {
 
 // Whether awaited input comes from outside, and is not what the other threads were busy making.
-constexpr bool is_outside_input(Time awaiting, Time others_busy) { return others_busy < awaiting / 2; }
+constexpr bool is_outside_input(Time awaiting, Time others_busy) {
+  return others_busy < awaiting / 2;
+}
 
 // When a process made no CUDA call because it had nothing to do: it slept, or waited for input that
 // none of its other threads was making. A server does that until its next request, and a process

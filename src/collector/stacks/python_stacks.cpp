@@ -51,8 +51,7 @@ StackId PythonStacks::extend(StackId stack, const python::RawFrame& frame) {
     return !interpreter_.is_ending() && reader.read_code(frame.code, code_);
   };
   if (version == 0 && !read()) return StackTree::kDropped;
-  const std::uint64_t code =
-      version == 0 ? code_.hash() : frame.code ^ version * kHashFactor;
+  const std::uint64_t code = version == 0 ? code_.hash() : frame.code ^ version * kHashFactor;
   // A call's offset changes as the interpreter specialises it, so a frame goes by its line.
   const StackTree::Key at_offset{~code, static_cast<std::uint32_t>(frame.offset)};
   return tree_.find_or(stack, at_offset, [&] {

@@ -33,7 +33,9 @@ int record(const Arguments& arguments) {
                           .settings = CaptureSettings::parse(job.settings),
                           .sample_interval = job.sample_interval,
                           .title = job.title,
-                          .collector = job.collector, .counters = job.counters, .counter_interval = job.counter_interval};
+                          .collector = job.collector,
+                          .counters = job.counters,
+                          .counter_interval = job.counter_interval};
     request.settings.cupti_path = checked_cupti_option(request.settings.cupti_path);
     HostSink sink;
     const ExitStatus status = record_program(std::move(request), sink, [](std::string_view text) {

@@ -43,12 +43,15 @@ void read_loaded_module(Tree& tree, facts::Driver& driver) {
 
 void read_rights_to_counters(Tree& tree, facts::Driver& driver) {
   constexpr std::uint64_t kSysAdminOrPerfmon = std::uint64_t{1} << 21 | std::uint64_t{1} << 38;
-  driver.has_mig_instances = !tree.first("/proc/driver/nvidia/capabilities", {"gpu*/mig/gi*"}).empty();
-  const std::string restricted = setting(tree.text("/proc/driver/nvidia/params"), "RmProfilingAdminOnly", ':');
+  driver.has_mig_instances =
+      !tree.first("/proc/driver/nvidia/capabilities", {"gpu*/mig/gi*"}).empty();
+  const std::string restricted =
+      setting(tree.text("/proc/driver/nvidia/params"), "RmProfilingAdminOnly", ':');
   const std::string rights = setting(tree.text("/proc/self/status"), "CapEff", ':');
   if (restricted == "0") driver.lets_user_profile = true;
   if (restricted == "1" && !rights.empty())
-    driver.lets_user_profile = (std::strtoull(rights.c_str(), nullptr, 16) & kSysAdminOrPerfmon) != 0;
+    driver.lets_user_profile =
+        (std::strtoull(rights.c_str(), nullptr, 16) & kSysAdminOrPerfmon) != 0;
 }
 
 Version version_in_module(Tree& tree, const std::string& path) try {

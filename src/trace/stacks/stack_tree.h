@@ -66,8 +66,7 @@ class StackTree {
 
   Slot& find(StackId caller, const Key& key) {
     const std::uint64_t hash =
-        (key.code * kHashFactor + (std::uint64_t{caller} << 24) + key.place) *
-        0xD1B54A32D192ED03;
+        (key.code * kHashFactor + (std::uint64_t{caller} << 24) + key.place) * 0xD1B54A32D192ED03;
     const std::size_t mask = slots_.size() - 1;
     std::size_t at = (hash >> 40) & mask;
     while (slots_[at].is_used && (slots_[at].caller != caller || slots_[at].key != key))

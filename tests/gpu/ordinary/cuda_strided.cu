@@ -24,7 +24,7 @@ int main(int argc, char** argv) {
   const bool fixed = is_fixed(argc, argv);
   auto* before = reinterpret_cast<float4*>(zeros(kSide * kSide));
   auto* after = reinterpret_cast<float4*>(zeros(kSide * kSide));
-  return run_timed(100, [&](int /*step*/) {
+  return run_timed(200, [&](int /*step*/) {
     relax<<<kSide / 4 * kSide / 256, 256>>>(before, after, fixed);  // planted
     std::swap(before, after);
   });

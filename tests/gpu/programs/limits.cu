@@ -1,4 +1,4 @@
-// Kernels with known limits: limits LAUNCHES
+// Kernels with known limits: limits ROUNDS
 #include <cublas_v2.h>
 
 #include "common.h"
@@ -45,15 +45,24 @@ int main(int /*argc*/, char** argv) {
   cublasCreate(&blas);
   const float one = 1;
   const float zero = 0;
-  for (long launch = std::strtol(argv[1], nullptr, 10); launch > 0; --launch) {
-    copy<<<kCount / 4 / 256, 256>>>(reinterpret_cast<float4*>(from), reinterpret_cast<float4*>(to));
-    cublasGemmEx(blas, CUBLAS_OP_T, CUBLAS_OP_N, kProductSide, kProductSide, kProductSide, &one,
-                 from, CUDA_R_16BF, kProductSide, from, CUDA_R_16BF, kProductSide, &zero, to,
-                 CUDA_R_16BF, kProductSide, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
-    fma_loop<<<1 << 14, 256>>>(to);
-    fp64_loop<<<1 << 14, 256>>>(reinterpret_cast<double*>(to));
+  // Some are shorter than a sample, so each runs several times in a row.
+  const auto repeat = [](const auto& launch) {
+    for (int time = 0; time < 4; ++time) launch();
+  };
+  for (long round = std::strtol(argv[1], nullptr, 10); round > 0; --round) {
+    repeat([&] {
+      copy<<<kCount / 4 / 256, 256>>>(reinterpret_cast<float4*>(from),
+                                      reinterpret_cast<float4*>(to));
+    });
+    repeat([&] {
+      cublasGemmEx(blas, CUBLAS_OP_T, CUBLAS_OP_N, kProductSide, kProductSide, kProductSide, &one,
+                   from, CUDA_R_16BF, kProductSide, from, CUDA_R_16BF, kProductSide, &zero, to,
+                   CUDA_R_16BF, kProductSide, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+    });
+    repeat([&] { fma_loop<<<1 << 14, 256>>>(to); });
+    repeat([&] { fp64_loop<<<1 << 14, 256>>>(reinterpret_cast<double*>(to)); });
     uncoalesced<<<kCount / 256, 256>>>(from, to);
-    tiny_grid<<<4, 256>>>(to);
+    repeat([&] { tiny_grid<<<4, 256>>>(to); });
   }
   CHECK(cudaDeviceSynchronize());
 }
