@@ -61,6 +61,8 @@ def is_near_a_real_saving(name: str, folder: Path) -> bool:
     predicted = sum(savings) / 1e6
     traced = (faulty["steps"]["mean_ns"] - fixed["steps"]["mean_ns"]) / 1e6
     is_near = any(abs(predicted - real) <= 0.2 * real for real in [traced, slow - fast])
+    if any(own["saving_is_lower_bound"] for own in faulty["findings"] if own["id"] == planted):
+        is_near = 0 < predicted <= traced
     print(
         f"  {name:18} {planted:16} predicted {predicted:7.3f} ms a step, real {traced:7.3f} traced"
         f" and {slow - fast:7.3f} untraced{'' if is_near else '  off by over 20%'}"

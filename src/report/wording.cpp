@@ -138,7 +138,7 @@ std::string describe_classes(const Report& report) {
         row.name, " ",
         format_duration(report.in_steps ? report.in_steps->per_step(row.total) : row.total)));
   }
-  return concat(report.in_steps ? "A step's kernels: " : "Kernels by class: ", join(parts, ", "));
+  return concat(report.in_steps ? "A step's kernels: " : "All kernels: ", join(parts, ", "));
 }
 
 std::vector<std::string> conclusions(const Report& report) {

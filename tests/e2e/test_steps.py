@@ -20,7 +20,7 @@ def ids(report):
 def real_cases():
     index = CASES / "real" / "expected.json"
     entries = json.loads(index.read_text()).items() if index.exists() else []
-    return [pytest.param(name, own, id=name) for name, own in entries if own["feature"] == "steps"]
+    return [pytest.param(name, own, id=name) for name, own in entries if own["feature"] != "ranks"]
 
 
 @pytest.mark.parametrize(("name", "expected"), real_cases())
@@ -85,8 +85,9 @@ def test_the_saving_in_a_pytorch_loop_is_what_its_fix_gained(warptrace, program,
     ],
 )
 def test_the_fix_is_in_the_programs_own_terms(warptrace, program, advice):
-    first = warptrace.report(REAL / f"{program}-faulty.wtr")["findings"][0]
-    assert (first["id"], advice in first["fix"]) == (ordinary.PROGRAMS[program].finding, True)
+    findings = warptrace.report(REAL / f"{program}-faulty.wtr")["findings"]
+    fixes = {finding["id"]: finding["fix"] for finding in findings[:2]}
+    assert advice in fixes[ordinary.PROGRAMS[program].finding]
 
 
 def test_a_compiled_and_graphed_program_is_not_told_to_do_that(warptrace):

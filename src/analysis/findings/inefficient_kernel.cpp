@@ -27,6 +27,10 @@ std::string likely_cause(const CounterMeans& counters, Bound bound) {
   return "Its warps mostly wait, as for scattered accesses, atomics or barriers";
 }
 
+bool is_a_librarys(const Trace& trace, StringId kernel) {
+  return kind_of_kernel(demangle(trace.text(kernel))).its_class != KernelClass::kUnknownClass;
+}
+
 std::string command_of(const Trace& trace, const Operation& kernel) {
   const Process* recorder = recorder_of(trace);
   const Process& process =
@@ -51,9 +55,13 @@ std::optional<Finding> inefficient_kernel(const RuleContext& context) {
     if (suspect != suspects.end() && !context.communicates(kernel))
       accumulate(suspect->second, duration(kernel));
   }
+  // Little can be done about a library's kernel, so that has to matter more.
+  std::erase_if(suspects, [&](const auto& one) {
+    return one.second <= context.length() / (is_a_librarys(trace, one.first) ? 4 : 10);
+  });
+  if (suspects.empty()) return std::nullopt;
   const auto heaviest =
       std::ranges::max_element(suspects, {}, [](const auto& one) { return one.second; });
-  if (heaviest->second <= context.length() / 10) return std::nullopt;
 
   Instances launches(context);
   for (const Index index : context.operations()) {
@@ -64,20 +72,18 @@ std::optional<Finding> inefficient_kernel(const RuleContext& context) {
   const Operation& worst = *launches.operation;
   const CounterMeans means = counters.of(heaviest->first);
   const KernelLimits limits = limits_of(means).value_or(KernelLimits());
-  const bool is_a_librarys =
-      context.view.kernel_classes().class_of(worst) != KernelClass::kUnknownClass;
   return context.with_evidence(
-      launches,
-      {.message =
-           concat(context.name_of(worst), " takes ", context.how_long(launches.total), " at ",
-                  percent(limits.memory), " of the DRAM bandwidth and ", percent(limits.compute),
-                  " of the compute limit. ", likely_cause(means, limits.bound)),
-       .fix = concat(is_a_librarys ? "It is a library's kernel, so try another shape, layout or "
+      launches, {.message = concat(context.name_of(worst), " takes ",
+                                   context.how_long(launches.total), " at ", percent(limits.memory),
+                                   " of the DRAM bandwidth and ", percent(limits.compute),
+                                   " of the compute limit. ", likely_cause(means, limits.bound)),
+                 .fix = concat(is_a_librarys(trace, heaviest->first)
+                                   ? "It is a library's kernel, so try another shape, layout or "
                                      "operator there. "
                                    : "",
-                     "Nsight Compute shows what it waits for: ",
-                     nsight_compute_command(label_of(trace, trace.work_of(worst)),
-                                            command_of(trace, worst)))});
+                               "Nsight Compute shows what it waits for: ",
+                               nsight_compute_command(label_of(trace, trace.work_of(worst)),
+                                                      command_of(trace, worst)))});
 }
 
 }  // namespace warptrace

@@ -33,7 +33,7 @@ std::optional<Finding> contiguous_copies(const RuleContext& context) {
   for (const Index index : context.operations()) {
     const Operation& kernel = context.trace.operations[index];
     if (classes.kind_of(kernel).role == KernelRole::kStridedCopy && classes.is_users_copy(kernel))
-      faster.change(index, 0);
+      faster.change(index, duration(kernel) / 10);  // it also warms the cache for the next kernel
   }
   return faster.estimate_saving(
       FasterKernels::Launches::kStay,

@@ -24,7 +24,7 @@ class LanguageModel(nn.Module):
     def forward(self, tokens):
         hidden = self.embedding(tokens)
         for layer in self.layers:
-            hidden = layer(hidden)
+            hidden = layer(hidden)  # planted, in torch_fp32
         return nn.functional.cross_entropy(self.head(hidden).flatten(0, 1), tokens.flatten())
 
 
