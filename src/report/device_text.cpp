@@ -140,7 +140,7 @@ void write_device(Page& page, const Report& report, const DeviceSummary& device,
                       capacity == 0 ? "" : " of " + format_bytes(capacity)));
   }
   if (const std::string counters = describe_counters(device.counters); !counters.empty())
-    write_fact(page, "counters", counters);
+    write_fact(page, "counters", counters + " (of the whole GPU)");
   for (const Telemetry& gpu : report.telemetry) {
     const std::string sensors = describe_briefly(gpu);
     if (gpu.device == device.sampled_device && gpu.file == device.file && !sensors.empty())

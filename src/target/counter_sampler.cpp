@@ -231,8 +231,8 @@ struct CounterSampler::Shared {
 
   void sample_with_nvml(std::vector<nvml::Gpu>& sources) {
     std::vector<Time> last_read(sources.size());
-    for (bool has_any = true; has_any; has_any &= sleep(kNvmlPeriod)) {
-      has_any = false;
+    bool has_any = false;
+    do {
       for (std::size_t gpu = 0; gpu < sources.size(); ++gpu) {
         const std::optional<nvml::Activity> activity = sources[gpu].activity();
         const Time now = settings.capture.clock.now();
@@ -246,7 +246,7 @@ struct CounterSampler::Shared {
           kCounters[index_of(member)].set(sample, value.value_or(-1));
         hand_over(gpu, {&sample, 1});
       }
-    }
+    } while (has_any && sleep(kNvmlPeriod));
   }
 };
 

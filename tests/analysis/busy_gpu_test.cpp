@@ -2,6 +2,7 @@
 // differ.
 #include <gtest/gtest.h>
 
+#include "base/text.h"
 #include "support/simulated_program.h"
 
 namespace warptrace {
@@ -74,11 +75,12 @@ Finding of_steps(const std::vector<std::string>& kernels, std::string_view id) {
   return finding_in(p, id);
 }
 
-TEST(BusyGpu, ChannelsLastIsNotAdvisedAgainstAGroupNorm) {
-  std::vector<std::string> step = {"cudnn::nchwToNhwcKernel", "sm90_xmma_fprop_bf16"};
+TEST(BusyGpu, ChannelsLastIsNotAdvisedAgainstLayersThatNeedChannelsFirst) {
+  const std::vector<std::string> step = {"cudnn::nchwToNhwcKernel", "sm90_xmma_fprop_bf16"};
   EXPECT_TRUE(of_steps(step, "memory-layout").is_lower_bound);
-  step.emplace_back("at::native::GroupNormKernelImplInternal");
-  EXPECT_EQ(of_steps(step, "memory-layout").id, "");
+  for (const char* layer :
+       {"at::native::GroupNormKernelImplInternal", "reflection_pad2d_out_kernel"})
+    EXPECT_EQ(of_steps({step[0], step[1], layer}, "memory-layout").id, "");
 }
 
 TEST(BusyGpu, AClassifiersSoftmaxIsNoAttention) {
@@ -88,6 +90,16 @@ TEST(BusyGpu, AClassifiersSoftmaxIsNoAttention) {
                 .id,
             "");
   EXPECT_EQ(of_steps({kTensorGemm, kTensorGemm, kSoftmax, eager(0)}, "unfused-attention").id, "");
+}
+
+TEST(BusyGpu, AttentionIsLeftAloneWhereNoFusedKernelIsFaster) {
+  for (const char* product : {"ampere_dgemm_64x64_nn", "sm90_xmma_gemm_f32f32_tf32f32_f32"}) {
+    EXPECT_EQ(of_steps({"embed", product, eager(0), kSoftmax, product, "a", product, eager(0),
+                        kSoftmax, product, "b"},
+                       "unfused-attention")
+                  .id,
+              "");
+  }
 }
 
 TEST(BusyGpu, AChainNeedsThreeOperatorsThatAreNotCompiled) {
@@ -151,6 +163,15 @@ TEST(KernelLimits, WhatOverlappedOrHasOnlyNvmlsMeansIsNotGuessed) {
   EXPECT_EQ(bound_in(sampled(busy, 3 * kMs)), "memory");
   EXPECT_EQ(bound_in(sampled(busy, 9 * kMs)), "");
   EXPECT_EQ(bound_in(sampled({.sm_activity = 990, .tensor = 0, .dram = 900})), "");
+}
+
+TEST(KernelLimits, LaunchesWithSmallGridsAreJudgedApart) {
+  Program p = sampled({.sm_activity = 990, .issue = 100, .dram = 900});
+  p.run(p.kernel(4), 6 * kMs);
+  const Index gpu = p.sketch.stream({.device = 0, .id = kNone});
+  for (Time start = 10 * kMs; start < 16 * kMs; start += kMs)
+    p.sketch.rows().counter_samples.push_back({start, start + kMs, gpu, 40, 20, 0, 0, 0, 0});
+  EXPECT_TRUE(contains(finding_in(p, "inefficient-kernel").message, "Only 4% of the SMs"));
 }
 
 TEST(KernelLimits, OnlyAKernelFarFromBothIsAFinding) {

@@ -27,7 +27,7 @@ def test_counters_give_a_kernel_its_bound_and_reach_the_exports(warptrace):
     (kernel,) = run.report["kernels"]
     assert (kernel["bound"], kernel["class"], run.warnings) == ("memory", "unknown", {})
     assert kernel["memory_limit_pct"] == pytest.approx(90, abs=3)
-    assert "at the memory limit" in " ".join(run.stderr.split())
+    assert "at the memory limit" in run.report["verdict"]["next_step"]
     rows = exported(warptrace)
     values = {
         (row["duration_ns"], row["dram_pct"], row["pcie_rx_mb_s"], row["nvlink_rx_mb_s"])
@@ -99,7 +99,7 @@ def test_doctor_says_whether_counters_will_work(warptrace, gpu, toolkit, restric
     machine.toolkit(toolkit)
     machine.write("/proc/driver/nvidia/params", f"RmProfilingAdminOnly: {restricted}\n")
     machine.write("/proc/self/status", f"CapEff:\t{rights}\n")
-    diagnosis = machine.doctor()
+    diagnosis = machine.diagnose()
     assert diagnosis.verdict == "ok"
     if cause:
         assert cause in diagnosis.problem("record-without-counters")["message"]

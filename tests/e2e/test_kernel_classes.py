@@ -43,6 +43,19 @@ def test_the_line_the_fix_and_the_saving(warptrace, program, finding, real_ms, c
     assert code is None or code in found["where"][0]["source"]
 
 
+@pytest.mark.parametrize("program", ["conv1d", "instance_norm"])
+def test_channels_last_is_not_advised_where_operators_need_channels_first(warptrace, program):
+    report = warptrace.report(REAL / f"{program}.wtr")
+    assert report["steps"]["by_class_ns"]["layout change"] > report["steps"]["mean_ns"] / 5
+    assert "memory-layout" not in [finding["id"] for finding in report["findings"]]
+
+
+def test_xlas_wait_between_launches_is_not_the_hosts_limit(warptrace):
+    (finding,) = warptrace.report(REAL / "jax_highest.wtr")["findings"]
+    assert finding["id"] == "no-tensor-cores"
+    assert finding["step_saving_ns"] / 1e6 == pytest.approx(2.32, rel=0.25)
+
+
 def test_a_steps_time_by_class(warptrace):
     path = REAL / "torch_vocabulary-faulty.wtr"
     steps = warptrace.report(path)["steps"]

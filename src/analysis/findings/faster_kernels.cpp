@@ -26,6 +26,7 @@ class QueueWaits {
       if ((kind == CallKind::kEventRecord || kind == CallKind::kStreamWait) && before != kNone)
         is_behind_[call] = is_behind_[before];
     }
+    if (context.view.traits().framework == Framework::kJax) find_free_gaps(context);
     if (launches.empty()) return;
     const auto quick = launches.begin() + static_cast<std::ptrdiff_t>(launches.size() / 10);
     std::ranges::nth_element(launches, quick);
@@ -38,8 +39,34 @@ class QueueWaits {
                : std::nullopt;
   }
 
+  Time gap_without_wait(Index call, Time recorded) const {
+    return free_gaps_.empty() ? recorded : std::min(recorded, free_gaps_[call]);
+  }
+
  private:
+  // XLA limits its work in flight by waiting between its calls. The shortest gap before the same
+  // kernel shows what the host needs.
+  void find_free_gaps(const RuleContext& context) {
+    const Trace& trace = context.trace;
+    std::vector<Time> shortest(trace.works.size(), kForever);
+    free_gaps_.assign(trace.calls.size(), kForever);
+    const auto for_each_launch = [&](const auto& visit) {
+      for (const Index index : context.operations()) {
+        const Operation& operation = trace.operations[index];
+        if (operation.call != kNone && operation.call > 0)
+          visit(operation.call, shortest[operation.work]);
+      }
+    };
+    for_each_launch([&](Index call, Time& gap) {
+      gap = std::clamp<Time>(trace.calls[call].start - trace.calls[call - 1].end, 0, gap);
+    });
+    for_each_launch([&](Index call, Time gap) {
+      if (is_behind_[call]) free_gaps_[call] = 2 * gap;
+    });
+  }
+
   std::vector<bool> is_behind_;  // by call
+  std::vector<Time> free_gaps_;  // likewise
   Time longest_free_launch_ = 0;
 };
 
@@ -85,7 +112,7 @@ std::optional<Finding> FasterKernels::estimate_saving(Launches launches, Finding
            },
        .host_time =
            [&](Index call, Time recorded) {
-             return goes[call] && recorded < long_work ? 0 : recorded;
+             return goes[call] && recorded < long_work ? 0 : queue.gap_without_wait(call, recorded);
            }},
       with_gaps, std::move(finding));
   return priced && priced->saving >= least ? priced : std::nullopt;

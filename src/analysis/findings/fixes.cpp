@@ -229,9 +229,9 @@ constexpr Wordings kWordings[] = {
                 "(channels_last_3d for volumes)."},
     {.remedy = Remedy::kFuseAttention,
      .any = "Use a fused kernel, such as FlashAttention or cuDNN's.",
-     .pytorch = "Call torch.nn.functional.scaled_dot_product_attention, on 4-dimensional tensors "
-                "that are not FP64. In Transformers, pass attn_implementation=\"sdpa\"; to "
-                "nn.MultiheadAttention, need_weights=False."},
+     .pytorch = "Call torch.nn.functional.scaled_dot_product_attention on 4-dimensional tensors. "
+                "In Transformers, pass attn_implementation=\"sdpa\"; to nn.MultiheadAttention, "
+                "need_weights=False."},
     {.remedy = Remedy::kFuseElementwise,
      .any = "Do each chain's arithmetic in one kernel.",
      .pytorch = "Put those lines into a function under torch.compile, or use a built-in operator "
@@ -240,6 +240,8 @@ constexpr Wordings kWordings[] = {
                  "lines out of it.",
      .jax = "Put those lines into a function under jax.jit.",
      .cupy = "Put those lines into a function under cupy.fuse, or into an ElementwiseKernel."},
+    {.remedy = Remedy::kCompileModel,
+     .any = "They are a library's, so compile its model: model = torch.compile(model)."},
     {.remedy = Remedy::kHostHang,
      .any = "Unless it was only waiting for input, look at its threads' stacks while it hangs "
             "(gdb -p PID) for a lock or a read that never returns.",

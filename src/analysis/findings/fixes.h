@@ -56,6 +56,7 @@ enum class Remedy : std::uint8_t {
   kChannelsLast,
   kFuseAttention,
   kFuseElementwise,
+  kCompileModel,
   kHostHang,
   kHostHangAtLine,
   kOutOfMemory,

@@ -37,6 +37,17 @@ double share_left_of_update(std::size_t passes) {
   return std::min(1.0, (3 + 2 * states) / (kArraysPerOperator * count) / kEfficiency);
 }
 
+std::string fix_for_update(const RuleContext& context, const Operation& kernel) {
+  const bool is_own_loop = context.trace.has_stacks() && context.view.kernel_classes().class_of(
+                                                             kernel) != KernelClass::kOptimizer;
+  return concat(
+      is_own_loop ? "Update all tensors at once with a torch._foreach_ operator, such as "
+                    "_foreach_lerp_ for a moving average, and put several such under torch.compile."
+                  : "Give Adam, AdamW or SGD fused=True, and no foreach argument. For another "
+                    "optimizer, call torch.compile(optimizer.step).",
+      " This assumes floating-point tensors on the GPU.");
+}
+
 std::optional<Finding> fuse_updates(const RuleContext& context, Sort sort) {
   // PyTorch's default is good enough unless the model is large for its batch.
   constexpr double kLeastShareOfForeach = 0.1;
@@ -49,46 +60,55 @@ std::optional<Finding> fuse_updates(const RuleContext& context, Sort sort) {
          faster);
     passes = std::max(passes, group.passes);
   }
+  if (faster.instances.count == 0) return std::nullopt;
   const bool is_foreach = sort == Sort::kForeachUpdate;
+  const std::string kernels = context.tally(faster.instances, "kernel");
   return faster.estimate_saving(
       FasterKernels::Launches::kGo,
-      {.message = concat(
-           is_foreach ? "The optimizer goes over all parameters " : "Each parameter is updated by ",
-           passes, is_foreach ? " times, in " : " kernels of its own, ",
-           context.tally(faster.instances, "kernel"), is_foreach ? "" : " in all"),
-       .fix = "Give the optimizer fused=True, which Adam, AdamW and SGD take, and drop any foreach "
-              "argument. In an update of your own, use torch._foreach_ operators under "
-              "torch.compile. This assumes floating-point parameters on the GPU."},
+      {.message = is_foreach ? concat("The update goes over all parameters ", passes, " times, in ",
+                                      kernels)
+                             : concat("Each parameter is updated by ", passes,
+                                      " kernels of its own, ", kernels, " in all"),
+       .fix = fix_for_update(context, *faster.instances.operation)},
       is_foreach ? kLeastShareOfForeach : 0);
+}
+
+// How long a fused kernel takes, against the products that it replaces. In 16 bits those mostly
+// write and read the scores, which it keeps on the chip. In 32 bits it works at full precision, and
+// so gains nothing over products in TF32. In 64 there is none.
+std::optional<double> fused_to_products(std::string_view precision) {
+  if (precision == "fp64" || precision == "tf32") return std::nullopt;
+  return precision == "fp32" ? 1.6 : 0.6;
 }
 
 }  // namespace
 
-// The products mostly write and read the scores, which a fused kernel keeps on the chip.
 std::optional<Finding> unfused_attention(const RuleContext& context) {
-  constexpr double kShareLeftOfProducts = 0.6;
+  const Trace& trace = context.trace;
   const KernelClasses& classes = context.view.kernel_classes();
   FasterKernels faster(context);
-  std::uint64_t layers = 0;
+  bool has_forward_pass = false;
   for (const FusibleGroup& group : context.fusible_groups()) {
     if (group.sort != Sort::kAttention && group.sort != Sort::kAttentionBackward) continue;
+    const std::optional<double> factor =
+        fused_to_products(classes.kind_of(trace.operations[group.operations.front()]).precision);
+    if (!factor) continue;
     std::vector<Index> products;
     std::ranges::copy_if(group.operations, std::back_inserter(products), [&](Index index) {
-      return classes.class_of(context.trace.operations[index]) == KernelClass::kMatrixProduct;
+      return classes.class_of(trace.operations[index]) == KernelClass::kMatrixProduct;
     });
-    fuse(context.trace, group, working_time(context.trace, products) * kShareLeftOfProducts,
-         faster);
-    layers += group.sort == Sort::kAttention ? 1 : 0;
+    fuse(trace, group, working_time(trace, products) * *factor, faster);
+    has_forward_pass |= group.sort == Sort::kAttention;
   }
-  if (layers == 0) return std::nullopt;
+  if (!has_forward_pass) return std::nullopt;
   return faster.estimate_saving(
       FasterKernels::Launches::kGo,
-      {.message = concat("Attention is computed ", context.how_many(layers, "time"),
-                         " as product, softmax and product, with all its scores going through "
-                         "memory, in ",
+      {.message = concat("Attention is computed as product, softmax and product, with all its "
+                         "scores going through memory, in ",
                          context.tally(faster.instances, "kernel")),
        .fix = context.fix(Remedy::kFuseAttention) +
-              " This assumes that nothing else needs the attention weights."});
+              " This assumes that a head has at most 256 dimensions, and that neither the "
+              "attention weights nor a bias's gradient are needed."});
 }
 
 std::optional<Finding> unfused_optimizer(const RuleContext& context) {
@@ -96,9 +116,11 @@ std::optional<Finding> unfused_optimizer(const RuleContext& context) {
   return single ? single : fuse_updates(context, Sort::kForeachUpdate);
 }
 
-// Any model that is not compiled has some chains, and compiling is no small change.
+// Any model that is not compiled has some chains, and compiling a library's whole model is no
+// small change.
 std::optional<Finding> unfused_elementwise(const RuleContext& context) {
   constexpr double kLeastShare = 0.1;
+  constexpr double kLeastShareInLibrary = 0.2;
   constexpr double kFusedToLongest = 1.25;  // it has a few more inputs and outputs
   const Trace& trace = context.trace;
   FasterKernels faster(context);
@@ -111,14 +133,17 @@ std::optional<Finding> unfused_elementwise(const RuleContext& context) {
     fuse(trace, group, static_cast<double>(longest) * kFusedToLongest, faster);
     longest_chain = std::max(longest_chain, group.operations.size());
   }
+  const std::vector<LineShare> lines = faster.instances.where();
+  const bool is_in_library = !lines.empty() && lines.front().inside &&
+                             context.view.traits().framework == Framework::kPyTorch;
   return faster.estimate_saving(
       FasterKernels::Launches::kGo,
       {.message = concat("Elementwise operators run in chains of up to ", longest_chain,
-                         ", each writing its result to memory for the next to read, in ",
+                         ", each making its own pass over memory, in ",
                          context.tally(faster.instances, "kernel")),
-       .fix = context.fix(Remedy::kFuseElementwise) +
+       .fix = context.fix(is_in_library ? Remedy::kCompileModel : Remedy::kFuseElementwise) +
               " This assumes that only the result of each chain is needed."},
-      kLeastShare);
+      is_in_library ? kLeastShareInLibrary : kLeastShare);
 }
 
 }  // namespace warptrace

@@ -19,12 +19,14 @@ std::string likely_cause(const CounterMeans& counters, Bound bound) {
     return concat("Only ", percent(counters.of(&CounterSample::sm_activity)),
                   " of the SMs have work");
   if (const auto cache = counters.of(&CounterSample::l2); cache > kBusyCache) {
-    return concat("The L2 cache runs at ", percent(cache),
-                  " of its bandwidth, as with accesses that are not coalesced");
+    return concat(
+        "The L2 cache runs at ", percent(cache),
+        " of its bandwidth, as with accesses that are not coalesced, or data that fits into it");
   }
   if (const auto warps = counters.of(&CounterSample::occupancy); warps && *warps < kFewWarps)
     return concat("Its occupancy is only ", percent(warps), ", too little to hide latency");
-  return "Its warps mostly wait, as for scattered accesses, atomics or barriers";
+  return "It may wait for scattered accesses, atomics or barriers, or be at a limit that is not "
+         "sampled, such as shared memory or special functions";
 }
 
 bool is_a_librarys(const Trace& trace, StringId kernel) {
@@ -42,42 +44,38 @@ std::string command_of(const Trace& trace, const Operation& kernel) {
 
 // How near a kernel can come to a limit depends on its code, so the saving is unknown.
 std::optional<Finding> inefficient_kernel(const RuleContext& context) {
+  constexpr Time kShortestJudged = 10 * kMicrosecond;  // others are mostly starting and ending
   const Trace& trace = context.trace;
   const KernelCounters& counters = context.view.kernel_counters();
-  std::map<StringId, Time> suspects;
-  for (const auto& [name, means] : counters.by_name) {
-    if (limits_of(means).value_or(KernelLimits()).is_far_from_both()) suspects[name] = 0;
+  std::map<KernelPool, Instances> suspects;
+  for (const auto& [pool, means] : counters.by_pool) {
+    if (limits_of(means).value_or(KernelLimits()).is_far_from_both())
+      suspects.emplace(pool, context);
   }
   if (suspects.empty()) return std::nullopt;
   for (const Index index : context.operations()) {
     const Operation& kernel = trace.operations[index];
-    const auto suspect = suspects.find(trace.work_of(kernel).name);
-    if (suspect != suspects.end() && !context.communicates(kernel))
-      accumulate(suspect->second, duration(kernel));
+    const auto suspect = suspects.find(pool_of(trace, kernel));
+    if (suspect != suspects.end() && !context.communicates(kernel) &&
+        duration(kernel) >= kShortestJudged)
+      suspect->second.add({kernel.start, kernel.end}, &kernel);
   }
   // Little can be done about a library's kernel, so that has to matter more.
   std::erase_if(suspects, [&](const auto& one) {
-    return one.second <= context.length() / (is_a_librarys(trace, one.first) ? 4 : 10);
+    return one.second.total <= context.length() / (is_a_librarys(trace, one.first.name) ? 4 : 10);
   });
   if (suspects.empty()) return std::nullopt;
-  const auto heaviest =
-      std::ranges::max_element(suspects, {}, [](const auto& one) { return one.second; });
-
-  Instances launches(context);
-  for (const Index index : context.operations()) {
-    const Operation& kernel = trace.operations[index];
-    if (trace.work_of(kernel).name == heaviest->first)
-      launches.add({kernel.start, kernel.end}, &kernel);
-  }
+  const auto& [pool, launches] =
+      *std::ranges::max_element(suspects, {}, [](const auto& one) { return one.second.total; });
   const Operation& worst = *launches.operation;
-  const CounterMeans means = counters.of(heaviest->first);
+  const CounterMeans means = counters.by_pool.at(pool);
   const KernelLimits limits = limits_of(means).value_or(KernelLimits());
   return context.with_evidence(
       launches, {.message = concat(context.name_of(worst), " takes ",
                                    context.how_long(launches.total), " at ", percent(limits.memory),
                                    " of the DRAM bandwidth and ", percent(limits.compute),
                                    " of the compute limit. ", likely_cause(means, limits.bound)),
-                 .fix = concat(is_a_librarys(trace, heaviest->first)
+                 .fix = concat(is_a_librarys(trace, pool.name)
                                    ? "It is a library's kernel, so try another shape, layout or "
                                      "operator there. "
                                    : "",

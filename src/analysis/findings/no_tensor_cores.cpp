@@ -19,17 +19,27 @@ bool is_unaligned(const KernelKind& kind) { return kind.alignment_bytes != 0; }
 // GeForce cards run TF32 no faster than FP32, and older GPUs not at all.
 bool gains_from_tf32(const GpuRates& rates) { return rates.tf32 > rates.fp32; }
 
-// Tensor cores speed up the arithmetic, but not the start or the writing of the result.
-Time time_when_faster(const RuleContext& context, const Operation& kernel, double speedup) {
+// Of a product's result, and where the grid is one tile wide, of a factor that is as large.
+double memory_time(const RuleContext& context, const Operation& kernel) {
+  constexpr double kReachableBandwidth = 0.85;
   const Trace& trace = context.trace;
+  const Work& work = trace.work_of(kernel);
   const KernelKind& kind = context.view.kernel_classes().kind_of(kernel);
-  const auto bandwidth = static_cast<double>(
-      trace.devices[trace.device_of(kernel)].properties.memory_bytes_per_second);
-  const double bytes = block_count(trace.work_of(kernel)) * kind.tile_elements * sizeof(float);
+  const double bandwidth =
+      kReachableBandwidth *
+      static_cast<double>(
+          trace.devices[trace.device_of(kernel)].properties.memory_bytes_per_second);
+  const double bytes = block_count(work) * kind.tile_elements *
+                       (kind.precision.ends_with("16") ? 2 : 4) *
+                       (work.grid_x == 1 || work.grid_y == 1 ? 2 : 1);
+  return bandwidth > 0 ? bytes / bandwidth * kSecond : 0;
+}
+
+// Tensor cores speed up the arithmetic, but neither the start nor the memory.
+Time time_when_faster(const RuleContext& context, const Operation& kernel, double speedup) {
   const auto recorded = static_cast<double>(duration(kernel));
-  return static_cast<Time>(std::min(
-      recorded,
-      kEmptyKernelTime + recorded / speedup + (bandwidth > 0 ? bytes / bandwidth * kSecond : 0)));
+  return static_cast<Time>(
+      std::min(recorded, kEmptyKernelTime + recorded / speedup + memory_time(context, kernel)));
 }
 
 // cuDNN takes tensor cores where they help, so if it does for some, the others are its own choice.
@@ -91,8 +101,11 @@ std::optional<Finding> unaligned(const RuleContext& context, const Rates& rates)
     const double slowdown =
         kind.alignment_bytes == 2 ? gpu.slowdown_at_2_bytes : gpu.slowdown_at_4_bytes;
     is_priced &= slowdown > 0;
-    const auto shorter = static_cast<double>(duration(kernel)) / std::max(slowdown, 1.0);
-    faster.change(index, std::min(duration(kernel), kEmptyKernelTime + static_cast<Time>(shorter)));
+    // The measured slowdown includes the memory's part already.
+    const double shorter = std::max(static_cast<double>(duration(kernel)) / std::max(slowdown, 1.0),
+                                    memory_time(context, kernel));
+    faster.change(index, static_cast<Time>(std::min(static_cast<double>(duration(kernel)),
+                                                    kEmptyKernelTime + shorter)));
   }
   Finding finding{
       .message = concat("Matrix products fall back on slow kernels, since a dimension is no "

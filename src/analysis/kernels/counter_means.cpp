@@ -8,7 +8,7 @@ namespace {
 
 // The kernel that had a sample to itself, and for how long it ran in it.
 struct Occupant {
-  StringId name = 0;
+  KernelPool pool;
   Time time = 0;
 };
 
@@ -21,18 +21,19 @@ std::optional<Occupant> sole_occupant(const Trace& trace,
     return std::min(one->end, sample.end) - std::max(one->start, sample.start);
   };
   if (running.empty()) return std::nullopt;
-  const Work& longest = trace.work_of(**std::ranges::max_element(running, {}, overlap));
+  const Operation& longest = **std::ranges::max_element(running, {}, overlap);
+  const KernelPool pool = pool_of(trace, longest);
   Coverage own;
   Time all = 0;
   for (const Operation* one : running) {
     accumulate(all, std::max<Time>(overlap(one), 0));
-    if (overlap(one) > 0 && trace.work_of(*one).name == longest.name)
+    if (overlap(one) > 0 && pool_of(trace, *one) == pool)
       own.add(std::max(one->start, sample.start), std::min(one->end, sample.end));
   }
-  if (longest.kind != WorkKind::kKernel || own.total() <= duration(sample) / 2 ||
+  if (trace.work_of(longest).kind != WorkKind::kKernel || own.total() <= duration(sample) / 2 ||
       all - own.total() > own.total() / 20)
     return std::nullopt;
-  return Occupant{longest.name, own.total()};
+  return Occupant{pool, own.total()};
 }
 
 }  // namespace
@@ -93,6 +94,19 @@ std::optional<KernelLimits> limits_of(const CounterMeans& kernel) {
   return limits;
 }
 
+KernelPool pool_of(const Trace& trace, const Operation& kernel) {
+  const Work& work = trace.work_of(kernel);
+  return {work.name, 2 * block_count(work) < trace.multiprocessors_for(kernel)};
+}
+
+CounterMeans KernelCounters::of(StringId name) const {
+  CounterMeans means;
+  for (auto pool = by_pool.lower_bound({name}); pool != by_pool.end() && pool->first.name == name;
+       ++pool)
+    means.add(pool->second);
+  return means;
+}
+
 KernelCounters::KernelCounters(const Trace& trace, Interval window) {
   // Beyond this, the GPU is evidently shared, and looking at them all would take quadratic time.
   constexpr std::size_t kMaxCarriedOver = 64;
@@ -121,7 +135,7 @@ KernelCounters::KernelCounters(const Trace& trace, Interval window) {
     }
     if (!is_fine(sample) || sample.start < gpu.crowded_until) continue;
     if (const std::optional<Occupant> kernel = sole_occupant(trace, gpu.running, sample))
-      by_name[kernel->name].add(sample, kernel->time);
+      by_pool[kernel->pool].add(sample, kernel->time);
   }
 }
 

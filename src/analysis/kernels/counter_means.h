@@ -2,9 +2,9 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 
 #include "analysis/intervals.h"
 #include "trace/counters.h"
@@ -52,16 +52,24 @@ struct KernelLimits {
 // Nothing if the samples are too few, or lack the counters that it takes.
 std::optional<KernelLimits> limits_of(const CounterMeans& kernel);
 
-// For each kernel's name, the samples in which nothing else ran, pooled over its launches.
+// Launches that are pooled. Those that cannot fill the GPU are kept apart, or the others' good
+// figures would hide them.
+struct KernelPool {
+  StringId name = 0;
+  bool has_small_grid = false;
+
+  auto operator<=>(const KernelPool&) const = default;
+};
+
+KernelPool pool_of(const Trace& trace, const Operation& kernel);
+
+// For each pool, the samples in which nothing else ran.
 struct KernelCounters {
   KernelCounters(const Trace& trace, Interval window);
 
-  CounterMeans of(StringId name) const {
-    const auto found = by_name.find(name);
-    return found == by_name.end() ? CounterMeans() : found->second;
-  }
+  CounterMeans of(StringId name) const;
 
-  std::unordered_map<StringId, CounterMeans> by_name;
+  std::map<KernelPool, CounterMeans> by_pool;
 };
 
 }  // namespace warptrace

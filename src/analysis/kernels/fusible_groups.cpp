@@ -28,7 +28,7 @@ class GroupFinder {
     for_each_run([this](Position at) { return role(at) == KernelRole::kForeach; },
                  [this](Position first, Position end) { find_foreach_update(first, end); });
     const auto is_eager = [this](Position at) {
-      return role(at) == KernelRole::kEager || is_plain_copy(at);
+      return role(at) == KernelRole::kEager || is_link(at);
     };
     for_each_run(is_eager, [this](Position first, Position end) { find_updates(first, end); });
     for_each_run(is_eager, [this](Position first, Position end) { find_chains(first, end); });
@@ -45,8 +45,8 @@ class GroupFinder {
   bool is_free(Position at) const {
     return at >= 0 && at < size_ && !is_taken_[static_cast<std::size_t>(at)];
   }
-  bool is_plain_copy(Position at) const {
-    return role(at) == KernelRole::kCast || role(at) == KernelRole::kStridedCopy ||
+  bool is_link(Position at) const {
+    return role(at) == KernelRole::kLink || role(at) == KernelRole::kStridedCopy ||
            trace_.work_of(operation(at)).direction == CopyDirection::kDeviceToDevice;
   }
 
@@ -70,7 +70,7 @@ class GroupFinder {
       if (class_at(at) == KernelClass::kMatrixProduct)
         return name.empty() || contains(name, "bmm") ? std::optional(at) : std::nullopt;
       const bool finds_masked_rows = name == "aten::all";
-      if (role(at) != KernelRole::kEager && !is_plain_copy(at) && !finds_masked_rows) break;
+      if (role(at) != KernelRole::kEager && !is_link(at) && !finds_masked_rows) break;
     }
     return std::nullopt;
   }
@@ -126,7 +126,7 @@ class GroupFinder {
     for (Position at = first; at < end; ++at) {
       if ((at - first) % period == 0) sizes.insert(block_count(trace_.work_of(operation(at))));
       is_in_optimizer |= class_at(at) == KernelClass::kOptimizer;
-      computes |= !is_plain_copy(at);
+      computes |= !is_link(at);
     }
     return computes && (is_in_optimizer || (sizes.size() > 1 && trains()));
   }
@@ -168,11 +168,13 @@ class GroupFinder {
     constexpr std::size_t kLongestChain = 24;
     FusibleGroup chain;
     std::size_t operators = 0;
+    bool makes_new_arrays = false;  // operators that work in place may each have their own array
     Time usual = 0;
     const auto close = [&] {
-      if (operators >= kFewestOperators) groups_.push_back(chain);
+      if (operators >= kFewestOperators && makes_new_arrays) groups_.push_back(chain);
       chain.operations.clear();
       operators = 0;
+      makes_new_arrays = false;
     };
     for (Position at = first; at < end; ++at) {
       const Time length = duration(operation(at));
@@ -182,7 +184,8 @@ class GroupFinder {
         close();
       if (chain.operations.empty()) usual = length;
       chain.operations.push_back(sequence_[static_cast<std::size_t>(at)]);
-      operators += is_plain_copy(at) ? 0U : 1U;
+      operators += is_link(at) ? 0U : 1U;
+      makes_new_arrays |= !classes_.operator_of(operation(at)).ends_with('_');
     }
     close();
   }

@@ -29,13 +29,18 @@ KernelClasses::KernelClasses(const Trace& trace, const CallSites& sites)
     if (frame.kind == CallFrameKind::kNative) continue;
     const std::string_view function = trace.text(frame.function);
     const auto [own, is_new] = by_function.try_emplace({frame.file, frame.function});
-    if (is_new && is_operator(frame)) own->second.operators_class = class_of_operator(function);
+    if (is_new && is_operator(frame)) {
+      const KernelKind kind = kind_of_operator(function);
+      own->second.operators_class = kind.its_class;
+      own->second.needs_channels_first = kind.role == KernelRole::kChannelsFirst;
+    }
     if (is_new && !is_operator(frame))
       own->second.is_in_optimizer =
           purpose_of(trace.text(frame.file), function) == "in the optimizer";
 
     // The backward pass hangs below the forward operator, whose kernels it does not run.
     if (frame.kind == CallFrameKind::kBackward) context = {};
+    context.needs_channels_first |= own->second.needs_channels_first;
     context.is_in_optimizer |= own->second.is_in_optimizer;
     if (own->second.operators_class != KernelClass::kUnknownClass)
       context.operators_class = own->second.operators_class;

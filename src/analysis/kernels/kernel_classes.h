@@ -21,6 +21,10 @@ class KernelClasses {
 
   // Whether the user's own line called contiguous(), and not a library inside its operator.
   bool is_users_copy(const Operation& kernel) const { return context_of(kernel).is_users_copy; }
+  bool needs_channels_first(const Operation& kernel) const {
+    return kind_of(kernel).role == KernelRole::kChannelsFirst ||
+           context_of(kernel).needs_channels_first;
+  }
   std::string_view operator_of(const Operation& kernel) const {
     return trace_.text(sites_.operator_of(sites_.stack_of(kernel)));
   }
@@ -36,6 +40,7 @@ class KernelClasses {
     KernelClass operators_class = KernelClass::kUnknownClass;
     bool is_in_optimizer = false;
     bool is_users_copy = false;
+    bool needs_channels_first = false;
   };
 
   const Context& context_of(const Operation& kernel) const {

@@ -13,20 +13,25 @@ std::string_view operator_classes_csv();
 
 namespace {
 
-constexpr std::array<std::string_view, 10> kRoleNames = {"",
+constexpr std::array<std::string_view, 11> kRoleNames = {"",
                                                          "eager",
-                                                         "cast",
+                                                         "link",
                                                          "foreach",
                                                          "fused",
                                                          "softmax",
                                                          "softmax backward",
                                                          "conversion",
                                                          "strided copy",
+                                                         "per channel",
                                                          "channels first"};
 
 template <class Enum>
 Enum named(const auto& names, std::string_view name) {
   return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
+
+KernelKind kind_in(const DataRow& row) {
+  return {named<KernelClass>(kKernelClassNames, row[1]), named<KernelRole>(kRoleNames, row[2])};
 }
 
 // Whether the pieces between the stars occur in that order.
@@ -88,8 +93,7 @@ KernelKind kind_of_kernel(std::string_view demangled) {
   const std::string_view name = demangled.substr(0, kTellingLength);
   const DataRow* row = first_match(classes, name);
   if (row == nullptr) return {};
-  KernelKind kind{named<KernelClass>(kKernelClassNames, (*row)[1]),
-                  named<KernelRole>(kRoleNames, (*row)[2])};
+  KernelKind kind = kind_in(*row);
   if (const DataRow* precision = first_match(precisions, name)) {
     kind.precision = (*precision)[1];
     if (kind.its_class <= KernelClass::kAttention && !(*precision)[2].empty())
@@ -101,12 +105,11 @@ KernelKind kind_of_kernel(std::string_view demangled) {
   return kind;
 }
 
-KernelClass class_of_operator(std::string_view name) {
+KernelKind kind_of_operator(std::string_view name) {
   static const std::vector<DataRow> rows = rows_of(operator_classes_csv());
   const auto row = std::ranges::find_if(
       rows, [name](const DataRow& one) { return matches_wildcard(name, one[0]); });
-  return row == rows.end() ? KernelClass::kUnknownClass
-                           : named<KernelClass>(kKernelClassNames, (*row)[1]);
+  return row == rows.end() ? KernelKind() : kind_in(*row);
 }
 
 }  // namespace warptrace

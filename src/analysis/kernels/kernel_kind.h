@@ -33,14 +33,15 @@ constexpr std::string_view name_of(KernelClass its_class) {
 // What the rules need to know beyond the class.
 enum class KernelRole : std::uint8_t {
   kPlain,
-  kEager,    // one operator of code that is not compiled
-  kCast,     // likewise, but it only converts or fills
+  kEager,  // one operator of code that is not compiled
+  kLink,   // it may be part of a chain of those, but makes none: a cast, a fill, a fusion of XLA's
   kForeach,  // one operator, over many tensors
   kFused,    // a whole optimizer
   kSoftmax,  // not its logarithm, which belongs to a loss
   kSoftmaxBackward,
   kConversion,  // between channels first and channels last
   kStridedCopy,
+  kPerChannel,     // a batch norm for channels first, with one block for each channel
   kChannelsFirst,  // it has no form for channels last
 };
 
@@ -55,6 +56,7 @@ struct KernelKind {
 
 KernelKind kind_of_kernel(std::string_view demangled);
 
-KernelClass class_of_operator(std::string_view name);
+// What an operator tells about its kernels: a class, and perhaps a role.
+KernelKind kind_of_operator(std::string_view name);
 
 }  // namespace warptrace
