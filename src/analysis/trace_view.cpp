@@ -69,7 +69,6 @@ TraceView::TraceView(Trace part, const TraceView& selected)
 
 TraceView::TraceView(const TraceView& whole, Interval time, Selection issued)
     : trace_(with_operations_in(whole.trace_, time)),
-      unselected_(whole.unselected_),
       selection_(std::move(issued)),
       scope_(trace_, selection_),
       whole_(&whole) {}

@@ -68,7 +68,8 @@ class TraceView {
   }
   // They take in all the work on a GPU, also that of other ranks and outside a selected range.
   const KernelCounters& kernel_counters() const {
-    return kernel_counters_.get(unselected_, scope_.window());
+    return whole_ != nullptr ? whole_->kernel_counters()
+                             : kernel_counters_.get(unselected_, scope_.window());
   }
   const HostRests& host_rests() const { return host_rests_.get(trace_, host_samples()); }
   const Dependencies& dependencies() const { return dependencies_.get(trace_); }

@@ -1,6 +1,7 @@
 """record --counters against the stand-in CUPTI, and what doctor says of it."""
 
 import csv
+import re
 
 import pytest
 
@@ -27,7 +28,8 @@ def test_counters_give_a_kernel_its_bound_and_reach_the_exports(warptrace):
     (kernel,) = run.report["kernels"]
     assert (kernel["bound"], kernel["class"], run.warnings) == ("memory", "unknown", {})
     assert kernel["memory_limit_pct"] == pytest.approx(90, abs=3)
-    assert "at the memory limit" in run.report["verdict"]["next_step"]
+    # The screen is about the steps, which the host had launched long before they ran.
+    assert re.search(r"\n  k .* 90% +10% +memory\n", run.stderr)
     rows = exported(warptrace)
     values = {
         (row["duration_ns"], row["dram_pct"], row["pcie_rx_mb_s"], row["nvlink_rx_mb_s"])
