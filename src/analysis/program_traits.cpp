@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/data_table.h"
 #include "base/text.h"
 
 namespace warptrace {
@@ -16,9 +17,7 @@ ProgramTraits::ProgramTraits(const Trace& trace) {
       {"JAX", Framework::kJax},
       {"CuPy", Framework::kCuPy}};
   // The first row that matches decides, so a script that mixes frameworks gets the earlier one's.
-  for (const std::string_view line : split(frameworks_csv(), '\n')) {
-    const std::vector<std::string_view> cells = split(trim(line), ',');
-    if (cells.size() != 2) continue;
+  for (const DataRow& cells : rows_of(frameworks_csv())) {
     const auto* known =
         std::ranges::find(kFrameworks, cells[1], [](auto row) { return row.first; });
     const auto has_sign = [&](const std::string& name) { return contains(name, cells[0]); };

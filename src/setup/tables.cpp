@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/data_table.h"
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/text.h"
@@ -12,16 +13,12 @@
 namespace warptrace::setup {
 namespace {
 
-// Hands out a row's cells from left to right. No cell holds a comma.
+// Hands out a row's cells from left to right.
 class Row {
  public:
-  explicit Row(std::string_view line) : rest_(line) {}
+  explicit Row(DataRow cells) : cells_(std::move(cells)) {}
 
-  std::string text() {
-    const std::string_view cell = rest_.substr(0, rest_.find(','));
-    rest_ = text_after(rest_, ",");
-    return std::string(trim(cell));
-  }
+  std::string text() { return std::string(cells_.at(next_++)); }
   Version version() { return Version(text()); }
   int number() { return version().major_part(); }
   Strings words() {
@@ -31,18 +28,19 @@ class Row {
   }
 
  private:
-  std::string_view rest_;
+  DataRow cells_;
+  std::size_t next_ = 0;
 };
 
-std::vector<Row> rows_of(std::string_view csv) {
+std::vector<Row> read_rows(std::string_view csv) {
   std::vector<Row> rows;
-  for (const std::string_view line : split(text_after(csv, "\n"), '\n')) rows.emplace_back(line);
+  for (DataRow& cells : rows_of(csv)) rows.emplace_back(std::move(cells));
   return rows;
 }
 
 Tables read_tables() {
   std::map<std::string, std::string> addresses;
-  for (Row row : rows_of(sources_csv())) {
+  for (Row row : read_rows(sources_csv())) {
     const std::string key = row.text();
     addresses[key] = row.text();
   }
@@ -56,36 +54,36 @@ Tables read_tables() {
   };
 
   Tables all;
-  for (Row row : rows_of(architectures_csv())) {
+  for (Row row : read_rows(architectures_csv())) {
     all.architectures.push_back(
         {row.version(), row.text(), row.version(), row.version(), row.version(), sources(row)});
   }
-  for (Row row : rows_of(gpus_csv()))
+  for (Row row : read_rows(gpus_csv()))
     all.gpus.push_back({row.text(), row.version(), row.words(), sources(row)});
-  for (Row row : rows_of(toolkits_csv())) {
+  for (Row row : read_rows(toolkits_csv())) {
     all.toolkits.push_back({row.version(), row.version(), row.version(), row.version(),
                             row.version(), row.version(), row.version(), row.number(), row.number(),
                             row.number(), row.number(), row.version(), sources(row)});
   }
-  for (Row row : rows_of(cudnn_csv()))
+  for (Row row : read_rows(cudnn_csv()))
     all.cudnn.push_back({row.version(), row.number(), row.version(), sources(row)});
-  for (Row row : rows_of(builds_csv())) {
+  for (Row row : read_rows(builds_csv())) {
     all.builds.push_back({row.text(), row.version(), row.version(), row.text(), row.version(),
                           row.version(), row.version(), row.text(), row.words(),
                           row.text() == "yes", row.text(), row.words(), sources(row)});
   }
-  for (Row row : rows_of(refusals_csv())) {
+  for (Row row : read_rows(refusals_csv())) {
     all.refusals.push_back({row.text(), row.version(), row.version(), row.text(), row.version(),
                             row.version(), row.text(), row.text(), row.text() == "windows",
                             sources(row)});
   }
-  for (Row row : rows_of(jetson_csv()))
+  for (Row row : read_rows(jetson_csv()))
     all.jetson_drivers.push_back({row.version(), row.version(), sources(row)});
-  for (Row row : rows_of(distributions_csv())) {
+  for (Row row : read_rows(distributions_csv())) {
     all.distributions.push_back(
         {row.text(), row.version(), row.number(), row.version(), row.version(), sources(row)});
   }
-  all.date = rows_of(updated_csv()).front().text();
+  all.date = read_rows(updated_csv()).front().text();
   return all;
 }
 

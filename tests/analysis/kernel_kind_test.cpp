@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "analysis/kernels/data_table.h"
+#include "base/data_table.h"
 
 namespace warptrace {
 

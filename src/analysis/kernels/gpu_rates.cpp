@@ -1,6 +1,6 @@
 #include "analysis/kernels/gpu_rates.h"
 
-#include "analysis/kernels/data_table.h"
+#include "base/data_table.h"
 
 namespace warptrace {
 

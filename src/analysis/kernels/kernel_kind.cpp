@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/kernels/data_table.h"
+#include "base/data_table.h"
 
 namespace warptrace {
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/data_table.h"
 #include "base/text.h"
 
 namespace warptrace {
@@ -12,12 +13,11 @@ std::string_view installed_code_csv();  // made by the build
 
 bool is_user_file(std::string_view path) {
   // Never destroyed, since the sampler's thread may outlast main.
-  static const auto& rows = *new std::vector(split(installed_code_csv(), '\n'));
+  static const auto& rows = *new std::vector(rows_of(installed_code_csv()));
   const std::string plain = replace_all(std::string(path), "\\", "/");
   return !path.empty() && !is_inductor_module(plain) &&
-         std::none_of(rows.begin() + 1, rows.end(), [&](std::string_view row) {
-           return matches_wildcard(plain, row.substr(0, row.find(',')));
-         });
+         std::ranges::none_of(rows,
+                              [&](const DataRow& row) { return matches_wildcard(plain, row[0]); });
 }
 
 // It is named after a hash: "c", 51 digits of base 32, and ".py".

@@ -1,4 +1,4 @@
-// The small tables of data/analysis, whose cells hold no commas.
+// The tables of data/, which are built into the program and whose cells hold no commas.
 #pragma once
 
 #include <string_view>
