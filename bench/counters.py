@@ -14,7 +14,7 @@ from results import Results
 from support.places import ROOT, WARPTRACE
 
 TURNS = 6  # of the training loop, in one measurement
-MODES = {"bare": None, "default": [], "--counters": ["--counters"]}
+MODES: dict[str, list[str] | None] = {"bare": None, "default": [], "--counters": ["--counters"]}
 
 
 def cpu_seconds(pid: int) -> float:

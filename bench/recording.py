@@ -104,8 +104,12 @@ def training(results: Results, rounds: int | None, size: str) -> None:
     workload = [sys.executable, str(ROOT / "bench" / "train.py"), size]
     launches = {name: tool(workload) for name, tool in (entrants | peers).items()}
     with tempfile.TemporaryDirectory() as folder:
-        times, counts = turns.race(launches, rounds or 21, folder)
-    slowdown = slowdowns(f"train {size}", times, counts, None)
+        outcome = turns.race(launches, rounds or 21, folder)
+    results.failures += [f"train {size}, {name}: {why}" for name, why in outcome.failures.items()]
+    if entrants.keys() & outcome.failures.keys():
+        return
+    times = outcome.times
+    slowdown = slowdowns(f"train {size}", times, outcome.counts, None)
     ours, bare_of_stacks = (launches[name].capture for name in ("warptrace", "no stacks"))
     assert ours and bare_of_stacks
     growth = ours.stat().st_size / bare_of_stacks.stat().st_size
@@ -114,7 +118,7 @@ def training(results: Results, rounds: int | None, size: str) -> None:
         results.at_most(f"train {size}: slowdown", slowdown["warptrace"], 1.02)
         return
     results.at_most("train small: over the floor", slowdown["warptrace"] / slowdown["floor"], 1.05)
-    for peer in peers:
+    for peer in (peer for peer in peers if peer in slowdown):
         results.at_most(f"train small: beside {peer}", slowdown["warptrace"], slowdown[peer])
     calls = tools.report_of(str(ours))["calls"]
     launches_a_turn = sum(call["count"] for call in calls) / len(times["bare"])

@@ -8,6 +8,7 @@ import signal
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # the workload, which needs none of it, imports this file too
@@ -38,6 +39,7 @@ class Entrant:
         self.listener.settimeout(PATIENCE_S)
         self.process = launch.start(new_group=True)
         self.seconds: list[float] = []
+        self.output = ""
 
     def await_ready(self) -> None:
         self.line = self.listener.accept()[0]
@@ -53,14 +55,19 @@ class Entrant:
     def finish(self) -> int | None:
         os.killpg(self.process.pid, signal.SIGCONT)
         self.line.close()
-        output = self.launch.finish(self.process)
-        return self.launch.count_kernels(output) if self.launch.count_kernels else None
+        self.output = self.launch.finish(self.process)
+        return self.launch.count_kernels(self.output) if self.launch.count_kernels else None
 
 
-def race(
-    launches: dict[str, "tools.Launch"], rounds: int, folder: str
-) -> tuple[dict[str, list[float]], list[tuple[str, int]]]:
-    """Each one's loop times, and how many kernels each capture holds."""
+@dataclass
+class Outcome:
+    times: dict[str, list[float]]  # of each one's loops
+    counts: list[tuple[str, int]]  # the kernels in each capture
+    failures: dict[str, str]  # of those that are in neither
+
+
+def race(launches: dict[str, "tools.Launch"], rounds: int, folder: str) -> Outcome:
+    """A tool that fails as it ends does not cost the others their times."""
     entrants = [Entrant(launch, f"{folder}/{name}") for name, launch in launches.items()]
     try:
         for entrant in entrants:
@@ -70,12 +77,19 @@ def race(
             for entrant in entrants[shift:] + entrants[:shift]:
                 entrant.run()
         with ThreadPoolExecutor(len(entrants)) as pool:
-            counts = dict(zip(launches, pool.map(Entrant.finish, entrants), strict=True))
+            ends = [pool.submit(entrant.finish) for entrant in entrants]
     except (TimeoutError, ValueError) as error:
         raise RuntimeError("a workload ended or hung before its turn was over") from error
     finally:
         for entrant in entrants:
             if entrant.process.poll() is None:
                 os.killpg(entrant.process.pid, signal.SIGKILL)
-    times = {name: entrant.seconds for name, entrant in zip(launches, entrants, strict=True)}
-    return times, [(name, count) for name, count in counts.items() if count is not None]
+    outcome = Outcome({}, [], {})
+    for name, entrant, end in zip(launches, entrants, ends, strict=True):
+        if failure := end.exception():
+            outcome.failures[name] = f"{failure}\nIt printed:\n{entrant.output[-2000:]}"
+            continue
+        outcome.times[name] = entrant.seconds
+        if (count := end.result()) is not None:
+            outcome.counts.append((name, count))
+    return outcome

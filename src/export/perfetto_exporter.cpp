@@ -1,6 +1,7 @@
 #include "export/perfetto_exporter.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "analysis/derived/running_kernels.h"

@@ -20,8 +20,8 @@ constexpr Time kIntervalForOneGpu = kMillisecond;  // CUPTI takes over 100 us to
 constexpr Time kSamplesPerRead = 200;
 constexpr Time kLongestReadPeriod = 200 * kMillisecond;
 constexpr Time kNvmlPeriod = 250 * kMillisecond;
-constexpr std::chrono::seconds kStartTimeout{30};
-constexpr std::chrono::seconds kStopTimeout{5};
+constexpr std::chrono::seconds kCountersStartTimeout{30};
+constexpr std::chrono::seconds kCountersStopTimeout{5};
 
 struct MetricSource {
   std::int32_t CounterSample::* counter;
@@ -255,7 +255,8 @@ CounterSampler::CounterSampler(Settings settings) : shared_(std::make_shared<Sha
   start_background_thread("counters", [shared = shared_] { shared->run(); });
   if (!shared_->settings.uses_cupti) return;
   std::unique_lock lock(shared_->mutex);
-  if (shared_->changed.wait_for(lock, kStartTimeout, [this] { return shared_->has_started; }))
+  if (shared_->changed.wait_for(lock, kCountersStartTimeout,
+                                [this] { return shared_->has_started; }))
     return;
   lock.unlock();
   shared_->fail(Error("the driver does not answer", "See dmesg; a hung GPU needs a reboot."));
@@ -286,7 +287,8 @@ void CounterSampler::stop() {
   std::unique_lock lock(shared_->mutex);
   if (std::exchange(shared_->should_stop, true)) return;
   shared_->changed.notify_all();
-  shared_->changed.wait_for(lock, kStopTimeout, [this] { return !shared_->holds_counters; });
+  shared_->changed.wait_for(lock, kCountersStopTimeout,
+                            [this] { return !shared_->holds_counters; });
 }
 
 }  // namespace warptrace

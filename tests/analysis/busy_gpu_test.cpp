@@ -115,7 +115,7 @@ TEST(BusyGpu, AnUpdateIsTheSameKernelsOverArraysOfDifferentSizes) {
   const auto finding = [](bool sizes_differ) {
     Program p;
     for (int step = 0; step < 30; ++step) {
-      p.sketch.range("step", p.now, p.now + (8 * 12 + 1) * 5 * kUs);
+      p.sketch.range("step", p.now, p.now + 5 * kUs * (8 * 12 + 1));
       p.run(p.kernel(500, kTensorGemm), kMs);
       for (std::uint32_t parameter = 0; parameter < 12; ++parameter) {
         for (int pass = 0; pass < 8; ++pass)

@@ -28,7 +28,7 @@ def limits():
 
 
 def known_name(name):
-    return next((known for known in BOUNDS if name.startswith(known)), "product")
+    return next((known for known in BOUNDS if known in name), "product")
 
 
 def measured_by_ncu(program):

@@ -267,4 +267,4 @@ STANDIN_EXPORT Result cuptiActivityGetNumDroppedRecords(void* /*context*/, std::
 
 // NOLINTEND(readability-identifier-naming)
 
-std::uint64_t standin::cupti_time(std::int64_t monotonic) { return cupti().stamp(monotonic); }
+std::uint64_t standin::cupti_time(std::int64_t monotonic) { return ::cupti().stamp(monotonic); }

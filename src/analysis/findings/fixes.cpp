@@ -209,8 +209,7 @@ constexpr Wordings kWordings[] = {
      .any = "Call cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH).",
      .pytorch = "Call torch.set_float32_matmul_precision(\"high\") at the start. torch.autocast "
                 "with bfloat16 saves more still.",
-     .jax =
-         "Set jax_default_matmul_precision to \"tensorfloat32\", and drop precision=\"highest\".",
+     .jax = R"(Set jax_default_matmul_precision to "tensorfloat32", and drop precision="highest".)",
      .cupy = "Set CUPY_TF32=1 in the environment."},
     {.remedy = Remedy::kAllowTf32Convolutions,
      .any = "Give the convolutions CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION and cuBLAS "

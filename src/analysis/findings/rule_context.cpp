@@ -212,7 +212,6 @@ RuleContext::LongHostWork::LongHostWork(const RuleContext& context) {
 }
 
 RuleContext::Fusible::Fusible(const RuleContext& context) {
-  const Trace& trace = context.trace;
   const KernelClasses& classes = context.view.kernel_classes();
   if (!classes.may_have([](const KernelKind& kind) { return kind.role != KernelRole::kPlain; }))
     return;
@@ -221,19 +220,21 @@ RuleContext::Fusible::Fusible(const RuleContext& context) {
     std::size_t step = 0;
   };
   const Steps& steps = context.view.steps();
-  std::vector<Sequence> streams(trace.streams.size());
+  std::vector<Sequence> streams(context.trace.streams.size());
+  const auto take_groups = [&](std::vector<Index>& sequence) {
+    find_fusible_groups(context.trace, classes, sequence, groups);
+    sequence.clear();
+  };
   for (const Index index : context.operations()) {
-    const Operation& operation = trace.operations[index];
-    if (trace.work_of(operation).kind == WorkKind::kMemset) continue;
+    const Operation& operation = context.trace.operations[index];
+    if (context.trace.work_of(operation).kind == WorkKind::kMemset) continue;
     auto& [operations, step] = streams[operation.stream];
-    for (; step + 1 < steps.count() && issue_time(trace, operation) >= steps.issued(step).end;
-         ++step) {
-      find_fusible_groups(trace, classes, operations, groups);
-      operations.clear();
-    }
+    const Time issued = issue_time(context.trace, operation);
+    for (; step + 1 < steps.count() && issued >= steps.issued(step).end; ++step)
+      take_groups(operations);
     operations.push_back(index);
   }
-  for (const Sequence& rest : streams) find_fusible_groups(trace, classes, rest.operations, groups);
+  for (Sequence& rest : streams) take_groups(rest.operations);
 }
 
 // The worst instance's own call, or else the launch of its operation.

@@ -76,10 +76,9 @@ std::uint32_t tile_in(std::string_view name) {
 std::uint32_t short_alignment_in(std::string_view name, std::string_view precision) {
   constexpr std::string_view kMark = "_align";
   const std::size_t at = name.find(kMark);
-  if (at == std::string_view::npos) return 0;
+  if (at == std::string_view::npos || (precision != "tf32" && !precision.ends_with("16"))) return 0;
   name.remove_prefix(at + kMark.size());
-  const std::uint32_t element = precision == "tf32" ? 4 : (precision.ends_with("16") ? 2 : 0);
-  const std::uint32_t bytes = take_number(name) * element;
+  const std::uint32_t bytes = take_number(name) * (precision == "tf32" ? 4 : 2);
   return bytes < 16 ? bytes : 0;
 }
 

@@ -3,6 +3,8 @@
 
 #include "common.h"
 
+namespace {
+
 constexpr unsigned kSide = 16384;
 constexpr unsigned kCount = kSide * kSide;
 
@@ -33,6 +35,8 @@ __global__ void uncoalesced(const float* from, float* to) {
   const unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
   to[at % kSide * kSide + at / kSide] = from[at];
 }
+
+}  // namespace
 
 int main(int /*argc*/, char** argv) {
   constexpr int kProductSide = 8192;
