@@ -256,6 +256,13 @@ for (const [mode, start] of [
       await expectText(page, ".gpu", "mean 25%");
     });
 
+    test("counters are plots, and kernels have their bounds", async (context) => {
+      const page = await open(context, await start(`${ROOT}/tests/fixtures/format-1.5.wtr`));
+      await page.mouse.move(...(await pointIn(page, "tensor pipe", 0.15)));
+      await expectText(page, ".tooltip", "tensor pipe: 0%");
+      await expectText(page, "tr", /uncoalesced.*12%4%latency/);
+    });
+
     test("themes and the list of keys", async (context) => {
       const page = await open(context, await start(CONCURRENT));
       await page.keyboard.press("t");
