@@ -36,4 +36,8 @@ void TraceClock::calibrate() {
   nanoseconds_per_cycle = static_cast<std::uint64_t>(std::ldexp(rate, 32));
 }
 
+void TraceClock::restart() {
+  nanoseconds_per_cycle = std::exchange(*this, start()).nanoseconds_per_cycle;
+}
+
 }  // namespace warptrace

@@ -23,6 +23,9 @@ struct TraceClock {
   // start(). It waits if that was under 10 ms ago, so do other set-up work in between.
   void calibrate();
 
+  // Starts again from now, at the same rate.
+  void restart();
+
   Time now() const {
 #ifdef __x86_64__
     if (nanoseconds_per_cycle != 0) {

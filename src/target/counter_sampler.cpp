@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/clock_pair.h"
 #include "base/text.h"
 #include "nvidia/cupti_search.h"
 #include "nvidia/nvml_gpu.h"
@@ -139,6 +140,7 @@ struct CounterSampler::Shared {
   std::condition_variable changed;
   std::vector<Gpu> gpus;  // as NVML lists them
   std::vector<std::string> failures;
+  std::optional<Time> origin;  // of the recording, on the clock of `settings`
   std::uint64_t overflows = 0;
   bool has_started = false;
   bool should_stop = false;
@@ -168,7 +170,10 @@ struct CounterSampler::Shared {
   void hand_over(std::size_t gpu, std::span<const CounterSample> samples) {
     const CaptureSettings& capture = settings.capture;
     const std::lock_guard lock(mutex);
-    for (const CounterSample& sample : samples) {
+    if (!origin) return;
+    for (CounterSample sample : samples) {
+      sample.start -= *origin;
+      sample.end -= *origin;
       if (sample.start >= capture.delay && sample.end - capture.delay < capture.duration)
         append(gpus[gpu].samples, sample);
     }
@@ -263,6 +268,13 @@ CounterSampler::CounterSampler(Settings settings) : shared_(std::make_shared<Sha
 }
 
 CounterSampler::~CounterSampler() { stop(); }
+
+void CounterSampler::begin(const TraceClock& clock) {
+  const std::lock_guard lock(shared_->mutex);
+  const auto [own, theirs] = read_together([this] { return shared_->settings.capture.clock.now(); },
+                                           [&clock] { return clock.now(); });
+  shared_->origin = own - theirs;
+}
 
 std::vector<std::string> CounterSampler::drain(BatchBuilder& builder) {
   const std::lock_guard lock(shared_->mutex);

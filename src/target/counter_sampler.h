@@ -33,6 +33,9 @@ class CounterSampler {
   CounterSampler& operator=(const CounterSampler&) = delete;
   ~CounterSampler();
 
+  // Keeps the samples from now on, with their times on that clock.
+  void begin(const TraceClock& clock);
+
   // Adds the samples and the notices since the last call. Returns what the user should hear now.
   std::vector<std::string> drain(BatchBuilder& builder);
 

@@ -50,8 +50,8 @@ class Recorder {
 
   ExitStatus run() {
     survey_machine();
-    spool_ = std::make_unique<SpoolFolder>(request_.settings);
     start_counters();
+    spool_ = std::make_unique<SpoolFolder>(request_.settings);
     ChildProcess program(with_collector(request_.command));
     ChildProcess::leave_streams_to_it();
     while_recording([&] { write_own_chunk(false); });
@@ -115,6 +115,8 @@ class Recorder {
     if (!request_.counters && !uses_nvml) return;
     counters_.emplace(CounterSampler::Settings{request_.settings, request_.counters,
                                                request_.counter_interval, uses_nvml});
+    request_.settings.clock.restart();  // that may have taken seconds, which are not the program's
+    counters_->begin(request_.settings.clock);
     take_counters();
   }
 

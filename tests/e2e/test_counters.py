@@ -2,6 +2,7 @@
 
 import csv
 import re
+import time
 
 import pytest
 
@@ -39,6 +40,14 @@ def test_counters_give_a_kernel_its_bound_and_reach_the_exports(warptrace):
     assert 0 < len(exported(warptrace, "--to", "100ms")) < len(rows)
     warptrace.run("export", "run.wtr", "-o", "run.pftrace")
     assert b"issue rate, %" in (warptrace.folder / "run.pftrace").read_bytes()
+
+
+def test_the_time_that_counters_take_to_start_is_not_the_programs(warptrace):
+    before = time.time_ns()
+    run = record(warptrace, "slow")
+    assert run.report["run"]["started_unix_ns"] > before + 1e9
+    first, *_ = exported(warptrace)
+    assert 0 <= int(first["start_ns"]) <= int(first["duration_ns"]) + run.gpu["start_ns"]
 
 
 def test_without_the_option_nvml_gives_means_but_no_bound(warptrace):

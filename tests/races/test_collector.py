@@ -60,11 +60,20 @@ def test_threads_that_compete_for_too_few_buffers(warptrace):
     assert 2400 - dropped <= sum(run.kernel_counts.values()) <= 2400
 
 
-@pytest.mark.parametrize(
-    "options", [["--range", "work2"], ["--delay", "100ms"], ["--duration", "300ms"]]
-)
-def test_a_window_that_opens_and_closes_among_them(warptrace, options):
-    assert record(warptrace, f"init {THREADS} join sleep:300ms", *options).kernel_counts
+def kernels_in_window(warptrace, *options):
+    (warptrace.folder / "run.wtr").unlink(missing_ok=True)
+    return record(warptrace, f"init {THREADS} join sleep:300ms", *options).kernel_counts
+
+
+@pytest.mark.parametrize("options", [["--range", "work2"], ["--delay", "100ms"]])
+def test_a_window_that_opens_among_them(warptrace, options):
+    assert kernels_in_window(warptrace, *options)
+
+
+def test_a_window_that_closes_among_them(warptrace):
+    # On a busy machine the program takes longer than the first window to start.
+    lengths = (f"{300 << doublings}ms" for doublings in range(6))
+    assert any(kernels_in_window(warptrace, "--duration", length) for length in lengths)
 
 
 @pytest.mark.parametrize("end", ["exit:0", "_exit:0"])

@@ -2,6 +2,7 @@
 // bandwidth.
 //   STANDIN_COUNTERS=NUMBER     the status with which it refuses to start
 //                   =wsl        it does not support its GPU, because of WSL
+//                   =slow       it takes a second to start
 //                   =overflows  its buffer does so once
 //                   =fails      decoding does, from the third time on
 #include <algorithm>
@@ -42,7 +43,6 @@ constexpr Status kOk = Status::kSuccess;
 
 // NOLINTBEGIN(readability-identifier-naming)
 
-STANDIN_EXPORT Status cuptiProfilerInitialize(Initialize* /*call*/) { return kOk; }
 STANDIN_EXPORT Status cuptiProfilerHostInitialize(OpenHost* /*call*/) { return kOk; }
 STANDIN_EXPORT Status cuptiProfilerHostDeinitialize(CloseHost* /*call*/) { return kOk; }
 STANDIN_EXPORT Status cuptiProfilerHostGetConfigImage(GetConfig* /*call*/) { return kOk; }
@@ -53,6 +53,11 @@ STANDIN_EXPORT Status cuptiPmSamplingGetCounterAvailability(GetAvailability* /*c
 STANDIN_EXPORT Status cuptiPmSamplingCounterDataImageInitialize(ClearData* /*call*/) { return kOk; }
 STANDIN_EXPORT Status cuptiPmSamplingStop(SessionCommand* /*call*/) { return kOk; }
 STANDIN_EXPORT Status cuptiPmSamplingDisable(SessionCommand* /*call*/) { return kOk; }
+
+STANDIN_EXPORT Status cuptiProfilerInitialize(Initialize* /*call*/) {
+  if (is("slow")) warptrace::sleep_for(warptrace::kSecond);
+  return kOk;
+}
 
 STANDIN_EXPORT Status cuptiProfilerDeviceSupported(DeviceSupported* call) {
   call->architecture = call->virtual_gpu = call->confidential_computing = kSupported;
