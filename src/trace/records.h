@@ -249,7 +249,7 @@ enum class ThreadState : std::uint32_t {
 struct StackSample {
   Time start = 0;
   Time end = 0;
-  // In a Trace, it belongs to the nearest traced process from its own upwards, if there is one.
+  // In a Trace, it belongs to the process that it works for: see stacks/sample_owners.h.
   Index thread = 0;
   std::uint32_t pid = 0;
   std::uint32_t parent_pid = 0;

@@ -81,9 +81,10 @@ def test_children_are_sampled_as_part_of_their_parent(warptrace, python):
         f"where source_line = {line} and state = 'asleep' group by 1, 2 order by 2",
     )
     assert len(asleep) == 2
-    forked = asleep[0]  # the spawned one imports the stand-in, and is traced itself
-    assert forked[0] == recording.report["processes"][0]["pid"] != forked[1]
-    assert forked[2] > 100_000_000
+    # The spawned one imports the stand-in, and so is traced itself, but has no GPU work.
+    for pid, own_pid, time in asleep:
+        assert pid == recording.report["processes"][0]["pid"] != own_pid
+        assert time > 100_000_000
 
 
 def test_a_hang_names_the_lines_that_its_threads_stand_at(warptrace):

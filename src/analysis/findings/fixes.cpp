@@ -108,7 +108,7 @@ constexpr Wordings kWordings[] = {
      .pytorch = "Give the DataLoader num_workers=8, or as many as you have cores to spare (in "
                 "Transformers, dataloader_num_workers)."},
     {.remedy = Remedy::kSpeedUpWorkers,
-     .any = "Raise the DataLoader's num_workers if you have cores to spare, or make that line "
+     .any = "Raise the DataLoader's num_workers if you have cores to spare, or make the loading "
             "cheaper: do its work once beforehand, or on the GPU."},
     {.remedy = Remedy::kPassBatchesFaster,
      .any = "If it happens as an epoch begins, set persistent_workers=True. Otherwise raise "

@@ -68,15 +68,17 @@ void HostWork::explain_workers(Account& account, Time time) const {
   const Interval all{stretches_.front().start, stretches_.back().end};
   TimeByStack loading;
   Time busy = 0;
+  bool saw_workers = false;
   for (const Index thread : samples_.threads_of(process)) {
     samples_.for_each(thread, all, [&](const StackSample& sample, Time part) {
-      if (sample.pid == trace.processes[process].identity.pid ||
-          samples_.activity_of(sample) != Activity::kLoadingData)
-        return;
+      if (sample.pid == trace.processes[process].identity.pid) return;
+      saw_workers = true;
+      if (samples_.activity_of(sample) != Activity::kLoadingData) return;
       accumulate(loading[sample.stack], part);
       accumulate(busy, part);
     });
   }
+  if (!saw_workers) return;
   // With the workers mostly idle, the time goes in the way of a batch to the main process.
   const Time at_once = (busy + duration(all) / 2) / std::max<Time>(duration(all), 1);
   std::vector<LineShare> theirs = view_.call_sites().places(rescaled(loading, time));

@@ -16,7 +16,9 @@ ProcessKey key_for(const Identity& source, std::uint32_t pid) {
 
 class SampleOwners {
  public:
-  explicit SampleOwners(TraceDraft& trace) : trace_(trace) {
+  explicit SampleOwners(TraceDraft& trace) : trace_(trace), uses_gpu_(trace.processes.size()) {
+    for (const Operation& operation : trace.operations)
+      uses_gpu_[trace.process_of(operation)] = true;
     for (Index index = 0; index < trace.processes.size(); ++index) {
       const Identity& identity = trace.processes[index].identity;
       if (identity.role == Role::kProgram) traced_[key_for(identity, identity.pid)] = index;
@@ -48,16 +50,21 @@ class SampleOwners {
     const Identity& source = source_of(sample);
     if (source.role != Role::kRecorder) return kNone;
     ProcessKey key = key_for(source, sample.pid);
+    Index nearest = kNone;
     for (int generation = 0; generation < kMaxGenerations; ++generation) {
-      if (const auto traced = traced_.find(key); traced != traced_.end()) return traced->second;
+      if (const auto traced = traced_.find(key); traced != traced_.end()) {
+        if (uses_gpu_[traced->second]) return traced->second;
+        if (nearest == kNone) nearest = traced->second;
+      }
       const auto parent = parents_.find(key);
       if (parent == parents_.end()) break;
       key = key_for(source, parent->second);
     }
-    return kNone;
+    return nearest;
   }
 
   TraceDraft& trace_;
+  std::vector<bool> uses_gpu_;  // by process
   std::map<ProcessKey, Index> traced_;
   std::map<ProcessKey, std::uint32_t> parents_;
   std::map<std::pair<Index, std::uint64_t>, Index> threads_;  // by process and id

@@ -68,15 +68,16 @@ def train(steps):
         done.get()
 
 
-if sys.argv[1] == "train":
-    train(2000)
-elif sys.argv[1] == "operators":
-    for _ in range(5):
-        step()
-else:
-    forward, backward = launcher("forward", 1_000_000), launcher("backward", 1_000_000)
-    for _ in torch.utils.data.DataLoader(Loaded(), num_workers=int(sys.argv[1])):  # loop
-        forward()
-        backward()
-        synchronize()
-synchronize()
+if __name__ == "__main__":  # from Python 3.14 on, workers import this file
+    if sys.argv[1] == "train":
+        train(2000)
+    elif sys.argv[1] == "operators":
+        for _ in range(5):
+            step()
+    else:
+        forward, backward = launcher("forward", 1_000_000), launcher("backward", 1_000_000)
+        for _ in torch.utils.data.DataLoader(Loaded(), num_workers=int(sys.argv[1])):  # loop
+            forward()
+            backward()
+            synchronize()
+    synchronize()
