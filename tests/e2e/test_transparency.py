@@ -94,9 +94,9 @@ def test_kill_of_the_whole_job_during_a_hang(warptrace):
 
 
 def test_killed_recorder_leaves_the_program_running(warptrace):
-    process = warptrace.start_recording(
-        *app("init repeat:100 launch:k:1:1us sleep:20ms done say:finished")
-    )
+    # It waits at "cat" until finish() ends its input.
+    steps = "init launch:k:1:1us cat repeat:100 launch:k:1:1us sleep:20ms done say:finished"
+    process = warptrace.start_recording(*app(steps))
     warptrace.wait_until(lambda run: run.kernel_counts)
     process.kill()
     run = warptrace.finish(process)
