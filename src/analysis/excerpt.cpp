@@ -1,6 +1,7 @@
 #include "analysis/excerpt.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -10,6 +11,16 @@
 namespace warptrace {
 namespace {
 
+// Live bytes are counted from an allocator's last totals, so this is the earliest that any needs.
+Time last_totals_before(const Trace& trace, Time time) {
+  std::map<Index, Time> last;  // by stream
+  for (const AllocatorTotals& totals : trace.allocator_totals) {
+    if (totals.time <= time) last[totals.stream] = totals.time;
+  }
+  for (const auto& [stream, own] : last) time = std::min(time, own);
+  return time;
+}
+
 // Which rows the excerpt keeps.
 class RowFilter {
  public:
@@ -18,7 +29,9 @@ class RowFilter {
         scope_(view.scope()),
         call_kinds_(classify_calls(trace_.strings)),
         launches_(trace_.calls.size()),
-        holds_work_(trace_.ranges.size()) {
+        holds_work_(trace_.ranges.size()),
+        blocks_(view.memory_blocks()),
+        tensors_from_(last_totals_before(trace_, scope_.window().start)) {
     const RangeInstances& instances = view.range_instances();
     RangeInstances::Membership last;
     for (const Operation& operation : trace_.operations) {
@@ -52,6 +65,14 @@ class RowFilter {
   }
 
   bool keeps(const Allocation& allocation) const { return allocation.time < scope_.window().end; }
+  bool keeps(const AllocatorTotals& totals) const {
+    return totals.time >= tensors_from_ && totals.time < scope_.window().end;
+  }
+  bool keeps(const TensorAllocation& row) const {
+    if (row.time >= tensors_from_) return row.time < scope_.window().end;
+    const auto index = static_cast<Index>(&row - trace_.tensor_allocations.begin());
+    return row.bytes > 0 && blocks_.tensor(index).end >= tensors_from_;
+  }
   bool keeps(const GraphNode& node) const { return node.time < scope_.window().end; }
   bool keeps(const auto& row) const { return scope_.clip(row).has_value(); }
 
@@ -62,6 +83,8 @@ class RowFilter {
   std::vector<bool> launches_;    // by call
   std::vector<bool> holds_work_;  // by range
   std::set<std::pair<Index, std::uint32_t>> correlations_;
+  const MemoryBlocks& blocks_;
+  Time tensors_from_;  // of those before, only the ones that are still live matter
 };
 
 }  // namespace

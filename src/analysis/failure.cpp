@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "analysis/findings/fixes.h"
 #include "analysis/gpu_faults.h"
@@ -93,26 +92,11 @@ class FailureFinder {
                       rank_of(trace_.process_of(*call)), place_of(call->stack, duration(*call))};
   }
 
-  // An allocator that is refused frees its cache and tries again, and a search for the largest
-  // batch goes on with a smaller one. So it counts only as about the last thing that a process did.
   std::optional<RunFailure> out_of_memory() const {
-    constexpr std::uint32_t kNoMemory = 2;
     constexpr std::uint64_t kMaxLaunchesAfter = 16;
     if (ending_.is_success() || ending_.was_asked_to_stop()) return std::nullopt;
-    const std::vector<CallKind> kinds = classify_calls(trace_.strings);
-    std::vector<std::uint64_t> launches_after(trace_.processes.size());
-    std::size_t recovered = 0;
-    for (const Call& call : std::views::reverse(trace_.calls)) {
-      std::uint64_t& launches = launches_after[trace_.process_of(call)];
-      if (launches > kMaxLaunchesAfter) continue;
-      const CallKind kind = kinds[call.name];
-      if (call.result == kNoMemory && (ending_.is_known() || launches == 0))
-        return describe_out_of_memory(call);
-      launches += kind == CallKind::kKernelLaunch || kind == CallKind::kGraphLaunch ? 1U : 0U;
-      recovered += launches > kMaxLaunchesAfter ? 1U : 0U;
-      if (recovered == trace_.processes.size() - (recorder_of(trace_) != nullptr ? 1 : 0)) break;
-    }
-    return std::nullopt;
+    const auto refusal = find_last_refusal(trace_, ending_.is_known() ? kMaxLaunchesAfter : 0);
+    return refusal ? std::optional(describe_out_of_memory(*refusal)) : std::nullopt;
   }
 
   std::optional<RunFailure> gpu_hang() const {
@@ -243,16 +227,24 @@ class FailureFinder {
     return "at " + format_duration(time - trace_.origin);
   }
 
-  RunFailure describe_out_of_memory(const Call& call) const {
-    const std::string_view name = trace_.text(call.name);
-    const bool is_on_host = contains(name, "Host");
-    return {kOutOfMemory,
-            concat(is_on_host ? "Pinned host memory" : "The GPU's memory", " ran out: ", name,
-                   " failed ", describe_moment(call.end),
-                   ending_.is_known() ? ", and the program " + ending_.describe() : "", "."),
-            is_on_host ? "Pin less memory, or free it sooner."
-                       : fix_for(Remedy::kOutOfMemory, view_.traits()),
-            rank_of(trace_.process_of(call)), place_of(call.stack, duration(call))};
+  RunFailure describe_out_of_memory(const Refusal& refusal) const {
+    std::string_view asker = refusal.call.empty() ? "a request" : refusal.call;
+    if (refusal.is_pytorchs) asker = "PyTorch's request";
+    RunFailure failure{
+        kOutOfMemory,
+        concat(refusal.is_on_host ? "Pinned host memory" : "The GPU's memory", " ran out: ", asker,
+               refusal.bytes ? " for " + format_bytes(*refusal.bytes) : "", " failed ",
+               describe_moment(refusal.time),
+               ending_.is_known() ? ", and the program " + ending_.describe() : "", "."),
+        refusal.is_on_host ? "Pin less memory, or free it sooner."
+                           : fix_for(Remedy::kOutOfMemory, view_.traits()),
+        rank_of(refusal.process), place_of(refusal.stack, 0)};
+    if (refusal.is_on_host || refusal.device == kNone) return failure;
+    const MemoryShortage& shortage =
+        failure.memory.emplace(explain_shortage(view_, refusal, steps_ != nullptr));
+    if (!shortage.explanation.empty()) failure.message += " " + shortage.explanation;
+    failure.fix = shortage.fix;
+    return failure;
   }
 
   RunFailure describe_gpu_hang(const Operation& stuck, Time since, Time length) const {

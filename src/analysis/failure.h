@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/memory/shortage.h"
 #include "analysis/trace_view.h"
 
 namespace warptrace {
@@ -16,6 +17,7 @@ struct RunFailure {
   std::string fix;
   std::optional<std::int32_t> rank;
   std::vector<LineShare> where;
+  std::optional<MemoryShortage> memory;  // if a GPU's has run out
 };
 
 // `steps` tell how long a silence is usual, and may be null.

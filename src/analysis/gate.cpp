@@ -35,14 +35,16 @@ double kernels_of(const WorkSummary& work) {
   return count;
 }
 
+// Live bytes, unless one of the runs shows only the size of a pool.
 std::optional<GatedFigure> peak_memory(const Report& before, const Report& after) {
-  const auto peak = [](const Report& report) {
-    return std::ranges::max(report.devices, {}, &DeviceSummary::peak_memory).peak_memory;
+  const GpuMemory* old_gpu = before.memory.fullest();
+  const GpuMemory* new_gpu = after.memory.fullest();
+  if (old_gpu == nullptr || new_gpu == nullptr) return std::nullopt;
+  const bool are_live = old_gpu->closed_pool.empty() && new_gpu->closed_pool.empty();
+  const auto peak = [are_live](const GpuMemory& gpu) {
+    return static_cast<double>(are_live ? gpu.peak.live : gpu.most_allocated);
   };
-  const auto old_peak = peak(before);
-  const auto new_peak = peak(after);
-  if (!old_peak || !new_peak) return std::nullopt;
-  return GatedFigure{"peak memory", static_cast<double>(*old_peak), static_cast<double>(*new_peak)};
+  return GatedFigure{"peak memory", peak(*old_gpu), peak(*new_gpu)};
 }
 
 }  // namespace

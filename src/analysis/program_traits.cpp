@@ -26,6 +26,7 @@ ProgramTraits::ProgramTraits(const Trace& trace) {
     uses_torch_compile = known == std::begin(kFrameworks);
     return;
   }
+  if (!trace.allocator_totals.empty()) framework = Framework::kPyTorch;
 }
 
 }  // namespace warptrace

@@ -48,9 +48,9 @@ bool can_show_causes(const Trace& trace) {
 
 void add_readings(const TraceView& view, Report& report) {
   const Interval window = view.scope().window();
-  const auto peaks = view.allocated_bytes().peaks_in(window);
   const auto add_to = [&](DeviceSummary& device) {
-    device.peak_memory = peaks[device.device];
+    if (const GpuMemory* memory = report.memory.find(device.device))
+      device.peak_memory = memory->most_allocated;
     device.sampled_device = sampled_device_of(view.trace(), device.device);
     device.counters = mean_counters(view.trace(), device.device, device.span);
   };
@@ -148,6 +148,10 @@ Report make_report(const TraceView& view, Depth depth) {
     tasks.emplace_back([&] { report.critical_path = critical_path_of(view); });
     add_tasks_for_steps(view, in_steps, tasks);
   }
+  tasks.emplace_back([&] {
+    view.memory_blocks();  // while the steps are being found
+    report.memory = summarize_memory(view, report.has_causes && view.steps().count() > 0);
+  });
   run_in_parallel(tasks);
 
   const Steps* steps = in_steps.device_steps > 0 ? &view.steps() : nullptr;
@@ -156,10 +160,18 @@ Report make_report(const TraceView& view, Depth depth) {
   add_readings(view, report);
   if (report.has_causes) add_causes(view, report);
   const bool is_judged = report.has_causes || (depth == Depth::kCauses && !report.omits_work);
-  conclude(report, is_judged ? find_findings(view, report.devices,
-                                             report.in_steps ? report.in_steps->devices
-                                                             : std::vector<DeviceSummary>())
-                             : Findings());
+  Findings findings;
+  if (is_judged) {
+    findings =
+        find_findings(view, report.devices,
+                      report.in_steps ? report.in_steps->devices : std::vector<DeviceSummary>());
+    // The tensors that a fragmented cache lies between need not be wrong to have been kept.
+    const bool is_fragmented =
+        report.failure && report.failure->memory && report.failure->memory->cause == kFragmentation;
+    if (std::optional<Finding> leak = memory_leak(view, report.memory); leak && !is_fragmented)
+      findings.list.push_back(*std::move(leak));
+  }
+  conclude(report, std::move(findings));
   return report;
 }
 

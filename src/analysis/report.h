@@ -63,6 +63,7 @@ struct Report : WorkSummary {
   std::optional<RunFailure> failure;
   Verdict verdict;
   std::vector<Telemetry> telemetry;
+  MemorySummary memory;
 
   // What the verdict and the screen are about.
   const WorkSummary& judged_work() const {

@@ -65,6 +65,7 @@ bool ReportMerger::add(const std::string& file, Report report, std::optional<Tim
   merged_.processes.insert(merged_.processes.end(), report.processes.begin(),
                            report.processes.end());
   std::ranges::move(report.devices, std::back_inserter(merged_.devices));
+  merged_.memory.add(std::move(report.memory), file);
   for (Telemetry& gpu : report.telemetry) {
     gpu.file = file;
     merged_.telemetry.push_back(std::move(gpu));

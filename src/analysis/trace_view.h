@@ -4,13 +4,14 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/derived/allocated_bytes.h"
 #include "analysis/derived/blockers.h"
 #include "analysis/derived/dependencies.h"
 #include "analysis/derived/idle_causes.h"
 #include "analysis/derived/range_instances.h"
 #include "analysis/kernels/counter_means.h"
 #include "analysis/kernels/kernel_classes.h"
+#include "analysis/memory/growth.h"
+#include "analysis/memory/memory_levels.h"
 #include "analysis/program_traits.h"
 #include "analysis/selection.h"
 #include "analysis/stacks/host_rests.h"
@@ -75,7 +76,12 @@ class TraceView {
   const Dependencies& dependencies() const { return dependencies_.get(trace_); }
   const Blockers& blockers() const { return blockers_.get(trace_, dependencies()); }
   const IdleCauses& idle_causes() const { return idle_causes_.get(trace_, dependencies()); }
-  const AllocatedBytes& allocated_bytes() const { return allocated_bytes_.get(trace_); }
+  const MemoryBlocks& memory_blocks() const {
+    return memory_blocks_.get(trace_, traits(), call_sites());
+  }
+  void for_each_memory_level(const std::function<void(const MemoryLevel&)>& visit) const {
+    warptrace::for_each_memory_level(trace_, memory_blocks(), scope_.window(), visit);
+  }
   const ProgramTraits& traits() const { return traits_.get(trace_); }
   const CodePreparation& code_preparation() const {
     return code_preparation_.get(trace_, dependencies(), host_samples());
@@ -86,6 +92,9 @@ class TraceView {
 
   // These need steps.
 
+  const MemoryGrowth& memory_growth() const {
+    return memory_growth_.get(trace_, memory_blocks(), call_sites(), steps());
+  }
   // From the start of the selection to the first of them.
   Interval start_up() const;
   // Their part of the view, for totals. It copies no events, and must not outlive this view.
@@ -118,7 +127,8 @@ class TraceView {
   Lazy<Dependencies> dependencies_;
   Lazy<Blockers> blockers_;
   Lazy<IdleCauses> idle_causes_;
-  Lazy<AllocatedBytes> allocated_bytes_;
+  Lazy<MemoryBlocks> memory_blocks_;
+  Lazy<MemoryGrowth> memory_growth_;
   Lazy<ProgramTraits> traits_;
   Lazy<CodePreparation> code_preparation_;
   Lazy<Steps> steps_;

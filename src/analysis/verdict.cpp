@@ -148,7 +148,9 @@ Verdict explain_no_finding(const Report& report, const DeviceSums& sums, double 
 std::string point_at_main_kernel(const Report& report, const DeviceSums& sums) {
   const std::vector<KernelTotal>& kernels = report.judged_work().kernels;
   if (!report.has_causes || kernels.empty() || report.failure ||
-      (!report.findings.empty() && report.findings.front().saving.value_or(0) != 0))
+      std::ranges::any_of(report.findings, [](const Finding& finding) {
+        return finding.saving.value_or(0) != 0 || finding.leaked_per_step != 0;
+      }))
     return "";
   const KernelTotal& kernel = kernels.front();
   // A collective mostly waits for other ranks, and hangs when ncu replays it alone.

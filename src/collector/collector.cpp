@@ -117,9 +117,10 @@ void Collector::start_tracer() {
   };
   try {
     if (!environment(kCheckLaunchesVariable).empty())
-      checker_.emplace(ranges_, settings_.clock, [this] { save_now(); });
+      checker_.emplace(ranges_, settings_.clock, [this] { save_now(Saving::kAll); });
     Tracer& tracer =
-        Tracer::start({settings_, window_, outbox_, wakeup_, checker_ ? &*checker_ : nullptr});
+        Tracer::start({settings_, window_, outbox_, wakeup_, checker_ ? &*checker_ : nullptr,
+                       [this] { save_now(Saving::kFinished); }});
     tracer_ = &tracer;
     tracer.follow_window();
   } catch (const CuptiInUse&) {
@@ -133,11 +134,12 @@ void Collector::start_tracer() {
   }
 }
 
-void Collector::save_now() {
-  must_save_ = true;
+void Collector::save_now(Saving what) {
+  must_save_ = what;
   wakeup_.notify();
-  const Time deadline = monotonic_time() + kExitDeadline;
-  while (must_save_ && !done_ && monotonic_time() < deadline) sleep_for(200 * kMicrosecond);
+  const Time deadline = monotonic_time() + (what == Saving::kAll ? kExitDeadline : kWritePeriod);
+  while (must_save_ != Saving::kNothing && !done_ && monotonic_time() < deadline)
+    sleep_for(200 * kMicrosecond);
 }
 
 // It may run in a signal handler, so the work is left to our thread, and we only wait.
@@ -162,13 +164,13 @@ void Collector::run() {
     wakeup_.wait(is_busy ? std::min(due - now, kReadPeriod) : due - now);
     if (exiting_) break;
     Tracer* tracer = tracer_;
-    if (must_save_ && tracer != nullptr) {
+    if (must_save_ != Saving::kNothing && tracer != nullptr) {
       guarded([&] {
-        tracer->flush(true);
+        tracer->flush(must_save_ == Saving::kAll);
         read_returned();
         write_batch(false);
       });
-      must_save_ = false;
+      must_save_ = Saving::kNothing;
     }
     guarded([this] { read_returned(); });
     if (monotonic_time() < due && (tracer == nullptr || !tracer->runs_short())) continue;
@@ -218,7 +220,7 @@ void Collector::write_last_batch() {
 
 // Returns whether GPU work is unfinished.
 bool Collector::write_batch(bool last) {
-  if (Tracer* tracer = tracer_) tracer->collect();
+  if (Tracer* tracer = tracer_) tracer->collect(last);
   if (checker_) checker_->drain(outbox_);
   ranges_.drain(outbox_, last);
   Batch& rows = outbox_.rows();

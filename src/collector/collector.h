@@ -31,12 +31,14 @@ class Collector {
   RangeLog& ranges() { return ranges_; }
 
  private:
+  enum class Saving : std::uint8_t { kNothing, kFinished, kAll };
+
   Collector(const std::string& folder, CaptureSettings settings, SourceId source);
 
   static void on_exit();
   void announce_process();
   void start_tracer();
-  void save_now();
+  void save_now(Saving what);
   void run();
   bool take_round();
   void read_returned();
@@ -58,7 +60,7 @@ class Collector {
 
   Wakeup wakeup_;
   std::atomic<bool> exiting_ = false;
-  std::atomic<bool> must_save_ = false;
+  std::atomic<Saving> must_save_ = Saving::kNothing;
   std::atomic<bool> done_ = false;
 
   // For the collector's thread alone, once it has started.

@@ -28,7 +28,8 @@ bool is_watched(const CallCatalog::Entry& call, const TracerContext& context) {
   return (call.is_essential() && context.settings.is_limited()) ||
          (context.checker != nullptr && LaunchChecker::is_about(call)) ||
          call.name == "cudaDeviceReset" || call.name.starts_with("cuProfilerSt") ||
-         WaitLog::is_about(call) || Switches::extra_for(call.name) != Switches::Extra::kNothing;
+         WaitLog::is_about(call) || RefusalLog::is_about(call) ||
+         Switches::extra_for(call.name) != Switches::Extra::kNothing;
 }
 
 }  // namespace
@@ -108,6 +109,7 @@ Tracer& Tracer::start(const TracerContext& context) {
 void Tracer::abandon() {
   active = nullptr;
   TorchOperators::abandon();
+  TensorLog::abandon();
 }
 
 Tracer::Tracer(const TracerContext& context, cupti::Functions cupti, cupti::Subscriber subscriber)
@@ -214,6 +216,7 @@ void Tracer::on_watched_call(const CallCatalog::Entry& entry, Interest& interest
   if (WaitLog::is_about(entry)) waits_.on_call(entry, call);
   if (context_.checker != nullptr && LaunchChecker::is_about(entry))
     context_.checker->on_call(entry, call);
+  if (RefusalLog::is_about(entry) && RefusalLog::is_refusal(call)) on_refusal(entry, call);
   if (call.site != cupti::kApiEnter) return;
   // The callback stays on although it has done its job. Switched off between a call's entry and
   // its exit, CUPTI takes all later calls on that thread for nested ones and stops recording them.
@@ -236,6 +239,15 @@ void Tracer::on_watched_call(const CallCatalog::Entry& entry, Interest& interest
     starts ? window.range_opened(cupti_clock.now()) : window.range_closed(cupti_clock.now());
     follow_window();
   }
+}
+
+// A program in C++ may well abort next, and that would lose the one thing that explains it.
+void Tracer::on_refusal(const CallCatalog::Entry& entry, const cupti::CallbackData& call) {
+  constexpr Time kTimeBetweenSaves = kSecond;
+  refusals_.add(entry, call, stacks_.stack_of_call(call.correlation));
+  const Time now = cupti_clock.now();
+  if (!stacks_.has_python() && now - last_saved_refusal_.exchange(now) > kTimeBetweenSaves)
+    context_.save();
 }
 
 // Graphs are usually captured before the window opens, when CUPTI records no calls yet.
@@ -315,7 +327,7 @@ void Tracer::flush(bool forced) {
   dropped_by_cupti_ += dropped;
 }
 
-void Tracer::collect() {
+void Tracer::collect(bool is_last) {
   {
     const std::lock_guard lock(early_reading_);
     for (Buffer* buffer : pool_.lent()) reader_.read_early(*buffer, cupti_clock.now());
@@ -329,6 +341,7 @@ void Tracer::collect() {
 
   Outbox& outbox = context_.outbox;
   waits_.drain(outbox);
+  refusals_.drain(outbox);
   for (NodeBirth birth : nodes) {
     birth.node.thread = outbox.known_thread(birth.tid);
     outbox.rows().graph_nodes.push_back(birth.node);
@@ -340,7 +353,7 @@ void Tracer::collect() {
                                    .name = outbox.string(call.name)});
   }
   if (has_skipped_launches_.exchange(false)) outbox.add_property(property::kLaunchStacks, "first");
-  stacks_.drain(outbox);  // after all that refers to stacks
+  stacks_.drain(outbox, is_last);  // after all that refers to stacks
   for (const Message& message : messages) outbox.add_notice(message.id, message.text);
   outbox.count_dropped(dropped_by_us_.exchange(0));
   if (dropped_by_cupti_ > 0) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "collector/buffer_reader.h"
 #include "collector/call_catalog.h"
 #include "collector/launch_checker.h"
+#include "collector/memory/refusal_log.h"
 #include "collector/stacks/launch_storm.h"
 #include "collector/stacks/stack_log.h"
 #include "collector/switches.h"
@@ -27,7 +29,8 @@ struct TracerContext {
   Window& window;
   Outbox& outbox;
   Wakeup& short_of_buffers;
-  LaunchChecker* checker;  // null unless launches are to be checked
+  LaunchChecker* checker;      // null unless launches are to be checked
+  std::function<void()> save;  // has all that is finished written, and waits a little for that
 };
 
 // Drives CUPTI: sets it up, answers its callbacks and flushes it. There is one per
@@ -61,7 +64,7 @@ class Tracer {
   bool read_one_returned();
 
   // Adds all else that is not yet in the outbox.
-  void collect();
+  void collect(bool is_last);
   void describe_devices() { translator_.describe_devices(); }
 
   // For good. What is under way still arrives.
@@ -102,6 +105,7 @@ class Tracer {
   void on_call(cupti::Domain domain, std::uint32_t id, const cupti::CallbackData& call);
   void on_watched_call(const CallCatalog::Entry& entry, Interest& interest,
                        const cupti::CallbackData& call);
+  void on_refusal(const CallCatalog::Entry& entry, const cupti::CallbackData& call);
   void on_capture(const CallCatalog::Entry& call);
   void on_resource(std::uint32_t id, const cupti::ResourceData& resource);
   void on_graph_node(std::uint32_t id, const cupti::GraphData& graph);
@@ -119,6 +123,8 @@ class Tracer {
   BufferReader reader_;
   Switches switches_;
   WaitLog waits_;
+  RefusalLog refusals_{context_.settings.clock};
+  std::atomic<Time> last_saved_refusal_ = -kForever;
   LaunchStorm storm_{context_.settings.clock};
   std::atomic<bool> has_skipped_launches_ = false;
   std::vector<Interest> interests_;  // beside the catalog's entries

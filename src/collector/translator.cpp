@@ -262,10 +262,12 @@ void Translator::add_allocation(const cupti::Memory& record) {
       {.time = are_usable(record.time, record.time) ? trace_time(record.time) : now_,
        .address = record.address,
        .bytes = record.operation == cupti::kMemoryRelease ? -bytes : bytes,
+       .pool_bytes = record.pool_type == cupti::kLocalPool ? record.pool_bytes : 0,
        .correlation = record.correlation,
        .stream = outbox_.stream({.device = ordinal(record.device),
                                  .context = record.context == cupti::kNoId ? 0 : record.context,
                                  .id = record.is_async != 0 ? record.stream : kNone}),
+       .stack = record.correlation == 0 ? 0 : stack_of_call_(record.correlation),
        .kind = kind});
 }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/names.h"
 #include "columns/event_columns.h"
+#include "columns/memory_tables.h"
 #include "columns/report_tables.h"
 #include "columns/sample_table.h"
 #include "columns/stack_tables.h"
@@ -120,6 +121,7 @@ DataTable allocation_table(const TraceView& view) {
   columns.add("address", &Allocation::address)
       .add("bytes", &Allocation::bytes)
       .add("memory", [](const Allocation& row) { return word_for(row.kind); });
+  add_stack(columns, view, &Allocation::stack);
   return host_table("allocations", columns, view, trace.allocations);
 }
 
@@ -345,7 +347,8 @@ std::vector<DataTable> trace_tables(const TraceView& view, const Report* report)
           wait_table(view),         overhead_table(view),     process_table(view),
           stream_table(view),       warning_table(view),      finding_table(view, report),
           idle_table(view),         kernel_range_table(view), frame_table(view),
-          stack_sample_table(view), counter_table(view)};
+          stack_sample_table(view), counter_table(view),      tensor_table(view),
+          memory_level_table(view), all_owners_table(view)};
 }
 
 }  // namespace warptrace

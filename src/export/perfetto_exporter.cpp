@@ -63,6 +63,7 @@ class PerfettoExporter {
     if (!trace_.calls.empty()) zero_ = std::min(zero_, trace_.calls[0].start);
     if (!trace_.ranges.empty()) zero_ = std::min(zero_, trace_.ranges[0].start);
     if (!trace_.allocations.empty()) zero_ = std::min(zero_, trace_.allocations[0].time);
+    if (!trace_.allocator_totals.empty()) zero_ = std::min(zero_, trace_.allocator_totals[0].time);
     for (const Sample& sample : trace_.samples) zero_ = std::min(zero_, sample.time);
   }
 
@@ -232,12 +233,22 @@ class PerfettoExporter {
   }
 
   void write_memory() {
-    std::vector<TrackId> tracks(trace_.devices.size());
-    view_.allocated_bytes().for_each_in(scope_.window(), [&](const AllocatedBytes::Level& level) {
-      const Stream& stream = trace_.streams[level.stream];
-      TrackId& track = tracks[static_cast<Index>(stream.device)];
-      if (track == 0) track = out_.track(gpu_track(stream), "bytes allocated", -1, true);
-      out_.counter(track, level.time - zero_, static_cast<std::int64_t>(level.bytes));
+    struct Plot {
+      TrackId track = 0;
+      std::uint64_t bytes = 0;
+    };
+    std::vector<std::array<Plot, 3>> plots(trace_.devices.size());
+    view_.for_each_memory_level([&](const MemoryLevel& level) {
+      const auto write = [&](Plot& plot, const char* name, std::uint64_t bytes, bool is_telling) {
+        if (plot.track == 0 ? !is_telling : plot.bytes == bytes) return;
+        if (plot.track == 0)
+          plot.track = out_.track(gpu_track(trace_.streams[level.stream]), name, -1, true);
+        out_.counter(plot.track, level.time - zero_, static_cast<std::int64_t>(plot.bytes = bytes));
+      };
+      auto& [allocated, live, cached] = plots[trace_.device_of(level)];
+      write(allocated, "bytes allocated", level.allocated, true);
+      write(live, "bytes live", level.live, level.live != level.allocated);
+      write(cached, "bytes cached", level.cached, level.cached != 0);
     });
   }
 

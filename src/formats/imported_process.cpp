@@ -11,16 +11,9 @@ void ImportedProcess::add(const Operation& operation) {
   add_span(is_untimed ? rows().untimed : rows().operations, operation);
 }
 
-void ImportedProcess::add(EventRecord record, const Stream& on) {
-  record.stream = timeless_.stream(on);
-  timeless_.rows().event_records.push_back(record);
-  after_timeless();
-}
-
-void ImportedProcess::add(Allocation allocation, const Stream& on) {
-  allocation.stream = timeless_.stream(on);
-  timeless_.rows().allocations.push_back(allocation);
-  after_timeless();
+void ImportedProcess::add(TensorAllocation tensor, const Stream& on, std::uint64_t thread_id) {
+  tensor.thread = timeless_.thread(thread_id);
+  add(tensor, on);
 }
 
 void ImportedProcess::add(GraphNode node, std::uint64_t thread_id) {

@@ -30,8 +30,17 @@ class ImportedProcess : public BatchBuilder {
 
   // These have no time range by which a reader could skip them, so they share no batch with spans.
   // They refer to their stream or thread by value.
-  void add(EventRecord record, const Stream& on);
-  void add(Allocation allocation, const Stream& on);
+  template <class Row>
+  void add(Row row, const Stream& on) {
+    row.stream = timeless_.stream(on);
+    for_each_event_table(
+        [&]<class Table, class Own>(Table /*table*/, std::vector<Own>& rows) {
+          if constexpr (std::is_same_v<Own, Row>) rows.push_back(row);
+        },
+        timeless_.rows());
+    after_timeless();
+  }
+  void add(TensorAllocation tensor, const Stream& on, std::uint64_t thread_id);
   void add(GraphNode node, std::uint64_t thread_id);
 
   void close_events();

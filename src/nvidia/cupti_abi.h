@@ -244,7 +244,14 @@ struct Memory {
   std::uint32_t stream;
   const char* name;
   std::uint32_t is_async;
+  std::uint32_t padding;
+  std::uint32_t pool_type;
+  std::uint64_t pool_address;
+  std::uint64_t pool_release_threshold;
+  std::uint64_t pool_bytes;  // of a local pool
 };
+
+constexpr std::uint32_t kLocalPool = 1;
 
 struct Overhead {
   Kind kind;

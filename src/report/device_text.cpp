@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/memory_text.h"
 #include "report/telemetry_text.h"
 #include "report/wording.h"
 
@@ -133,12 +134,8 @@ void write_device(Page& page, const Report& report, const DeviceSummary& device,
                       format_share(device.hidden_communication, device.communication),
                       ") hidden behind other kernels"));
   }
-  if (device.peak_memory) {
-    const std::uint64_t capacity = device.properties.memory_bytes;
-    write_fact(page, "memory",
-               concat("at most ", format_bytes(*device.peak_memory), " allocated",
-                      capacity == 0 ? "" : " of " + format_bytes(capacity)));
-  }
+  if (const GpuMemory* memory = report.memory.find(device.device, device.file))
+    write_fact(page, "memory", describe_memory(*memory));
   if (const std::string counters = describe_counters(device.counters); !counters.empty())
     write_fact(page, "counters", counters + " (of the whole GPU)");
   for (const Telemetry& gpu : report.telemetry) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/memory_text.h"
 #include "report/place_text.h"
 #include "report/wording.h"
 
@@ -14,7 +15,9 @@ void write_list(Page& page, const std::vector<Finding>& findings, std::size_t mo
     const Finding& finding = findings[index];
     page.put(finding.id, Tone::kWarning)
         .put(": " + describe_saving(finding, whole, step), Tone::kStrong);
-    page.put("  worst at " + format_duration(finding.evidence.worst.start), Tone::kFaint)
+    page.put((finding.leaked_per_step > 0 ? "  from " : "  worst at ") +
+                 format_duration(finding.evidence.worst.start),
+             Tone::kFaint)
         .end_line();
     page.put("  ").wrap(finding.full_message(), 2);
     write_places(page, finding.where);
@@ -42,6 +45,7 @@ void write_failure(Page& page, const Report& report) {
       .wrap(failure.rank ? concat("Rank ", *failure.rank, ": ", failure.message) : failure.message,
             2);
   write_places(page, failure.where);
+  if (failure.memory) write_shortage(page, *failure.memory);
   page.put("  fix: ", Tone::kAccent).wrap(failure.fix, 7);
   if (report.run) page.gap();
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "columns/report_tables.h"
 #include "columns/words.h"
+#include "report/memory_json.h"
 #include "trace/properties.h"
 
 namespace warptrace {
@@ -154,24 +155,18 @@ void write_telemetry(JsonWriter& json, const Telemetry& gpu) {
   });
 }
 
-// Adds the row's members to the current object.
-void write_members(JsonWriter& json, const DataTable& table, std::span<const Cell> cells) {
-  for (std::size_t at = 0; at < cells.size(); ++at) {
-    if (!table.columns[at].key.empty()) write_cell(json.key(table.columns[at].key), cells[at]);
-  }
-}
-
 void write_where(JsonWriter& json, std::span<const LineShare> places) {
   constexpr std::size_t kMaxPlaces = 20;
-  json.key("where").objects(places.first(std::min(places.size(), kMaxPlaces)),
-                            [&](const LineShare& place) {
-                              write_source_line(json, place);
-                              json.field("ns", place.time);
-                              json.field("source", known(place.source));
-                              json.field("operator", known(place.operator_name));
-                              json.field("backward_ns", place.in_backward_pass);
-                              json.field("is_after", place.is_after);
-                            });
+  json.key("where").objects(
+      places.first(std::min(places.size(), kMaxPlaces)), [&](const LineShare& place) {
+        write_source_line(json, place);
+        json.field("ns", place.counts_bytes ? 0 : place.time);
+        json.field("source", known(place.source));
+        json.field("operator", known(place.operator_name));
+        json.field("backward_ns", place.counts_bytes ? 0 : place.in_backward_pass);
+        json.field("is_after", place.is_after);
+        json.field("bytes", known(place.bytes()));
+      });
 }
 
 void write_finding(JsonWriter& json, const Finding& finding) {
@@ -186,6 +181,8 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   json.field("step_saving_ns", finding.step_saving);
   write_where(json, finding.where);
   json.field("saving_is_lower_bound", finding.is_lower_bound);
+  json.field("leaked_bytes_per_step", known(finding.leaked_per_step));
+  json.field("full_at_step", finding.full_at_step);
 }
 
 void write_totals(JsonWriter& json, const Report& report, std::span<const ReportTable> tables) {
@@ -206,12 +203,19 @@ void write_totals(JsonWriter& json, const Report& report, std::span<const Report
   }
 }
 
+template <class Value>
+void write_if_any(JsonWriter& json, const std::optional<Value>& value,
+                  void (*write)(JsonWriter&, const Value&)) {
+  value ? json.object([&] { write(json, *value); }) : json.value(std::nullopt);
+}
+
 void write_failure_members(JsonWriter& json, const RunFailure& failure) {
   json.field("id", failure.id);
   json.field("message", failure.message);
   json.field("fix", failure.fix);
   json.field("rank", failure.rank);
   write_where(json, failure.where);
+  write_if_any(json.key("memory"), failure.memory, write_shortage_members);
 }
 
 void write_steps(JsonWriter& json, const LoopSummary& loop,
@@ -249,12 +253,6 @@ void write_start_up(JsonWriter& json, const LoopSummary& loop) {
   });
 }
 
-template <class Value>
-void write_if_any(JsonWriter& json, const std::optional<Value>& value,
-                  void (*write)(JsonWriter&, const Value&)) {
-  value ? json.object([&] { write(json, *value); }) : json.value(std::nullopt);
-}
-
 void write_verdict(JsonWriter& json, const Verdict& verdict) {
   json.field("id", verdict.id);
   json.field("message", verdict.message);
@@ -278,6 +276,12 @@ void write_cell(JsonWriter& json, const Cell& cell) {
         }
       },
       cell);
+}
+
+void write_members(JsonWriter& json, const DataTable& table, std::span<const Cell> cells) {
+  for (std::size_t at = 0; at < cells.size(); ++at) {
+    if (!table.columns[at].key.empty()) write_cell(json.key(table.columns[at].key), cells[at]);
+  }
 }
 
 void write_source_line(JsonWriter& json, const SourceLine& line) {
@@ -319,6 +323,9 @@ void write_report(JsonWriter& json, const Report& report) {
                 : json.value(std::nullopt);
     write_if_any(json.key("start_up"), report.loop, write_start_up);
     write_totals(json, report, std::span(tables).subspan(kTablesBeforeFindings));
+    json.key("memory");
+    report.memory.gpus.empty() ? json.value(std::nullopt)
+                               : json.object([&] { write_memory(json, report.memory); });
   });
 }
 

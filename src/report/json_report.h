@@ -17,4 +17,7 @@ void write_source_line(JsonWriter& json, const SourceLine& line);
 
 void write_cell(JsonWriter& json, const Cell& cell);
 
+// Adds a row's members to the current object.
+void write_members(JsonWriter& json, const DataTable& table, std::span<const Cell> cells);
+
 }  // namespace warptrace

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "columns/memory_tables.h"
 #include "columns/report_tables.h"
 #include "report/device_text.h"
 #include "report/findings_text.h"
@@ -188,6 +189,25 @@ void write_tables(Page& page, const Report& report, const Limits& limits) {
   }
 }
 
+// On a first screen, it is left to the runs that come near the GPU's size.
+void write_memory_owners(Page& page, const Report& report, const Limits& limits) {
+  const GpuMemory* gpu = report.memory.fullest();
+  if (gpu == nullptr || gpu->owners.empty()) return;
+  const bool is_tight = gpu->peak.live > gpu->peak.capacity.value_or(UINT64_MAX) / 2;
+  if (!limits.every_gpu && (!is_tight || report.failure)) return;
+  const std::size_t rows = std::max(limits.other_rows, std::min<std::size_t>(limits.kernels, 3));
+  write_table(page, owner_table(*gpu, rows), rows);
+  std::vector<std::string> remarks;
+  if (report.memory.gpus.size() > 1)
+    remarks.push_back(concat("That is GPU ", gpu->gpu, gpu->file.empty() ? "" : " of " + gpu->file,
+                             ", the fullest."));
+  if (const std::uint64_t rest = gpu->bytes_without_line(); rest > gpu->peak.live / 50)
+    remarks.push_back(format_bytes(rest) + " have no line.");
+  if (const std::uint64_t pinned = report.memory.peak_pinned.value_or(0); pinned > 1 << 20)
+    remarks.push_back(concat("The host has up to ", format_bytes(pinned), " pinned."));
+  if (rows > 0 && !remarks.empty()) page.put("  " + join(remarks, " "), Tone::kFaint).end_line();
+}
+
 Page lay_out(const Report& report, TerminalStyle style, const Limits& limits) {
   Page page(style);
   write_failure(page, report);
@@ -196,6 +216,7 @@ Page lay_out(const Report& report, TerminalStyle style, const Limits& limits) {
   write_findings(page, report, limits.findings, limits.start_up_findings);
   write_devices(page, report, limits);
   write_tables(page, report, limits);
+  write_memory_owners(page, report, limits);
   return page;
 }
 

@@ -80,6 +80,12 @@ std::string describe_shares(std::span<const std::string_view> names, std::span<c
 }
 
 std::string describe_saving(const Finding& finding, Time whole, Time step) {
+  if (finding.leaked_per_step > 0) {
+    return concat("grows by ", format_bytes(finding.leaked_per_step), " a step",
+                  finding.full_at_step
+                      ? ", and fills the GPU at step " + format_count(*finding.full_at_step)
+                      : "");
+  }
   if (!finding.saving) return "saving unknown";
   if (*finding.saving == 0) return "nothing to save";
   const Time saving = finding.step_saving.value_or(*finding.saving);

@@ -102,8 +102,7 @@ class Recorder {
     SamplerSettings settings{.interval = request_.sample_interval,
                              .clock = request_.settings.clock,
                              .metrics = 0,
-                             .energy = false,
-                             .processes = false};
+                             .energy = false};
     for (const auto member : {&Sample::utilization, &Sample::memory_used, &Sample::memory_total,
                               &Sample::temperature, &Sample::power, &Sample::sm_clock})
       settings.metrics.set(index_of(member));

@@ -40,6 +40,7 @@ constexpr std::pair<std::string_view, CallKind> kPatterns[] = {
     {"*HostRegister", kAllocate},
     {"MemCreate", kAllocate},
     {"MemMap", kAllocate},
+    {"MemSetAccess", kAllocate},
     {"Free*", kFree},
     {"MemFree*", kFree},
     {"HostFree", kFree},
@@ -96,6 +97,10 @@ WaitKind wait_kind_of_call(std::string_view name) { return look_up(kWaitPatterns
 bool free_waits_for_device(std::string_view name) {
   name = plain_call_name(name);
   return !name.ends_with("Async") && !name.ends_with("MemRelease");
+}
+
+MemoryKind memory_kind_of_call(std::string_view name) {
+  return contains(name, "Host") ? MemoryKind::kPinned : MemoryKind::kDevice;
 }
 
 std::vector<CallKind> classify_calls(std::span<const std::string> strings) {

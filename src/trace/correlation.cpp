@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "base/merge_sort.h"
 #include "trace/call_kind.h"
@@ -75,6 +76,21 @@ void link_operations_to_calls(TraceDraft& trace, CallFinder& finder) {
     for (Operation& operation : *table) {
       operation.call = finder.find(trace.process_of(operation), operation.correlation, kForever);
     }
+  }
+}
+
+void link_allocations_to_stacks(TraceDraft& trace) {
+  std::map<std::pair<Index, std::uint32_t>, Allocation*> waiting;  // by process and correlation
+  for (Allocation& row : trace.allocations) {
+    if (row.stack == 0 && row.bytes > 0 && row.correlation != 0)
+      waiting[{trace.process_of(row), row.correlation}] = &row;
+  }
+  if (waiting.empty() || !trace.has_stacks()) return;
+  const std::vector<CallKind> kinds = classify_calls(trace.strings);
+  for (const Call& call : trace.calls) {
+    if (kinds[call.name] != CallKind::kAllocate) continue;
+    const auto found = waiting.find({trace.process_of(call), call.correlation});
+    if (found != waiting.end()) found->second->stack = call.stack;
   }
 }
 

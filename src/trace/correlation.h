@@ -32,6 +32,9 @@ class CallFinder {
 // Sets Operation::call throughout.
 void link_operations_to_calls(TraceDraft& trace, CallFinder& finder);
 
+// Gives those without a stack that of their call.
+void link_allocations_to_stacks(TraceDraft& trace);
+
 // A call's name says reliably what it waited for. The type numbers in Nsight Systems' exports have
 // changed their meaning several times, and are in files that we converted from those.
 void classify_waits_by_call(TraceDraft& trace, CallFinder& finder);

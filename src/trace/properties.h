@@ -30,6 +30,7 @@ constexpr std::string_view kLaunchStacks = "launch_stacks";
 
 // Of a process in another tool's file: which format that was.
 constexpr std::string_view kImportedFrom = "imported_from";
+constexpr std::string_view kKineto = "kineto";  // one of its values
 
 // Of any source: what was lost in reading the file that this one was converted from.
 constexpr std::string_view kOriginalCut = "original_cut";

@@ -319,13 +319,44 @@ struct EventRecord {
   std::uint32_t event = 0;
 };
 
+// Memory that CUDA handed out or took back.
 struct Allocation {
   Time time = 0;
   std::uint64_t address = 0;
-  std::int64_t bytes = 0;  // negative for a release
+  std::int64_t bytes = 0;        // negative for a release
+  std::uint64_t pool_bytes = 0;  // the size of the CUDA memory pool that it is from, if any
   std::uint32_t correlation = 0;
   Index stream = 0;  // names the device; its id is kNone unless the allocation is stream-ordered
+  StackId stack = 0;
   MemoryKind kind = MemoryKind::kUnspecified;
+};
+
+// A block that PyTorch's caching allocator handed out or took back.
+struct TensorAllocation {
+  Time time = 0;
+  std::uint64_t address = 0;
+  std::int64_t bytes = 0;  // negative for a release
+  Index stream = 0;        // only names the device
+  Index thread = 0;
+  StackId stack = 0;
+  bool is_for_autograd = false;  // its operator was being recorded for a backward pass
+};
+
+// What that allocator itself says of a device, before the tensor allocations of this time.
+struct AllocatorTotals {
+  Time time = 0;
+  std::uint64_t live = 0;
+  std::uint64_t reserved = 0;  // live and cached
+  Index stream = 0;
+};
+
+struct FailedAllocation {
+  Time time = 0;
+  std::uint64_t bytes = 0;        // 0 if unknown
+  std::uint32_t correlation = 0;  // of the CUDA call; 0 if it is PyTorch's allocator that gave up
+  Index stream = 0;               // only names the device
+  StackId stack = 0;
+  MemoryKind kind = MemoryKind::kDevice;
 };
 
 enum class OverheadKind : std::uint32_t {

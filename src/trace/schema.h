@@ -45,6 +45,9 @@ struct EventTables {
   Rows<StackSample> stack_samples;
   Rows<OperatorRuns> operator_runs;
   Rows<CounterSample> counter_samples;
+  Rows<TensorAllocation> tensor_allocations;
+  Rows<AllocatorTotals> allocator_totals;
+  Rows<FailedAllocation> failed_allocations;
 };
 
 enum class RowOrder {
@@ -83,6 +86,9 @@ constexpr void for_each_event_table(const auto& visit, auto&... sets) {
   visit(EventTable<kByTime, kOwnTime>{23}, sets.stack_samples...);
   visit(EventTable<kByTime, kOwnTime>{24}, sets.operator_runs...);
   visit(EventTable<kByTime, kOwnTime>{25}, sets.counter_samples...);
+  visit(EventTable<kByTime, kOwnTime>{26}, sets.tensor_allocations...);
+  visit(EventTable<kByTime, kOwnTime>{27}, sets.allocator_totals...);
+  visit(EventTable<kByTime, kWholeRun>{28}, sets.failed_allocations...);
 }
 
 // Rows that others refer to by index. They may refer to the tables before them.
@@ -312,6 +318,34 @@ constexpr void columns(Of<Allocation> /*row*/, const auto& column) {
   column(4, &Allocation::correlation, kRising);
   column(5, &Allocation::stream, kStream);
   column(6, &Allocation::kind, kNumber);
+  column(7, &Allocation::stack, kStack);
+  column(8, &Allocation::pool_bytes, kNumber);
+}
+
+constexpr void columns(Of<TensorAllocation> /*row*/, const auto& column) {
+  column(1, &TensorAllocation::time, kRising);
+  column(2, &TensorAllocation::address, kNumber);
+  column(3, &TensorAllocation::bytes, kNumber);
+  column(4, &TensorAllocation::stream, kStream);
+  column(5, &TensorAllocation::thread, kThread);
+  column(6, &TensorAllocation::stack, kStack);
+  column(7, &TensorAllocation::is_for_autograd, kNumber);
+}
+
+constexpr void columns(Of<AllocatorTotals> /*row*/, const auto& column) {
+  column(1, &AllocatorTotals::time, kRising);
+  column(2, &AllocatorTotals::live, kNumber);
+  column(3, &AllocatorTotals::reserved, kNumber);
+  column(4, &AllocatorTotals::stream, kStream);
+}
+
+constexpr void columns(Of<FailedAllocation> /*row*/, const auto& column) {
+  column(1, &FailedAllocation::time, kRising);
+  column(2, &FailedAllocation::bytes, kNumber);
+  column(3, &FailedAllocation::correlation, kRising);
+  column(4, &FailedAllocation::stream, kStream);
+  column(5, &FailedAllocation::stack, kStack);
+  column(6, &FailedAllocation::kind, kNumber);
 }
 
 constexpr void columns(Of<Overhead> /*row*/, const auto& column) {

@@ -405,6 +405,7 @@ Trace TraceBuilder::finish() && {
     repeat_launch_stacks(trace_);
   }
   add_stacks_from_ranges(trace_, strings_, frames_);
+  link_allocations_to_stacks(trace_);
   return std::move(trace_).freeze();
 }
 

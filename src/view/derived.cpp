@@ -129,17 +129,27 @@ std::vector<PlotSteps> plot_running_kernels(const Trace& trace) {
   return plots;
 }
 
-std::vector<PlotSteps> plot_allocated_bytes(const TraceView& view, Time end) {
+std::vector<MemoryPlots> plot_memory(const TraceView& view, Time end) {
   const Trace& trace = view.trace();
-  std::vector<PlotSteps> plots(trace.devices.size());
-  std::vector<bool> has_values(plots.size());
-  view.allocated_bytes().for_each_in({-kForever, end}, [&](const AllocatedBytes::Level& level) {
-    const auto device = static_cast<Index>(trace.streams[level.stream].device);
-    plots[device].set(level.time, static_cast<float>(level.bytes));
-    has_values[device] = true;
-  });
+  std::vector<MemoryPlots> plots(trace.devices.size());
+  std::vector<std::optional<MemoryAmounts>> last(plots.size());
+  for_each_memory_level(
+      trace, view.memory_blocks(), {-kForever, end}, [&](const MemoryLevel& level) {
+        const Index device = trace.device_of(level);
+        const std::optional<MemoryAmounts> before = std::exchange(last[device], level);
+        MemoryPlots& own = plots[device];
+        if (!before || before->allocated != level.allocated)
+          own.allocated.set(level.time, static_cast<float>(level.allocated));
+        own.has_pool |= level.cached != 0 || level.live != level.allocated;
+        if (!own.has_pool) return;
+        own.live.set(level.time, static_cast<float>(level.live));
+        own.cached.set(level.time, static_cast<float>(level.cached));
+      });
   for (Index device = 0; device < plots.size(); ++device) {
-    if (has_values[device]) plots[device].set(end, 0);
+    MemoryPlots& own = plots[device];
+    for (PlotSteps* plot : {&own.allocated, &own.live, &own.cached}) {
+      if (last[device] && (own.has_pool || plot == &own.allocated)) plot->set(end, 0);
+    }
   }
   return plots;
 }

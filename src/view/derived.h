@@ -32,7 +32,14 @@ DerivedSpans group_graph_launches(const Trace& trace);
 DerivedSpans find_idle_gaps(const TraceView& view);
 
 std::vector<PlotSteps> plot_running_kernels(const Trace& trace);
-std::vector<PlotSteps> plot_allocated_bytes(const TraceView& view, Time end);
+
+struct MemoryPlots {
+  PlotSteps allocated;
+  bool has_pool = false;  // without one, the next two would add nothing, and are empty
+  PlotSteps live;
+  PlotSteps cached;
+};
+std::vector<MemoryPlots> plot_memory(const TraceView& view, Time end);
 
 // Where a value is unknown, or the log pauses, the plot is empty.
 PlotSteps plot_samples(const SampleSeries& series, const Metric& metric);

@@ -5,8 +5,10 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "columns/memory_tables.h"
 #include "columns/report_tables.h"
 #include "report/json_report.h"
+#include "report/memory_text.h"
 #include "report/telemetry_text.h"
 #include "report/wording.h"
 
@@ -141,8 +143,12 @@ namespace {
 std::vector<std::string> headlines(const Report& report) {
   std::vector<std::string> lines =
       report.loop ? describe_loop(*report.loop) : std::vector<std::string>();
-  if (const std::optional<RunFailure>& failure = report.failure)
-    lines.insert(lines.begin(), concat("Failed: ", failure->message, " ", failure->fix));
+  if (const std::optional<RunFailure>& failure = report.failure) {
+    lines.insert(
+        lines.begin(),
+        concat("Failed: ", failure->message, " ",
+               failure->memory ? describe_shares(*failure->memory) + " " : "", failure->fix));
+  }
   return lines;
 }
 
@@ -178,7 +184,13 @@ std::string analysis_json(Report report) {
         }
       });
     });
-    const std::vector<ReportTable> tables = tables_for_screen(report, kMaxRows);
+    write_texts("gpuMemory", report.devices, [&](const DeviceSummary& device) {
+      const GpuMemory* memory = report.memory.find(device.device, device.file);
+      return memory == nullptr ? "" : describe_memory(*memory);
+    });
+    std::vector<ReportTable> tables = tables_for_screen(report, kMaxRows);
+    if (const GpuMemory* gpu = report.memory.fullest())
+      tables.push_back(owner_table(*gpu, kMaxRows));
     json.key("tables").objects(tables,
                                [&](const ReportTable& table) { write_page_table(json, table); });
     json.key("rowCounts").object([&] {

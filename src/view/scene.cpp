@@ -209,7 +209,7 @@ void Scene::add_threads(Drafts threads, const std::vector<bool>& launches) {
 Scene::Drafts Scene::draft_gpus() {
   projections_ = project_ranges(view, labels);
   graph_launches_ = group_graph_launches(trace);
-  std::vector<PlotSteps> memory = plot_allocated_bytes(view, extent.end);
+  std::vector<MemoryPlots> memory = plot_memory(view, extent.end);
   std::vector<Stacker> stackers(trace.streams.size());
   for (Index row = 0; row < trace.operations.size(); ++row) {
     const Operation& operation = trace.operations[row];
@@ -235,8 +235,12 @@ Scene::Drafts Scene::draft_gpus() {
       drafts.emplace_back(TrackKind::kStream, name_of(trace, trace.streams[index], is_shared),
                           index, stackers[index], trace.operations, tag_of);
     }
-    drafts.emplace_back(TrackKind::kPlot, "allocated", device, "bytes",
-                        index_plot(std::move(memory[device])));
+    for (const auto& [name, plot] : {std::pair("live", &MemoryPlots::live),
+                                     {"cached", &MemoryPlots::cached},
+                                     {"allocated", &MemoryPlots::allocated}}) {
+      drafts.emplace_back(TrackKind::kPlot, name, device, "bytes",
+                          index_plot(std::move(memory[device].*plot)));
+    }
   }
   return gpus;
 }

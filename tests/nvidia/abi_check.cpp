@@ -156,6 +156,9 @@ FIELD(device, deviceId);
 FIELD(context, contextId);
 FIELD(stream, streamId);
 FIELD(is_async, isAsync);
+FIELD(pool_type, memoryPoolConfig.memoryPoolType);
+FIELD(pool_bytes, memoryPoolConfig.pool.size);
+static_assert(kLocalPool == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_LOCAL);
 }  // namespace memory_layout
 
 namespace overhead_layout {

@@ -16,7 +16,7 @@ void Evidence::set_gpu(const Trace& trace, Index its_device) {
 void sort_by_saving(std::vector<Finding>& findings) {
   // A kernel that takes most of the time should not come after a saving of 2%.
   std::ranges::stable_sort(findings, std::greater{}, [](const Finding& finding) {
-    return finding.saving.value_or(finding.evidence.total / 4);
+    return std::pair(finding.leaked_per_step, finding.saving.value_or(finding.evidence.total / 4));
   });
 }
 
@@ -24,7 +24,8 @@ void keep_costliest(std::vector<Finding>& findings, Finding finding) {
   const auto known = std::ranges::find(findings, finding.id, &Finding::id);
   if (known == findings.end()) {
     findings.push_back(std::move(finding));
-  } else if (finding.saving > known->saving) {
+  } else if (std::pair(finding.leaked_per_step, finding.saving) >
+             std::pair(known->leaked_per_step, known->saving)) {
     *known = std::move(finding);
   }
 }

@@ -46,6 +46,8 @@ struct Finding {
   std::string subject;           // the rank or file that it is about, if the report covers several
   std::vector<LineShare> where;  // the largest part first
   bool is_lower_bound = false;   // the fix saves at least that
+  std::uint64_t leaked_per_step = 0;  // in bytes. A leak costs no time, but ends the run.
+  std::optional<std::uint64_t> full_at_step;
 
   std::string full_message() const { return subject.empty() ? message : subject + ": " + message; }
 };

@@ -6,6 +6,7 @@
 
 #include "analysis/findings/finding.h"
 #include "analysis/loop_summary.h"
+#include "analysis/memory/memory_summary.h"
 #include "analysis/stacks/rest_summary.h"
 #include "analysis/trace_view.h"
 
@@ -33,6 +34,9 @@ Findings find_findings(const TraceView& view, const std::vector<DeviceSummary>& 
 
 // The rule that needs only samples.
 std::optional<Finding> throttled(const TraceView& view, const std::vector<DeviceSummary>& devices);
+
+// The rule about a GPU's memory, which all ranks on it share.
+std::optional<Finding> memory_leak(const TraceView& view, const MemorySummary& memory);
 
 // The rule that needs all ranks together.
 constexpr std::string_view kStraggler = "straggler";

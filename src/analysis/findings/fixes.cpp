@@ -258,6 +258,39 @@ constexpr Wordings kWordings[] = {
          "batch.",
      .jax = "Use a smaller batch or jax.checkpoint. If the GPU is shared, set "
             "XLA_PYTHON_CLIENT_PREALLOCATE=false."},
+    {.remedy = Remedy::kKeepLess,
+     .any = "Free that memory when the step is done with it, or allocate it once, before the loop.",
+     .pytorch = "Find the list, dict or running sum that keeps these tensors. Store .item() for a "
+                "number and .detach().cpu() for a tensor, or keep only the latest.",
+     .jax = "Find the list or dict that keeps arrays, and store jax.device_get of them instead.",
+     .cupy = "Find the list or dict that keeps arrays, and store .get() of them instead. If sizes "
+             "keep changing, call free_all_blocks() now and then."},
+    {.remedy = Remedy::kJoinOnce,
+     .any = "Move finished results to the host, or stop the buffer's growth.",
+     .pytorch = "Collect the pieces in a list, each with .cpu(), and call torch.cat once at the "
+                "end (in Transformers' Trainer, set eval_accumulation_steps)."},
+    {.remedy = Remedy::kFreeMemory,
+     .any = "This is not the memory of PyTorch's tensors on the GPU. Find what keeps the objects "
+            "that the line makes, or what fails to free them."},
+    {.remedy = Remedy::kExpandSegments,
+     .any = "Give unused memory back with cudaMemPoolTrimTo, or allocate long-lived buffers first.",
+     .pytorch = "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True in the environment."},
+    {.remedy = Remedy::kFreeBeforeGrowing,
+     .any = "Segments are expandable already. Allocate long-lived tensors first and together, and "
+            "keep the work on few streams, since each has a cache of its own."},
+    {.remedy = Remedy::kShareGraphPools,
+     .any = "Capture fewer graphs, or let them share one pool: torch.cuda.graph(g, pool=...)."},
+    {.remedy = Remedy::kShrinkActivations,
+     .any = "Use a smaller batch and accumulate gradients, or torch.utils.checkpoint. If no "
+            "backward pass follows, use torch.no_grad()."},
+    {.remedy = Remedy::kNeedLessAtOnce,
+     .any = "Work in smaller pieces, and free each buffer as soon as it is no longer needed.",
+     .pytorch = "Use a smaller batch, or del large tensors sooner. If the weights themselves are "
+                "too large, lower their precision or shard them."},
+    {.remedy = Remedy::kAvoidRetries,
+     .any = "Memory is nearly full. Use less, or keep the sizes the same from step to step.",
+     .pytorch = "Memory is nearly full. Use a slightly smaller batch, or keep to few sizes and "
+                "streams, since a cached block serves only its own stream."},
 };
 
 }  // namespace

@@ -60,6 +60,15 @@ enum class Remedy : std::uint8_t {
   kHostHang,
   kHostHangAtLine,
   kOutOfMemory,
+  kKeepLess,
+  kJoinOnce,
+  kFreeMemory,
+  kExpandSegments,
+  kFreeBeforeGrowing,
+  kShareGraphPools,
+  kShrinkActivations,
+  kNeedLessAtOnce,
+  kAvoidRetries,
 };
 
 std::string fix_for(Remedy remedy, const ProgramTraits& program);

@@ -21,7 +21,7 @@ RuleFunction same_stream, host_sync, default_stream, event_wait, gpu_full, pagea
     no_copy_overlap, small_copies, host_round_trip, page_migration, launch_bound, host_gaps,
     alloc_in_loop, lazy_loading, low_occupancy, exposed_communication, small_grid, periodic_stall,
     recompilation, compiling, autotuning, no_tensor_cores, memory_layout, unfused_attention,
-    unfused_optimizer, unfused_elementwise, inefficient_kernel;
+    unfused_optimizer, unfused_elementwise, inefficient_kernel, allocator_retries;
 
 struct Rule {
   // What happens only once is not worth restructuring, so start-up gets few rules.
@@ -56,6 +56,8 @@ inline constexpr auto kRules = [] {
       {"launch-bound", launch_bound},
       {"host-gaps", host_gaps, kAnything},
       {"alloc-in-loop", alloc_in_loop, kRepeatedWork, "host-sync"},
+      {"allocator-retries", allocator_retries, kRepeatedWork,
+       "alloc-in-loop host-sync periodic-stall"},
       {"lazy-loading", lazy_loading, kAnything},
       {"low-occupancy", low_occupancy},
       {"exposed-communication", exposed_communication},

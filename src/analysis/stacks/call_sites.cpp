@@ -82,6 +82,7 @@ CallSites::CallSites(const Trace& trace) : trace_(trace), sites_(trace.frames.si
     Site& site = sites_[stack] = sites_[frame.caller];
     site.line = kNone;
     site.is_backward |= frame.kind == CallFrameKind::kBackward;
+    site.is_in_torch_allocator |= trace.text(frame.module).ends_with("libc10_cuda.so");
     if (is_operator(frame)) site.innermost_operator = frame.function;
     if (!site.is_backward) site.forward_operator = site.innermost_operator;
     const Rank rank = ranker.of(frame);

@@ -35,6 +35,7 @@ class CallSites {
 
   StringId operator_of(StackId stack) const { return sites_[stack].innermost_operator; }
   bool is_in_backward_pass(StackId stack) const { return sites_[stack].is_backward; }
+  bool is_in_torch_allocator(StackId stack) const { return sites_[stack].is_in_torch_allocator; }
   bool is_users(StackId frame) const {
     return sites_[frame].frame == frame && sites_[frame].rank >= Rank::kUsersNative;
   }
@@ -62,6 +63,7 @@ class CallSites {
     StringId forward_operator = 0;
     Rank rank = Rank::kNothing;
     bool is_backward = false;
+    bool is_in_torch_allocator = false;
   };
   class Ranker;
 

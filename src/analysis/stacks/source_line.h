@@ -39,6 +39,9 @@ struct LineShare : SourceLine {
   std::optional<SourceLine> caller;  // the user's next line outwards, if that adds something
   std::optional<SourceLine> inside;  // the line of a package that most of the time is in
   Time in_backward_pass = 0;         // the part of the time
+  bool counts_bytes = false;         // in place of time, in all of the above
+
+  std::uint64_t bytes() const { return counts_bytes ? static_cast<std::uint64_t>(time) : 0; }
 };
 
 }  // namespace warptrace

@@ -3,33 +3,46 @@
 #include <span>
 #include <vector>
 
+#include "collector/stacks/call_origin.h"
 #include "collector/stacks/open_operator.h"
 #include "symbols/python/own_interpreter.h"
 #include "trace/stacks/stack_tree.h"
 
 namespace warptrace {
 
-// Puts the calling thread's Python frames into the tree. All but top_frame() needs the tree's lock.
+// Puts the calling thread's Python frames into the tree. All but the first two need the tree's
+// lock.
 class PythonStacks {
  public:
   PythonStacks(python::OwnInterpreter interpreter, StackTree& tree)
       : interpreter_(std::move(interpreter)), tree_(tree) {}
 
   Address top_frame() const { return interpreter_.top_frame(); }
+  bool is_ending() const { return interpreter_.is_ending(); }
 
   // With the operators between the frames. A backward one continues its forward one's stack.
-  StackId current(std::span<OpenOperator> open = {});
-  // Of the innermost frame's instruction, as current() last read it.
-  std::int32_t last_offset() const { return frames_.empty() ? 0 : frames_[0].offset; }
+  StackId current(std::span<OpenOperator> open);
+  // Without operators.
+  CallOrigin::Place place();
 
   StackId extend(StackId stack, const OperatorLog::Operator& named, CallFrameKind kind);
 
  private:
+  // One frame of the last place().
+  struct Recent {
+    Address code = 0;
+    std::uint64_t version = 0;
+    std::int32_t offset = 0;
+    StackId caller = 0;
+    StackId stack = 0;
+  };
+
   StackId extend(StackId stack, const python::RawFrame& frame);
 
   const python::OwnInterpreter interpreter_;
   StackTree& tree_;
   std::vector<python::RawFrame> frames_;
+  std::vector<Recent> recent_;  // the outermost first
   python::Code code_;
 };
 

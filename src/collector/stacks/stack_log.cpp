@@ -13,27 +13,38 @@ thread_local StackId stack_of_open_call = 0;
 StackLog::StackLog(const CaptureSettings& settings, const Window& window)
     : settings_(settings), window_(window) {
   if (settings.calls == CallDetail::kNoCalls) return;
-  const LoadedModule python = settings.wants_python_stacks() ? find_python() : LoadedModule();
+  if (settings.stacks == StackDetail::kNoStacks) return;
+  const LoadedModule python = find_python();
   if (settings.stacks == StackDetail::kDefault || settings.wants_every_native_stack())
     native_ =
         std::make_unique<NativeStacks>(settings.clock, settings.wants_every_native_stack(), python);
   awaits_torch_ = torch_ != nullptr;
   find_torch();
+  if (!kWindows) follow_tensors();
 }
 
 LoadedModule StackLog::find_python() {
   try {
     const std::optional<python::OwnInterpreter> interpreter = python::OwnInterpreter::find();
-    if (!interpreter) return {};
-    has_python_ = true;
+    has_python_ = interpreter.has_value();
+    if (!interpreter || !settings_.wants_python_stacks()) return {};
     python_ = std::make_unique<PythonStacks>(*interpreter, tree_);
     if (!kWindows) torch_ = std::make_unique<TorchOperators>(*python_, mutex_, settings_.clock);
     return interpreter->module();
   } catch (const Error& error) {
     has_python_ = true;
-    refusals_.push_back(no_python_stacks(error));
+    if (settings_.wants_python_stacks()) refusals_.push_back(no_python_stacks(error));
     return {};
   }
+}
+
+// Only a program in Python is waited for: any other has libtorch from its start.
+void StackLog::follow_tensors() {
+  TensorLog::NativeStack native;
+  if (native_ && !has_python_)
+    native = [this](std::unique_lock<std::mutex>& lock) { return native_->extend(tree_, 0, lock); };
+  tensors_ = std::make_unique<TensorLog>(mutex_, settings_.clock, python_.get(), native);
+  awaits_allocator_ = !tensors_->start() && has_python_;
 }
 
 // It may be imported after CUDA has started.
@@ -48,7 +59,8 @@ void StackLog::find_torch() {
 }
 
 void StackLog::stop() {
-  awaits_torch_ = false;
+  awaits_torch_ = awaits_allocator_ = false;
+  TensorLog::abandon();
   const std::lock_guard lock(mutex_);
   if (torch_) torch_->stop();
 }
@@ -65,21 +77,29 @@ void StackLog::on_call(const CallCatalog::Entry& call, const cupti::CallbackData
   // The driver's part of a runtime call has that call's id.
   if (by_correlation_.get(data.correlation) != 0) return;
   std::unique_lock lock(mutex_);
-  StackId stack = 0;
-  if (python_)
-    stack = torch_ && torch_->has_started() ? torch_->stack_of(call, data) : python_->current();
-  if (native_ && is_worth_unwinding(call, data)) stack = native_->extend(tree_, stack, lock);
-  if (stack == StackTree::kDropped) ++dropped_;
-  stack_of_open_call = stack == StackTree::kDropped ? 0 : stack;
+  CallOrigin origin = origin_of(call, data);
+  if (native_ && is_worth_unwinding(call, data))
+    origin.stack = native_->extend(tree_, origin.stack, lock);
+  if (origin.stack == StackTree::kDropped) ++dropped_;
+  stack_of_open_call = origin.stack == StackTree::kDropped ? 0 : origin.stack;
   by_correlation_.set(data.correlation, stack_of_open_call);
+  if (tensors_ && has_python_ && issues_work(call.kind)) tensors_->on_work(origin);
+}
+
+CallOrigin StackLog::origin_of(const CallCatalog::Entry& call, const cupti::CallbackData& data) {
+  if (!python_) return {};
+  if (torch_ && torch_->has_started()) return torch_->origin_of(call, data);
+  const CallOrigin::Place place = python_->place();
+  return {.place = place, .stack = place.python};
 }
 
 // A node that is not captured from a call is added by hand, or is a copy in the making.
 StackId StackLog::stack_of_new_graph_node() {
   if (stack_of_open_call != 0) return stack_of_open_call;
   std::unique_lock lock(mutex_);
-  StackId stack = python_ ? python_->current() : 0;
-  if (native_ && !has_python_) stack = native_->extend(tree_, stack, lock);
+  StackId stack = python_ ? python_->place().python : 0;
+  if (native_ && (!has_python_ || !settings_.wants_python_stacks()))
+    stack = native_->extend(tree_, stack, lock);
   return stack == StackTree::kDropped ? 0 : stack;
 }
 
@@ -99,15 +119,21 @@ StackId StackLog::stack_of_call(std::uint32_t correlation) {
   return stack;
 }
 
-void StackLog::drain(Outbox& outbox) {
+void StackLog::drain(Outbox& outbox, bool is_last) {
   find_torch();
+  awaits_allocator_ = awaits_allocator_ && !tensors_->start();
   for (const std::string& refusal : std::exchange(refusals_, {}))
     outbox.add_notice(kNoStacksNotice, refusal);
   count_dropped_stacks(outbox, dropped_.exchange(0));
 
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (torch_ && torch_->has_started()) torch_->drain(outbox, window_);
   tree_.drain(outbox);
+  if (!tensors_) return;
+  tensors_->take(tensor_events_, is_last);
+  outbox.count_dropped(tensors_->take_dropped());
+  lock.unlock();
+  tensor_rows_.add(tensor_events_, outbox);
 }
 
 }  // namespace warptrace

@@ -79,26 +79,26 @@ void TorchOperators::follow_memo() {
   if (has_started_ && wanted != hook_) switch_torch_hook(std::exchange(hook_, wanted), wanted);
 }
 
-StackId TorchOperators::stack_of(const CallCatalog::Entry& call, const cupti::CallbackData& data) {
+CallOrigin TorchOperators::origin_of(const CallCatalog::Entry& call,
+                                     const cupti::CallbackData& data) {
   OfThread& thread = own_thread();
   const bool launches = call.kind == CallKind::kKernelLaunch;
-  const StackId python = python_.current();
-  const std::uint64_t offset = static_cast<std::uint32_t>(python_.last_offset());
+  const CallOrigin::Place place = python_.place();
+  const std::uint64_t offset = static_cast<std::uint32_t>(place.offset);
   const OperatorMemo::Call seen{
-      .python = python,
+      .python = place.python,
       .what = (launches ? reinterpret_cast<std::uintptr_t>(data.kernel) : call.id) ^ offset << 48,
       .sequence = torch_sequence_number(),
-      .is_work = launches || call.kind == CallKind::kGraphLaunch || call.kind == CallKind::kCopy ||
-                 call.kind == CallKind::kMemset,
+      .is_work = issues_work(call.kind),
       .on_autograd_thread = thread.is_autograds};
   const StackId stack = memo_.stack_for(seen, thread.history, [&] {
-    return thread.depth == 0 ? python : python_.current(thread.open());
+    return thread.depth == 0 ? place.python : python_.current(thread.open());
   });
   // Without the hook, a backward pass on the caller's own thread would not be known for one.
   if (!thread.is_autograds && std::ranges::any_of(thread.open(), &OpenOperator::is_backward))
     memo_.distrust();
   follow_memo();
-  return stack;
+  return {place, stack, seen.sequence, thread.is_autograds};
 }
 
 void TorchOperators::on_begin(const TorchOperator& started) {

@@ -30,7 +30,7 @@ class TorchOperators {
 
   // These need the lock.
   bool has_started() const { return has_started_; }
-  StackId stack_of(const CallCatalog::Entry& call, const cupti::CallbackData& data);
+  CallOrigin origin_of(const CallCatalog::Entry& call, const cupti::CallbackData& data);
   void drain(Outbox& outbox, const Window& window);
   void stop();
 

@@ -6,6 +6,7 @@
 #include "formats/foreign_files.h"
 #include "formats/kineto/kineto_events.h"
 #include "formats/xla/xla_events.h"
+#include "trace/properties.h"
 
 namespace warptrace {
 namespace {
@@ -117,7 +118,7 @@ void import_chrome_json(Input& input, BatchSink& sink) {
   }
   const bool is_whole =
       !summary.is_cut && summary.repairs.lost_events == 0 && !input.bytes().is_damaged();
-  process.finish(identity, is_xla ? "xla" : "kineto", is_whole);
+  process.finish(identity, is_xla ? "xla" : property::kKineto, is_whole);
 }
 
 }  // namespace warptrace

@@ -31,6 +31,8 @@ enum class Arg : std::uint8_t {
   kWaitRecord,
   kDeviceType,
   kTotalAllocated,
+  kTotalReserved,
+  kAddress,
   kName,
   kKernelDetails,
   kCopyDetails,

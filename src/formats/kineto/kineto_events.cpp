@@ -15,6 +15,8 @@
 namespace warptrace {
 namespace {
 
+constexpr std::string_view kOutOfMemoryEvent = "[OutOfMemory]";
+
 enum class Category {
   kKernel,
   kCopy,
@@ -146,7 +148,7 @@ void set_property(DeviceProperties& device, std::string_view key, std::int64_t v
 
 void KinetoEvents::add(const ChromeEvent& event) {
   if (event.phase == 'M') return add_name(event);
-  if (event.name == "[memory]") return add_memory(event);
+  if (event.name == "[memory]" || event.name == kOutOfMemoryEvent) return add_memory(event);
   const Category category = category_of(event.category);
   if (event.phase != 'X' && category != Category::kInstant && category != Category::kRecord) {
     if (event.phase == 'B' || event.phase == 'b') unread_.add(event, "begin and end pairs");
@@ -318,13 +320,28 @@ void KinetoEvents::add_memory(const ChromeEvent& event) {
   const std::int64_t total = event.number(Arg::kTotalAllocated, kUnknown);
   if (event.number(Arg::kDeviceType) != kCuda || total < 0) return;
   const auto device = static_cast<std::int32_t>(event.number(Arg::kDevice));
-  // The running total also covers tensors from before the capture, whose release matches no
-  // address. So each event replaces one block of that size.
+  const Stream gpu{.device = device, .id = kNone};
+  const bool has_failed = event.name == kOutOfMemoryEvent;
+  const std::int64_t bytes = event.number(Arg::kBytes);
+  TensorAllocation tensor{.time = event.start,
+                          .address = static_cast<std::uint64_t>(event.number(Arg::kAddress)),
+                          .bytes = has_failed ? 0 : bytes};
+  const auto reserved =
+      static_cast<std::uint64_t>(std::max<std::int64_t>(event.number(Arg::kTotalReserved), 0));
+  if (const auto totals =
+          totals_[device].before(tensor, static_cast<std::uint64_t>(total), reserved))
+    process_.add(*totals, gpu);
+  if (has_failed) {
+    return process_.add(
+        FailedAllocation{.time = tensor.time, .bytes = static_cast<std::uint64_t>(bytes)}, gpu);
+  }
+  process_.add(tensor, gpu, thread_id_of(event.tid));
+  // In place of CUDA's allocations, each event replaces one block with the running total.
   process_.add(Allocation{.time = event.start,
                           .address = static_cast<std::uint64_t>(device),
                           .bytes = total,
                           .kind = MemoryKind::kDevice},
-               {.device = device, .id = kNone});
+               gpu);
 }
 
 void KinetoEvents::add_name(const ChromeEvent& event) {

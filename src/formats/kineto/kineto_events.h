@@ -9,6 +9,7 @@
 #include "formats/chrome/events.h"
 #include "formats/chrome/unread_events.h"
 #include "formats/imported_process.h"
+#include "trace/memory/totals_tracker.h"
 
 namespace warptrace {
 
@@ -59,7 +60,8 @@ class KinetoEvents {
   UnreadEvents::Names process_names_;
   std::map<std::pair<std::string, std::string>, std::string> thread_names_;  // by pid and tid
   std::map<std::uint32_t, std::int32_t> device_by_context_;
-  std::set<std::uint32_t> recorded_;  // the correlation ids of the event records so far
+  std::set<std::uint32_t> recorded_;              // the correlation ids of the event records so far
+  std::map<std::int32_t, TotalsTracker> totals_;  // by device
   UnreadEvents unread_;
   std::uint64_t counter_ranges_ = 0;
 };

@@ -57,11 +57,24 @@ class RangeWalk {
   void run() {
     if (chosen_.empty()) return;
     GraphNode* node = trace_.graph_nodes.begin();
+    TensorAllocation* tensor = trace_.tensor_allocations.begin();
+    const auto complete_others_before = [&](Time time) {
+      for (;;) {
+        const Time of_node = node != trace_.graph_nodes.end() ? node->time : kForever;
+        const Time of_tensor = tensor != trace_.tensor_allocations.end() ? tensor->time : kForever;
+        if (std::min(of_node, of_tensor) >= time) return;
+        if (of_node <= of_tensor) {
+          complete(*node++);
+        } else if (TensorAllocation& row = *tensor++; row.bytes > 0) {
+          complete(row);
+        }
+      }
+    };
     for (Call& call : trace_.calls) {
-      for (; node != trace_.graph_nodes.end() && node->time < call.start; ++node) complete(*node);
+      complete_others_before(call.start);
       complete(call);
     }
-    for (; node != trace_.graph_nodes.end(); ++node) complete(*node);
+    complete_others_before(kForever);
     open_until(kForever);
     for (Index thread = 0; thread < threads_.size(); ++thread) close_until(thread, kForever);
     const auto by_start = [](const auto& row) { return row.start; };

@@ -12,7 +12,6 @@ export interface Device {
   copy_kernel_overlap_ns: number;
   communication_ns: number;
   communication_hidden_ns: number;
-  peak_memory_bytes: number | null;
   idle: Record<string, number>;
 }
 
@@ -50,6 +49,7 @@ export interface Analysis {
   savings: string[]; // beside the findings
   findingDevices: number[]; // likewise
   gpuTitles: string[]; // beside the devices
+  gpuMemory: string[]; // likewise; "" if nothing is known
   histograms: number[][]; // beside the kernels
   readings: { title: string; facts: [string, string][] }[];
   tables: Table[];

@@ -109,7 +109,7 @@ export function reportTable(session: Session, analysis: Analysis, table: Table):
       element(
         "p",
         "remark",
-        `The ${formatCount(rows.length)} longest of ${formatCount(totalRows)}; report --json has all.`,
+        `The ${formatCount(rows.length)} largest of ${formatCount(totalRows)}; report --json has all.`,
       ),
   ];
 }

@@ -2,7 +2,7 @@
 
 import type { Analysis, Device, Finding } from "../data/report";
 import { type Child, button, element, factList, fill, swatch, titled } from "../dom";
-import { formatBytes, formatDuration, formatShare, typeset } from "../format";
+import { formatDuration, formatShare, typeset } from "../format";
 import { IDLE_CAUSES, LEGEND, colourOf } from "../palette";
 import type { Session } from "../session";
 
@@ -34,7 +34,7 @@ function findingCard(
   return titled(card, "Show the worst case");
 }
 
-function gpuCard(device: Device, title: string): HTMLElement {
+function gpuCard(device: Device, title: string, memory: string): HTMLElement {
   const causes = Object.entries(device.idle).sort((a, b) => b[1] - a[1]);
   const parts = [
     {
@@ -75,8 +75,6 @@ function gpuCard(device: Device, title: string): HTMLElement {
       formatShare(device.communication_hidden_ns, device.communication_ns),
     ]);
   }
-  if (device.peak_memory_bytes !== null)
-    facts.push(["peak memory", formatBytes(device.peak_memory_bytes)]);
   return element(
     "div",
     "gpu",
@@ -88,12 +86,13 @@ function gpuCard(device: Device, title: string): HTMLElement {
     ),
     element("div", "bar", ...bar),
     factList(facts),
+    memory !== "" && element("p", "remark", typeset(`Memory: ${memory}.`)),
   );
 }
 
 function contentOf(session: Session, analysis: Analysis): Child[] {
   const { report, savings, findingDevices, gpuTitles, readings, selection } = analysis;
-  const { headlines, conclusions } = analysis;
+  const { headlines, conclusions, gpuMemory } = analysis;
   const remark = (text: string) => element("p", "remark", text);
   const hasWork = report.devices.length > 0;
   if (!hasWork && readings.length === 0)
@@ -110,7 +109,9 @@ function contentOf(session: Session, analysis: Analysis): Child[] {
     ),
     ...conclusions.map(remark),
     hasWork && element("h2", "", "Where the time went"),
-    ...report.devices.slice(0, MOST_GPUS).map((device, n) => gpuCard(device, gpuTitles[n])),
+    ...report.devices
+      .slice(0, MOST_GPUS)
+      .map((device, n) => gpuCard(device, gpuTitles[n], gpuMemory[n])),
     more > 0 && element("p", "remark", `and ${more} more GPUs`),
     readings.length > 0 && element("h2", "", "Sensors"),
     ...readings

@@ -1,0 +1,29 @@
+#include "analysis/memory/leak_advice.h"
+
+#include <algorithm>
+
+#include "analysis/findings/fixes.h"
+#include "base/text.h"
+
+namespace warptrace {
+
+LeakAdvice advise_on_leak(const TraceView& view, const std::vector<Holding>& kept,
+                          bool replaces_blocks) {
+  std::vector<Holding> activations;
+  std::ranges::copy_if(kept, std::back_inserter(activations), &Holding::awaits_backward);
+  const Holding largest = std::ranges::max(kept, {}, &Holding::bytes);
+  if (bytes_in(activations) > bytes_in(kept) / 2) {
+    for (Holding& holding : activations) holding.stack = holding.in_loop;
+    const std::vector<LineShare> calls = lines_holding(view.call_sites(), activations);
+    return {true, concat("Run ", calls.empty() ? "that code" : calls.front().short_name(),
+                         " under torch.no_grad(). If a backward pass is meant to follow, call it "
+                         "after each batch.")};
+  }
+  Remedy remedy = replaces_blocks ? Remedy::kJoinOnce : Remedy::kKeepLess;
+  if (!view.memory_blocks().are_a_closed_pool() && largest.source != MemorySource::kTensors &&
+      view.memory_blocks().has_tensors(largest.process))
+    remedy = Remedy::kFreeMemory;
+  return {false, fix_for(remedy, view.traits())};
+}
+
+}  // namespace warptrace

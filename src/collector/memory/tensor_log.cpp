@@ -1,0 +1,100 @@
+#include "collector/memory/tensor_log.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "base/system.h"
+#include "collector/guard.h"
+
+namespace warptrace {
+namespace {
+
+constexpr std::size_t kMaxWaitingEvents = std::size_t{1} << 19;
+constexpr Time kLongestWaitForLaunch = 50 * kMillisecond;
+
+std::atomic<TensorLog*> listening_log = nullptr;
+
+}  // namespace
+
+struct TensorLog::OfThread {
+  std::uint32_t id;
+  // The numbers of its allocations since its last launch, all from one place.
+  std::array<std::uint64_t, 32> waiting;
+  std::size_t waiting_count;
+  CallOrigin::Place place;
+  CallOrigin last_work;
+  bool was_for_autograd;
+};
+
+TensorLog::OfThread& TensorLog::own_thread() {
+  static thread_local OfThread thread{};
+  return thread;
+}
+
+void TensorLog::abandon() { listening_log = nullptr; }
+
+bool TensorLog::start() {
+  listening_log = this;
+  return hook_torch_allocator([](const AllocatorEvent& event) {
+    if (TensorLog* self = listening_log) guarded([&] { self->on_event(event); });
+  });
+}
+
+void TensorLog::on_event(const AllocatorEvent& event) {
+  // What Python frees as it shuts down was live when the script ended.
+  if (event.bytes < 0 && python_ != nullptr && python_->is_ending()) return;
+  OfThread& thread = own_thread();
+  if (thread.id == 0) thread.id = thread_id();
+  std::unique_lock lock(mutex_);
+  if (events_.size() >= kMaxWaitingEvents) {
+    ++dropped_;
+    return;
+  }
+  const StackId stack = event.bytes > 0 ? find_stack(event, thread, lock) : 0;
+  const bool awaits_launch = event.bytes > 0 && event.address != 0 && !native_;
+  if (awaits_launch && thread.waiting_count < thread.waiting.size())
+    thread.waiting[thread.waiting_count++] = taken_ + events_.size();
+  events_.push_back({event, clock_.now(), thread.id, stack, awaits_launch});
+}
+
+StackId TensorLog::find_stack(const AllocatorEvent& event, OfThread& thread,
+                              std::unique_lock<std::mutex>& lock) {
+  if (native_) return native_(lock);
+  const CallOrigin::Place place = python_ != nullptr ? python_->place() : CallOrigin::Place();
+  const bool is_backward = thread.last_work.is_on_autograd_thread;
+  if (std::exchange(thread.place, place) != place && !is_backward) thread.waiting_count = 0;
+  // No launch follows a failure. Autograd's thread has no frames, so its last launch has to do.
+  return event.address == 0 && (is_backward || place.python == 0) ? thread.last_work.stack
+                                                                  : place.python;
+}
+
+void TensorLog::on_work(const CallOrigin& call) {
+  OfThread& thread = own_thread();
+  // Autograd makes its node before the first of an operator's kernels.
+  thread.was_for_autograd = call.sequence != thread.last_work.sequence ||
+                            (thread.was_for_autograd && call.place == thread.last_work.place);
+  thread.last_work = call;
+  const std::size_t count = std::exchange(thread.waiting_count, 0);
+  const bool is_theirs = call.place == thread.place || call.is_on_autograd_thread;
+  for (const std::uint64_t number : std::span(thread.waiting).first(count)) {
+    if (number < taken_) continue;
+    TensorEvent& event = events_[number - taken_];
+    event.awaits_launch = false;
+    event.is_for_autograd = thread.was_for_autograd;
+    if (is_theirs) event.stack = call.stack;
+  }
+}
+
+void TensorLog::take(std::vector<TensorEvent>& events, bool is_last) {
+  events.clear();
+  events.swap(events_);  // both keep their memory, which spares the program the page faults
+  const Time recent = is_last ? kForever : clock_.now() - kLongestWaitForLaunch;
+  const auto left = std::find_if(std::ranges::lower_bound(events, recent, {}, &TensorEvent::time),
+                                 events.end(), std::mem_fn(&TensorEvent::awaits_launch));
+  events_.assign(left, events.end());
+  events.erase(left, events.end());
+  taken_ += events.size();
+}
+
+}  // namespace warptrace

@@ -1,0 +1,85 @@
+#include "report/memory_text.h"
+
+#include <vector>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warptrace {
+namespace {
+
+std::string listed(std::vector<std::string> parts) {
+  const std::string last = parts.back();
+  parts.pop_back();
+  return parts.empty() ? last : concat(join(parts, ", "), " and ", last);
+}
+
+std::string of_capacity(const MemoryShares& shares) {
+  return shares.capacity ? " of " + format_bytes(*shares.capacity) : "";
+}
+
+void add_others(const MemoryShares& shares, std::vector<std::string>& parts) {
+  if (const std::uint64_t own = shares.libraries + shares.contexts.value_or(0); own > 0)
+    parts.push_back(format_bytes(own) +
+                    (shares.contexts ? " in contexts and libraries" : " in libraries"));
+  if (shares.other_processes.value_or(0) > shares.capacity.value_or(0) / 1000)
+    parts.push_back(format_bytes(shares.other_processes.value_or(0)) + " in other processes");
+}
+
+}  // namespace
+
+std::string describe_memory(const GpuMemory& gpu) {
+  const MemoryShares& peak = gpu.peak;
+  std::string text = concat("at most ", format_bytes(peak.live));
+  if (!gpu.closed_pool.empty()) {
+    text += concat(" allocated", of_capacity(peak), ", which is the size of ", gpu.closed_pool,
+                   "'s pool and not its use");
+  } else {
+    text += concat(peak.live == gpu.most_allocated && peak.cached == 0 ? " allocated" : " live",
+                   of_capacity(peak));
+  }
+  if (gpu.peaks_outside_steps)
+    text += concat(" (at ", format_duration(gpu.peak_time), ", outside the steps)");
+  std::vector<std::string> parts;
+  if (peak.cached > 0) parts.push_back(format_bytes(peak.cached) + " cached");
+  add_others(peak, parts);
+  if (!parts.empty()) text += ", beside " + listed(parts);
+  if (gpu.growth_per_step > 0U)
+    text += concat("; it grows by ", format_bytes(*gpu.growth_per_step), " a step");
+  return text;
+}
+
+std::string describe_shares(const MemoryShortage& shortage) {
+  const MemoryShares& shares = shortage.shares;
+  std::vector<std::string> parts = {
+      format_bytes(shares.live) +
+      (shortage.closed_pool.empty()
+           ? " live"
+           : concat(" in ", shortage.closed_pool, "'s pool (its size, and not its use)"))};
+  if (shares.cached > 0) {
+    const std::optional<std::uint64_t> largest = shortage.largest_cached_block;
+    parts.push_back(
+        concat(format_bytes(shares.cached), " cached but unusable",
+               largest ? concat(" (in pieces of up to ", format_bytes(*largest), ")") : ""));
+  }
+  add_others(shares, parts);
+  if (const auto free = shares.free(); free && shares.contexts)
+    parts.push_back(concat("about ", format_bytes(*free), " free"));
+  return concat(shortage.gpu == kUnknown ? "The GPU" : concat("GPU ", shortage.gpu), " had ",
+                listed(parts), shares.capacity ? "," : "", of_capacity(shares), ".");
+}
+
+void write_shortage(Page& page, const MemoryShortage& shortage) {
+  constexpr std::size_t kMaxOwners = 4;
+  page.put("  ").wrap(describe_shares(shortage), 2);
+  for (std::size_t at = 0; at < std::min(shortage.owners.size(), kMaxOwners); ++at) {
+    const LineShare& owner = shortage.owners[at];
+    if (owner.bytes() < shortage.shares.held() / 50 ||
+        owner.bytes() < shortage.requested.value_or(0) / 100)
+      break;
+    page.cell(at == 0 ? "  held by" : "", 10, Tone::kAccent).cell(format_bytes(owner.bytes()), 10);
+    page.put(owner.label()).end_line();
+  }
+}
+
+}  // namespace warptrace
