@@ -77,6 +77,27 @@ Time saving_in_slow_steps(const RuleContext& context, const Retries& retries) {
   return saving;
 }
 
+// Far below the GPU's size, it is only the cache that has filled it.
+std::string fix_for_retries(const RuleContext& context, const Call& request) {
+  const Trace& trace = context.trace;
+  bool is_nearly_full = trace.tensor_allocations.empty();
+  context.view.for_each_memory_level([&](const MemoryLevel& level) {
+    is_nearly_full |=
+        level.live > trace.devices[trace.device_of(level)].properties.memory_bytes / 10 * 8;
+  });
+  std::vector<std::string> fixes;
+  if (context.view.traits().framework == Framework::kPyTorch &&
+      trace.text(request.name) == "cudaMalloc")
+    fixes.push_back(context.fix(Remedy::kExpandSegments));
+  if (is_nearly_full) {
+    fixes.push_back(context.fix(Remedy::kUseLessMemory));
+  } else if (fixes.empty() ||
+             std::ranges::max(context.devices, {}, &DeviceSummary::stream_count).stream_count > 1) {
+    fixes.push_back(context.fix(Remedy::kUseFewerStreams));
+  }
+  return join(fixes, " ");
+}
+
 }  // namespace
 
 std::optional<Finding> allocator_retries(const RuleContext& context) {
@@ -96,19 +117,13 @@ std::optional<Finding> allocator_retries(const RuleContext& context) {
   const Time saving =
       saving_in_slow_steps(context, retries) + (replayed ? replayed->saving.value_or(0) : 0);
   if (!context.matters(saving)) return std::nullopt;
-  const bool could_expand = !trace.tensor_allocations.empty() &&
-                            trace.text(trace.calls[retries.requests.back()].name) == "cudaMalloc";
   return context.with_evidence(
       calls, {.message = concat(
                   "The allocator was refused memory, emptied its cache and tried again ",
                   context.how_many(retries.requests.size(), "time"),
                   ". With filling the cache anew, that took ", context.how_long(calls.total)),
-              .fix = concat(
-                  context.fix(Remedy::kAvoidRetries),
-                  could_expand
-                      ? " If the sizes vary, set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True."
-                      : ""),
-              .saving = saving});
+              .fix = fix_for_retries(context, trace.calls[retries.requests.back()]),
+       .saving = saving});
 }
 
 }  // namespace warptrace

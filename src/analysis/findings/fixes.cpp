@@ -287,10 +287,12 @@ constexpr Wordings kWordings[] = {
      .any = "Work in smaller pieces, and free each buffer as soon as it is no longer needed.",
      .pytorch = "Use a smaller batch, or del large tensors sooner. If the weights themselves are "
                 "too large, lower their precision or shard them."},
-    {.remedy = Remedy::kAvoidRetries,
-     .any = "Memory is nearly full. Use less, or keep the sizes the same from step to step.",
-     .pytorch = "Memory is nearly full. Use a slightly smaller batch, or keep to few sizes and "
-                "streams, since a cached block serves only its own stream."},
+    {.remedy = Remedy::kUseLessMemory,
+     .any =
+         "Memory is nearly full, so use a little less, or keep the sizes the same in each step."},
+    {.remedy = Remedy::kUseFewerStreams,
+     .any = "A cached block serves only the stream that it was made on, so keep the large tensors "
+            "on one."},
 };
 
 }  // namespace

@@ -68,7 +68,8 @@ enum class Remedy : std::uint8_t {
   kShareGraphPools,
   kShrinkActivations,
   kNeedLessAtOnce,
-  kAvoidRetries,
+  kUseLessMemory,
+  kUseFewerStreams,
 };
 
 std::string fix_for(Remedy remedy, const ProgramTraits& program);

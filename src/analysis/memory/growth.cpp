@@ -14,52 +14,46 @@ namespace {
 constexpr std::size_t kMaxCheckpoints = 65;
 constexpr std::size_t kMinRises = 3;
 
-// The starts of evenly spread steps, at which the live bytes are compared.
+// Evenly spread steps, at which the live bytes are compared. Each is looked at twice, at its start
+// and in its middle, and the lesser counts: the rest only happens to be live just then.
 struct Checkpoints {
   explicit Checkpoints(const Steps& loop) {
     const std::size_t count = std::min(loop.count(), kMaxCheckpoints);
     for (std::size_t index = 0; index < count; ++index) {
-      steps.push_back(index * (loop.count() - 1) / (count - 1));
-      const Interval step = loop.issued(steps.back());
-      times.push_back(step.start);
-      step_lengths.push_back(std::min(
-          duration(step), duration(loop.issued(std::max<std::size_t>(steps.back(), 1) - 1))));
+      const Interval step =
+          loop.issued(steps.emplace_back(index * (loop.count() - 1) / (count - 1)));
+      looks.insert(looks.end(), {step.start, step.start + duration(step) / 2});
     }
   }
 
-  std::size_t first_from(Time time) const {
-    return static_cast<std::size_t>(std::ranges::lower_bound(times, time) - times.begin());
+  Time time_of(std::size_t checkpoint) const { return looks[2 * checkpoint]; }
+  std::uint8_t first_look_from(Time time) const {
+    return static_cast<std::uint8_t>(std::ranges::lower_bound(looks, time) - looks.begin());
   }
 
   std::vector<std::size_t> steps;
-  std::vector<Time> times;
-  std::vector<Time> step_lengths;  // the shorter of the two beside each
-};
-
-// What a stack holds at each checkpoint. A file's values may overflow any integer.
-struct Series {
-  std::vector<double> bytes;
-  std::vector<double> blocks;
+  std::vector<Time> looks;
 };
 
 struct BlockSpan {
   std::uint64_t bytes;
-  std::uint8_t first;  // of the checkpoints at which it was live
+  std::uint8_t first;  // of the looks at which it was live
   std::uint8_t end;
 };
 
-Series series_of(const std::vector<BlockSpan>& spans, std::size_t checkpoints) {
-  Series series{std::vector<double>(checkpoints + 1), std::vector<double>(checkpoints + 1)};
+// What is held at each checkpoint. As real numbers, since a file's values may overflow any integer.
+std::vector<double> series_of(const std::vector<BlockSpan>& spans, const Checkpoints& checkpoints,
+                              bool counts_blocks = false) {
+  std::vector<double> at_looks(checkpoints.looks.size() + 1);
   for (const BlockSpan& span : spans) {
-    series.bytes[span.first] += static_cast<double>(span.bytes);
-    series.bytes[span.end] -= static_cast<double>(span.bytes);
-    ++series.blocks[span.first];
-    --series.blocks[span.end];
+    const double amount = counts_blocks ? 1 : static_cast<double>(span.bytes);
+    at_looks[span.first] += amount;
+    at_looks[span.end] -= amount;
   }
-  for (std::vector<double>* values : {&series.bytes, &series.blocks}) {
-    values->pop_back();
-    std::partial_sum(values->begin(), values->end(), values->begin());
-  }
+  std::partial_sum(at_looks.begin(), at_looks.end(), at_looks.begin());
+  std::vector<double> series;
+  for (std::size_t look = 0; look < checkpoints.looks.size(); look += 2)
+    series.push_back(std::min(at_looks[look], at_looks[look + 1]));
   return series;
 }
 
@@ -105,18 +99,11 @@ void mark_keys_and_values(std::vector<Grower>& growers) {
   }
 }
 
-// Data that moves from one line's tensors to another's makes only one of them grow.
-void drop_what_is_made_up_for(std::vector<Grower>& growers,
-                              const std::map<std::pair<Index, Index>, Series>& totals,
-                              const Checkpoints& checkpoints) {
-  std::erase_if(growers, [&](const Grower& grower) {
-    const std::vector<double>& total = totals.at({grower.process, grower.device}).bytes;
-    const auto from =
-        total.begin() + static_cast<std::ptrdiff_t>(checkpoints.first_from(grower.time.start));
-    const auto middle = from + (total.end() - from) / 2;
-    return *std::max_element(middle, total.end()) - *std::min_element(from, middle) <
-           static_cast<double>(grower.bytes) / 4;
-  });
+// Data that only moves from one line's tensors to another's makes the total grow by nothing.
+bool shows_in(const std::vector<double>& total, std::size_t first, double gain) {
+  const auto from = total.begin() + static_cast<std::ptrdiff_t>(first);
+  const auto middle = from + (total.end() - from) / 2;
+  return *std::max_element(middle, total.end()) - *std::min_element(from, middle) >= gain / 4;
 }
 
 // In a single pass through a deep model, the layers can pass for steps.
@@ -151,45 +138,41 @@ MemoryGrowth::MemoryGrowth(const Trace& trace, const MemoryBlocks& blocks, const
     : is_measured(steps.count() > kMinRises) {
   if (!is_measured) return;
   const Checkpoints checkpoints(steps);
-  const std::size_t count = checkpoints.times.size();
   std::map<std::tuple<Index, Index, MemorySource, StackId>, std::vector<BlockSpan>> by_stack;
   std::map<std::pair<Index, Index>, std::vector<BlockSpan>> by_gpu;
   blocks.for_each([&](const MemoryBlock& block) {
-    if (block.source == MemorySource::kSegment) return;
-    const BlockSpan span{block.bytes,
-                         static_cast<std::uint8_t>(checkpoints.first_from(block.start)),
-                         static_cast<std::uint8_t>(checkpoints.first_from(block.end))};
-    // What lives for less than half a step only happens to lie across a checkpoint.
-    if (span.first == span.end || duration(block) < checkpoints.step_lengths[span.first] / 2)
-      return;
+    const BlockSpan span{block.bytes, checkpoints.first_look_from(block.start),
+                         checkpoints.first_look_from(block.end)};
+    if (block.source == MemorySource::kSegment || span.first >= span.end) return;
     const Index process = trace.process_of(block);
     const bool is_closed = blocks.are_a_closed_pool() && blocks.is_live(block);
     by_stack[{process, trace.device_of(block), block.source, is_closed ? 0 : block.stack}]
         .push_back(span);
     by_gpu[{process, trace.device_of(block)}].push_back(span);
   });
+  std::map<std::pair<Index, Index>, std::vector<double>> totals;
+  for (const auto& [key, spans] : by_gpu) totals[key] = series_of(spans, checkpoints);
 
   for (const auto& [key, spans] : by_stack) {
     if (spans.size() < kMinRises) continue;
-    const Series series = series_of(spans, count);
-    const std::optional<std::size_t> first = start_of_rise(series.bytes);
-    if (!first) continue;
-    Grower& grower = growers.emplace_back();
+    Grower grower;
     std::tie(grower.process, grower.device, grower.source, grower.stack) = key;
-    grower.bytes =
-        static_cast<std::uint64_t>(std::min(series.bytes.back() - series.bytes[*first], 0x1p62));
+    const std::vector<double> bytes = series_of(spans, checkpoints);
+    const std::optional<std::size_t> first = start_of_rise(bytes);
+    if (!first) continue;
+    const double gain = std::min(bytes.back() - bytes[*first], 0x1p62);
+    if (!shows_in(totals[{grower.process, grower.device}], *first, gain)) continue;
+    const std::vector<double> counts = series_of(spans, checkpoints, true);
+    grower.bytes = static_cast<std::uint64_t>(gain);
     grower.bytes_per_step = grower.bytes / (checkpoints.steps.back() - checkpoints.steps[*first]);
-    grower.blocks = static_cast<std::uint64_t>(series.blocks.back());
-    grower.time = {checkpoints.times[*first], checkpoints.times.back()};
-    if (!start_of_rise(series.blocks)) grower.way = Grower::Way::kReplacesABlock;
+    grower.blocks = static_cast<std::uint64_t>(std::max(counts.back(), 1.0));
+    grower.time = {checkpoints.time_of(*first), checkpoints.time_of(bytes.size() - 1)};
+    if (!start_of_rise(counts)) grower.way = Grower::Way::kReplacesABlock;
+    growers.push_back(grower);
   }
   if (growers.empty()) return;
-  std::map<std::pair<Index, Index>, Series> totals;
-  for (const auto& [key, spans] : by_gpu) totals[key] = series_of(spans, count);
-  drop_what_is_made_up_for(growers, totals, checkpoints);
   mark_keys_and_values(growers);
-  judge_piles(growers, trace, blocks, sites, checkpoints.times.back(),
-              steps.found_by() == "profiler");
+  judge_piles(growers, trace, blocks, sites, growers[0].time.end, steps.found_by() == "profiler");
 }
 
 }  // namespace warptrace

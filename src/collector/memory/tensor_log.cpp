@@ -1,9 +1,9 @@
 #include "collector/memory/tensor_log.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 
+#include "base/prefetch.h"
 #include "base/system.h"
 #include "collector/guard.h"
 
@@ -19,9 +19,8 @@ std::atomic<TensorLog*> listening_log = nullptr;
 
 struct TensorLog::OfThread {
   std::uint32_t id;
-  // The numbers of its allocations since its last launch, all from one place.
-  std::array<std::uint64_t, 32> waiting;
-  std::size_t waiting_count;
+  bool awaits_launch;
+  std::uint64_t first_waiting;  // the number of its first allocation from this place
   CallOrigin::Place place;
   CallOrigin last_work;
   bool was_for_autograd;
@@ -53,9 +52,11 @@ void TensorLog::on_event(const AllocatorEvent& event) {
   }
   const StackId stack = event.bytes > 0 ? find_stack(event, thread, lock) : 0;
   const bool awaits_launch = event.bytes > 0 && event.address != 0 && !native_;
-  if (awaits_launch && thread.waiting_count < thread.waiting.size())
-    thread.waiting[thread.waiting_count++] = taken_ + events_.size();
+  if (awaits_launch && !std::exchange(thread.awaits_launch, true))
+    thread.first_waiting = taken_ + events_.size();
   events_.push_back({event, clock_.now(), thread.id, stack, awaits_launch});
+  // The collector's thread read that memory last.
+  if (events_.size() + 2 < events_.capacity()) prefetch_for_writing(&events_.back() + 2);
 }
 
 StackId TensorLog::find_stack(const AllocatorEvent& event, OfThread& thread,
@@ -63,7 +64,7 @@ StackId TensorLog::find_stack(const AllocatorEvent& event, OfThread& thread,
   if (native_) return native_(lock);
   const CallOrigin::Place place = python_ != nullptr ? python_->place() : CallOrigin::Place();
   const bool is_backward = thread.last_work.is_on_autograd_thread;
-  if (std::exchange(thread.place, place) != place && !is_backward) thread.waiting_count = 0;
+  if (std::exchange(thread.place, place) != place && !is_backward) thread.awaits_launch = false;
   // No launch follows a failure. Autograd's thread has no frames, so its last launch has to do.
   return event.address == 0 && (is_backward || place.python == 0) ? thread.last_work.stack
                                                                   : place.python;
@@ -75,12 +76,11 @@ void TensorLog::on_work(const CallOrigin& call) {
   thread.was_for_autograd = call.sequence != thread.last_work.sequence ||
                             (thread.was_for_autograd && call.place == thread.last_work.place);
   thread.last_work = call;
-  const std::size_t count = std::exchange(thread.waiting_count, 0);
+  if (!std::exchange(thread.awaits_launch, false)) return;
   const bool is_theirs = call.place == thread.place || call.is_on_autograd_thread;
-  for (const std::uint64_t number : std::span(thread.waiting).first(count)) {
-    if (number < taken_) continue;
-    TensorEvent& event = events_[number - taken_];
-    event.awaits_launch = false;
+  for (TensorEvent& event :
+       std::span(events_).subspan(std::max(thread.first_waiting, taken_) - taken_)) {
+    if (event.tid != thread.id || !std::exchange(event.awaits_launch, false)) continue;
     event.is_for_autograd = thread.was_for_autograd;
     if (is_theirs) event.stack = call.stack;
   }

@@ -50,6 +50,7 @@ std::uint32_t NativeStacks::remember(const void* anchor, const Unwound& stack) {
   if (places_ > kMaxPlaces) {
     memo_ = {};
     paths_.clear();
+    extended_ = {};
     places_ = 0;
   }
   std::vector<Place>& path = paths_.emplace_back();
@@ -77,11 +78,14 @@ std::uint32_t NativeStacks::remember(const void* anchor, const Unwound& stack) {
     number = remember(anchor, unwound);
     unwinding_ += clock_.now() - began;
   }
+  const std::uint64_t key = (std::uint64_t{*number} + 1) << 32 | stack;
+  if (const std::optional<StackId> known = extended_.find(key)) return *known;
   for (const Place& place : paths_[*number]) {
     stack = tree.extend(stack, {place.offset, place.module, CallFrameKind::kNative}, [&] {
       return StackTree::Definition{.module = modules_[place.module], .address = place.offset};
     });
   }
+  extended_.set(key, stack);
   return stack;
 }
 

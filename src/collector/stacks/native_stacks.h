@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "collector/stacks/loop_memo.h"
 #include "symbols/native/unwinder.h"
 #include "trace/stacks/stack_tree.h"
 
@@ -40,6 +41,7 @@ class NativeStacks {
   const bool is_thorough_;
   const LoadedModule boundary_;
   StackMemo memo_;
+  LoopMemo extended_;                      // by the path and the stack beneath it
   std::vector<std::vector<Place>> paths_;  // by their number in the memo
   std::size_t places_ = 0;
   std::vector<std::string> modules_;

@@ -8,18 +8,12 @@
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kMaxKeys = std::size_t{1} << 18;
 // The hook rests only where it would take more than a hundredth of the time.
 constexpr Time kCostOfARun = 500;
 // Then it wakes, to check the memo and to count and time the operators.
 constexpr std::uint64_t kRestOverCheck = 40;
 constexpr std::uint64_t kLongestCheck = 10'000;
 constexpr std::uint64_t kPassesToRest = 5;
-
-std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * kHashFactor;
-  return (hash ^ hash >> 32) + 1;
-}
 
 }  // namespace
 
@@ -60,7 +54,7 @@ void OperatorMemo::learn(const Call& call, std::uint64_t key, std::optional<Stac
   if (!can_trust_hook(call)) {
     if (!call.is_work || is_hooked_) return;
     // A program that keeps changing should keep the hook.
-    must_foresee_ = std::min(2 * must_foresee_, kMaxKeys);
+    must_foresee_ = std::min(2 * must_foresee_, LoopMemo::kMaxKeys);
     return wake();
   }
   if (call.is_work) foreseen_ = known == observed ? foreseen_ + 1 : 0;
@@ -70,8 +64,7 @@ void OperatorMemo::learn(const Call& call, std::uint64_t key, std::optional<Stac
     has_misled_ = true;
     must_foresee_ = UINT64_MAX;
   }
-  if (stacks_.size() == kMaxKeys) stacks_.clear();
-  stacks_[key] = observed;
+  if (known != observed) stacks_.set(key, observed);
 }
 
 void OperatorMemo::wake() {

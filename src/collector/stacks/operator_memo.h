@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <optional>
-#include <unordered_map>
 
+#include "collector/stacks/loop_memo.h"
 #include "trace/records.h"
 
 namespace warptrace {
@@ -34,12 +34,11 @@ class OperatorMemo {
   // `observe` gives the stack with the operators that the hook has told of.
   StackId stack_for(const Call& call, History& history, const auto& observe) {
     const std::uint64_t key = key_for(call, history);
-    const auto known = stacks_.find(key);
+    const std::optional<StackId> known = stacks_.find(key);
     if (call.is_work) ++(is_hooked_ ? hooked_calls_ : unhooked_calls_);
-    if (known != stacks_.end() && !can_trust_hook(call)) return known->second;
+    if (known && !can_trust_hook(call)) return *known;
     const StackId observed = observe();
-    learn(call, key, known == stacks_.end() ? std::nullopt : std::optional(known->second),
-          observed);
+    learn(call, key, known, observed);
     return observed;
   }
 
@@ -71,7 +70,7 @@ class OperatorMemo {
   void learn(const Call& call, std::uint64_t key, std::optional<StackId> known, StackId observed);
   void wake();
 
-  std::unordered_map<std::uint64_t, StackId> stacks_;
+  LoopMemo stacks_;
   std::uint64_t graph_ = 0;  // a hash of the forward lines, and then of the backward kernels
   StackId last_forward_ = 0;
   std::uint64_t last_sequence_ = 0;

@@ -43,23 +43,17 @@ StackId PythonStacks::current(std::span<OpenOperator> open) {
   return stack;
 }
 
-// Most frames are as they were a moment ago, and those need no look-up in the tree.
 CallOrigin::Place PythonStacks::place() {
-  const python::Reader& reader = interpreter_.reader();
-  frames_.clear();
-  const python::Reader::End end = reader.walk(interpreter_.top_frame(), 0, frames_);
-  if (end == python::Reader::End::kTorn) return {StackTree::kDropped};
-  StackId stack = end == python::Reader::End::kTooDeep ? root_of_cut_stack(tree_) : 0;
-  recent_.resize(std::max(recent_.size(), frames_.size()));
-  auto known = recent_.begin();
-  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame, ++known) {
-    const std::uint64_t version = reader.version_of(frame->code);
-    if (version == 0 || known->version != version || known->code != frame->code ||
-        known->offset != frame->offset || known->caller != stack)
-      *known = {frame->code, version, frame->offset, stack, extend(stack, *frame)};
-    stack = known->stack;
+  const Address top = interpreter_.top_frame();
+  if (top == 0) return {};
+  const auto [fingerprint, offset] = interpreter_.reader().outline_own_stack(top);
+  if (fingerprint != 0) {
+    if (const std::optional<StackId> known = by_fingerprint_.find(fingerprint))
+      return {*known, offset};
   }
-  return {stack, frames_.empty() ? 0 : frames_[0].offset};
+  const StackId stack = current({});
+  if (fingerprint != 0) by_fingerprint_.set(fingerprint, stack);
+  return {stack, fingerprint != 0 || frames_.empty() ? offset : frames_[0].offset};
 }
 
 // A code object's address passes to another once it is freed, so that alone does not name it.

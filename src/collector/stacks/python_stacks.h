@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "collector/stacks/call_origin.h"
+#include "collector/stacks/loop_memo.h"
 #include "collector/stacks/open_operator.h"
 #include "symbols/python/own_interpreter.h"
 #include "trace/stacks/stack_tree.h"
@@ -28,21 +29,12 @@ class PythonStacks {
   StackId extend(StackId stack, const OperatorLog::Operator& named, CallFrameKind kind);
 
  private:
-  // One frame of the last place().
-  struct Recent {
-    Address code = 0;
-    std::uint64_t version = 0;
-    std::int32_t offset = 0;
-    StackId caller = 0;
-    StackId stack = 0;
-  };
-
   StackId extend(StackId stack, const python::RawFrame& frame);
 
   const python::OwnInterpreter interpreter_;
   StackTree& tree_;
   std::vector<python::RawFrame> frames_;
-  std::vector<Recent> recent_;  // the outermost first
+  LoopMemo by_fingerprint_;
   python::Code code_;
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/pages.h"
+#include "base/prefetch.h"
 #include "trace/records.h"
 
 namespace warptrace {
@@ -15,6 +16,7 @@ class RecentStacks {
  public:
   void set(std::uint32_t number, StackId stack) {
     slot(number).store(std::uint64_t{number} << 32 | stack, std::memory_order_relaxed);
+    prefetch_for_writing(static_cast<std::uint64_t*>(slots_.data()) + (number + 16) % kCapacity);
   }
 
   // 0 if it was never set, or has been overwritten.

@@ -6,7 +6,10 @@
 namespace warptrace {
 namespace {
 
-thread_local StackId stack_of_open_call = 0;
+thread_local struct {
+  std::uint32_t correlation;
+  StackId stack;  // 0 once it has ended
+} last_call;
 
 }  // namespace
 
@@ -71,19 +74,20 @@ bool StackLog::is_about(const CallCatalog::Entry& call) const {
 
 void StackLog::on_call(const CallCatalog::Entry& call, const cupti::CallbackData& data) {
   if (data.site != cupti::kApiEnter) {
-    stack_of_open_call = 0;
+    last_call.stack = 0;
     return;
   }
   // The driver's part of a runtime call has that call's id.
-  if (by_correlation_.get(data.correlation) != 0) return;
+  if (std::exchange(last_call.correlation, data.correlation) == data.correlation) return;
   std::unique_lock lock(mutex_);
   CallOrigin origin = origin_of(call, data);
   if (native_ && is_worth_unwinding(call, data))
     origin.stack = native_->extend(tree_, origin.stack, lock);
   if (origin.stack == StackTree::kDropped) ++dropped_;
-  stack_of_open_call = origin.stack == StackTree::kDropped ? 0 : origin.stack;
-  by_correlation_.set(data.correlation, stack_of_open_call);
   if (tensors_ && has_python_ && issues_work(call.kind)) tensors_->on_work(origin);
+  lock.unlock();  // first, or it would wait for the next store to reach memory
+  last_call.stack = origin.stack == StackTree::kDropped ? 0 : origin.stack;
+  by_correlation_.set(data.correlation, last_call.stack);
 }
 
 CallOrigin StackLog::origin_of(const CallCatalog::Entry& call, const cupti::CallbackData& data) {
@@ -95,7 +99,7 @@ CallOrigin StackLog::origin_of(const CallCatalog::Entry& call, const cupti::Call
 
 // A node that is not captured from a call is added by hand, or is a copy in the making.
 StackId StackLog::stack_of_new_graph_node() {
-  if (stack_of_open_call != 0) return stack_of_open_call;
+  if (last_call.stack != 0) return last_call.stack;
   std::unique_lock lock(mutex_);
   StackId stack = python_ ? python_->place().python : 0;
   if (native_ && (!has_python_ || !settings_.wants_python_stacks()))

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "base/hash_factor.h"
 #include "base/unicode.h"
 #include "symbols/python/line_numbers.h"
 
@@ -52,6 +53,25 @@ Reader::End Reader::walk(Address frame, Address stop, std::vector<RawFrame>& fra
     if (!memory_.read(frame + at.frame.previous, &frame, sizeof frame)) return End::kTorn;
   }
   return frame == stop ? End::kAtStop : End::kAtRoot;
+}
+
+Reader::StackOutline Reader::outline_own_stack(Address frame) const {
+  const Layout& at = layout();
+  if (at.code.version == kAbsent || at.frame.owner == kAbsent) return {};
+  const Memory own;  // which the compiler can see through
+  StackOutline outline;
+  for (std::size_t seen = 0; frame != 0; frame = own.value(frame + at.frame.previous)) {
+    if (++seen > kMaxDepth) return {};
+    if (own.value<std::uint8_t>(frame + at.frame.owner) >= kFirstInternalOwner) continue;
+    const Address code = own.value(frame + at.frame.code) & ~kPointerTags;
+    if (code == 0 || own.value(code + at.object.type) != runtime_.code_type) return {};
+    const std::uint64_t version = own.value<std::uint32_t>(code + at.code.version);
+    if (version == 0) return {};
+    if (outline.fingerprint == 0) outline.offset = offset_in(frame, code);
+    outline.fingerprint = mixed(mixed(outline.fingerprint, code + version * kHashFactor),
+                                own.value(frame + at.frame.instruction));
+  }
+  return outline;
 }
 
 std::int32_t Reader::offset_in(Address frame, Address code) const {

@@ -51,6 +51,14 @@ class Reader {
   // Appends the frames from `frame` outwards, up to `stop` but without it.
   End walk(Address frame, Address stop, std::vector<RawFrame>& frames) const;
 
+  struct StackOutline {
+    std::uint64_t fingerprint =
+        0;                    // the same only for the same stack; 0 if there is none to be had
+    std::int32_t offset = 0;  // as RawFrame's, of the innermost
+  };
+  // For the calling thread's frames only. It takes a fraction of the time of a walk.
+  StackOutline outline_own_stack(Address frame) const;
+
   // With its address, this tells a code object from all earlier ones there. 0 before 3.12.
   std::uint32_t version_of(Address code) const {
     const std::uint32_t version = layout().code.version;
