@@ -1,6 +1,7 @@
-// make-trace FILE EVENTS RANK [unmarked]: writes a recording like that of a training job. Half of
-// its events are kernels, of 200 names on four streams, and half their launches. Each step is a
-// range of random kernels, or if it is unmarked, the same kernels in the same order.
+// make-trace FILE EVENTS RANK [unmarked|tensors]: writes a recording like that of a training job.
+// Half of its events are kernels, of 200 names on four streams, and half their launches. Each step
+// is a range of random kernels, or if it is unmarked, the same kernels in the same order. With
+// `tensors`, each kernel also has an allocation, and one in a step is never freed.
 #include <array>
 #include <random>
 
@@ -17,7 +18,27 @@ constexpr std::uint32_t kPid = 1000;
 constexpr std::uint32_t kKernelsPerStep = 1000;
 constexpr std::size_t kEventsPerChunk = 50'000;
 
-void make_trace(const std::string& path, std::uint32_t events, std::int32_t rank, bool is_marked) {
+// Each tensor lives until the same place in the next step.
+void add_tensor(BatchBuilder& builder, std::uint32_t id, Time time) {
+  const std::uint32_t place = id % kKernelsPerStep;
+  if (id <= kKernelsPerStep) {
+    builder.add_frame(
+        {.function = builder.string("step"), .file = builder.string("train.py"), .line = id});
+  }
+  TensorAllocation row{.time = time,
+                       .address = std::uint64_t{place == 0 ? id : place} << 20,
+                       .bytes = -(1 << 20),
+                       .stream = builder.stream({.device = 0, .id = kNone}),
+                       .thread = builder.thread(kPid)};
+  if (id > kKernelsPerStep && place != 0) builder.rows().tensor_allocations.push_back(row);
+  row.bytes = -row.bytes;
+  row.stack = place == 0 ? kKernelsPerStep : place;
+  builder.rows().tensor_allocations.push_back(row);
+}
+
+void make_trace(const std::string& path, std::uint32_t events, std::int32_t rank,
+                std::string_view kind) {
+  const bool is_marked = kind != "unmarked";
   WtrWriter writer(File(path, File::Mode::kWrite));
   ChunkEncoder encoder;
   BatchBuilder builder(new_source_id());
@@ -45,6 +66,7 @@ void make_trace(const std::string& path, std::uint32_t events, std::int32_t rank
     free_at[lane] = start + 1000 + Time{40} * shape + noise(1000);
     builder.rows().calls.push_back(
         {now, launched, id, builder.thread(kPid), builder.string("cudaLaunchKernel")});
+    if (kind == "tensors") add_tensor(builder, id, now);
     const Work work{.name = builder.string(concat(lane == 3 ? "ncclDevKernel_" : "kernel_", shape)),
                     .grid_x = 1 + shape,
                     .block_x = 256};
@@ -69,13 +91,13 @@ void make_trace(const std::string& path, std::uint32_t events, std::int32_t rank
 
 int main(int argc, char** argv) {
   using namespace warptrace;
-  const bool is_unmarked = argc == 5 && std::string_view(argv[4]) == "unmarked";
-  const bool is_whole = argc == 4 || is_unmarked;
+  const std::string_view kind = argc == 5 ? argv[4] : "";
+  const bool is_whole = argc == 4 || kind == "unmarked" || kind == "tensors";
   const auto events = parse_number<std::uint32_t>(is_whole ? argv[2] : "");
   const auto rank = parse_number<std::int32_t>(is_whole ? argv[3] : "");
   if (!events || !rank) {
-    tell_user("usage: make-trace FILE EVENTS RANK [unmarked]");
+    tell_user("usage: make-trace FILE EVENTS RANK [unmarked|tensors]");
     return 2;
   }
-  make_trace(argv[1], *events, *rank, !is_unmarked);
+  make_trace(argv[1], *events, *rank, kind);
 }

@@ -122,12 +122,11 @@ def write_kineto(path: Path, launches: int) -> None:
         file.write('\n  ],\n  "baseTimeNanoseconds": 1727743122000000000\n}')
 
 
-def make_wtr(path: Path, events: int, rank: int = 0, is_marked: bool = True) -> Path:
+def make_wtr(path: Path, events: int, rank: int = 0, kind: str | None = None) -> Path:
     tool = BUILD / "bin" / "make-trace"
     if not tool.exists():
         raise RuntimeError(f"there is no {tool}; build the target make-trace")
-    kind = [] if is_marked else ["unmarked"]
-    subprocess.run([tool, path, str(events), str(rank), *kind], check=True)
+    subprocess.run([tool, path, str(events), str(rank), *([kind] if kind else [])], check=True)
     return path
 
 
@@ -179,9 +178,9 @@ def wtr(results: Results, rounds: int | None) -> None:
 def steps(results: Results, rounds: int | None) -> None:
     events = 10_000_000
     with tempfile.TemporaryDirectory() as folder:
-        for title, is_marked in [("marked", True), ("unmarked", False)]:
-            small = make_wtr(Path(folder) / "small.wtr", events, is_marked=is_marked)
-            large = make_wtr(Path(folder) / "large.wtr", 3 * events, is_marked=is_marked)
+        for title, kind in [("marked", None), ("unmarked", "unmarked")]:
+            small = make_wtr(Path(folder) / "small.wtr", events, kind=kind)
+            large = make_wtr(Path(folder) / "large.wtr", 3 * events, kind=kind)
             found = json.loads(subprocess.check_output(report(small)))["steps"]
             if not found or not 4990 <= found["count"] <= 5000:
                 raise RuntimeError(f"the 5,000 {title} steps were not found: {found}")
@@ -197,6 +196,26 @@ def steps(results: Results, rounds: int | None) -> None:
                 ("30 million's time over 10's", thirty.seconds / ten.seconds, 3.6),
             ]:
                 results.at_most(f"{title} steps: {what}", ratio, most)
+
+
+def memory(results: Results, rounds: int | None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {
+            millions: make_wtr(
+                Path(folder) / f"{millions}.wtr", millions * 2 * 10**6, kind="tensors"
+            )
+            for millions in (1, 10)
+        }
+        found = json.loads(subprocess.check_output(report(paths[10])))["memory"]
+        if found["growth_bytes_per_step"] != 1 << 20:
+            raise RuntimeError(f"the leak was not found: {found['growth_bytes_per_step']}")
+        entrants = {f"{millions} million allocations": report(p) for millions, p in paths.items()}
+        entrants["the latter's kernels alone"] = report(
+            make_wtr(Path(folder) / "plain.wtr", 20 * 10**6)
+        )
+        one, ten, _ = race(entrants, rounds or 3)
+    results.at_most("10 million allocations: time over 1 million's", ten.seconds / one.seconds, 13)
+    results.at_most("10 million allocations: memory likewise", ten.peak_bytes / one.peak_bytes, 11)
 
 
 def smi(results: Results, rounds: int | None) -> None:

@@ -113,7 +113,7 @@ def training(results: Results, rounds: int | None, size: str) -> None:
     ours, bare_of_stacks = (launches[name].capture for name in ("warptrace", "no stacks"))
     assert ours and bare_of_stacks
     growth = ours.stat().st_size / bare_of_stacks.stat().st_size
-    results.at_most(f"train {size}: file size over no stacks", growth, 1.5)
+    results.at_most(f"train {size}: file size over no stacks", growth, 2)
     if not peers:
         results.at_most(f"train {size}: slowdown", slowdown["warptrace"], 1.02)
         return

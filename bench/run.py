@@ -37,6 +37,7 @@ NEED_NO_GPU: dict[str, Benchmark] = {
     "kineto": reading.kineto,
     "wtr": reading.wtr,
     "steps": reading.steps,
+    "memory": reading.memory,
     "ranks": reading.ranks,
     "view": viewing.view,
     "smi": reading.smi,

@@ -41,10 +41,13 @@ std::optional<GatedFigure> peak_memory(const Report& before, const Report& after
   const GpuMemory* new_gpu = after.memory.fullest();
   if (old_gpu == nullptr || new_gpu == nullptr) return std::nullopt;
   const bool are_live = old_gpu->closed_pool.empty() && new_gpu->closed_pool.empty();
-  const auto peak = [are_live](const GpuMemory& gpu) {
-    return static_cast<double>(are_live ? gpu.peak.live : gpu.most_allocated);
+  const auto peak = [are_live](const MemorySummary& memory) {
+    std::uint64_t most = 0;
+    for (const GpuMemory& gpu : memory.gpus)
+      most = std::max(most, are_live ? gpu.peak.live : gpu.most_allocated);
+    return static_cast<double>(most);
   };
-  return GatedFigure{"peak memory", peak(*old_gpu), peak(*new_gpu)};
+  return GatedFigure{"peak memory", peak(before.memory), peak(after.memory)};
 }
 
 }  // namespace

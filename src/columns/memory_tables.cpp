@@ -51,7 +51,9 @@ DataTable tensor_table(const TraceView& view) {
   Columns<MemoryBlock> columns;
   columns.add("start_ns", [&trace](const MemoryBlock& row) { return row.start - trace.origin; })
       .add("end_ns", [&view, &trace](const MemoryBlock& row) {
-        const bool is_freed = row.end < view.memory_blocks().exit_of(trace.process_of(row));
+        const bool is_freed =
+            row.end < std::min(view.scope().window().end,
+                               view.memory_blocks().exit_of(trace.process_of(row)));
         return is_freed ? std::optional(row.end - trace.origin) : std::nullopt;
       });
   add_process(columns, trace, [&trace](const MemoryBlock& row) { return trace.process_of(row); });

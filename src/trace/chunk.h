@@ -35,6 +35,7 @@ std::optional<FileHeader> parse_file_header(std::string_view bytes);
 struct ChunkHeader {
   static constexpr std::uint32_t kLast = 1;
   static constexpr std::uint32_t kDescribes = 2;  // see Batch::describes
+  static constexpr std::uint32_t kHasTensors = 4;
   static constexpr std::uint32_t kLargestPayload = 256U << 20;
 
   std::array<char, 8> marker;

@@ -26,8 +26,9 @@ ChunkHeader header_for(const Batch& batch) {
   ChunkHeader header{};
   header.source = batch.source;
   header.sequence = batch.sequence;
-  header.flags =
-      (batch.last ? ChunkHeader::kLast : 0) | (batch.describes() ? ChunkHeader::kDescribes : 0);
+  header.flags = (batch.last ? ChunkHeader::kLast : 0) |
+                 (batch.describes() ? ChunkHeader::kDescribes : 0) |
+                 (batch.tensor_allocations.empty() ? 0 : ChunkHeader::kHasTensors);
   header.first_time = kForever;
   header.last_time = -kForever;
   for_each_event_table(

@@ -6,6 +6,7 @@
 
 #include "trace/chunk.h"
 #include "trace/clock_alignment.h"
+#include "trace/memory/net_changes.h"
 
 namespace warptrace {
 namespace {
@@ -14,6 +15,7 @@ struct Entry {
   ChunkHeader header;
   std::uint64_t offset = 0;
   bool is_wanted = false;
+  bool has_earlier_tensors = false;
 
   bool meets(Time from, Time to) const {
     return header.first_time <= to && header.last_time >= from;
@@ -21,6 +23,27 @@ struct Entry {
 };
 
 using Entries = std::vector<Entry*>;  // of one source, in the file's order
+
+// Of a batch before the window, all that matters is which tensors outlive it.
+void keep_only_net_tensors(Batch& batch) {
+  std::vector<TensorAllocation> all = std::exchange(batch.tensor_allocations, {});
+  std::vector<AllocatorTotals> totals = std::exchange(batch.allocator_totals, {});
+  for_each_event_table([](auto /*table*/, auto& rows) { rows.clear(); }, batch);
+  sort_nearly_sorted(all, &TensorAllocation::time);
+  sort_nearly_sorted(totals, &AllocatorTotals::time);
+  NetChanges<TensorAllocation> net;
+  const auto settle = [&] {
+    std::ranges::copy(net.take(), std::back_inserter(batch.tensor_allocations));
+  };
+  auto next = totals.begin();
+  for (const TensorAllocation& row : all) {
+    // Totals count what is live at their time, so no pair may cancel out across them.
+    for (; next != totals.end() && next->time <= row.time; ++next) settle();
+    net.add(row);
+  }
+  settle();
+  batch.allocator_totals = std::move(totals);
+}
 
 class Excerpt {
  public:
@@ -61,6 +84,10 @@ class Excerpt {
     auto own = windows.begin();
     for (const auto& [id, entries] : sources) {
       want(entries, first_launch(entries, *own), own->to);
+      for (Entry* entry : entries) {
+        entry->has_earlier_tensors = (entry->header.flags & ChunkHeader::kHasTensors) != 0 &&
+                                     entry->header.first_time < own->from;
+      }
       ++own;
     }
     return true;
@@ -69,6 +96,10 @@ class Excerpt {
   void read(BatchSink& sink) {
     for (const Entry& entry : entries_) {
       if (!entry.is_wanted) {
+        if (entry.has_earlier_tensors && decode(entry)) {
+          keep_only_net_tensors(batch_);
+          sink.add(batch_);
+        }
         sink.skip(entry.header.source, entry.header.sequence, entry.header.last_time);
       } else if (decode(entry)) {
         sink.add(batch_);

@@ -125,7 +125,7 @@ TEST(RangeInstances, ADeepStackStaysShortAndKeepsItsInnermostRange) {
   }
 }
 
-TEST(AllocatedBytes, FallWhenAProcessExitsAndCarryIntoAWindow) {
+TEST(MemoryLevels, FallWhenAProcessExitsAndCarryIntoAWindow) {
   Sketch early(1);
   Sketch late(2);
   for (const auto& [sketch, time] : {std::pair(&early, Time{10}), {&late, 20}}) {
@@ -138,9 +138,9 @@ TEST(AllocatedBytes, FallWhenAProcessExitsAndCarryIntoAWindow) {
   }
   const TraceView view(trace_of(early, late));
   std::vector<std::pair<Time, std::uint64_t>> levels;
-  view.allocated_bytes().for_each_in({15, kForever}, [&](const AllocatedBytes::Level& level) {
-    levels.emplace_back(level.time, level.bytes);
-  });
+  for_each_memory_level(
+      view.trace(), view.memory_blocks(), {15, kForever},
+      [&](const MemoryLevel& level) { levels.emplace_back(level.time, level.allocated); });
   EXPECT_EQ(levels, (decltype(levels){{15, 100}, {20, 300}, {50, 200}}));
 }
 

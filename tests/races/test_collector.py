@@ -60,6 +60,13 @@ def test_threads_that_compete_for_too_few_buffers(warptrace):
     assert 2400 - dropped <= sum(run.kernel_counts.values()) <= 2400
 
 
+def test_threads_that_allocate_tensors(warptrace):
+    threads = THREADS.replace("sync", "tensor:4096 sync")
+    steps = f"load:{RACES / 'standin' / 'torch' / 'libc10_cuda.so'} init {threads} join"
+    memory = record(warptrace, steps).report["memory"]
+    assert (memory["peak_bytes"] >= 4096, memory["end_bytes"]) == (True, 0)
+
+
 def kernels_in_window(warptrace, *options):
     (warptrace.folder / "run.wtr").unlink(missing_ok=True)
     return record(warptrace, f"init {THREADS} join sleep:300ms", *options).kernel_counts

@@ -41,5 +41,13 @@ if(WIN32)
 else()
   standin_cupti(12 20 cupti64_2023.2.0)  # 12.2
   standin_program(standin-app app.cpp linux/steps.cpp)
-  add_custom_target(recorded-side DEPENDS warptrace-collector standin-app standin-cupti13 standin-nvml)
+  foreach(name c10 c10_cuda)
+    add_library(standin-${name} SHARED linux/${name}.cpp)
+    target_include_directories(standin-${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    set_target_properties(standin-${name} PROPERTIES OUTPUT_NAME ${name}
+                          LIBRARY_OUTPUT_DIRECTORY ${standins}/torch)
+  endforeach()
+  target_link_libraries(standin-c10_cuda PRIVATE standin-c10 standin-cuda)
+  add_custom_target(recorded-side DEPENDS warptrace-collector standin-app standin-cupti13 standin-nvml
+                    standin-c10_cuda)
 endif()

@@ -14,6 +14,7 @@
 
 #include "base/file.h"
 #include "base/library.h"
+#include "base/pages.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "nvidia/driver.h"
@@ -30,7 +31,8 @@ using Result = int;
 struct Gpu {
   std::mutex mutex;
   std::map<std::uint32_t, Time> stream_ends;
-  std::map<std::uint64_t, std::vector<char>> memory;
+  std::map<std::uint64_t, std::pair<warptrace::Pages, std::size_t>> memory;
+  std::size_t allocated = 0;
   std::map<const void*, std::vector<char>> pinned;
   std::set<std::string> names;
   std::vector<GpuWork> captured;
@@ -48,6 +50,8 @@ standin::Tool* tool = nullptr;
 
 bool has_fault(std::string_view fault) { return warptrace::environment("STANDIN_FAULT") == fault; }
 
+constexpr std::size_t kCapacity = std::size_t{8} << 30;
+constexpr std::uint32_t kOutOfMemory = 2;
 constexpr std::uint32_t kIllegalAddress = 700;
 thread_local int capture_mode = 0;
 
@@ -70,6 +74,7 @@ struct Call {
              .result = &result,
              .kernel = kernel,
              .context = &gpu(),
+             .context_id = 1,
              .correlation = tool != nullptr && tool->is_within_a_call() ? last_correlation.load()
                                                                         : ++last_correlation} {
     if (tool != nullptr) tool->call_begins(data);
@@ -192,7 +197,7 @@ STANDIN_EXPORT Result cuGetErrorString(Result /*error*/, const char** text) {
 STANDIN_EXPORT Result cuDeviceGetCount(int* count) { return answer(count, 1); }
 STANDIN_EXPORT Result cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
 STANDIN_EXPORT Result cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
-  return answer(bytes, std::size_t{8} << 30);
+  return answer(bytes, kCapacity);
 }
 STANDIN_EXPORT Result cuDevicePrimaryCtxRetain(void** context, int /*device*/) {
   return answer(context, &gpu());
@@ -263,18 +268,22 @@ STANDIN_EXPORT Result cuStreamSynchronize(void* /*stream*/) {
 }
 
 STANDIN_EXPORT Result cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
-  const Call call("cuMemAlloc_v2");
-  std::vector<char> block(bytes);
+  const std::pair arguments(address, bytes);
+  Call call("cuMemAlloc_v2", &arguments);
+  if (bytes > kCapacity - gpu().allocated) return static_cast<Result>(call.result = kOutOfMemory);
+  warptrace::Pages block(bytes);
   *address = reinterpret_cast<std::uint64_t>(block.data());
-  gpu().memory.emplace(*address, std::move(block));
-  if (tool != nullptr) tool->allocated(*address, bytes, false);
+  gpu().memory.try_emplace(*address, std::move(block), bytes);
+  gpu().allocated += bytes;
+  if (tool != nullptr) tool->allocated(call.data, *address, bytes, false);
   return 0;
 }
 
 STANDIN_EXPORT Result cuMemFree_v2(std::uint64_t address) {
   const Call call("cuMemFree_v2");
-  if (tool != nullptr) tool->allocated(address, gpu().memory.at(address).size(), true);
-  gpu().memory.erase(address);
+  const std::size_t bytes = gpu().memory.extract(address).mapped().second;
+  gpu().allocated -= bytes;
+  if (tool != nullptr) tool->allocated(call.data, address, bytes, true);
   return 0;
 }
 

@@ -119,11 +119,13 @@ class Cupti : public standin::Tool {
                        .flag = non_blocking ? StreamFlag::kNonBlocking : StreamFlag::kDefault});
   }
 
-  void allocated(std::uint64_t address, std::uint64_t bytes, bool released) override {
+  void allocated(const CallbackData& call, std::uint64_t address, std::uint64_t bytes,
+                 bool released) override {
     if (!is_on(Kind::kMemory)) return;
     buffers.add(Memory{.kind = Kind::kMemory,
                        .operation = released ? kMemoryRelease : 1,
                        .memory_kind = static_cast<std::uint32_t>(MemoryKind::kDevice),
+                       .correlation = call.correlation,
                        .address = address,
                        .bytes = bytes,
                        .time = stamp(monotonic_time()),

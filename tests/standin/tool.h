@@ -38,7 +38,8 @@ class Tool {
   virtual void graph_queued(const std::vector<GpuWork>& nodes) = 0;
   virtual void node_created(std::uint64_t id, std::uint64_t copy_of) = 0;
   virtual void stream_created(std::uint32_t id, bool non_blocking) = 0;
-  virtual void allocated(std::uint64_t address, std::uint64_t bytes, bool released) = 0;
+  virtual void allocated(const warptrace::cupti::CallbackData& call, std::uint64_t address,
+                         std::uint64_t bytes, bool released) = 0;
 };
 
 constexpr std::uint32_t kDefaultStream = 7;

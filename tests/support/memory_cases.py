@@ -9,6 +9,7 @@ from support import cuda_programs
 from support.ordinary import FOLDER, TIMEOUT_S
 from support.places import ROOT, WARPTRACE
 
+EXAMPLE = ROOT / "examples" / "out_of_memory" / "train.py"
 EXPANDABLE = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
 IN_PYTORCH = [
     *("exact", "exact_graphs", "leak", "leak_in_cache", "small_leak", "full_cache", "generate"),
@@ -21,11 +22,19 @@ def _python(script: Path, *arguments: str) -> list[str]:
     return [sys.executable, "-B", str(script), *arguments]
 
 
-def _cases() -> dict[str, tuple[list[str], dict[str, str]]]:
+def _in_its_turn(script: Path) -> list[str]:
+    """For a script that does not wait by itself."""
+    wait = "import sys, runpy, torch._dynamo; print('ready', flush=True); input()"
+    return [sys.executable, "-c", f"{wait}; runpy.run_path(sys.argv[1])", str(script)]
+
+
+def _cases(folder: Path) -> dict[str, tuple[list[str], dict[str, str]]]:
     script = FOLDER / "memory_cases.py"
     in_cuda = str(cuda_programs.compiled(FOLDER / "memory_leak.cu", "-g"))
+    fixed = folder / "train.py"
+    fixed.write_text(EXAMPLE.read_text().replace("def validate", "@torch.no_grad()\ndef validate"))
     cases = {name: (_python(script, name), {}) for name in IN_PYTORCH}
-    for name in ("exact", "exact_graphs", "fragmentation", "leak"):
+    for name in ("exact", "exact_graphs", "fragmentation", "leak", "retries"):
         cases[f"{name}-expandable"] = (_python(script, name), EXPANDABLE)
     return cases | {
         "async": (
@@ -37,14 +46,15 @@ def _cases() -> dict[str, tuple[list[str], dict[str, str]]]:
         "cuda_leak": ([in_cuda, "100", "64"], {}),
         "cuda_pool": ([in_cuda, "100", "64", "pool"], {}),
         "cuda_abort": ([in_cuda, "1000", "2048"], {}),
-        "example": (_python(ROOT / "examples" / "out_of_memory" / "train.py"), {}),
+        "example": (_in_its_turn(EXAMPLE), {}),
+        "example-fixed": (_in_its_turn(fixed), {}),
     }
 
 
 def record_missing(folder: Path) -> None:
     """Leaves NAME.wtr and what the program printed, in NAME.out and NAME.err."""
     folder.mkdir(parents=True, exist_ok=True)
-    if (folder / "example.out").exists():
+    if (folder / "example-fixed.out").exists():
         return
 
     def start(name: str, command: list[str], settings: dict[str, str]) -> subprocess.Popen[str]:
@@ -61,11 +71,11 @@ def record_missing(folder: Path) -> None:
             stderr=pipe,
         )
 
-    cases = _cases()
+    cases = _cases(folder)
     waiting = {
         name: start(name, command, settings)
         for name, (command, settings) in cases.items()
-        if command[0] == sys.executable and str(FOLDER) in command[2]
+        if command[0] == sys.executable
     }
     for process in waiting.values():
         assert process.stdout and process.stdout.readline() == "ready\n"

@@ -13,7 +13,8 @@
 namespace warptrace {
 namespace {
 
-// A chunk per 1000 ns. The GPU is five chunks behind the host, and one range never closes.
+// A chunk per 1000 ns. The GPU is five chunks behind the host, and one range never closes. Of three
+// tensors, one is freed at once, one in the next chunk, and one never.
 void write_lagging_run(const std::string& path) {
   constexpr std::uint32_t kChunks = 100;
   WtrWriter writer(File(path, File::Mode::kWrite));
@@ -26,6 +27,17 @@ void write_lagging_run(const std::string& path) {
     if (id > 5) sketch.kernel("late", now + 100, now + 900, 1, id - 5);
     sketch.rows().open_ranges.push_back(
         {0, now, sketch.thread(Sketch::kMain), sketch.string("all")});
+    if (id == 1) sketch.add_frame({.file = sketch.string("train.py"), .line = 7});
+    const Index gpu = sketch.stream({.device = 0, .id = kNone});
+    sketch.rows().allocator_totals.push_back({now, id == 1 ? 0 : 10 * id + 90, 5000, gpu});
+    Time time = now;
+    for (const auto& [address, bytes] : {std::pair<std::uint32_t, int>(1, 1000),
+                                         {2, id == 1 ? 0 : -100},
+                                         {2, 100},
+                                         {id + 2, 10},
+                                         {1, -1000}})
+      sketch.rows().tensor_allocations.push_back(
+          {++time, address, bytes, gpu, sketch.thread(Sketch::kMain), 1});
     Batch batch = sketch.batch(id == kChunks);
     writer.write(encoder.encode(batch));
   }
@@ -43,6 +55,7 @@ TEST(WtrExcerpt, SkipsMostChunksAndChangesNoFigure) {
     ASSERT_TRUE(read_wtr_excerpt(file, {selection.from, selection.to}, builder));
     const Trace part = std::move(builder).finish();
     EXPECT_LT(part.calls.size(), 20U);
+    EXPECT_LT(part.tensor_allocations.size(), 350U);
     EXPECT_EQ(json_report(make_report(TraceView(part, selection))),
               json_report(make_report(TraceView(whole, selection))));
   }

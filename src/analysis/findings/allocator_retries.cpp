@@ -123,7 +123,7 @@ std::optional<Finding> allocator_retries(const RuleContext& context) {
                   context.how_many(retries.requests.size(), "time"),
                   ". With filling the cache anew, that took ", context.how_long(calls.total)),
               .fix = fix_for_retries(context, trace.calls[retries.requests.back()]),
-       .saving = saving});
+              .saving = saving});
 }
 
 }  // namespace warptrace

@@ -120,8 +120,16 @@ def generate():
     with torch.device("cuda"):
         model = transformers.LlamaForCausalLM(config).bfloat16().eval()
     torch.backends.cuda.enable_cudnn_sdp(False)  # it would build a plan for each length
-    prompt = torch.randint(3, 1000, (256, 32), device="cuda")
-    model.generate(prompt, min_new_tokens=200, max_new_tokens=200, pad_token_id=0)
+    prompt = torch.randint(3, 1000, (16, 32), device="cuda")
+    model.generate(prompt, min_new_tokens=150, max_new_tokens=150, pad_token_id=0)
+
+
+def retries():
+    """Each step is a little longer, so no cached block fits, and the cache soon fills the GPU."""
+    weights = torch.randn(4096, 4096, device="cuda", dtype=torch.bfloat16)
+    for step in range(60):
+        rows = 200_000 + 1024 * step
+        (torch.zeros(rows, 4096, device="cuda", dtype=torch.bfloat16) @ weights).relu()  # retries
 
 
 def concatenated():
@@ -188,19 +196,6 @@ def recovered():
     train(20)
 
 
-def retries():
-    """Each step needs a few large blocks and then many small ones, which pin each other's room."""
-    weights = torch.randn(4096, 4096, device="cuda", dtype=torch.bfloat16)
-    side = torch.cuda.Stream()
-    for _ in range(30):
-        for stream in (torch.cuda.current_stream(), side):
-            with torch.cuda.stream(stream):
-                parts = [block(capacity() / 10) for _ in range(6)]  # retries
-                for _ in range(20):
-                    weights @ weights
-                del parts
-
-
 def profiled():
     model, optimizer = train(3)
     kept = []
@@ -209,8 +204,6 @@ def profiled():
             update(optimizer, model(tokens(16, 512)))
             kept.append(block(GIB / 4))
             torch.cuda.synchronize()
-        with contextlib.suppress(torch.OutOfMemoryError):
-            block(2 * capacity())
     profile.export_chrome_trace("profiled.json.gz")
     print(json.dumps({"current": torch.cuda.memory_allocated()}))
 

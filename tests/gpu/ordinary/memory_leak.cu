@@ -19,9 +19,9 @@ int main(int argc, char** argv) {
   float* cells = zeros(kCells);
   return run_timed(std::atoi(argv[1]), [&](int /*step*/) {
     float* scratch = nullptr;
-    const cudaError_t result = argc > 3 ? cudaMallocAsync(&scratch, bytes, nullptr)  // pooled
-                                        : cudaMalloc(&scratch, bytes);               // planted
-    if (result != cudaSuccess) std::abort();
+    if (argc > 3) cudaMallocAsync(&scratch, bytes, nullptr);  // planted
+    if (argc == 3) cudaMalloc(&scratch, bytes);               // planted
+    if (scratch == nullptr) std::abort();
     diffuse<<<kCells / 256, 256>>>(cells, scratch);
     cudaMemcpy(cells, scratch, kCells * sizeof(float), cudaMemcpyDeviceToDevice);
   });

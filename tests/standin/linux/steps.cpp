@@ -60,12 +60,23 @@ void wait_for_children(const Fields& /*step*/) {
   while (wait(nullptr) > 0) continue;
 }
 
+// tensor:BYTES allocates one and frees it. As in libtorch, the allocator must be there before init.
+void use_tensor(const Fields& step) {
+  const warptrace::Library allocator("libc10_cuda.so");
+  void* (*allocate)(std::int64_t) = nullptr;
+  void (*release)(void*, std::int64_t) = nullptr;
+  require(allocator.bind(allocate, "standin_allocate") && allocator.bind(release, "standin_free"));
+  release(allocate(std::stoll(step[1])), std::stoll(step[1]));
+}
+
 }  // namespace
 
 const Actions& system_actions() {
   static const Actions table = {
       {"subscribe", subscribe},
       {"profile", profile},
+      {"load", [](const Fields& step) { warptrace::Library{step[1]}; }},
+      {"tensor", use_tensor},
       {"close-files", close_all_files},
       // With room for the standard streams alone, no thread can open a file.
       {"no-more-files", [](const Fields&) { limit_open_files(3); }},
