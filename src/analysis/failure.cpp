@@ -238,7 +238,10 @@ class FailureFinder {
                ending_.is_known() ? ", and the program " + ending_.describe() : "", "."),
         refusal.is_on_host ? "Pin less memory, or free it sooner."
                            : fix_for(Remedy::kOutOfMemory, view_.traits()),
-        rank_of(refusal.process), place_of(refusal.stack, 0)};
+        rank_of(refusal.process), place_of(refusal.stack, 1)};
+    // Autograd's thread has no frames, so only its last launch is known.
+    for (LineShare& place : failure.where)
+      place.is_after = refusal.is_pytorchs && place.in_backward_pass > 0;
     if (refusal.is_on_host || refusal.device == kNone) return failure;
     const MemoryShortage& shortage =
         failure.memory.emplace(explain_shortage(view_, refusal, steps_ != nullptr));

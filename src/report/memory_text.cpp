@@ -44,8 +44,8 @@ std::string describe_memory(const GpuMemory& gpu) {
   if (peak.cached > 0) parts.push_back(format_bytes(peak.cached) + " cached");
   add_others(peak, parts);
   if (!parts.empty()) text += ", beside " + listed(parts);
-  if (gpu.growth_per_step > 0U)
-    text += concat("; it grows by ", format_bytes(*gpu.growth_per_step), " a step");
+  if (const std::uint64_t growth = gpu.growth_per_step.value_or(0); growth > 0)
+    text += concat("; it grows by ", format_bytes(growth), " a step");
   return text;
 }
 

@@ -154,7 +154,7 @@ TEST_F(MemoryTest, DataThatOnlyMovesIsNoLeak) {
 TEST_F(MemoryTest, OneBufferThatIsRebuiltLargerIsALeak) {
   Tensor results = allocate(kMiB, keeps);
   run_steps(40, [&](int step) {
-    release(std::exchange(results, allocate((step + 1) * 16 * kMiB, keeps)));
+    release(std::exchange(results, allocate(16 * kMiB * (step + 1), keeps)));
   });
   EXPECT_THAT(leak().value_or(Finding()).fix, HasSubstr("torch.cat"));
 }
@@ -164,8 +164,8 @@ TEST_F(MemoryTest, KeysAndValuesGrowButAreNoLeak) {
   Tensor keys = allocate(kMiB, keeps);
   Tensor values = allocate(kMiB, other);
   run_steps(40, [&](int step) {
-    release(std::exchange(keys, allocate((step + 1) * 16 * kMiB, keeps)));
-    release(std::exchange(values, allocate((step + 1) * 16 * kMiB, other)));
+    release(std::exchange(keys, allocate(16 * kMiB * (step + 1), keeps)));
+    release(std::exchange(values, allocate(16 * kMiB * (step + 1), other)));
   });
   const Report report = program.report();
   EXPECT_EQ(std::ranges::count(report.findings, "memory-leak", &Finding::id), 0);

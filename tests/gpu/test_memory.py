@@ -126,7 +126,8 @@ def test_running_out_has_its_cause_and_pytorchs_figures(warptrace, folder, case,
         return float(number) * (1 << {"M": 20, "G": 30}[unit])
 
     last_own = re.findall(r'File ".*/(?:ordinary|examples)/.*", line (\d+)', errors)[-1]
-    assert failure["where"][0]["line"] == int(last_own)
+    (place,) = failure["where"]
+    assert "_engine_run_backward" in errors if place["is_after"] else place["line"] == int(last_own)
     assert memory["requested_bytes"] == pytest.approx(in_message("allocate SIZE"), rel=0.01)
     assert memory["live_bytes"] == pytest.approx(in_message("SIZE is allocated by"), rel=0.01)
     assert memory["cached_bytes"] == pytest.approx(in_message("SIZE is reserved by"), rel=0.01)

@@ -19,9 +19,13 @@ struct MemoryAmounts {
   std::uint64_t held() const { return live + cached + libraries; }
 };
 
-struct MemoryLevel : MemoryMoment, MemoryAmounts {
-  Index stream = 0;  // names the device
+struct MemoryLevel : MemoryAmounts {
+  Time time = 0;
+  std::size_t tensor_rows = 0;  // as MemoryMoment's
+  Index stream = 0;             // names the device
   bool is_at_exit = false;
+
+  MemoryMoment moment() const { return {time, tensor_rows}; }
 };
 
 // In order of time. What was held before the window comes first, as a change at its start.

@@ -70,7 +70,7 @@ GpuMemory summarize_gpu(const TraceView& view, Index device, const Extremes& ext
   if (blocks.are_a_closed_pool()) {
     gpu.closed_pool = name_of(view.traits().framework);
   } else if (trace.has_stacks()) {
-    std::vector<MemoryBlock> held = blocks.held_at(device, extremes.peak);
+    std::vector<MemoryBlock> held = blocks.held_at(device, extremes.peak.moment());
     std::erase_if(held, [&](const MemoryBlock& block) { return !blocks.is_live(block); });
     gpu.owners = lines_holding(view.call_sites(), holdings_of(trace, held));
   }

@@ -46,7 +46,7 @@ class Diagnosis {
   Diagnosis(const TraceView& view, const Refusal& refusal, bool has_steps)
       : view_(view), trace_(view.trace()), blocks_(view.memory_blocks()), refusal_(refusal) {
     const MemoryLevel level = level_at(trace_, blocks_, refusal.device, refusal.time);
-    std::vector<MemoryBlock> held = blocks_.held_at(refusal.device, level);
+    std::vector<MemoryBlock> held = blocks_.held_at(refusal.device, level.moment());
     result_ = {.gpu = trace_.devices[refusal.device].properties.ordinal,
                .requested = refusal.bytes,
                .shares = shares_at(trace_, blocks_, refusal.device, level)};

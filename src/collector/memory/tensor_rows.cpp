@@ -8,9 +8,7 @@ namespace {
 // Finer times would be noise, and most of these rows' size in the file.
 constexpr Time kTimeStep = 1024;
 
-}  // namespace
-
-TensorAllocation TensorRows::row_for(const TensorEvent& event, Outbox& outbox) {
+TensorAllocation row_for(const TensorEvent& event, Outbox& outbox) {
   return {.time = event.time / kTimeStep * kTimeStep,
           .address = event.address,
           .bytes = event.bytes,
@@ -19,6 +17,8 @@ TensorAllocation TensorRows::row_for(const TensorEvent& event, Outbox& outbox) {
           .stack = event.stack == StackTree::kDropped ? 0 : event.stack,
           .is_for_autograd = event.is_for_autograd};
 }
+
+}  // namespace
 
 void TensorRows::add(std::span<const TensorEvent> events, Outbox& outbox) {
   const auto restate_totals = [this] {

@@ -28,8 +28,6 @@ class TensorRows {
   void add(std::span<const TensorEvent> events, Outbox& outbox);
 
  private:
-  TensorAllocation row_for(const TensorEvent& event, Outbox& outbox);
-
   const Window& window_;
   NetChanges<TensorEvent> outside_window_;
   std::map<std::int32_t, TotalsTracker> totals_;  // by device

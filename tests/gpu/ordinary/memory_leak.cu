@@ -1,5 +1,6 @@
 // Each step allocates a scratch buffer and forgets it: memory_leak STEPS MIB [pool].
 #include <cstdlib>
+#include <string>
 
 #include "timing.h"
 
@@ -15,9 +16,9 @@ __global__ void diffuse(const float* from, float* to) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::size_t bytes = std::strtoul(argv[2], nullptr, 10) << 20;
+  const std::size_t bytes = std::stoul(argv[2]) << 20;
   float* cells = zeros(kCells);
-  return run_timed(std::atoi(argv[1]), [&](int /*step*/) {
+  return run_timed(std::stoi(argv[1]), [&](int /*step*/) {
     float* scratch = nullptr;
     if (argc > 3) cudaMallocAsync(&scratch, bytes, nullptr);  // planted
     if (argc == 3) cudaMalloc(&scratch, bytes);               // planted
