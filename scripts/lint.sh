@@ -67,7 +67,7 @@ npx prettier --log-level warn --check "${web[@]}" || status=1
 npx eslint --max-warnings 0 . || status=1
 npx tsc -p web || status=1
 python3 scripts/check_layers.py || status=1
-if git grep -n --untracked '[.>]detach()' -- src tests/standin ':!*/linux/*'; then
+if git grep -n --untracked '[.>]detach();' -- src tests/standin ':!*/linux/*'; then
   echo "That loses threads on Windows: use start_background_thread." >&2
   status=1
 fi

@@ -301,6 +301,18 @@ Time time_sampled(const Report& report) {
                }).value_or(0));
 }
 
+std::optional<PeakMemory> compare_memory(const MemorySummary& before, const MemorySummary& after) {
+  if (before.gpus.empty() || after.gpus.empty()) return std::nullopt;
+  const bool are_live = before.gpus[0].closed_pool.empty() && after.gpus[0].closed_pool.empty();
+  const auto peak = [are_live](const MemorySummary& memory) {
+    std::uint64_t most = 0;
+    for (const GpuMemory& gpu : memory.gpus)
+      most = std::max(most, are_live ? gpu.peak.live : gpu.most_allocated);
+    return most;
+  };
+  return PeakMemory{peak(before), peak(after)};
+}
+
 std::vector<ReadingChange> compare_readings(const Report& before, const Report& after) {
   std::vector<ReadingChange> changes;
   const auto add = [&](std::string key, std::string title, std::string_view unit,
@@ -353,6 +365,7 @@ Diff compare(const Report& before, const Report& after) {
   Diff diff;
   diff.compares_work = !before.devices.empty() && !after.devices.empty();
   diff.readings = compare_readings(before, after);
+  diff.peak_memory = compare_memory(before.memory, after.memory);
   if (diff.compares_work) {
     compare_work(before, after, diff);
   } else {

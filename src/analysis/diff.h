@@ -60,6 +60,12 @@ struct StepDiff {
   std::vector<LineChange> lines;
 };
 
+// Live bytes, unless one of the runs shows only the size of a pool: then all that CUDA handed out.
+struct PeakMemory {
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+};
+
 // Times are means over a run's GPUs, and per iteration if `iterations` is set. The changes add up
 // to the change in span exactly.
 struct Diff {
@@ -77,6 +83,7 @@ struct Diff {
   std::optional<StepDiff> steps;
   std::optional<RunFailure> failure_before;
   std::optional<RunFailure> failure_after;
+  std::optional<PeakMemory> peak_memory;
 };
 
 // Both must have GPU work, or both samples.

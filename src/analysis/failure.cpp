@@ -166,6 +166,14 @@ class FailureFinder {
   std::optional<RunFailure> bad_exit() const {
     if (!ending_.is_known() || ending_.is_success() || ending_.was_asked_to_stop())
       return std::nullopt;
+    if (const Sample* full = gpu_too_full_to_start()) {
+      return RunFailure{
+          kBadExit,
+          concat("The program ", ending_.describe(), " before it had any GPU memory, and GPU ",
+                 trace_.devices[trace_.device_of(*full)].properties.ordinal, " was full already."),
+          "If it meant to use that GPU, there was no room for its context. nvidia-smi lists who "
+          "holds the memory."};
+    }
     return RunFailure{
         kBadExit, concat("The program ", ending_.describe(), "."),
         ending_.was_killed()
@@ -176,6 +184,21 @@ class FailureFinder {
   }
 
  private:
+  // The calls that make a context are not recorded, so only the samples can tell of that.
+  const Sample* gpu_too_full_to_start() const {
+    constexpr std::int32_t kRoomForAContext = 1536 * 1000;  // as a Sample's
+    if (trace_.processes.size() < 2 || !trace_.allocations.empty() || !trace_.operations.empty())
+      return nullptr;
+    const Time end = std::ranges::max(trace_.processes, {}, [](const Process& one) {
+                       return one.identity.role == Role::kProgram ? one.last_time : -kForever;
+                     }).last_time;
+    const auto* found = std::ranges::find_if(trace_.samples, [end](const Sample& sample) {
+      return sample.time > end - 2 * kSecond && sample.memory_used > sample.memory_total / 10 * 9 &&
+             sample.memory_total > 0 && sample.memory_total - sample.memory_used < kRoomForAContext;
+    });
+    return found == trace_.samples.end() ? nullptr : found;
+  }
+
   // A watchdog may go on polling in a program that hangs.
   bool is_progress(const Call& call) const {
     const CallKind kind = view_.dependencies().call_kinds[call.name];
@@ -242,6 +265,11 @@ class FailureFinder {
     // Autograd's thread has no frames, so only its last launch is known.
     for (LineShare& place : failure.where)
       place.is_after = refusal.is_pytorchs && place.in_backward_pass > 0;
+    if (refusal.launches_after > 0) {
+      failure.message +=
+          concat(" It made ", count_of(refusal.launches_after, "more launch", "more launches"),
+                 " first, so it may have ended for another reason.");
+    }
     if (refusal.is_on_host || refusal.device == kNone) return failure;
     const MemoryShortage& shortage =
         failure.memory.emplace(explain_shortage(view_, refusal, steps_ != nullptr));

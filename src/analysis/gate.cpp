@@ -35,26 +35,15 @@ double kernels_of(const WorkSummary& work) {
   return count;
 }
 
-// Live bytes, unless one of the runs shows only the size of a pool.
-std::optional<GatedFigure> peak_memory(const Report& before, const Report& after) {
-  const GpuMemory* old_gpu = before.memory.fullest();
-  const GpuMemory* new_gpu = after.memory.fullest();
-  if (old_gpu == nullptr || new_gpu == nullptr) return std::nullopt;
-  const bool are_live = old_gpu->closed_pool.empty() && new_gpu->closed_pool.empty();
-  const auto peak = [are_live](const MemorySummary& memory) {
-    std::uint64_t most = 0;
-    for (const GpuMemory& gpu : memory.gpus)
-      most = std::max(most, are_live ? gpu.peak.live : gpu.most_allocated);
-    return static_cast<double>(most);
-  };
-  return GatedFigure{"peak memory", peak(before.memory), peak(after.memory)};
-}
-
 }  // namespace
 
 std::optional<GatedFigure> gated_figure(Gate gate, const Diff& diff, const Report& before,
                                         const Report& after) {
-  if (gate == Gate::kMemory) return peak_memory(before, after);
+  if (gate == Gate::kMemory) {
+    if (!diff.peak_memory) return std::nullopt;
+    return GatedFigure{"peak memory", static_cast<double>(diff.peak_memory->before),
+                       static_cast<double>(diff.peak_memory->after)};
+  }
   if (gate == Gate::kTime && diff.steps) {
     return GatedFigure{"the step", static_cast<double>(diff.steps->before.mean()),
                        static_cast<double>(diff.steps->after.mean())};

@@ -10,7 +10,9 @@ namespace warptrace {
 
 std::string_view frameworks_csv();  // made by the build
 
-ProgramTraits::ProgramTraits(const Trace& trace) {
+ProgramTraits::ProgramTraits(const Trace& trace)
+    : has_backward_pass(
+          std::ranges::count(trace.frames, CallFrameKind::kBackward, &CallFrame::kind) > 0) {
   constexpr std::pair<std::string_view, Framework> kFrameworks[] = {
       {"torch.compile", Framework::kPyTorch},
       {"PyTorch", Framework::kPyTorch},

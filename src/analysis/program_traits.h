@@ -20,6 +20,7 @@ struct ProgramTraits {
 
   Framework framework = Framework::kCuda;
   bool uses_torch_compile = false;
+  bool has_backward_pass = false;
 };
 
 }  // namespace warptrace

@@ -95,6 +95,18 @@ std::optional<CriticalPath> critical_path_of(const TraceView& view) {
                             view.steps().count() > 0 ? view.steps().time() : Interval());
 }
 
+// Once memory has run out there is nothing to foresee, and the failure knows the cause better: the
+// tensors that a fragmented cache lies between need not be wrong to have been kept.
+std::optional<Finding> find_leak_beside_failure(const TraceView& view, const Report& report) {
+  std::optional<Finding> leak = memory_leak(view, report.memory);
+  if (!leak || !report.failure || !report.failure->memory) return leak;
+  const MemoryShortage& shortage = *report.failure->memory;
+  if (shortage.cause == kFragmentation) return std::nullopt;
+  leak->has_ended_the_run = shortage.is_about_a_leak() && shortage.gpu == leak->evidence.gpu;
+  if (leak->has_ended_the_run) leak->full_at_step.reset();
+  return leak;
+}
+
 // As with the files of two runs. A rank's number then does not tell which one is meant.
 bool has_rank_in_several_files(const std::vector<DeviceSummary>& rank_devices) {
   std::map<std::optional<std::int32_t>, std::string_view> file_by_rank;
@@ -165,10 +177,7 @@ Report make_report(const TraceView& view, Depth depth) {
     findings =
         find_findings(view, report.devices,
                       report.in_steps ? report.in_steps->devices : std::vector<DeviceSummary>());
-    // The tensors that a fragmented cache lies between need not be wrong to have been kept.
-    const bool is_fragmented =
-        report.failure && report.failure->memory && report.failure->memory->cause == kFragmentation;
-    if (std::optional<Finding> leak = memory_leak(view, report.memory); leak && !is_fragmented)
+    if (std::optional<Finding> leak = find_leak_beside_failure(view, report))
       findings.list.push_back(*std::move(leak));
   }
   conclude(report, std::move(findings));

@@ -14,7 +14,7 @@ void add_owner(Columns<Row>& columns, const char* file_key, const char* line_key
       .add(line_key, [](const Row& row) { return known(row.line); })
       .add("function", &Row::function)
       .add({"bytes", "live", Unit::kBytes}, &Row::bytes)
-      .add("backward_bytes", &Row::in_backward_pass)
+      .add({"backward_bytes", "from backward", Unit::kBytes}, &Row::in_backward_pass)
       .add("source", [](const Row& row) { return known(row.source); })
       .add("operator", [](const Row& row) { return known(row.operator_name); });
 }

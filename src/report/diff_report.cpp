@@ -151,6 +151,11 @@ std::string text_diff(const Diff& diff, TerminalStyle style) {
       page.put(concat("The ", run, " run failed: "), Tone::kWarning).wrap((*failure)->message, 2);
   }
   diff.steps ? write_step_change(page, *diff.steps) : write_span_change(page, diff);
+  if (const auto [before, after] = diff.peak_memory.value_or(PeakMemory());
+      std::max(before, after) - std::min(before, after) > before / 100) {
+    page.cell("memory", 10, Tone::kFaint)
+        .wrap(concat("at most ", format_bytes(before), " -> ", format_bytes(after)), 10);
+  }
   for (const SetupDifference& difference : diff.setup) {
     page.cell(difference.what, 10, Tone::kFaint)
         .wrap(concat(difference.before, " -> ", difference.after), 10);
@@ -216,6 +221,10 @@ std::string json_diff(const Diff& diff) {
     json.key("failure").object(
         [&] { write_pair(id_of(diff.failure_before), id_of(diff.failure_after)); });
     write_line_list(json, diff.lines);
+    json.key("peak_memory_bytes");
+    diff.peak_memory
+        ? json.object([&, peak = *diff.peak_memory] { write_pair(peak.before, peak.after); })
+        : json.value(std::nullopt);
   });
   return json.text();
 }

@@ -19,6 +19,7 @@ void write_list(Page& page, const std::vector<Finding>& findings, std::size_t mo
                  format_duration(finding.evidence.worst.start),
              Tone::kFaint)
         .end_line();
+    if (finding.has_ended_the_run) continue;
     page.put("  ").wrap(finding.full_message(), 2);
     write_places(page, finding.where);
     page.put("  fix: ", Tone::kAccent).wrap(finding.fix, 7);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "base/unicode.h"
 #include "base/units.h"
 
 namespace warptrace {
@@ -69,6 +70,14 @@ std::string describe_shares(const MemoryShortage& shortage) {
                 listed(parts), shares.capacity ? "," : "", of_capacity(shares), ".");
 }
 
+std::string describe_parts(const std::vector<OwnersPart>& parts) {
+  std::vector<std::string> texts;
+  texts.reserve(parts.size());
+  for (const OwnersPart& part : parts)
+    texts.push_back(concat(format_bytes(part.bytes), " in ", elide(part.name, 48)));
+  return listed(texts);
+}
+
 void write_shortage(Page& page, const MemoryShortage& shortage) {
   constexpr std::size_t kMaxOwners = 4;
   page.put("  ").wrap(describe_shares(shortage), 2);
@@ -79,6 +88,8 @@ void write_shortage(Page& page, const MemoryShortage& shortage) {
       break;
     page.cell(at == 0 ? "  held by" : "", 10, Tone::kAccent).cell(format_bytes(owner.bytes()), 10);
     page.put(owner.label()).end_line();
+    if (at == 0 && !shortage.largest_owners_parts.empty())
+      page.cell("", 12).wrap("of that, " + describe_parts(shortage.largest_owners_parts), 12);
   }
 }
 

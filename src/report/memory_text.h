@@ -15,7 +15,10 @@ std::string describe_memory(const GpuMemory& gpu);
 // A sentence on where all of the GPU's memory was.
 std::string describe_shares(const MemoryShortage& shortage);
 
-// That, and the lines that held most.
+// "5.00 GiB in aten::addmm and 2.00 GiB in the backward pass". There must be some.
+std::string describe_parts(const std::vector<OwnersPart>& parts);
+
+// The shares, and the lines that held most.
 void write_shortage(Page& page, const MemoryShortage& shortage);
 
 }  // namespace warptrace

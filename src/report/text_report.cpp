@@ -10,6 +10,7 @@
 #include "columns/report_tables.h"
 #include "report/device_text.h"
 #include "report/findings_text.h"
+#include "report/memory_text.h"
 #include "report/telemetry_text.h"
 #include "report/wording.h"
 #include "trace/properties.h"
@@ -198,6 +199,8 @@ void write_memory_owners(Page& page, const Report& report, const Limits& limits)
   const std::size_t rows = std::max(limits.other_rows, std::min<std::size_t>(limits.kernels, 3));
   write_table(page, owner_table(*gpu, rows), rows);
   std::vector<std::string> remarks;
+  if (!gpu->largest_owners_parts.empty())
+    remarks.push_back(concat("The first has ", describe_parts(gpu->largest_owners_parts), "."));
   if (report.memory.gpus.size() > 1)
     remarks.push_back(concat("That is GPU ", gpu->gpu, gpu->file.empty() ? "" : " of " + gpu->file,
                              ", the fullest."));
@@ -205,7 +208,7 @@ void write_memory_owners(Page& page, const Report& report, const Limits& limits)
     remarks.push_back(format_bytes(rest) + " have no line.");
   if (const std::uint64_t pinned = report.memory.peak_pinned.value_or(0); pinned > 1 << 20)
     remarks.push_back(concat("The host has up to ", format_bytes(pinned), " pinned."));
-  if (rows > 0 && !remarks.empty()) page.put("  " + join(remarks, " "), Tone::kFaint).end_line();
+  if (rows > 0 && !remarks.empty()) page.put("  ").wrap(join(remarks, " "), 2);
 }
 
 Page lay_out(const Report& report, TerminalStyle style, const Limits& limits) {

@@ -80,6 +80,9 @@ std::string describe_shares(std::span<const std::string_view> names, std::span<c
 }
 
 std::string describe_saving(const Finding& finding, Time whole, Time step) {
+  if (finding.has_ended_the_run)
+    return concat("grew by ", format_bytes(finding.leaked_per_step),
+                  " a step until memory ran out");
   if (finding.leaked_per_step > 0) {
     return concat("grows by ", format_bytes(finding.leaked_per_step), " a step",
                   finding.full_at_step

@@ -24,7 +24,7 @@ struct Entry {
 
 using Entries = std::vector<Entry*>;  // of one source, in the file's order
 
-// Of a batch before the window, all that matters is which tensors outlive it.
+// Of a batch outside the window, all that matters is which tensors outlive it.
 void keep_only_net_tensors(Batch& batch) {
   std::vector<TensorAllocation> all = std::exchange(batch.tensor_allocations, {});
   std::vector<AllocatorTotals> totals = std::exchange(batch.allocator_totals, {});
@@ -84,9 +84,12 @@ class Excerpt {
     auto own = windows.begin();
     for (const auto& [id, entries] : sources) {
       want(entries, first_launch(entries, *own), own->to);
+      // A failure is explained whatever the window, by the tensors that were live then.
+      const Time until =
+          std::max(own->from, last_failure_.contains(id) ? last_failure_[id] : -kForever);
       for (Entry* entry : entries) {
         entry->has_earlier_tensors = (entry->header.flags & ChunkHeader::kHasTensors) != 0 &&
-                                     entry->header.first_time < own->from;
+                                     entry->header.first_time < until;
       }
       ++own;
     }
@@ -124,6 +127,8 @@ class Excerpt {
       entry->is_wanted = true;
       if (!decode(*entry)) continue;
       if (!batch_.identities.empty()) identity = batch_.identities.back();
+      for (const FailedAllocation& failure : batch_.failed_allocations)
+        last_failure_[entry->header.source] = failure.time;
       for (const GraphNode& node : batch_.graph_nodes) {
         captures = {std::min(captures.from, node.time), std::max(captures.to, node.time)};
       }
@@ -184,6 +189,7 @@ class Excerpt {
 
   File& file_;
   std::vector<Entry> entries_;
+  std::map<SourceId, Time> last_failure_;
   std::string buffer_;
   ChunkDecoder decoder_;
   Batch batch_;

@@ -248,6 +248,73 @@ TEST_F(SharedGpuTest, InAContainerWhatWasThereBeforeCounts) {
   EXPECT_EQ(shortage.shares.other_processes, 12 * kGiB);
 }
 
+TEST_F(SharedGpuTest, AListedProcessThatHasEndedTakesNothingFromTheContexts) {
+  sketch.rows().process_samples = {{program.now, gpu(), Sketch::kMain, 0, 1524'000},
+                                   {program.now, gpu(), 77, 0, 12'288'000}};
+  for (int round = 0; round < 5; ++round) sample(1524);
+  const MemoryShares shares = run_out(20 * kGiB).shares;
+  EXPECT_EQ(shares.other_processes, 0U);
+  EXPECT_EQ(shares.contexts, 500 * kMiB);
+}
+
+TEST_F(MemoryTest, AGpuThatIsFullFromTheStartBlamesAnotherProcess) {
+  sketch.rows().samples.push_back({.stream = gpu(), .memory_used = 15'500'000});
+  program.now += kSecond;
+  EXPECT_EQ(run_out(kGiB).cause, "other-process");
+}
+
+TEST_F(MemoryTest, ARefusalOfFarLessThanTheSamplesLeaveFreeBlamesAnotherProcess) {
+  sketch.rows().samples.push_back({.stream = gpu(), .memory_used = 0});
+  allocate(kGiB, keeps);
+  EXPECT_EQ(run_out(kGiB).shares.other_processes, 14 * kGiB);
+}
+
+TEST_F(MemoryTest, BuildingTooLargeAModelIsNoLeak) {
+  const auto constructor = [this](std::uint32_t number) {
+    return sketch.add_frame({.caller = line(number),
+                             .function = sketch.string("__init__"),
+                             .file = sketch.string("/site-packages/torch/nn/modules/linear.py"),
+                             .line = 100});
+  };
+  const std::array stacks = {constructor(1), constructor(2)};
+  for (std::size_t layer = 0; layer < 60; ++layer) {
+    allocate(256 * kMiB, stacks[layer % 2]);
+    launch(stacks[layer % 2], layer % 2 == 0 ? "uniform" : "fill");
+  }
+  EXPECT_EQ(run_out(2 * kGiB).cause, "too-large");
+}
+
+TEST_F(MemoryTest, AJoinedResultIsBlamedWithoutStepsAndCountsTwiceAtThePeak) {
+  Tensor results = allocate(kMiB, keeps);
+  run_steps(20, [&](int step) {
+    release(std::exchange(results, allocate(256 * kMiB * (step + 1), keeps)));
+  });
+  sketch.rows().failed_allocations.push_back(
+      {.time = program.now, .bytes = 12 * kGiB, .stream = gpu()});
+  const Trace trace = trace_of(sketch);
+  const Report report = make_report(TraceView(trace, {.ignores_steps = true}));
+  EXPECT_THAT(report.failure.value_or(RunFailure()).fix, HasSubstr("torch.cat"));
+  const GpuMemory memory = make_report(TraceView(trace)).memory.gpus.at(0);
+  EXPECT_NEAR(static_cast<double>(memory.full_at_step.value_or(0)), 32, 1);
+}
+
+class SlowRiseTest : public MemoryTest {
+ protected:
+  SlowRiseTest() {
+    std::vector<Tensor> kept;
+    run_steps(40, [&](int) { kept.push_back(allocate(kMiB / 2, keeps)); });
+    for (const Tensor tensor : kept) release(tensor);
+    program.sync();
+  }
+};
+
+TEST_F(SlowRiseTest, ThatIsFreedAfterGeneratingIsNoLeak) { EXPECT_FALSE(leak()); }
+
+TEST_F(SlowRiseTest, InTrainingIsOneAllTheSame) {
+  sketch.add_frame({.caller = forward, .kind = CallFrameKind::kBackward});
+  EXPECT_TRUE(leak());
+}
+
 TEST_F(MemoryTest, ARetryThatSucceedsIsPricedAndIsNoFailure) {
   run_steps(20, [&](int) {
     program.sync().call("cudaMalloc").sketch.rows().calls.back().result = kOutOfMemoryResult;

@@ -95,6 +95,7 @@ def test_running_out_names_the_request_the_holder_and_the_cause(warptrace):
     assert (memory["cause"], memory["requested_bytes"]) == ("leak", 256 * MIB)
     assert owners(memory) == {line("leak"): 30 * 256, line("weights"): 300}
     assert memory["cached_bytes"] == 0
+    assert recording.stderr.count("fix: Find the list") == 1
     assert f"held by 7.50 GiB  tensors.py:{line('leak')}" in recording.stderr
 
 
@@ -123,6 +124,12 @@ def test_a_program_in_cpp_has_its_tensors_with_native_stacks(warptrace):
     steps = f"load:{STANDIN / 'torch' / 'libc10_cuda.so'} init tensor:4096 launch:k:1:1ms sync"
     (owner,) = warptrace.record(*app(steps)).report["memory"]["owners"]
     assert (owner["bytes"], "use_tensor" in owner["function"]) == (4096, True)
+
+
+def test_a_window_that_hides_the_launches_does_not_deny_a_leak(warptrace):
+    failure = record(warptrace, "leak_to_the_end", "--delay", "1h").report["failure"]
+    assert failure["memory"]["cause"] in ("leak", "unknown")
+    assert owners(failure["memory"])[line("leak")] == 30 * 256
 
 
 def test_a_window_knows_the_owners_from_before_it(warptrace):
@@ -158,6 +165,10 @@ def test_the_gate_sees_live_bytes_and_not_the_cache(warptrace):
     record(warptrace, "steady")
     (warptrace.folder / "run.wtr").rename(warptrace.folder / "before.wtr")
     record(warptrace, "leak")
+    assert (
+        "memory    at most 400 MiB -> 1.00 GiB"
+        in warptrace.run("diff", "before.wtr", "run.wtr").stdout
+    )
     gate = ["--gate", "memory", "--fail-above"]
     assert warptrace.run("diff", "before.wtr", "run.wtr", *gate, "150%").returncode == 1
     assert warptrace.run("diff", "before.wtr", "run.wtr", *gate, "160%").returncode == 0

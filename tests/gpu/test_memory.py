@@ -107,6 +107,9 @@ def test_healthy_runs_have_no_leak_and_no_failure(warptrace, folder, case):
         ("other_process", "other-process", "End that process"),
         ("limited", "limit", "Raise that fraction"),
         ("large_batch", "too-large", "smaller batch"),
+        ("large_in_backward", "too-large", "smaller batch"),
+        ("large_optimizer", "too-large", "the weights themselves"),
+        ("large_model", "too-large", "the weights themselves"),
         ("large_toy", "too-large", "smaller batch"),
     ],
 )

@@ -14,7 +14,7 @@ EXPANDABLE = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
 IN_PYTORCH = [
     *("exact", "exact_graphs", "leak", "leak_in_cache", "small_leak", "full_cache", "generate"),
     *("concatenated", "fragmentation", "large_batch", "large_toy", "other_process", "limited"),
-    *("recovered", "retries"),
+    *("recovered", "retries", "large_in_backward", "large_optimizer", "large_model"),
 ]
 
 

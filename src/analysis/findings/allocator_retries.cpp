@@ -118,12 +118,12 @@ std::optional<Finding> allocator_retries(const RuleContext& context) {
       saving_in_slow_steps(context, retries) + (replayed ? replayed->saving.value_or(0) : 0);
   if (!context.matters(saving)) return std::nullopt;
   return context.with_evidence(
-      calls, {.message = concat(
-                  "The allocator was refused memory, emptied its cache and tried again ",
-                  context.how_many(retries.requests.size(), "time"),
-                  ". With filling the cache anew, that took ", context.how_long(calls.total)),
-              .fix = fix_for_retries(context, trace.calls[retries.requests.back()]),
-              .saving = saving});
+      calls,
+      {.message = concat("The allocator was refused memory, emptied its cache and tried again ",
+                         context.how_many(retries.requests.size(), "time"),
+                         ", and had to fill the cache anew"),
+       .fix = fix_for_retries(context, trace.calls[retries.requests.back()]),
+       .saving = saving});
 }
 
 }  // namespace warptrace

@@ -48,6 +48,7 @@ struct Finding {
   bool is_lower_bound = false;   // the fix saves at least that
   std::uint64_t leaked_per_step = 0;  // in bytes. A leak costs no time, but ends the run.
   std::optional<std::uint64_t> full_at_step;
+  bool has_ended_the_run = false;  // so the failure has said all the rest
 
   std::string full_message() const { return subject.empty() ? message : subject + ": " + message; }
 };

@@ -10,7 +10,8 @@ namespace {
 
 // A list of losses also grows, but never by enough to matter.
 constexpr std::uint64_t kLongestRun = 1'000'000;
-// A buffer that is made anew, or a pool, usually stops growing by itself, so it has to be urgent.
+// A buffer that is made anew or a pool usually stops growing by itself, and so does a loop that
+// only generates and then frees its results. Those have to be urgent.
 constexpr std::uint64_t kLongestBoundedRun = 10'000;
 // For pinned memory, and for a GPU whose size is not known.
 constexpr std::uint64_t kUsualCapacity = std::uint64_t{64} << 30;
@@ -32,8 +33,10 @@ Leak find_leak(const TraceView& view, const GpuMemory& gpu, bool is_pinned) {
     std::vector<const Grower*> own;
     std::uint64_t per_step = 0;
     for (const Grower& grower : view.memory_growth().growers) {
-      const bool is_bounded =
-          grower.way == Grower::Way::kReplacesABlock || !gpu.closed_pool.empty();
+      const bool is_bounded = grower.way == Grower::Way::kReplacesABlock ||
+                              !gpu.closed_pool.empty() ||
+                              (grower.is_freed_later && grower.source == MemorySource::kTensors &&
+                               !view.traits().has_backward_pass);
       if (grower.device != gpu.device || grower.way == Grower::Way::kKeysAndValues ||
           (grower.source == MemorySource::kPinned) != is_pinned || is_bounded != may_stop)
         continue;

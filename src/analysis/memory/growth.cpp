@@ -114,6 +114,12 @@ void judge_piles(std::vector<Grower>& growers, const Trace& trace, const MemoryB
     if (block.start <= time && block.end > time) held.push_back(block);
   });
   sort_nearly_sorted(held, &MemoryBlock::start);
+  std::map<std::tuple<Index, MemorySource, StackId>, std::uint64_t> freed;
+  for (const MemoryBlock& block : held) {
+    const Index process = trace.process_of(block);
+    if (block.end < blocks.exit_of(process))
+      accumulate(freed[{process, block.source, block.stack}], block.bytes);
+  }
   std::map<std::tuple<Index, MemorySource, StackId>, Holding> judged;
   for (const Holding& holding : judge_holdings(trace, sites, held))
     judged[{holding.process, holding.source, holding.stack}] = holding;
@@ -122,6 +128,8 @@ void judge_piles(std::vector<Grower>& growers, const Trace& trace, const MemoryB
     const bool is_sure =
         grower.stack == 0 || are_steps_marked || grower.way != Grower::Way::kKeepsBlocks;
     grower.pile = is_sure ? Holding::Pile::kByPasses : holding.pile;
+    grower.is_freed_later =
+        freed[{grower.process, grower.source, grower.stack}] > holding.bytes / 2;
     grower.passes = holding.passes;
     grower.in_loop = holding.in_loop;
     grower.is_for_autograd = holding.is_for_autograd;

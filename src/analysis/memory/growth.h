@@ -20,7 +20,8 @@ struct Grower : Holding {
   Index device = 0;
   std::uint64_t bytes_per_step = 0;
   Way way = Way::kKeepsBlocks;
-  Interval time;  // in which it grew
+  Interval time;                // in which it grew
+  bool is_freed_later = false;  // most of it, before the program ends
 };
 
 // In a closed pool, the line that makes it grow is not the one that keeps the memory, so the pool

@@ -25,6 +25,13 @@ bool enters_model(const Trace& trace, const CallFrame& frame) {
          });
 }
 
+bool builds_model(const Trace& trace, const CallFrame& frame) {
+  const std::string_view function = trace.text(frame.function);
+  const std::string_view file = trace.text(frame.file);
+  return function == "from_pretrained" || file.ends_with("torch/serialization.py") ||
+         (contains(file, "torch/nn/modules/") && (function == "__init__" || function == "_apply"));
+}
+
 // Tells the passes through a program's own loops apart, with or without steps: one ends where the
 // program moves on to another of its lines outside the model.
 class LoopPasses {
@@ -51,10 +58,14 @@ class LoopPasses {
   StackId in_loop(StackId stack) const { return places_[stack].in_loop; }
   bool has_backward_pass(StackId stack) const { return with_backward_.contains(in_loop(stack)); }
   // As opposed to building or loading a model.
-  bool may_be_repeated(StackId stack) const { return places_[stack].may_be_repeated; }
+  bool may_be_repeated(StackId stack) const {
+    return places_[stack].runs_model || places_[stack].is_users_own;
+  }
 
-  std::size_t pass_at(Index process, Time time) const {
-    const std::vector<Time>& times = borders_[process].times;
+  // A model is built in a loop too, so for that it takes a run of a model to end a pass.
+  std::size_t pass_at(Index process, StackId stack, Time time) const {
+    const Borders& own = borders_[process];
+    const std::vector<Time>& times = places_[stack].builds_model ? own.after_model_runs : own.times;
     return static_cast<std::size_t>(std::ranges::upper_bound(times, time) - times.begin());
   }
 
@@ -63,10 +74,14 @@ class LoopPasses {
     StackId in_loop = 0;
     bool is_python = false;
     bool is_in_model = false;
-    bool may_be_repeated = false;
+    bool builds_model = false;
+    bool runs_model = false;
+    bool is_users_own = false;  // no package's frame lies on top
   };
   struct Borders {
     std::vector<Time> times;
+    std::vector<Time> after_model_runs;
+    bool is_in_model_run = false;
     StackId last = 0;
     bool has_computed = false;  // since the last border
   };
@@ -84,9 +99,10 @@ class LoopPasses {
     if (!place.is_in_model) {
       place.is_in_model = is_python && enters_model(trace, frame);
       if (!place.is_in_model) place.in_loop = stack;
-      place.may_be_repeated = !place.is_in_model && (!is_python || sites.is_users(stack));
+      place.is_users_own = !place.is_in_model && (!is_python || sites.is_users(stack));
     }
-    place.may_be_repeated |= trace.text(frame.function) == "forward";
+    place.runs_model |= trace.text(frame.function) == "forward";
+    place.builds_model |= builds_model(trace, frame);
   }
 
   void add_event(Index process, Time time, StackId stack, bool computes) {
@@ -96,6 +112,9 @@ class LoopPasses {
         std::exchange(own.has_computed, false))
       own.times.push_back(time);
     own.has_computed |= computes;
+    if (place != 0 && std::exchange(own.is_in_model_run, places_[stack].runs_model) &&
+        !own.is_in_model_run)
+      own.after_model_runs.push_back(time);
   }
 
   std::vector<Place> places_;  // by stack
@@ -151,7 +170,7 @@ std::vector<Holding> judge_holdings(const Trace& trace, const CallSites& sites,
     std::size_t last_pass = SIZE_MAX;
     std::uint64_t for_autograd = 0;
     for (const MemoryBlock* block : own) {
-      const std::size_t pass = loop.pass_at(holding.process, block->start);
+      const std::size_t pass = loop.pass_at(holding.process, holding.stack, block->start);
       holding.passes += std::exchange(last_pass, pass) != pass ? 1U : 0U;
       accumulate(for_autograd, block->is_for_autograd ? block->bytes : 0);
     }
@@ -186,6 +205,34 @@ std::vector<LineShare> lines_holding(const CallSites& sites, const std::vector<H
   std::vector<LineShare> lines = sites.places(sizes);
   for (LineShare& line : lines) line.counts_bytes = true;
   return lines;
+}
+
+std::vector<OwnersPart> parts_of_largest(const Trace& trace, const CallSites& sites,
+                                         const std::vector<Holding>& holdings) {
+  constexpr std::size_t kMaxParts = 3;
+  std::map<Index, std::uint64_t> by_line;
+  for (const Holding& holding : holdings)
+    accumulate(by_line[sites.line_of(holding.stack)], holding.bytes);
+  const auto largest = std::ranges::find_if(by_line, [all = bytes_in(holdings)](const auto& line) {
+    return line.first != kNone && line.second > all / 2;
+  });
+  if (largest == by_line.end()) return {};
+  std::map<std::string, std::uint64_t> by_name;
+  for (const Holding& holding : holdings) {
+    if (sites.line_of(holding.stack) != largest->first) continue;
+    std::string name(trace.text(sites.forward_operator_of(holding.stack)));
+    if (const Index inside = sites.package_line_in(holding.stack); inside != kNone)
+      name = sites.describe(inside).with_function();
+    if (sites.is_in_backward_pass(holding.stack)) name = "the backward pass";
+    if (!name.empty()) accumulate(by_name[name], holding.bytes);
+  }
+  std::vector<OwnersPart> parts;
+  for (const auto& [name, bytes] : by_name) {
+    if (bytes > largest->second / 20) parts.push_back({name, bytes});
+  }
+  std::ranges::stable_sort(parts, std::greater{}, &OwnersPart::bytes);
+  parts.resize(parts.size() > 1 ? std::min(parts.size(), kMaxParts) : 0);
+  return parts;
 }
 
 }  // namespace warptrace

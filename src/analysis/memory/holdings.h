@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "analysis/memory/memory_blocks.h"
@@ -42,5 +43,15 @@ std::uint64_t bytes_in(const std::vector<Holding>& holdings);
 
 // Their lines, the one with the most bytes first.
 std::vector<LineShare> lines_holding(const CallSites& sites, const std::vector<Holding>& holdings);
+
+struct OwnersPart {
+  std::string name;  // a package's function, or else an operator
+  std::uint64_t bytes = 0;
+};
+
+// One line may stand for a whole model or trainer. These are its largest parts, if it has several
+// and most of the memory.
+std::vector<OwnersPart> parts_of_largest(const Trace& trace, const CallSites& sites,
+                                         const std::vector<Holding>& holdings);
 
 }  // namespace warptrace

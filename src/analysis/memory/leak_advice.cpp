@@ -23,7 +23,16 @@ LeakAdvice advise_on_leak(const TraceView& view, const std::vector<Holding>& kep
   if (!view.memory_blocks().are_a_closed_pool() && largest.source != MemorySource::kTensors &&
       view.memory_blocks().has_tensors(largest.process))
     remedy = Remedy::kFreeMemory;
-  return {false, fix_for(remedy, view.traits())};
+  const bool has_run_a_model = view.kernel_classes().may_have([](const KernelKind& kind) {
+    return kind.its_class == KernelClass::kMatrixProduct ||
+           kind.its_class == KernelClass::kConvolution;
+  });
+  const bool may_be_weights =
+      largest.source == MemorySource::kTensors && !replaces_blocks && !has_run_a_model;
+  return {false, concat(fix_for(remedy, view.traits()),
+                        may_be_weights
+                            ? " If they are a model's weights, lower their precision or shard them."
+                            : "")};
 }
 
 }  // namespace warptrace

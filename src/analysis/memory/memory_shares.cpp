@@ -9,6 +9,8 @@
 namespace warptrace {
 namespace {
 
+constexpr std::uint64_t kLargestContext = std::uint64_t{3} << 30;
+
 std::uint64_t sampled_bytes(std::int32_t thousandths_of_mebibytes) {
   return (static_cast<std::uint64_t>(std::max(thousandths_of_mebibytes, 0)) << 20) / 1000;
 }
@@ -18,67 +20,88 @@ class SampledMemory {
  public:
   SampledMemory(const Trace& trace, const MemoryBlocks& blocks, Index device)
       : trace_(trace), blocks_(blocks), device_(device) {
+    for (const Process& process : trace.processes) pids_.insert(process.identity.pid);
     for (const MemoryBlock& block : blocks.cuda_blocks()) {
       if (!is_here(block)) continue;
-      const Process& process = trace.processes[trace.process_of(block)];
-      pids_.insert(process.identity.pid);
-      life_ = {std::min(life_.start, block.start), std::max(life_.end, process.last_time)};
+      with_contexts_.insert(trace.process_of(block));
+      first_block_ = std::min(first_block_, block.start);
     }
   }
 
-  // It changes slowly, but a sample may fall into the middle of an allocation: hence a median.
+  // It changes slowly, but a sample may fall into the middle of an allocation: hence a median. What
+  // comes after the moment, such as an exit, counts only if nothing came before.
   std::optional<std::uint64_t> unexplained(Time time) const {
     constexpr std::size_t kSamplesCompared = 5;
-    std::vector<const Sample*> near;
+    std::vector<const Sample*> all;
     for (const Sample& sample : trace_.samples) {
-      if (is_here(sample) && sample.memory_used >= 0 && sample.time >= life_.start &&
-          sample.time < life_.end)
-        near.push_back(&sample);
+      if (is_here(sample) && sample.memory_used >= 0) all.push_back(&sample);
     }
-    if (near.empty()) return std::nullopt;
-    const std::size_t count = std::min(near.size(), kSamplesCompared);
-    std::ranges::partial_sort(near, near.begin() + static_cast<std::ptrdiff_t>(count), {},
-                              [time](const Sample* one) { return std::abs(one->time - time); });
+    if (all.empty()) return std::nullopt;
+    std::ranges::stable_sort(all, {}, &Sample::time);
+    const auto end =
+        std::max(std::ranges::upper_bound(all, time, {}, &Sample::time), all.begin() + 1);
+    const auto with_context = std::ranges::lower_bound(all, first_block_, {}, &Sample::time);
+    const std::span<const Sample*> before(std::min(with_context, end - 1), end);
     std::vector<std::uint64_t> amounts;
-    for (const Sample* sample : std::span(near).first(count)) {
+    for (const Sample* sample : before.last(std::min(before.size(), kSamplesCompared))) {
       const std::uint64_t used = sampled_bytes(sample->memory_used);
       amounts.push_back(used - std::min(used, taken_at(sample->time)));
     }
     std::ranges::sort(amounts);
-    return amounts[(count - 1) / 2];
+    return amounts[(amounts.size() - 1) / 2];
   }
 
-  // False if the driver's lists do not show our own processes, as in a container.
+  // From the driver's last list. False if there is none, or if its ids mean nothing here, as in a
+  // container.
   bool add_listed_processes(Time time, MemoryShares& shares) const {
-    std::set<Time> rounds;
+    constexpr Time kOldestList = 2 * kSecond;
+    Time round = -kForever;
+    bool lists_ours = false;
     for (const ProcessSample& row : trace_.process_samples) {
-      if (is_here(row) && pids_.contains(row.pid) && row.memory_used >= 0) rounds.insert(row.time);
+      if (!is_here(row)) continue;
+      lists_ours |= pids_.contains(row.pid);
+      if (row.time <= time && row.time > time - kOldestList) round = std::max(round, row.time);
     }
-    if (rounds.empty()) return false;
-    const Time round =
-        std::ranges::min(rounds, {}, [time](Time one) { return std::abs(one - time); });
     std::uint64_t sum = 0;
-    std::int32_t most = 0;
+    const ProcessSample* largest = nullptr;
     for (const ProcessSample& row : trace_.process_samples) {
       if (!is_here(row) || row.time != round || pids_.contains(row.pid)) continue;
+      if (row.memory_used < 0 || (!lists_ours && row.name == 0)) return false;
       sum += sampled_bytes(row.memory_used);
-      if (row.memory_used <= most) continue;
-      most = row.memory_used;
-      shares.largest_other_process =
-          concat("pid ", row.pid, row.name == 0 ? "" : concat(" (", trace_.text(row.name), ")"));
+      if (largest == nullptr || row.memory_used > largest->memory_used) largest = &row;
     }
+    if (largest == nullptr && !lists_ours) return false;
     shares.other_processes = sum;
+    if (largest != nullptr) {
+      shares.largest_other_process =
+          concat("pid ", largest->pid,
+                 largest->name == 0 ? "" : concat(" (", trace_.text(largest->name), ")"));
+    }
     return true;
+  }
+
+  // By the list of ours that is nearest in time. 0 if there is none.
+  std::uint64_t listed_context(Time time) const {
+    const ProcessSample* nearest = nullptr;
+    for (const ProcessSample& row : trace_.process_samples) {
+      if (is_here(row) && pids_.contains(row.pid) &&
+          (nearest == nullptr || std::abs(row.time - time) < std::abs(nearest->time - time)))
+        nearest = &row;
+    }
+    if (nearest == nullptr) return 0;
+    const std::uint64_t used = sampled_bytes(nearest->memory_used);
+    return std::min(used - std::min(used, taken_at(nearest->time)), kLargestContext);
   }
 
   // What was in use before the program began, or what is too much for its contexts.
   std::uint64_t guess_other_processes(std::uint64_t unexplained) const {
-    constexpr std::uint64_t kLargestContext = std::uint64_t{3} << 30;
     const auto* first =
         std::ranges::find_if(trace_.samples, [this](const Sample& one) { return is_here(one); });
     const std::uint64_t at_start =
-        first->time < life_.start ? sampled_bytes(first->memory_used) : 0;
-    return std::max(at_start, unexplained - std::min(unexplained, kLargestContext * pids_.size()));
+        first->time < first_block_ ? sampled_bytes(first->memory_used) : 0;
+    const std::uint64_t contexts =
+        kLargestContext * std::max<std::size_t>(with_contexts_.size(), 1);
+    return std::max(at_start, unexplained - std::min(unexplained, contexts));
   }
 
  private:
@@ -89,7 +112,7 @@ class SampledMemory {
     std::uint64_t taken = 0;
     std::uint64_t from_pools = 0;
     for (const MemoryBlock& block : blocks_.cuda_blocks()) {
-      if (block.start <= time && block.end > time && block.source != MemorySource::kPinned &&
+      if (block.start <= time && block.end >= time && block.source != MemorySource::kPinned &&
           is_here(block))
         accumulate(block.is_from_cuda_pool ? from_pools : taken, block.bytes);
     }
@@ -106,7 +129,8 @@ class SampledMemory {
   const MemoryBlocks& blocks_;
   Index device_;
   std::set<std::uint32_t> pids_;
-  Interval life_{kForever, -kForever};
+  std::set<Index> with_contexts_;
+  Time first_block_ = kForever;
 };
 
 }  // namespace
@@ -135,7 +159,10 @@ MemoryShares shares_at(const Trace& trace, const MemoryBlocks& blocks, Index dev
   if (!unexplained) return shares;
   if (!samples.add_listed_processes(level.time, shares))
     shares.other_processes = samples.guess_other_processes(*unexplained);
-  shares.other_processes = std::min(shares.other_processes, unexplained);
+  // The list may be a second old, and name a process that has ended since.
+  const std::uint64_t most =
+      *unexplained - std::min(*unexplained, samples.listed_context(level.time));
+  shares.other_processes = std::min(shares.other_processes.value_or(0), most);
   shares.contexts = *unexplained - shares.other_processes.value_or(0);
   return shares;
 }

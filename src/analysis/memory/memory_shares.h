@@ -23,8 +23,8 @@ struct MemoryShares : MemoryAmounts {
   std::optional<std::uint64_t> free() const;
 };
 
-// Finds them for the last level at or before a time, or for a level that is known.
 MemoryLevel level_at(const Trace& trace, const MemoryBlocks& blocks, Index device, Time time);
+
 MemoryShares shares_at(const Trace& trace, const MemoryBlocks& blocks, Index device,
                        const MemoryLevel& level);
 

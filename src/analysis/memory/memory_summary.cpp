@@ -44,15 +44,20 @@ std::optional<std::uint64_t> find_peak_pinned(const MemoryBlocks& blocks, Interv
 void add_growth(const TraceView& view, std::uint64_t most_live, GpuMemory& gpu) {
   if (!view.memory_growth().is_measured) return;
   std::uint64_t& growth = gpu.growth_per_step.emplace();
+  std::uint64_t of_copy = 0;  // while a buffer is being replaced, it is there twice
   for (const Grower& grower : view.memory_growth().growers) {
-    if (grower.device == gpu.device && grower.source != MemorySource::kPinned)
-      accumulate(growth, grower.bytes_per_step);
+    if (grower.device != gpu.device || grower.source == MemorySource::kPinned) continue;
+    accumulate(growth, grower.bytes_per_step);
+    if (grower.way != Grower::Way::kKeepsBlocks)
+      of_copy = std::max(of_copy, grower.bytes_per_step / grower.blocks);
   }
   if (!gpu.peak.capacity) return;
   const std::uint64_t needed = most_live + gpu.peak.other().value_or(gpu.peak.libraries);
   const std::uint64_t room =
       gpu.room.emplace(*gpu.peak.capacity - std::min(*gpu.peak.capacity, needed));
-  if (growth > 0) gpu.full_at_step = view.steps().count() + room / growth + 1;
+  if (growth > 0)
+    gpu.full_at_step =
+        view.steps().count() + room / (std::min(growth, room + 1) + std::min(of_copy, room)) + 1;
 }
 
 GpuMemory summarize_gpu(const TraceView& view, Index device, const Extremes& extremes) {
@@ -72,7 +77,9 @@ GpuMemory summarize_gpu(const TraceView& view, Index device, const Extremes& ext
   } else if (trace.has_stacks()) {
     std::vector<MemoryBlock> held = blocks.held_at(device, extremes.peak.moment());
     std::erase_if(held, [&](const MemoryBlock& block) { return !blocks.is_live(block); });
-    gpu.owners = lines_holding(view.call_sites(), holdings_of(trace, held));
+    const std::vector<Holding> holdings = holdings_of(trace, held);
+    gpu.owners = lines_holding(view.call_sites(), holdings);
+    gpu.largest_owners_parts = parts_of_largest(trace, view.call_sites(), holdings);
   }
   return gpu;
 }

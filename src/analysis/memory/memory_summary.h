@@ -24,6 +24,7 @@ struct GpuMemory {
   Time peak_time = 0;                // from the trace's origin
   bool peaks_outside_steps = false;
   std::vector<LineShare> owners;  // at the peak
+  std::vector<OwnersPart> largest_owners_parts;
   MemoryAmounts end;
   std::string_view closed_pool;  // the framework, if `live` is only the size of its pool
   std::optional<std::uint64_t> growth_per_step;

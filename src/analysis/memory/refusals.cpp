@@ -55,14 +55,18 @@ std::vector<std::optional<Refusal>> last_by_process(const Trace& trace) {
   return last;
 }
 
-bool is_overcome(const Trace& trace, const Refusal& refusal, std::uint64_t most_launches) {
+bool is_granted_later(const Trace& trace, const Refusal& refusal) {
   const auto is_granted = [&](const auto& row) {
     return row.time > refusal.time && row.bytes > 0 && trace.process_of(row) == refusal.process &&
            static_cast<std::uint64_t>(row.bytes) >= refusal.bytes.value_or(UINT64_MAX);
   };
-  if (refusal.is_pytorchs ? std::ranges::any_of(trace.tensor_allocations, is_granted)
-                          : std::ranges::any_of(trace.allocations, is_granted))
-    return true;
+  return refusal.is_pytorchs ? std::ranges::any_of(trace.tensor_allocations, is_granted)
+                             : std::ranges::any_of(trace.allocations, is_granted);
+}
+
+// It stops counting once they are more than `most_launches`.
+std::uint64_t count_launches_after(const Trace& trace, const Refusal& refusal,
+                                   std::uint64_t most_launches) {
   const std::vector<CallKind> kinds = classify_calls(trace.strings);
   std::uint64_t launches = 0;
   for (const Call* call = std::ranges::lower_bound(trace.calls, refusal.time, {}, &Call::start);
@@ -70,16 +74,17 @@ bool is_overcome(const Trace& trace, const Refusal& refusal, std::uint64_t most_
     if (launches_kernels(kinds[call->name]) && trace.process_of(*call) == refusal.process)
       ++launches;
   }
-  return launches > most_launches;
+  return launches;
 }
 
 }  // namespace
 
 std::optional<Refusal> find_last_refusal(const Trace& trace, std::uint64_t most_launches_after) {
   std::optional<Refusal> first;
-  for (const std::optional<Refusal>& refusal : last_by_process(trace)) {
-    if (refusal && (!first || refusal->time < first->time) &&
-        !is_overcome(trace, *refusal, most_launches_after))
+  for (std::optional<Refusal>& refusal : last_by_process(trace)) {
+    if (!refusal || (first && first->time <= refusal->time)) continue;
+    refusal->launches_after = count_launches_after(trace, *refusal, most_launches_after);
+    if (refusal->launches_after <= most_launches_after && !is_granted_later(trace, *refusal))
       first = refusal;
   }
   if (first &&

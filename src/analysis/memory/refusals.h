@@ -18,7 +18,8 @@ struct Refusal {
   bool is_on_host = false;
   bool is_pytorchs = false;      // its allocator gave up; otherwise CUDA refused a call
   bool has_reached_cuda = true;  // false if PyTorch's own limit stopped it first
-  std::string_view call;         // "" if it is not known
+  std::uint64_t launches_after = 0;
+  std::string_view call;  // "" if it is not known
 };
 
 // An allocator that is refused frees its cache and tries again, and a search for the largest batch

@@ -5,8 +5,10 @@
 
 #include "analysis/findings/fixes.h"
 #include "analysis/memory/leak_advice.h"
+#include "analysis/memory/rebuilt_buffers.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "trace/properties.h"
 
 namespace warptrace {
 namespace {
@@ -55,8 +57,11 @@ class Diagnosis {
     } else {
       holdings_ = judge_holdings(trace_, view.call_sites(), held);
       result_.owners = lines_holding(view.call_sites(), holdings_);
+      result_.largest_owners_parts = parts_of_largest(trace_, view.call_sites(), holdings_);
+      add_rebuilt_buffers(level.moment());
     }
     if (has_steps) add_growers();
+    add_unseen_processes();
     is_expandable_ = std::ranges::any_of(held, [this](const MemoryBlock& block) {
       return block.source == MemorySource::kSegment && was_mapped(block);
     });
@@ -98,7 +103,40 @@ class Diagnosis {
     return next != trace_.calls.begin() && trace_.text(std::prev(next)->name) == "cuMemSetAccess";
   }
 
-  // The steps show a leak also where there are no stacks.
+  // CUDA had less free than was asked for, whatever the last samples said.
+  void add_unseen_processes() {
+    MemoryShares& shares = result_.shares;
+    const std::uint64_t free = shares.free().value_or(0);
+    const std::uint64_t requested = refusal_.bytes.value_or(free);
+    if (!refusal_.has_reached_cuda || !shares.contexts || free < requested ||
+        free - requested < shares.capacity.value_or(0) / 20)
+      return;
+    shares.other_processes = shares.other_processes.value_or(0) + free - requested;
+  }
+
+  // A model has keys and values in each of its layers.
+  void add_rebuilt_buffers(MemoryMoment moment) {
+    constexpr std::uint64_t kMinKeysAndValues = 4;
+    const std::set<StackId> stacks = find_rebuilt_buffers(trace_, blocks_, refusal_.device, moment);
+    const auto is_rebuilt = [&](const Holding& holding) {
+      return holding.pile == Holding::Pile::kNoPile && stacks.contains(holding.stack);
+    };
+    const std::vector<Holding> rebuilt = those(is_rebuilt);
+    const std::uint64_t bytes = bytes_in(rebuilt);
+    std::uint64_t large_ones = 0;
+    for (const Holding& holding : rebuilt)
+      large_ones += holding.bytes > bytes / 10 ? holding.blocks : 0;
+    if (large_ones >= kMinKeysAndValues) {
+      keys_and_values_ = bytes;
+      return;
+    }
+    replaced_ = bytes;
+    for (Holding& holding : holdings_) {
+      if (is_rebuilt(holding)) holding.pile = Holding::Pile::kByPasses;
+    }
+  }
+
+  // The steps give the pace, and show a leak also where there are no stacks.
   void add_growers() {
     std::map<std::tuple<Index, MemorySource, StackId>, const Grower*> growers;
     for (const Grower& grower : view_.memory_growth().growers) {
@@ -109,14 +147,9 @@ class Diagnosis {
     for (Holding& holding : holdings_) {
       const auto found = growers.find({holding.process, holding.source, holding.stack});
       if (found == growers.end()) continue;
-      const Grower::Way way = found->second->way;
-      if (way == Grower::Way::kKeysAndValues) {
-        accumulate(keys_and_values_, holding.bytes);
-        continue;
-      }
-      holding.pile = Holding::Pile::kByPasses;
-      accumulate(growth_, found->second->bytes_per_step);
-      accumulate(replaced_, way == Grower::Way::kReplacesABlock ? holding.bytes : 0);
+      if (found->second->way == Grower::Way::kKeepsBlocks) holding.pile = Holding::Pile::kByPasses;
+      if (holding.pile == Holding::Pile::kByPasses)
+        accumulate(growth_, found->second->bytes_per_step);
     }
   }
 
@@ -128,7 +161,7 @@ class Diagnosis {
 
   // A program that trains elsewhere is evaluating here, so even one pass is too many.
   bool is_forgotten_forward_pass(const Holding& holding) const {
-    return holding.awaits_backward() && holding.in_loop != 0 && trains_;
+    return holding.awaits_backward() && holding.in_loop != 0 && view_.traits().has_backward_pass;
   }
 
   bool would_have_helped(std::uint64_t bytes) const {
@@ -158,7 +191,7 @@ class Diagnosis {
     if (growth_ > 0) pace = concat(", ", format_bytes(growth_), " more with each step");
     if (advice.is_of_activations) {
       return settle(
-          "kept-activations",
+          kKeptActivations,
           concat(format_bytes(bytes),
                  " are activations that autograd keeps for a backward pass that never comes", pace,
                  "."),
@@ -169,7 +202,7 @@ class Diagnosis {
                                    ? ""
                                    : concat(lines[0].bytes() < bytes / 10 * 9 ? ", mostly" : "",
                                             " from ", lines[0].short_name());
-    settle("leak",
+    settle(kLeak,
            concat(format_bytes(bytes),
                   result_.closed_pool.empty() ? " piled up" : " were added to the pool", origin,
                   pace, "."),
@@ -220,13 +253,17 @@ class Diagnosis {
           "Generate fewer sequences at once, or shorter ones.");
     }
     const std::uint64_t activations = bytes_in(those(&Holding::is_for_autograd));
-    if (activations > shares.live / 3) {
+    // Without the launches before it, a leak's passes cannot be told apart.
+    const Process* recorder = recorder_of(trace_);
+    const bool is_all_seen = result_.closed_pool.empty() && !result_.owners.empty() &&
+                             !trace_.is_excerpt &&
+                             (recorder == nullptr || recorder->property(property::kWindow).empty());
+    if (is_all_seen && activations > shares.live / 3) {
       return settle("too-large",
                     concat("Nothing leaks: ", format_bytes(activations),
                            " are one batch's activations, kept for its backward pass."),
                     fix(Remedy::kShrinkActivations));
     }
-    const bool is_all_seen = result_.closed_pool.empty() && !result_.owners.empty();
     settle(is_all_seen ? "too-large" : "unknown",
            is_all_seen ? "Nothing is seen to leak: the program needs more at once than the GPU has."
                        : "",
@@ -237,8 +274,6 @@ class Diagnosis {
   const Trace& trace_;
   const MemoryBlocks& blocks_;
   const Refusal& refusal_;
-  const bool trains_ =
-      std::ranges::count(trace_.frames, CallFrameKind::kBackward, &CallFrame::kind) > 0;
   MemoryShortage result_;
   std::vector<Holding> holdings_;
   bool is_expandable_ = false;

@@ -6,12 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/memory/holdings.h"
 #include "analysis/memory/memory_shares.h"
 #include "analysis/memory/refusals.h"
 #include "analysis/trace_view.h"
 
 namespace warptrace {
 
+constexpr std::string_view kLeak = "leak";
+constexpr std::string_view kKeptActivations = "kept-activations";
 constexpr std::string_view kFragmentation = "fragmentation";
 
 // A GPU's memory at the moment that it ran out.
@@ -22,10 +25,13 @@ struct MemoryShortage {
   std::optional<std::uint64_t> largest_cached_block;
   std::string_view closed_pool;  // as GpuMemory's
   std::vector<LineShare> owners;
+  std::vector<OwnersPart> largest_owners_parts;
 
   std::string_view cause;  // docs/memory.md lists the ids
   std::string explanation;
   std::string fix;
+
+  bool is_about_a_leak() const { return cause == kLeak || cause == kKeptActivations; }
 };
 
 // The refusal must have a device.

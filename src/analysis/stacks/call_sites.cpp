@@ -140,8 +140,6 @@ std::optional<SourceLine> CallSites::telling_caller(StackId frame) const {
   return lines_[line_of(caller)];
 }
 
-// The innermost line of a package that lies within the user's line, or kNone. The frameworks' own
-// wrappers say no more than the operator does.
 Index CallSites::package_line_in(StackId stack) const {
   const StackId users = sites_[stack].frame;
   for (; stack != users; stack = trace_.frames[stack].caller) {

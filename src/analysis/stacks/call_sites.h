@@ -34,6 +34,7 @@ class CallSites {
   const std::vector<SourceLine>& lines() const { return lines_; }
 
   StringId operator_of(StackId stack) const { return sites_[stack].innermost_operator; }
+  StringId forward_operator_of(StackId stack) const { return sites_[stack].forward_operator; }
   bool is_in_backward_pass(StackId stack) const { return sites_[stack].is_backward; }
   bool is_in_torch_allocator(StackId stack) const { return sites_[stack].is_in_torch_allocator; }
   bool is_users(StackId frame) const {
@@ -42,6 +43,10 @@ class CallSites {
 
   // The lines of those stacks, the one with the most time first.
   std::vector<LineShare> places(const TimeByStack& times) const;
+
+  // The innermost frame of a package that lies within the user's line, or kNone. The frameworks'
+  // own wrappers say no more than the operator does.
+  Index package_line_in(StackId stack) const;
 
   // With its function's name made readable.
   SourceLine describe(StackId frame) const;
@@ -70,7 +75,6 @@ class CallSites {
   void add_graph_nodes();
   StackId stack_of_node(const Operation& operation) const;
   std::optional<SourceLine> telling_caller(StackId frame) const;
-  Index package_line_in(StackId stack) const;
 
   const Trace& trace_;
   std::vector<Site> sites_;  // by stack

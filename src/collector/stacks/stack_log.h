@@ -28,9 +28,11 @@ class StackLog {
   // Whether only the first launches need a stack, if they come very fast.
   bool may_skip_launches() const { return !has_python_ && !settings_.wants_every_native_stack(); }
 
+  // For any thread.
+  StackId stack_of_call(std::uint32_t correlation);
+
   // For the collector's thread.
   void prepare() { by_correlation_.touch_pages(); }
-  StackId stack_of_call(std::uint32_t correlation);
   void drain(Outbox& outbox, bool is_last);
   void stop();
 

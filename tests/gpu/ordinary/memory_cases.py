@@ -161,6 +161,24 @@ def large_toy():
     model(inputs).sum().backward()  # large_toy
 
 
+def large_in_backward():
+    weights = torch.zeros(int(0.15 * capacity()), device="cuda", requires_grad=True)
+    weights[:1000].square().sum().backward()
+
+
+def large_optimizer():
+    with torch.device("cuda"):
+        model = mlp(16384, int(capacity() * 0.3 / GIB))
+    update(torch.optim.AdamW(model.parameters()), model(torch.randn(8, 16384, device="cuda")).sum())
+
+
+def large_model():
+    layers = []
+    while True:
+        layers.append(torch.nn.Linear(16384, 16384, device="cuda"))
+        layers.append(torch.nn.LayerNorm(16384, device="cuda"))
+
+
 def other_process():
     holds = "import sys, cupy; held = cupy.cuda.alloc(int(sys.argv[1])); print(flush=True); input()"
     with subprocess.Popen(
