@@ -6,6 +6,7 @@ set(WARPTRACE_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address
 option(WARPTRACE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(WARPTRACE_WERROR "Treat compiler warnings as errors" OFF)
 option(WARPTRACE_PRECOMPILE "Precompile the standard headers" OFF)
+option(WARPTRACE_COLLECTOR_UNITY "Compile the collector as one file, which makes its callbacks quicker" ON)
 option(WARPTRACE_UNITY "Compile libraries as one file each, which makes a first build quicker" OFF)
 option(WARPTRACE_ASSERTIONS "Check the bounds of the standard containers at run time" OFF)
 option(WARPTRACE_QUICK_HOST "Fully optimise only the agent and the collector" OFF)

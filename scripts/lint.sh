@@ -52,10 +52,10 @@ if [[ ${1:-} == --fix ]]; then
   npx prettier --log-level warn --write "${web[@]}"
 fi
 
-# Clang cannot read GCC's precompiled headers.
-cmake --preset default -B build/lint -DWARPTRACE_TESTS=ON -DWARPTRACE_PRECOMPILE=OFF >/dev/null
+# Clang cannot read GCC's precompiled headers, and it needs a command for each source.
+cmake --preset default -B build/lint -DWARPTRACE_TESTS=ON -DWARPTRACE_{PRECOMPILE,COLLECTOR_UNITY}=OFF >/dev/null
 ln -sfn windows-deps build/windows-lint-deps
-cmake --preset windows -B build/windows-lint -DWARPTRACE_{PRECOMPILE,UNITY}=OFF >/dev/null
+cmake --preset windows -B build/windows-lint -DWARPTRACE_{PRECOMPILE,UNITY,COLLECTOR_UNITY}=OFF >/dev/null
 
 status=0
 "clang-format-$LLVM" --dry-run --Werror "${cpp[@]}" || status=1

@@ -205,7 +205,8 @@ void Tracer::on_call(Domain domain, std::uint32_t id, const cupti::CallbackData&
   if (index == kNone) return;
   const CallCatalog::Entry& entry = calls_.entries()[index];
   Interest& interest = interests_[index];
-  if (interest.takes_stack) stacks_.on_call(entry, call);
+  if (interest.takes_stack && (call.site == cupti::kApiEnter || stacks_.wants_exits()))
+    stacks_.on_call(entry, call);
   if (interest.may_be_skipped)
     storm_.on_launch(call, [this](bool on) { switch_launch_callbacks(on); });
   if (interest.wants_more) on_watched_call(entry, interest, call);

@@ -39,7 +39,6 @@ class TensorLog {
 
  private:
   struct OfThread;
-  static OfThread& own_thread();
 
   void on_event(const AllocatorEvent& event);
   StackId find_stack(const AllocatorEvent& event, OfThread& thread,

@@ -1,15 +1,16 @@
 #include "collector/stacks/stack_log.h"
 
 #include "base/error.h"
+#include "collector/per_thread.h"
 #include "trace/stacks/python_frames.h"
 
 namespace warptrace {
 namespace {
 
-thread_local struct {
+struct LastCall {
   std::uint32_t correlation;
-  StackId stack;  // 0 once it has ended
-} last_call;
+  StackId stack;  // 0 once it has ended, in a program that captures graphs
+};
 
 }  // namespace
 
@@ -73,12 +74,14 @@ bool StackLog::is_about(const CallCatalog::Entry& call) const {
 }
 
 void StackLog::on_call(const CallCatalog::Entry& call, const cupti::CallbackData& data) {
+  auto& last_call = per_thread<LastCall>();
   if (data.site != cupti::kApiEnter) {
     last_call.stack = 0;
     return;
   }
   // The driver's part of a runtime call has that call's id.
   if (std::exchange(last_call.correlation, data.correlation) == data.correlation) return;
+  if (call.kind == CallKind::kBeginCapture) has_captured_ = true;
   std::unique_lock lock(mutex_);
   CallOrigin origin = origin_of(call, data);
   if (native_ && is_worth_unwinding(call, data))
@@ -99,7 +102,7 @@ CallOrigin StackLog::origin_of(const CallCatalog::Entry& call, const cupti::Call
 
 // A node that is not captured from a call is added by hand, or is a copy in the making.
 StackId StackLog::stack_of_new_graph_node() {
-  if (last_call.stack != 0) return last_call.stack;
+  if (const StackId open = per_thread<LastCall>().stack; has_captured_ && open != 0) return open;
   std::unique_lock lock(mutex_);
   StackId stack = python_ ? python_->place().python : 0;
   if (native_ && (!has_python_ || !settings_.wants_python_stacks()))

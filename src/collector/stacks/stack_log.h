@@ -23,6 +23,7 @@ class StackLog {
   // For the program's threads.
   bool is_about(const CallCatalog::Entry& call) const;
   void on_call(const CallCatalog::Entry& call, const cupti::CallbackData& data);
+  bool wants_exits() const { return has_captured_.load(std::memory_order_relaxed); }
   StackId stack_of_new_graph_node();
   bool has_python() const { return has_python_; }
   // Whether only the first launches need a stack, if they come very fast.
@@ -47,6 +48,7 @@ class StackLog {
   const CaptureSettings& settings_;
   const Window& window_;
   bool has_python_ = false;  // perhaps one that cannot be read
+  std::atomic<bool> has_captured_ = false;
   bool awaits_torch_ = false;
   bool awaits_allocator_ = false;
   std::vector<TensorEvent> tensor_events_;

@@ -6,6 +6,7 @@
 
 #include "base/system.h"
 #include "collector/guard.h"
+#include "collector/per_thread.h"
 
 namespace warptrace {
 namespace {
@@ -34,19 +35,14 @@ bool is_on_own_stack(const void* run) {
 }  // namespace
 
 struct TorchOperators::OfThread {
-  std::array<OpenOperator, 32> slots;
   std::size_t depth;
   StackId last_forward;
   bool is_autograds;
   OperatorMemo::History history;
+  std::array<OpenOperator, 32> slots;
 
   std::span<OpenOperator> open() { return {slots.data(), depth}; }
 };
-
-TorchOperators::OfThread& TorchOperators::own_thread() {
-  static thread_local OfThread thread{};
-  return thread;
-}
 
 void TorchOperators::abandon() { listening = nullptr; }
 
@@ -81,7 +77,7 @@ void TorchOperators::follow_memo() {
 
 CallOrigin TorchOperators::origin_of(const CallCatalog::Entry& call,
                                      const cupti::CallbackData& data) {
-  OfThread& thread = own_thread();
+  OfThread& thread = per_thread<OfThread>();
   const bool launches = call.kind == CallKind::kKernelLaunch;
   const CallOrigin::Place place = python_.place();
   const std::uint64_t offset = static_cast<std::uint32_t>(place.offset);
@@ -102,7 +98,7 @@ CallOrigin TorchOperators::origin_of(const CallCatalog::Entry& call,
 }
 
 void TorchOperators::on_begin(const TorchOperator& started) {
-  OfThread& thread = own_thread();
+  OfThread& thread = per_thread<OfThread>();
   if (thread.depth == thread.slots.size() || !is_on_own_stack(started.run)) return;
   const bool is_wrapper = started.name.starts_with(kBackwardWrapper);
   thread.slots[thread.depth] = {
@@ -140,7 +136,7 @@ void TorchOperators::link_to_forward(const TorchOperator& started, OfThread& thr
 }
 
 void TorchOperators::on_end(const void* run) {
-  OfThread& thread = own_thread();
+  OfThread& thread = per_thread<OfThread>();
   std::size_t depth = thread.depth;
   while (depth > 0 && thread.slots[depth - 1].run != run) --depth;
   if (depth == 0) return;

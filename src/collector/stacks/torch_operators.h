@@ -36,7 +36,6 @@ class TorchOperators {
 
  private:
   struct OfThread;
-  static OfThread& own_thread();
 
   void on_begin(const TorchOperator& started);
   void on_end(const void* run);
