@@ -269,6 +269,19 @@ TEST_F(MemoryTest, ARefusalOfFarLessThanTheSamplesLeaveFreeBlamesAnotherProcess)
   EXPECT_EQ(run_out(kGiB).shares.other_processes, 14 * kGiB);
 }
 
+TEST_F(MemoryTest, AContextThatCameBetweenTwoSamplesCounts) {
+  sketch.rows().samples.push_back({.stream = gpu(), .memory_used = 20'000});
+  sketch.rows().allocations.push_back({.time = program.now += kMs,
+                                       .address = next_address,
+                                       .bytes = kGiB,
+                                       .stream = gpu(),
+                                       .kind = MemoryKind::kDevice});
+  allocate(kGiB, keeps);
+  sketch.rows().samples.push_back(
+      {.time = program.now + kMs, .stream = gpu(), .memory_used = 1'624'000});
+  EXPECT_EQ(run_out(20 * kGiB).shares.other(), 600 * kMiB);
+}
+
 TEST_F(MemoryTest, BuildingTooLargeAModelIsNoLeak) {
   const auto constructor = [this](std::uint32_t number) {
     return sketch.add_frame({.caller = line(number),

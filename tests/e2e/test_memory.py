@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 
 import pytest
 
@@ -192,6 +193,29 @@ def test_kinetos_memory_events_fill_the_same_table(warptrace):
     assert (owners(report["memory"]), report["memory"]["end_cached_bytes"]) == ({5: 8}, 26 * MIB)
     assert report["devices"][0]["peak_memory_bytes"] == 40 * MIB
     assert report["failure"]["memory"]["requested_bytes"] == 900 * MIB
+
+
+def test_the_manual_shows_what_its_example_gives(warptrace):
+    text = warptrace.run("report", ROOT / "examples" / "out_of_memory" / "run.wtr").stdout
+    failure = text.split("\n\n")[0]
+    assert "fix: Run train.py:31 under torch.no_grad()" in failure
+    assert textwrap.indent(failure, "    ") in (ROOT / "docs" / "memory.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "cause", "found"),
+    [
+        ("generate", None, set()),
+        ("retries", None, {"allocator-retries"}),
+        ("large_toy", "too-large", set()),
+        ("cuda_abort", "leak", {"memory-leak"}),
+    ],
+)
+def test_real_programs(warptrace, name, cause, found):
+    report = warptrace.report(REAL / f"memory_{name}.wtr")
+    assert (report["failure"] and report["failure"]["memory"]["cause"]) == cause
+    ids = {finding["id"] for finding in report["findings"]}
+    assert ids & {"memory-leak", "allocator-retries"} == found
 
 
 def test_a_pool_that_is_closed_is_called_its_size(warptrace):

@@ -42,11 +42,12 @@ class SampledMemory {
         std::max(std::ranges::upper_bound(all, time, {}, &Sample::time), all.begin() + 1);
     const auto with_context = std::ranges::lower_bound(all, first_block_, {}, &Sample::time);
     const std::span<const Sample*> before(std::min(with_context, end - 1), end);
+    // Without a sample since the first block, the context may not have been there yet.
+    if (with_context == end && end != all.end() && taken_at((*end)->time) > 0)
+      return std::max(unexplained_in(*before.back()), unexplained_in(**end));
     std::vector<std::uint64_t> amounts;
-    for (const Sample* sample : before.last(std::min(before.size(), kSamplesCompared))) {
-      const std::uint64_t used = sampled_bytes(sample->memory_used);
-      amounts.push_back(used - std::min(used, taken_at(sample->time)));
-    }
+    for (const Sample* sample : before.last(std::min(before.size(), kSamplesCompared)))
+      amounts.push_back(unexplained_in(*sample));
     std::ranges::sort(amounts);
     return amounts[(amounts.size() - 1) / 2];
   }
@@ -106,6 +107,11 @@ class SampledMemory {
 
  private:
   bool is_here(const auto& row) const { return trace_.device_of(row) == device_; }
+
+  std::uint64_t unexplained_in(const Sample& sample) const {
+    const std::uint64_t used = sampled_bytes(sample.memory_used);
+    return used - std::min(used, taken_at(sample.time));
+  }
 
   // CUDA's pools count with their whole size.
   std::uint64_t taken_at(Time time) const {
