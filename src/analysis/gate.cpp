@@ -22,8 +22,7 @@ double launch_calls_of(const WorkSummary& work) {
   double count = 0;
   for (const CallTotal& calls : work.calls) {
     const CallKind kind = classify_call(calls.name);
-    if (kind == CallKind::kKernelLaunch || kind == CallKind::kGraphLaunch)
-      count += static_cast<double>(calls.count);
+    if (launches_kernels(kind)) count += static_cast<double>(calls.count);
   }
   return count;
 }

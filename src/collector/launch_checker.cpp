@@ -27,9 +27,7 @@ thread_local bool has_turn = false;
 thread_local std::uint32_t runtime_correlation = 0;
 thread_local std::uint32_t launch_correlation = 0;  // 0 unless a launch is to be checked
 
-bool launches(const CallCatalog::Entry& call) {
-  return call.kind == CallKind::kKernelLaunch || call.kind == CallKind::kGraphLaunch;
-}
+bool launches(const CallCatalog::Entry& call) { return launches_kernels(call.kind); }
 
 // "" for a graph.
 const char* kernel_of(const CallCatalog::Entry& call, const cupti::CallbackData& data) {

@@ -22,7 +22,7 @@ struct Churn {
     bool has_launched = true;
     for (const Index index : context.calls()) {
       const CallKind kind = context.kind_of(context.trace.calls[index]);
-      has_launched |= kind == CallKind::kKernelLaunch || kind == CallKind::kGraphLaunch;
+      has_launched |= launches_kernels(kind);
       if (kind == CallKind::kFree && !context.starts_library(index)) frees.push_back(index);
       if (kind != CallKind::kAllocate || frees.empty()) continue;
       const Index free = frees.back();

@@ -27,7 +27,7 @@ struct Holding {
   // Set by judge_holdings() only.
   Pile pile = Pile::kNoPile;
   std::uint64_t passes = 0;
-  StackId in_loop = 0;  // the stack up to where it enters a model or an optimizer
+  StackId in_loop = 0;  // as LoopPasses::in_loop()
   bool is_for_autograd = false;
   bool has_backward_pass = false;  // one ran for that line of the loop, at any time
 

@@ -122,10 +122,12 @@ class Diagnosis {
       return holding.pile == Holding::Pile::kNoPile && stacks.contains(holding.stack);
     };
     const std::vector<Holding> rebuilt = those(is_rebuilt);
+    if (rebuilt.empty()) return;
     const std::uint64_t bytes = bytes_in(rebuilt);
+    const std::uint64_t largest = std::ranges::max(rebuilt, {}, &Holding::bytes).bytes;
     std::uint64_t large_ones = 0;
     for (const Holding& holding : rebuilt)
-      large_ones += holding.bytes > bytes / 10 ? holding.blocks : 0;
+      large_ones += holding.bytes > largest / 4 ? holding.blocks : 0;
     if (large_ones >= kMinKeysAndValues) {
       keys_and_values_ = bytes;
       return;
