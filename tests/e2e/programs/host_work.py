@@ -57,11 +57,15 @@ def lock():
 
 
 def gil():
+    """The step waits until the other thread runs, or on a busy machine that would seldom get to."""
+    asked, holding = queue.SimpleQueue(), queue.SimpleQueue()
+
     def hog():
-        all(sum(MANY[:200_000]) for _ in iter(int, 1))  # gil
+        while asked.get():
+            holding.put(True), sum(MANY)  # gil
 
     in_background(hog)
-    return lambda: None
+    return lambda: (asked.put(True), holding.get())
 
 
 def producer():
