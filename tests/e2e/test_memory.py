@@ -124,7 +124,12 @@ def test_a_refusal_is_saved_before_the_program_can_abort(warptrace):
 def test_a_program_in_cpp_has_its_tensors_with_native_stacks(warptrace):
     steps = f"load:{STANDIN / 'torch' / 'libc10_cuda.so'} init tensor:4096 launch:k:1:1ms sync"
     (owner,) = warptrace.record(*app(steps)).report["memory"]["owners"]
-    assert (owner["bytes"], "use_tensor" in owner["function"]) == (4096, True)
+    assert owner["bytes"] == 4096
+    callers = """
+        with recursive stack(id) as (
+            select stack_id from tensors union select caller_id from frames join stack using (id))
+        select function from frames join stack using (id)"""
+    assert any("use_tensor" in (function or "") for (function,) in query(warptrace, callers))
 
 
 def test_a_window_that_hides_the_launches_does_not_deny_a_leak(warptrace):

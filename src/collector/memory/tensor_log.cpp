@@ -39,7 +39,7 @@ bool TensorLog::start() {
 void TensorLog::on_event(const AllocatorEvent& event) {
   // What Python frees as it shuts down was live when the script ended.
   if (event.bytes < 0 && python_ != nullptr && python_->is_ending()) return;
-  OfThread& thread = per_thread<OfThread>();
+  auto& thread = per_thread<OfThread>();
   if (thread.id == 0) thread.id = thread_id();
   std::unique_lock lock(mutex_);
   if (events_.size() >= kMaxWaitingEvents) {
@@ -67,7 +67,7 @@ StackId TensorLog::find_stack(const AllocatorEvent& event, OfThread& thread,
 }
 
 void TensorLog::on_work(const CallOrigin& call) {
-  OfThread& thread = per_thread<OfThread>();
+  auto& thread = per_thread<OfThread>();
   // Autograd makes its node before the first of an operator's kernels.
   thread.was_for_autograd = call.sequence != thread.last_work.sequence ||
                             (thread.was_for_autograd && call.place == thread.last_work.place);

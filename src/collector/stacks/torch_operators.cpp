@@ -77,7 +77,7 @@ void TorchOperators::follow_memo() {
 
 CallOrigin TorchOperators::origin_of(const CallCatalog::Entry& call,
                                      const cupti::CallbackData& data) {
-  OfThread& thread = per_thread<OfThread>();
+  auto& thread = per_thread<OfThread>();
   const bool launches = call.kind == CallKind::kKernelLaunch;
   const CallOrigin::Place place = python_.place();
   const std::uint64_t offset = static_cast<std::uint32_t>(place.offset);
@@ -98,7 +98,7 @@ CallOrigin TorchOperators::origin_of(const CallCatalog::Entry& call,
 }
 
 void TorchOperators::on_begin(const TorchOperator& started) {
-  OfThread& thread = per_thread<OfThread>();
+  auto& thread = per_thread<OfThread>();
   if (thread.depth == thread.slots.size() || !is_on_own_stack(started.run)) return;
   const bool is_wrapper = started.name.starts_with(kBackwardWrapper);
   thread.slots[thread.depth] = {
@@ -136,7 +136,7 @@ void TorchOperators::link_to_forward(const TorchOperator& started, OfThread& thr
 }
 
 void TorchOperators::on_end(const void* run) {
-  OfThread& thread = per_thread<OfThread>();
+  auto& thread = per_thread<OfThread>();
   std::size_t depth = thread.depth;
   while (depth > 0 && thread.slots[depth - 1].run != run) --depth;
   if (depth == 0) return;
