@@ -12,14 +12,15 @@ struct Step {
 class Walker {
  public:
   Walker(const Trace& trace, const Dependencies& dependencies, const Blockers& blockers,
-         Interval steps)
-      : trace_(trace), dependencies_(dependencies), blockers_(blockers), steps_(steps) {}
+         Interval steps, Interval counted)
+      : trace_(trace), dependencies_(dependencies), blockers_(blockers), steps_(steps), counted_(counted) {
+    for (const Pause& pause : trace.pauses) pauses_.add(pause.start, pause.end);
+  }
 
   CriticalPath walk() && {
     const Operation* last = std::ranges::max_element(trace_.operations, {}, &Operation::end);
     start_ = trace_.operations[0].start;
     now_ = last->end;
-    path_.length = now_ - start_;
     path_.by_name.resize(trace_.strings.size());
     Step step{.operation = static_cast<Index>(last - trace_.operations.begin())};
     // Contradictory times could lead in a circle.
@@ -32,13 +33,20 @@ class Walker {
   }
 
  private:
-  // Returns how far that was.
+  // Returns how much of the way counts.
   Time go_back(Time to, PathPart part) {
-    const Time length = now_ - std::clamp(to, start_, now_);
+    const Interval way{std::clamp(to, start_, now_), now_};
+    now_ = way.start;
+    const bool may_be_unrecorded = !pauses_.parts().empty() && part != PathPart::kKernels && part != PathPart::kCopies;
+    const auto length_in = [&](Interval span) -> Time {
+      const Interval both = overlap(way, span);
+      if (both.start >= both.end) return 0;
+      return duration(both) - (may_be_unrecorded ? pauses_.length_in(both) : 0);
+    };
+    const Time length = length_in(counted_);
+    path_.length += length;
     path_.parts[static_cast<std::size_t>(part)] += length;
-    path_.parts_in_steps[static_cast<std::size_t>(part)] +=
-        std::max<Time>(0, std::min(now_, steps_.end) - std::max(now_ - length, steps_.start));
-    now_ -= length;
+    path_.parts_in_steps[static_cast<std::size_t>(part)] += length_in(steps_);
     return length;
   }
 
@@ -112,6 +120,8 @@ class Walker {
   const Dependencies& dependencies_;
   const Blockers& blockers_;
   Interval steps_;
+  Interval counted_;
+  IntervalSet pauses_;
   CriticalPath path_;
   Time start_ = 0;
   Time now_ = 0;
@@ -120,8 +130,8 @@ class Walker {
 }  // namespace
 
 CriticalPath find_critical_path(const Trace& trace, const Dependencies& dependencies,
-                                const Blockers& blockers, Interval steps) {
-  return Walker(trace, dependencies, blockers, steps).walk();
+                                const Blockers& blockers, Interval steps, Interval counted) {
+  return Walker(trace, dependencies, blockers, steps, counted).walk();
 }
 
 }  // namespace warptrace

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/derived/gaps.h"
 #include "analysis/derived/running_kernels.h"
 #include "analysis/names.h"
 #include "base/parallel.h"
@@ -19,9 +20,9 @@ struct alignas(kCacheLine) StreamActivity {
 
   explicit StreamActivity(Interval span) : cells(span, kTimelineCells) {}
 
-  void add(const Operation& operation) {
+  void add(const Operation& operation, std::uint64_t count) {
     cells.add(coverage.add(operation.start, operation.end));
-    ++operations;
+    operations += count;
   }
 };
 
@@ -41,25 +42,30 @@ struct Concurrency {
 
 class DeviceSweep {
  public:
-  explicit DeviceSweep(Interval span) : all_(span) { summary_.span = span; }
+  DeviceSweep(Interval span, Time least_start) : least_start_(least_start), all_(span) { summary_.span = span; }
 
   Interval span() const { return summary_.span; }
 
-  void add(const Operation& operation, const Work& work, bool communicates) {
+  void add_unrecorded(Interval pause) {
+    summary_.unrecorded += std::max<Time>(pause.end - std::max(pause.start, least_start_), 0);
+  }
+
+  // `count` is 0 for the rest of an operation that an earlier piece has counted.
+  void add(const Operation& operation, const Work& work, bool communicates, std::uint64_t count) {
     const WorkKind kind = work.kind;
-    all_.add(operation);
+    all_.add(operation, count);
     if (kind == WorkKind::kKernel) {
-      ++summary_.kernels;
+      summary_.kernels += count;
       accumulate(summary_.kernel_sum, duration(operation));
       kernels_.add(operation.start, operation.end);
       (communicates ? communication_ : compute_).add(operation.start, operation.end);
       running_.add(operation, concurrency_);
     } else if (is_copy(kind)) {
-      accumulate(summary_.copies, copies_in(work));
+      accumulate(summary_.copies, count * copies_in(work));
       copies_.add(operation.start, operation.end);
     } else {
-      summary_.memsets += kind == WorkKind::kMemset ? 1 : 0;
-      summary_.whole_graphs += kind == WorkKind::kGraph ? 1 : 0;
+      summary_.memsets += kind == WorkKind::kMemset ? count : 0;
+      summary_.whole_graphs += kind == WorkKind::kGraph ? count : 0;
       return;
     }
     kernels_or_copies_.add(operation.start, operation.end);
@@ -75,13 +81,14 @@ class DeviceSweep {
     running_.finish(concurrency_);
     summary_.time_at_concurrency = std::move(concurrency_.times);
     summary_.idle[static_cast<std::size_t>(IdleCause::kUnexplained)] =
-        duration(summary_.span) - summary_.busy;
+        summary_.idle_time();
     summary_.timeline = all_.cells.shares();
     return std::move(summary_);
   }
 
  private:
   DeviceSummary summary_;
+  Time least_start_;  // a pause does not count before it
   StreamActivity all_;
   Coverage kernels_;
   Coverage communication_;
@@ -92,18 +99,29 @@ class DeviceSweep {
   Concurrency concurrency_;
 };
 
-std::vector<std::optional<DeviceSweep>> start_sweeps(const Trace& trace, Interval least_span) {
-  std::vector<Interval> spans(trace.devices.size(), {kForever, -kForever});
-  for (const Operation& operation : trace.operations) {
-    Interval& span = spans[trace.device_of(operation)];
-    span = {std::min(span.start, operation.start), std::max(span.end, operation.end)};
+// Calls visit(its part within `own`, 1 if it starts there and else 0).
+void for_each_part(const Trace& trace, Interval own, const auto& visit) {
+  for (Operation operation : starting_in(trace.operations, {-kForever, own.end})) {
+    const bool starts_inside = operation.start >= own.start;
+    if (!starts_inside && operation.end <= own.start) continue;
+    operation.start = std::max(operation.start, own.start);
+    operation.end = std::min(operation.end, own.end);
+    visit(operation, starts_inside ? 1U : 0U);
   }
+}
+
+std::vector<std::optional<DeviceSweep>> start_sweeps(const Trace& trace, Interval least_span,
+                                                     Interval own) {
+  std::vector<Interval> spans(trace.devices.size(), kNoTime);
+  for_each_part(trace, own, [&](const Operation& operation, std::uint64_t /*count*/) {
+    Interval& span = spans[trace.device_of(operation)];
+    span = hull(span, {operation.start, operation.end});
+  });
   std::vector<std::optional<DeviceSweep>> sweeps(spans.size());
   for (std::size_t device = 0; device < spans.size(); ++device) {
-    const auto [start, end] = spans[device];
-    if (start <= end)
-      sweeps[device].emplace(
-          Interval{std::min(start, least_span.start), std::max(end, least_span.end)});
+    if (spans[device].start > spans[device].end) continue;
+    const Interval span = hull(spans[device], least_span);
+    sweeps[device].emplace(span, least_span == kNoTime ? -kForever : span.start);
   }
   return sweeps;
 }
@@ -132,22 +150,29 @@ void add_streams(const Trace& trace, const std::vector<std::optional<StreamActiv
   if (ranks.size() == 1 && *ranks.begin() != kUnknown) summary.rank = *ranks.begin();
 }
 
-}  // namespace
+void add_pauses(const Trace& trace, Interval own, std::vector<std::optional<DeviceSweep>>& sweeps) {
+  GapFinder gaps(trace);
+  for (const Operation& operation : starting_in(trace.operations, own)) {
+    std::optional<DeviceSweep>& sweep = sweeps[trace.device_of(operation)];
+    if (sweep) sweep->add_unrecorded(gaps.before(operation).unrecorded);
+  }
+}
 
-std::vector<DeviceSummary> summarize_devices(const Trace& trace, Interval least_span) {
-  std::vector<std::optional<DeviceSweep>> sweeps = start_sweeps(trace, least_span);
+std::vector<DeviceSummary> sweep_devices(const Trace& trace, Interval least_span, Interval own) {
+  std::vector<std::optional<DeviceSweep>> sweeps = start_sweeps(trace, least_span, own);
+  if (!trace.pauses.empty()) add_pauses(trace, own, sweeps);
   std::vector<std::optional<StreamActivity>> by_stream(trace.streams.size());
   std::vector<char> communicates(trace.strings.size());
   std::ranges::transform(trace.strings, communicates.begin(), is_communication);
-  for (const Operation& operation : trace.operations) {
+  for_each_part(trace, own, [&](const Operation& operation, std::uint64_t count) {
     std::optional<DeviceSweep>& sweep = sweeps[trace.device_of(operation)];
-    if (!sweep) continue;
+    if (!sweep) return;
     const Work& work = trace.work_of(operation);
-    sweep->add(operation, work, communicates[work.name] != 0);
+    sweep->add(operation, work, communicates[work.name] != 0, count);
     std::optional<StreamActivity>& activity = by_stream[operation.stream];
     if (!activity) activity.emplace(sweep->span());
-    activity->add(operation);
-  }
+    activity->add(operation, count);
+  });
 
   std::vector<DeviceSummary> summaries;
   for (Index index = 0; index < sweeps.size(); ++index) {
@@ -162,10 +187,24 @@ std::vector<DeviceSummary> summarize_devices(const Trace& trace, Interval least_
     summary.host = trace.text(device.host);
     add_streams(trace, by_stream, summary);
   }
-  std::ranges::sort(summaries, {}, [](const DeviceSummary& summary) {
+  sort_devices(summaries);
+  return summaries;
+}
+
+}  // namespace
+
+void sort_devices(std::vector<DeviceSummary>& devices) {
+  std::ranges::sort(devices, {}, [](const DeviceSummary& summary) {
     return std::tie(summary.host, summary.properties.ordinal, summary.rank, summary.uuid);
   });
-  return summaries;
+}
+
+std::vector<DeviceSummary> summarize_devices(const Trace& trace, Interval least_span) {
+  return sweep_devices(trace, least_span, kAllTime);
+}
+
+std::vector<DeviceSummary> summarize_part_of_devices(const Trace& trace, Interval own) {
+  return sweep_devices(trace, kNoTime, own);
 }
 
 }  // namespace warptrace

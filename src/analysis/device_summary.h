@@ -58,6 +58,7 @@ struct DeviceSummary {
   std::uint64_t stream_count = 0;
 
   Interval span;
+  Time unrecorded = 0;  // the part of the span in which tracing was off
   Time busy = 0;
   Time kernel_time = 0;
   Time kernel_sum = 0;
@@ -73,14 +74,23 @@ struct DeviceSummary {
   std::vector<StreamSummary> streams;  // by process and id
   std::vector<float> timeline;
 
+  Time recorded_time() const { return duration(span) - unrecorded; }
+  Time idle_time() const { return recorded_time() - busy; }
   Time concurrent_kernel_time() const {
     return time_at_concurrency.empty() ? 0 : kernel_time - time_at_concurrency.front();
   }
 };
 
-// One for each device that has operations, ordered by host and number. Each one's span is that of
+// By host and number.
+void sort_devices(std::vector<DeviceSummary>& devices);
+
+// One for each device that has operations, in that order. Each one's span is that of
 // its operations, and at least `least_span`.
 std::vector<DeviceSummary> summarize_devices(const Trace& trace,
-                                             Interval least_span = {kForever, -kForever});
+                                             Interval least_span = kNoTime);
+
+// For a piece of a recording: the operations that start in `own` are counted, and the time within it
+// is measured.
+std::vector<DeviceSummary> summarize_part_of_devices(const Trace& trace, Interval own);
 
 }  // namespace warptrace

@@ -70,7 +70,7 @@ Breakdown break_down(const WorkSummary& work, std::uint64_t rounds, const Kernel
     result.parts[{"copies", "copies and other work outside kernels"}].time +=
         scaled(device.busy - device.kernel_time);
     if (!splits_idle) {
-      result.parts[{"idle", "unknown"}].time += scaled(duration(device.span) - device.busy);
+      result.parts[{"idle", "unknown"}].time += scaled(device.idle_time());
       continue;
     }
     for (std::size_t cause = 0; cause < kIdleCauseNames.size(); ++cause) {

@@ -17,16 +17,12 @@ namespace warptrace {
 namespace {
 
 constexpr std::string_view kOutOfMemory = "out-of-memory";
-constexpr std::string_view kGpuFault = "gpu-fault";
 constexpr std::string_view kGpuHang = "gpu-hang";
 constexpr std::string_view kHostHang = "host-hang";
 constexpr std::string_view kCollectiveHang = "collective-hang";
 constexpr std::string_view kBadExit = "exit-status";
 
-// A silence is a hang if it is long for a person, and for this program.
-constexpr Time kShortestHang = 2 * kSecond;
 constexpr Time kLongestShutdown = 10 * kSecond;  // of a program that handles the signal
-constexpr Time kStepsInAHang = 20;
 
 // How the recorded command ended. Other tools' traces do not say.
 class Ending {
@@ -38,10 +34,12 @@ class Ending {
     status_ = parse_number<std::int64_t>(recorder->property(property::kExitStatus));
     was_signalled_ = !recorder->property(property::kAskedToStop).empty();
     has_window_ = !recorder->property(property::kWindow).empty();
+    is_snapshot_ = !recorder->property(property::kSnapshot).empty();
   }
 
   bool is_known() const { return status_ || !signal_.empty(); }
   bool is_success() const { return signal_.empty() && status_ == 0; }
+  bool is_snapshot() const { return is_snapshot_; }
   bool has_window() const { return has_window_; }
 
   // By Ctrl+C or a polite kill, also as a shell or Windows reports those. A program that handles
@@ -64,6 +62,12 @@ class Ending {
                            : concat("was ended by ", signal_);
   }
 
+  // What follows "until".
+  std::string describe_end() const {
+    if (is_snapshot_) return "this snapshot";
+    return is_known() ? "the program " + describe() : "the recording ended";
+  }
+
  private:
   bool is_any(std::initializer_list<std::int64_t> statuses) const {
     return status_ && std::ranges::count(statuses, *status_) > 0;
@@ -73,6 +77,7 @@ class Ending {
   std::optional<std::int64_t> status_;
   bool was_signalled_ = false;
   bool has_window_ = false;
+  bool is_snapshot_ = false;
 };
 
 class FailureFinder {
@@ -96,11 +101,12 @@ class FailureFinder {
     constexpr std::uint64_t kMaxLaunchesAfter = 16;
     if (ending_.is_success() || ending_.was_asked_to_stop()) return std::nullopt;
     const auto refusal = find_last_refusal(trace_, ending_.is_known() ? kMaxLaunchesAfter : 0);
+    if (refusal && trace_.processes[refusal->process].runs_on) return std::nullopt;
     return refusal ? std::optional(describe_out_of_memory(*refusal)) : std::nullopt;
   }
 
   std::optional<RunFailure> gpu_hang() const {
-    if (ending_.is_success() || trace_.running.empty() || trace_.is_excerpt) return std::nullopt;
+    if (ending_.is_success() || trace_.running.empty() || lacks_end()) return std::nullopt;
     // Until its process's last finished work, it may just have been queued.
     std::vector<Time> last_work(trace_.processes.size(), -kForever);
     std::vector<Time> longest(trace_.strings.size());
@@ -130,7 +136,7 @@ class FailureFinder {
   }
 
   std::optional<RunFailure> host_hang() const {
-    if (steps_ == nullptr || !ending_.was_stopped() || ending_.has_window() || trace_.is_excerpt)
+    if (steps_ == nullptr || !(ending_.was_stopped() || ending_.is_snapshot()) || ending_.has_window() || lacks_end())
       return std::nullopt;
     const Index process = steps_->process();
     Time since = steps_->time().end;
@@ -154,7 +160,7 @@ class FailureFinder {
     return RunFailure{
         kHostHang,
         concat("The program gave the GPU nothing for its last ", format_duration(length), ", from ",
-               format_duration(since - trace_.origin), " until it ", ending_.describe(),
+               format_duration(since - trace_.origin), " until ", ending_.is_snapshot() ? ending_.describe_end() : "it " + ending_.describe(),
                ", where a step takes ", format_duration(steps_->lengths().median), ".",
                inside == nullptr
                    ? ""
@@ -184,6 +190,9 @@ class FailureFinder {
   }
 
  private:
+  // Beyond a selection's end, the work is unknown that would show that nothing hung.
+  bool lacks_end() const { return trace_.lacks_end() || view_.selection().to != kForever; }
+
   // The calls that make a context are not recorded, so only the samples can tell of that.
   const Sample* gpu_too_full_to_start() const {
     constexpr std::int32_t kRoomForAContext = 1536 * 1000;  // as a Sample's
@@ -236,9 +245,7 @@ class FailureFinder {
   }
 
   bool is_hang(Time silence) const {
-    return silence >= kShortestHang &&
-           (steps_ == nullptr || (silence / kStepsInAHang >= steps_->lengths().median &&
-                                  silence / 2 >= steps_->lengths().longest));
+    return silence >= shortest_hang(steps_ == nullptr ? Percentiles() : steps_->lengths());
   }
 
   std::optional<std::int32_t> rank_of(Index process) const {
@@ -283,8 +290,7 @@ class FailureFinder {
     const std::string message =
         concat(elide(label_of(trace_, work), 60), " on stream ", trace_.streams[stuck.stream].id,
                " never ended: from ", format_duration(since - trace_.origin),
-               " the GPU finished nothing for ", format_duration(length), ", until the ",
-               ending_.is_known() ? "program " + ending_.describe() : "recording ended", ".");
+               " the GPU finished nothing for ", format_duration(length), ", until ", ending_.describe_end(), ".");
     const std::vector<LineShare> where = place_of(view_.call_sites().stack_of(stuck), length);
     if (is_communication(trace_.text(work.name))) {
       return {kCollectiveHang, message,
@@ -314,6 +320,12 @@ std::optional<RunFailure> find_failure(const TraceView& view, const Steps* steps
     if (std::optional<RunFailure> failure = (finder.*check)()) return failure;
   }
   return std::nullopt;
+}
+
+Time shortest_hang(const Percentiles& steps) {
+  constexpr Time kLongest = kForever / kStepsInAHang;
+  return std::max({kShortestHang, kStepsInAHang * std::min(steps.median, kLongest),
+                   2 * std::min(steps.longest, kLongest)});
 }
 
 bool is_nearer_the_cause(const RunFailure& one, const RunFailure& other) {

@@ -10,6 +10,8 @@
 
 namespace warptrace {
 
+constexpr std::string_view kGpuFault = "gpu-fault";
+
 // How a run went wrong, which matters more than how fast it was. docs/report.md lists the ids.
 struct RunFailure {
   std::string_view id;
@@ -19,6 +21,11 @@ struct RunFailure {
   std::vector<LineShare> where;
   std::optional<MemoryShortage> memory;  // if a GPU's has run out
 };
+
+// A silence is a hang if it is long for a person, and for this program.
+constexpr Time kShortestHang = 2 * kSecond;
+constexpr Time kStepsInAHang = 20;
+Time shortest_hang(const Percentiles& steps);
 
 // `steps` tell how long a silence is usual, and may be null.
 std::optional<RunFailure> find_failure(const TraceView& view, const Steps* steps);

@@ -7,16 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "base/nanoseconds.h"
+#include "base/interval.h"
 
 namespace warptrace {
-
-struct Interval {
-  Time start = 0;
-  Time end = 0;
-
-  bool operator==(const Interval&) const = default;
-};
 
 // The length of a union.
 class Coverage {

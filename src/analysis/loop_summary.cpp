@@ -4,26 +4,20 @@
 #include <cmath>
 
 namespace warptrace {
-namespace {
 
-double deviation_of(const Steps& steps) {
-  const auto count = static_cast<double>(steps.count());
-  const auto median = static_cast<double>(steps.lengths().median);
-  double sum = 0;
-  double squares = 0;
-  for (std::size_t step = 0; step < steps.count(); ++step) {
-    const double excess =
-        std::min(static_cast<double>(duration(steps.time(step))) - median, median);
-    sum += excess;
-    squares += excess * excess;
-  }
-  return steps.count() < 2 ? 0
-                           : std::sqrt(std::max(squares - sum * sum / count, 0.0) / (count - 1));
+void StepDeviation::add(Time length) {
+  const double excess = std::min(static_cast<double>(length) - median, median);
+  count += 1;
+  sum += excess;
+  squares += excess * excess;
 }
 
-StartUp split_start_up(const TraceView& view) {
+double StepDeviation::result() const {
+  return count < 2 ? 0 : std::sqrt(std::max(squares - sum * sum / count, 0.0) / (count - 1));
+}
+
+StartUp split_start_up(const TraceView& view, Interval span) {
   const Trace& trace = view.trace();
-  const Interval span = view.start_up();
   const IntervalSet& preparing = view.code_preparation().all();
   Coverage busy;
   Time working = 0;
@@ -47,22 +41,25 @@ StartUp split_start_up(const TraceView& view) {
           {code.compiling, code.autotuning, code.loading, host - imports, working, imports}};
 }
 
-}  // namespace
-
 LoopSummary summarize_loop(const TraceView& view, const std::vector<DeviceSummary>& in_steps) {
   const Trace& trace = view.trace();
   const Steps& steps = view.steps();
   const Interval span = steps.time();
+  StepDeviation deviation(steps.lengths().median);
+  for (std::size_t step = 0; step < steps.count(); ++step) deviation.add(duration(steps.time(step)));
   StepSummary summary{.count = steps.count(),
                       .span = {span.start - trace.origin, span.end - trace.origin},
                       .median = steps.lengths().median,
                       .p99 = steps.lengths().p99,
-                      .deviation = deviation_of(steps),
+                      .deviation = deviation.result(),
                       .found_by = steps.found_by(),
                       .name = steps.name(),
                       .are_requests = steps.are_requests()};
   const auto device = std::ranges::find(in_steps, steps.device(), &DeviceSummary::device);
-  if (device != in_steps.end()) summary.busy = std::min(device->busy, duration(span));
+  if (device != in_steps.end()) {
+ summary.busy = std::min(device->busy, duration(span));
+ summary.unrecorded = device->unrecorded;
+}
   Coverage kernels;
   for (const Operation& later : starting_in(trace.operations, {span.end, kForever})) {
     if (trace.device_of(later) != steps.device()) continue;
@@ -70,7 +67,7 @@ LoopSummary summarize_loop(const TraceView& view, const std::vector<DeviceSummar
     if (computes(trace.work_of(later).kind)) kernels.add(later.start, later.end);
   }
   summary.kernels_after = kernels.total();
-  return {std::move(summary), split_start_up(view)};
+  return {std::move(summary), split_start_up(view, view.start_up())};
 }
 
 }  // namespace warptrace

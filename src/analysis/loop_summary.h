@@ -15,6 +15,8 @@ namespace warptrace {
 struct StepSummary {
   std::uint64_t count = 0;
   Interval span;  // from the trace's origin
+  Time left_out = 0;  // of the span, between the steps of a long recording's pieces
+  Time unrecorded = 0;  // of the steps, on the loop's GPU
   Time median = 0;
   Time p99 = 0;
   double deviation =
@@ -27,7 +29,8 @@ struct StepSummary {
   bool are_requests = false;
   std::string file;  // if the report covers several
 
-  Time mean() const { return per_step(duration(span)); }
+  Time length() const { return duration(span) - left_out; }
+  Time mean() const { return per_step(length()); }
   Time per_step(Time total) const { return total / static_cast<Time>(count); }
 };
 
@@ -48,9 +51,25 @@ struct LoopSummary {
   // So few steps say less about a run than the start-up that took longer than all of them.
   bool start_up_leads() const {
     constexpr std::uint64_t kFewSteps = 8;
-    return steps.count < kFewSteps && start_up.length > duration(steps.span) &&
+    return steps.count < kFewSteps && start_up.length > steps.length() &&
            !start_up.findings.empty();
   }
+};
+
+// What any stretch before the steps went on. It leaves the findings empty.
+StartUp split_start_up(const TraceView& view, Interval span);
+
+// Gives StepSummary::deviation.
+struct StepDeviation {
+  explicit StepDeviation(Time its_median) : median(static_cast<double>(its_median)) {}
+
+  void add(Time length);
+  double result() const;
+
+  double median;
+  double count = 0;
+  double sum = 0;
+  double squares = 0;
 };
 
 // The view must have steps. `in_steps` are its devices during them. It leaves the findings empty.

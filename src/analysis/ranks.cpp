@@ -25,7 +25,7 @@ std::optional<SlowestRank> find_slowest_rank(const std::vector<DeviceSummary>& d
   for (std::size_t index = 0; index < devices.size(); ++index) {
     const DeviceSummary& device = devices[index];
     if (!device.rank) continue;
-    const Time own = duration(device.span) - (device.communication - device.hidden_communication);
+    const Time own = device.recorded_time() - (device.communication - device.hidden_communication);
     SlowestRank& slowest = by_rank[*device.rank];
     if (own >= slowest.own_time) slowest = {.device = index, .own_time = own};
   }

@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "trace/clock_alignment.h"
 #include "trace/properties.h"
 
 namespace warptrace {
@@ -20,7 +21,7 @@ ProcessSummary summarize(const Trace& trace, const Process& process) {
   summary.host = trace.text(identity.host);
   summary.command = trace.text(identity.command);
   summary.wall_origin = identity.wall_origin;
-  summary.ended = process.ended;
+  summary.ended = process.ended || process.runs_on;
   return summary;
 }
 
@@ -30,6 +31,7 @@ void describe_run(const TraceView& view, Report& report) {
   report.warnings = view.warnings();
   report.selection = view.selection();
   report.origin = trace.origin;
+  report.wall_start = wall_start(trace);
   for (const Process& process : trace.processes) {
     if (process.identity.role != Role::kRecorder) {
       report.processes.push_back(summarize(trace, process));
@@ -47,7 +49,6 @@ bool can_show_causes(const Trace& trace) {
 }
 
 void add_readings(const TraceView& view, Report& report) {
-  const Interval window = view.scope().window();
   const auto add_to = [&](DeviceSummary& device) {
     if (const GpuMemory* memory = report.memory.find(device.device))
       device.peak_memory = memory->most_allocated;
@@ -56,16 +57,15 @@ void add_readings(const TraceView& view, Report& report) {
   };
   std::ranges::for_each(report.devices, add_to);
   if (report.in_steps) std::ranges::for_each(report.in_steps->devices, add_to);
-  std::vector<Index> working;
-  for (const DeviceSummary& device : report.devices) working.push_back(device.sampled_device);
-  if (std::ranges::count(working, kNone) > 0) working.clear();  // better all samples than none
-  report.telemetry = summarize_telemetry(view.trace(), window, working);
 }
 
-void add_causes(const TraceView& view, Report& report) {
+void add_causes(const TraceView& view, Interval own, Report& report) {
   const IdleCauses& idle = view.idle_causes();
+  const std::vector<IdleTimes> of_part =
+      own.end == kForever ? std::vector<IdleTimes>() : idle.totals_in({-kForever, own.end});
   for (DeviceSummary& device : report.devices) {
-    if (idle.covers(device.device)) device.idle = idle.total(device.device);
+    if (idle.covers(device.device))
+      device.idle = of_part.empty() ? idle.total(device.device) : of_part[device.device];
   }
   if (!report.critical_path) return;
   for (KernelTotal& kernel : report.kernels)
@@ -89,10 +89,10 @@ void add_tasks_for_steps(const TraceView& view, WorkInSteps& work, Tasks& tasks)
       work);
 }
 
-std::optional<CriticalPath> critical_path_of(const TraceView& view) {
+std::optional<CriticalPath> critical_path_of(const TraceView& view, Interval own) {
   if (view.trace().calls.empty() || view.omits_work()) return std::nullopt;
   return find_critical_path(view.trace(), view.dependencies(), view.blockers(),
-                            view.steps().count() > 0 ? view.steps().time() : Interval());
+                            view.steps().count() > 0 ? view.steps().time() : Interval(), own);
 }
 
 // Once memory has run out there is nothing to foresee, and the failure knows the cause better: the
@@ -140,8 +140,26 @@ bool is_about_samples(const Report& report) {
          (!report.run || report.run->property(property::kCalls).empty());
 }
 
+std::vector<Index> sampled_devices_at_work(const Report& report) {
+  std::vector<Index> working;
+  for (const DeviceSummary& device : report.devices) working.push_back(device.sampled_device);
+  if (std::ranges::count(working, kNone) > 0) working.clear();  // better all samples than none
+  return working;
+}
+
 Report make_report(const TraceView& view, Depth depth) {
+  auto [report, findings] = draft_report(view, depth, kAllTime);
+  TelemetrySums samples;
+  samples.add(view.trace(), view.scope().window());
+  report.telemetry = samples.result(sampled_devices_at_work(report));
+  conclude(report, std::move(findings));
+  return std::move(report);
+}
+
+ReportDraft draft_report(const TraceView& view, Depth depth, Interval own) {
   const Trace& trace = view.trace();
+  const std::unique_ptr<const TraceView> part = own == kAllTime ? nullptr : view.part_from(own);
+  const TraceView& counted = part ? *part : view;
   Report report;
   report.omits_work = view.omits_work();
   report.has_causes = depth == Depth::kCauses && can_show_causes(trace);
@@ -149,15 +167,15 @@ Report make_report(const TraceView& view, Depth depth) {
   // Those that wait for the steps come last.
   Tasks tasks;
   if (report.has_causes) tasks.emplace_back([&] { view.steps(); });
-  tasks.emplace_back([&] { report.devices = summarize_devices(trace); });
+  tasks.emplace_back([&] { report.devices = summarize_part_of_devices(trace, own); });
   for_each_total(
-      [&]<class Row>(std::vector<Row>& rows) { tasks.emplace_back([&] { rows = Row::of(view); }); },
+      [&]<class Row>(std::vector<Row>& rows) { tasks.emplace_back([&] { rows = Row::of(counted); }); },
       report);
   tasks.emplace_back([&] { describe_run(view, report); });
   WorkInSteps in_steps;
   if (report.has_causes) {
     tasks.emplace_back([&] { view.idle_causes(); });
-    tasks.emplace_back([&] { report.critical_path = critical_path_of(view); });
+    tasks.emplace_back([&] { report.critical_path = critical_path_of(view, own); });
     add_tasks_for_steps(view, in_steps, tasks);
   }
   tasks.emplace_back([&] {
@@ -170,7 +188,7 @@ Report make_report(const TraceView& view, Depth depth) {
   if (steps != nullptr) report.in_steps = std::move(in_steps);
   report.failure = find_failure(view, steps);
   add_readings(view, report);
-  if (report.has_causes) add_causes(view, report);
+  if (report.has_causes) add_causes(view, own, report);
   const bool is_judged = report.has_causes || (depth == Depth::kCauses && !report.omits_work);
   Findings findings;
   if (is_judged) {
@@ -180,8 +198,8 @@ Report make_report(const TraceView& view, Depth depth) {
     if (std::optional<Finding> leak = find_leak_beside_failure(view, report))
       findings.list.push_back(*std::move(leak));
   }
-  conclude(report, std::move(findings));
-  return report;
+  report.snapshot = summarize_snapshot(view);
+  return {std::move(report), std::move(findings)};
 }
 
 void conclude(Report& report, Findings findings) {

@@ -10,6 +10,7 @@
 #include "analysis/failure.h"
 #include "analysis/findings/findings.h"
 #include "analysis/selection.h"
+#include "analysis/snapshot_summary.h"
 #include "analysis/telemetry.h"
 #include "analysis/totals.h"
 #include "analysis/trace_view.h"
@@ -48,6 +49,7 @@ struct Report : WorkSummary {
   std::vector<Warning> warnings;
   Selection selection;
   Time origin = 0;
+  std::optional<Time> wall_start;  // when that was, since 1970
   std::vector<std::string> files;  // if it covers several
 
   std::optional<ProcessSummary> run;  // the recorder, if warptrace made the trace
@@ -64,6 +66,8 @@ struct Report : WorkSummary {
   Verdict verdict;
   std::vector<Telemetry> telemetry;
   MemorySummary memory;
+  std::optional<SnapshotSummary> snapshot;
+  std::uint64_t pieces = 1;  // in how many it was read, for lack of memory; of several files, the most
 
   // What the verdict and the screen are about.
   const WorkSummary& judged_work() const {
@@ -77,6 +81,18 @@ bool is_about_samples(const Report& report);
 enum class Depth { kFigures, kCauses };
 
 Report make_report(const TraceView& view, Depth depth = Depth::kCauses);
+
+// A report without its telemetry, findings and verdict.
+struct ReportDraft {
+  Report report;
+  Findings findings;
+};
+
+// Its totals are of the events that start in `own`.
+ReportDraft draft_report(const TraceView& view, Depth depth, Interval own);
+
+// For TelemetrySums::result().
+std::vector<Index> sampled_devices_at_work(const Report& report);
 
 // The last step in making a report: puts the findings into it, and reaches the verdict.
 void conclude(Report& report, Findings findings);

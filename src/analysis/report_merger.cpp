@@ -20,7 +20,8 @@ void move_by(Interval& span, Time shift) {
 
 }  // namespace
 
-bool ReportMerger::add(const std::string& file, Report report, std::optional<Time> wall_start) {
+bool ReportMerger::add(const std::string& file, Report report) {
+  const std::optional<Time> wall_start = report.wall_start;
   if (is_repeat(file, report)) return false;
   // A file without work, such as a log, has no say in whether the job has steps.
   all_have_steps_ &= report.in_steps || report.devices.empty();
@@ -51,6 +52,7 @@ bool ReportMerger::add(const std::string& file, Report report, std::optional<Tim
   ++file_count_;
   merged_.files.push_back(file);
   merged_.complete &= report.complete;
+  merged_.pieces = std::max(merged_.pieces, report.pieces);
   merged_.has_causes |= report.has_causes;
   merged_.omits_work |= report.omits_work;
   if (std::optional<CriticalPath>& longest = merged_.critical_path;
@@ -70,14 +72,8 @@ bool ReportMerger::add(const std::string& file, Report report, std::optional<Tim
     gpu.file = file;
     merged_.telemetry.push_back(std::move(gpu));
   }
-  const auto add_rows = [](const auto& rows, auto& sums) {
-    for (const auto& row : rows) {
-      const auto [sum, is_new] = sums.try_emplace(row.key(), row);
-      if (!is_new) sum->second.add(row);
-    }
-  };
-  for_each_total(add_rows, report, totals_);
-  for_each_total(add_rows, in_steps, totals_in_steps_);
+  totals_.add(report);
+  totals_in_steps_.add(in_steps);
   std::ranges::move(in_steps.devices, std::back_inserter(in_steps_.devices));
   in_steps_.device_steps += in_steps.device_steps;
   return true;
@@ -113,9 +109,8 @@ bool ReportMerger::is_repeat(const std::string& file, const Report& report) {
   return is_whole;
 }
 
-void ReportMerger::add_without_range(const std::string& file, const UnknownRange& error,
-                                     std::optional<Time> wall_start) {
-  if (wall_start) add_start(*wall_start);
+void ReportMerger::add_without_range(const std::string& file, const UnknownRange& error) {
+  if (error.wall_start) add_start(*error.wall_start);
   if (!unknown_range_) unknown_range_ = error;
   add_warning(file, {kNoSuchRange, "It has no range of that name, and is left out."});
 }
@@ -177,17 +172,12 @@ Report ReportMerger::finish() && {
     for (Finding& finding : loop->start_up.findings)
       line_up(finding.evidence.worst, loop->steps.file);
   }
-  const auto complete = [&](WorkSummary& work, TotalTables<ByKey>& totals) {
+  const auto complete = [&](WorkSummary& work, TotalSums& totals) {
     for (DeviceSummary& device : work.devices) line_up(device.span, device.file);
     std::ranges::stable_sort(work.devices, {}, [](const DeviceSummary& device) {
       return std::tie(device.rank, device.host, device.properties.ordinal);
     });
-    for_each_total(
-        []<class Row>(ByKey<Row>& sums, std::vector<Row>& rows) {
-          for (auto& [key, row] : sums) rows.push_back(std::move(row));
-          std::ranges::stable_sort(rows, std::greater{}, &Row::weight);
-        },
-        totals, work);
+    totals.move_to(work);
   };
   complete(merged_, totals_);
   if (all_have_steps_) complete(merged_.in_steps.emplace(std::move(in_steps_)), totals_in_steps_);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/report.h"
+#include "analysis/total_sums.h"
 
 namespace warptrace {
 
@@ -14,11 +15,9 @@ class ReportMerger {
  public:
   explicit ReportMerger(Selection selection) { merged_.selection = std::move(selection); }
 
-  // `wall_start` is when the report's origin was, since 1970. Times count from the earliest of
-  // them. Returns false if the file only repeats another.
-  bool add(const std::string& file, Report report, std::optional<Time> wall_start);
-  void add_without_range(const std::string& file, const UnknownRange& error,
-                         std::optional<Time> wall_start);
+  // Times count from the earliest report's origin. Returns false if the file only repeats another.
+  bool add(const std::string& file, Report report);
+  void add_without_range(const std::string& file, const UnknownRange& error);
 
   // Throws UnknownRange if no file had the selected range.
   Report finish() &&;
@@ -29,9 +28,6 @@ class ReportMerger {
   bool is_repeat(const std::string& file, const Report& report);
   void list_warnings();
   void check_clocks();
-
-  template <class Row>
-  using ByKey = std::map<std::string, Row>;
 
   struct Occurrences {
     std::string file;  // the first
@@ -49,8 +45,8 @@ class ReportMerger {
   Findings findings_;
   std::map<std::string, std::string> file_by_fingerprint_;
   std::vector<Occurrences> warnings_;
-  TotalTables<ByKey> totals_;
-  TotalTables<ByKey> totals_in_steps_;
+  TotalSums totals_;
+  TotalSums totals_in_steps_;
   WorkInSteps in_steps_;
   std::map<std::string, decltype(CriticalPath::parts_in_steps)> path_in_steps_by_file_;
   bool all_have_steps_ = true;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/units.h"
+#include "trace/clock_alignment.h"
 
 namespace warptrace {
 namespace {
@@ -26,10 +27,12 @@ Time on_trace_clock(const Trace& trace, Time offset) {
     names.push_back(seen.size() > kNamesShown ? "..." : elide(trace.text(range.name), 40));
     if (seen.size() > kNamesShown) break;
   }
-  throw UnknownRange(concat("the trace has no range ",
+  UnknownRange error(concat("the trace has no range ",
                             contains(name, "*") ? "that matches '" : "named '", name, "'"),
                      names.empty() ? "It has no ranges at all: mark some in the program with NVTX."
                                    : "It has: " + join(names, ", "));
+  error.wall_start = wall_start(trace);
+  throw UnknownRange(error);
 }
 
 std::vector<bool> selected_names(const Trace& trace, const std::string& wanted) {
@@ -58,9 +61,13 @@ std::string describe_selection(const Selection& selection) {
   return join(parts, " ");
 }
 
+Scope::Scope(const Scope& whole, Interval own) : Scope(whole) { own_ = own; }
+
 Scope::Scope(const Trace& trace, const Selection& selection)
     : trace_(trace),
-      window_{on_trace_clock(trace, selection.from), on_trace_clock(trace, selection.to)} {
+      bounds_(overlap({on_trace_clock(trace, selection.from), on_trace_clock(trace, selection.to)},
+ trace.traced)) {
+  bounds_.end = std::max(bounds_.end, bounds_.start);
   const auto is_step = [&](const Range& range) {
     return names_work(range.kind) && is_step_named(trace.text(range.name), selection.step);
   };

@@ -172,36 +172,41 @@ Index sampled_device_of(const Trace& trace, Index device) {
                             trace.devices.begin());
 }
 
-std::vector<Telemetry> summarize_telemetry(const Trace& trace, Interval window,
-                                           const std::vector<Index>& working_devices) {
+void TelemetrySums::add(const Trace& trace, Interval window) {
   const std::vector<SampleSeries> series = samples_by_device(trace, window);
-  std::map<Index, TelemetryTally> tallies;
   for (Index device = 0; device < series.size(); ++device) {
-    if (series[device].empty() ||
-        (!working_devices.empty() && std::ranges::count(working_devices, device) == 0))
-      continue;
     const SampleSeries& own = series[device];
+    if (own.empty()) continue;
     const Time period = period_of(own);
-    TelemetryTally& tally = tallies.emplace(device, period).first->second;
+    Gpu& gpu = gpus_.try_emplace(device, Gpu{TelemetryTally(period)}).first->second;
     for (std::size_t index = 0; index < own.size(); ++index)
-      tally.add(*own[index], index == 0 ? period : period_near(own, index - 1, period));
+      gpu.tally.add(*own[index], index == 0 ? period : period_near(own, index - 1, period));
+    const Device& row = trace.devices[device];
+    gpu.names.gpu = row.properties.ordinal;
+    gpu.names.name = trace.text(row.properties.name);
+    gpu.names.uuid = trace.text(row.properties.uuid);
+    gpu.names.host = trace.text(row.host);
+    const Time earlier = gpu.timeline.empty() ? 0 : gpu.timeline.back().span.end;
+    gpu.timeline.push_back({{earlier, earlier + std::ssize(own)}, utilization_timeline(own)});
   }
   for (const ProcessSample& sample : trace.process_samples) {
-    const auto tally = tallies.find(static_cast<Index>(trace.streams[sample.stream].device));
-    if (tally != tallies.end() && sample.time >= window.start && sample.time < window.end)
-      tally->second.add(sample, trace.text(sample.name));
+    const auto gpu = gpus_.find(trace.device_of(sample));
+    if (gpu != gpus_.end() && window.holds(sample.time))
+      gpu->second.tally.add(sample, trace.text(sample.name));
   }
+}
 
+std::vector<Telemetry> TelemetrySums::result(const std::vector<Index>& working_devices) const {
   std::vector<Telemetry> all;
-  for (const auto& [index, tally] : tallies) {
-    const Device& device = trace.devices[index];
-    Telemetry& own = all.emplace_back(tally.result());
-    own.device = index;
-    own.gpu = device.properties.ordinal;
-    own.name = trace.text(device.properties.name);
-    own.uuid = trace.text(device.properties.uuid);
-    own.host = trace.text(device.host);
-    if (own.idle_share) own.timeline = utilization_timeline(series[index]);
+  for (const auto& [device, gpu] : gpus_) {
+    if (!working_devices.empty() && std::ranges::count(working_devices, device) == 0) continue;
+    Telemetry& own = all.emplace_back(gpu.tally.result());
+    own.device = device;
+    own.gpu = gpu.names.gpu;
+    own.name = gpu.names.name;
+    own.uuid = gpu.names.uuid;
+    own.host = gpu.names.host;
+    if (own.idle_share) own.timeline = join_timelines(gpu.timeline, {0, gpu.timeline.back().span.end});
   }
   std::ranges::stable_sort(all, {},
                            [](const Telemetry& own) { return std::tie(own.host, own.gpu); });

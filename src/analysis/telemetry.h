@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/intervals.h"
+#include "analysis/timeline_parts.h"
 #include "trace/metrics.h"
 #include "trace/trace.h"
 
@@ -110,8 +111,21 @@ Time hold_time(const SampleSeries& series, std::size_t index, Time period);
 // kNone if that could be any of several.
 Index sampled_device_of(const Trace& trace, Index device);
 
-// Of each GPU that has samples. If the trace has work, only of those that did any.
-std::vector<Telemetry> summarize_telemetry(const Trace& trace, Interval window,
-                                           const std::vector<Index>& working_devices);
+// Sums up the samples of a trace, or of its pieces in order.
+class TelemetrySums {
+ public:
+  void add(const Trace& trace, Interval window);
+  // Of each GPU that has samples. If any are given as working, only of those.
+  std::vector<Telemetry> result(const std::vector<Index>& working_devices) const;
+
+ private:
+  struct Gpu {
+    TelemetryTally tally;
+    Telemetry names;
+    std::vector<TimelinePart> timeline;  // of which the time counts samples
+  };
+
+  std::map<Index, Gpu> gpus_;  // by device
+};
 
 }  // namespace warptrace

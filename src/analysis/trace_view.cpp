@@ -55,7 +55,7 @@ TraceView::TraceView(Trace whole, Selection selection)
       unselected_(trace_),
       selection_(std::move(selection)),
       scope_(trace_, selection_) {
-  if (selection_.is_everything()) return;
+  if (!scope_.has_range() && scope_.bounds() == kAllTime) return;
   warnings();  // while all operations are still there
   select_operations();
   if (trace_.counter_samples.empty()) unselected_ = trace_;  // frees the other operations
@@ -73,8 +73,19 @@ TraceView::TraceView(const TraceView& whole, Interval time, Selection issued)
       scope_(trace_, selection_),
       whole_(&whole) {}
 
+TraceView::TraceView(const TraceView& whole, Interval own)
+    : trace_(with_operations_in(whole.trace_, own)),
+      selection_(whole.selection_),
+      scope_(whole.scope_, own),
+      whole_(&whole) {}
+
+std::unique_ptr<const TraceView> TraceView::part_from(Interval own) const {
+  return std::unique_ptr<const TraceView>(new TraceView(*this, own));
+}
+
 Interval TraceView::start_up() const {
   const Time end = steps().time().start;
+  if (steps().began_earlier()) return {end, end};
   Time start = std::max(trace_.origin, scope_.window().start);
   // What the program did before a recording's window is not known, and before a range not asked.
   const Process* recorder = recorder_of(trace_);
@@ -103,7 +114,7 @@ std::vector<DeviceSummary> TraceView::devices_during(Interval span) const {
     device.idle = idle[device.device];
     // After the last operation, the host is still in its step.
     const Time rest =
-        duration(device.span) - device.busy - std::reduce(device.idle.begin(), device.idle.end());
+        device.idle_time() - std::reduce(device.idle.begin(), device.idle.end());
     const IdleCause cause = trace_.calls.empty() ? IdleCause::kUnexplained : IdleCause::kHostBusy;
     device.idle[static_cast<std::size_t>(cause)] += std::max<Time>(rest, 0);
   }
@@ -142,7 +153,7 @@ void TraceView::select_operations() {
     return is_inside;
   };
 
-  const Interval window = scope_.window();
+  const Interval window = scope_.bounds();
   HoleFinder holes(trace_);
   Table<Operation> selected;
   for (Operation operation : trace_.operations) {

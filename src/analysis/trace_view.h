@@ -49,11 +49,17 @@ class TraceView {
   // trimmed none.
   std::unique_ptr<const TraceView> untrimmed() const;
 
+  // The events that start in `own`, whole, so that the totals of a recording's pieces add up. It
+  // copies no events, and must not outlive this view.
+  std::unique_ptr<const TraceView> part_from(Interval own) const;
+
   // Whether work is left out from between what is selected, as Process::omits_work.
   bool omits_work() const;
 
   // Of the whole trace.
-  const std::vector<Warning>& warnings() const { return warnings_->get(trace_).list; }
+  const std::vector<Warning>& warnings() const {
+    return whole_ != nullptr ? whole_->warnings() : warnings_->get(trace_).list;
+  }
 
   const RangeInstances& range_instances() const {
     return whole_ != nullptr ? whole_->range_instances() : range_instances_.get(trace_);
@@ -77,7 +83,7 @@ class TraceView {
   const Blockers& blockers() const { return blockers_.get(trace_, dependencies()); }
   const IdleCauses& idle_causes() const { return idle_causes_.get(trace_, dependencies()); }
   const MemoryBlocks& memory_blocks() const {
-    return memory_blocks_.get(trace_, traits(), call_sites());
+    return whole_ != nullptr ? whole_->memory_blocks() : memory_blocks_.get(trace_, traits(), call_sites());
   }
   void for_each_memory_level(const std::function<void(const MemoryLevel&)>& visit) const {
     warptrace::for_each_memory_level(trace_, memory_blocks(), scope_.window(), visit);
@@ -109,6 +115,7 @@ class TraceView {
   };
 
   TraceView(const TraceView& whole, Interval time, Selection issued);
+  TraceView(const TraceView& whole, Interval own);
 
   void select_operations();
 
@@ -132,7 +139,7 @@ class TraceView {
   Lazy<ProgramTraits> traits_;
   Lazy<CodePreparation> code_preparation_;
   Lazy<Steps> steps_;
-  const TraceView* whole_ = nullptr;  // if this is its during_steps()
+  const TraceView* whole_ = nullptr;  // if this is its during_steps() or part_from()
 };
 
 }  // namespace warptrace

@@ -18,18 +18,18 @@ constexpr std::string_view kUnexplained = "unexplained";
 constexpr double kMaxModelError = 0.03;
 
 // Over the GPUs, in the steps if there are any.
-struct DeviceSums {
+struct GpuTimes {
   Time spans = 0;
   Time idle = 0;     // without the pauses that a GPU needs between queued operations
   Time resting = 0;  // nor this, in which the program had nothing to do
   IdleTimes causes{};
   Time divisor = 1;  // for one GPU, and one step if there are any
 
-  explicit DeviceSums(const Report& report) {
+  explicit GpuTimes(const Report& report) {
     const std::vector<DeviceSummary>& devices = report.judged_work().devices;
     for (const DeviceSummary& device : devices) {
-      accumulate(spans, duration(device.span));
-      accumulate(idle, duration(device.span) - device.busy);
+      accumulate(spans, device.recorded_time());
+      accumulate(idle, device.idle_time());
       for (std::size_t cause = 0; cause < causes.size(); ++cause)
         accumulate(causes[cause], device.idle[cause]);
     }
@@ -46,7 +46,7 @@ struct DeviceSums {
 };
 
 // "3.10 ms a step (25.0%)", of a time that is summed over the GPUs.
-std::string describe_size(const Report& report, const DeviceSums& sums, Time time) {
+std::string describe_size(const Report& report, const GpuTimes& sums, Time time) {
   return concat(format_duration(time / sums.divisor), report.in_steps ? " a step (" : " (",
                 format_share(time, sums.spans), ")");
 }
@@ -57,7 +57,7 @@ std::string_view remark_on_requests(const Report& report) {
              : "";
 }
 
-std::string describe_rest(const Report& report, const DeviceSums& sums) {
+std::string describe_rest(const Report& report, const GpuTimes& sums) {
   if (!report.rest || !is_worth_reporting(sums.resting, sums.spans)) return {};
   return concat("For ", describe_size(report, sums, sums.resting), " the program ",
                 report.rest->is_asleep ? "sleeps" : "waits for input", " at ",
@@ -65,7 +65,7 @@ std::string describe_rest(const Report& report, const DeviceSums& sums) {
                 ". That is taken as waiting for its next request, and not as lost time.");
 }
 
-Verdict list_findings(const Report& report, const DeviceSums& sums) {
+Verdict list_findings(const Report& report, const GpuTimes& sums) {
   std::vector<std::string> ids;
   Time explained = 0;
   for (const Finding& finding : report.findings) {
@@ -83,7 +83,7 @@ Verdict list_findings(const Report& report, const DeviceSums& sums) {
   return verdict;
 }
 
-std::string explain_idle_time(const Report& report, const DeviceSums& sums) {
+std::string explain_idle_time(const Report& report, const GpuTimes& sums) {
   const std::string start =
       concat("No finding, but the GPU is idle for ", describe_size(report, sums, sums.idle));
   const auto main_cause =
@@ -99,7 +99,7 @@ std::string explain_idle_time(const Report& report, const DeviceSums& sums) {
                 remark_on_requests(report));
 }
 
-Verdict explain_no_finding(const Report& report, const DeviceSums& sums, double model_error) {
+Verdict explain_no_finding(const Report& report, const GpuTimes& sums, double model_error) {
   if (report.omits_work) {
     return {kUnexplained,
             "No finding: other work ran between the selected work, so its gaps are not idle time."};
@@ -131,7 +131,7 @@ Verdict explain_no_finding(const Report& report, const DeviceSums& sums, double 
   }
   if (sums.idle > sums.spans / 10) return {kUnexplained, explain_idle_time(report, sums)};
   if (const auto& loop = report.loop;
-      loop && loop->steps.work_after - loop->steps.kernels_after > duration(loop->steps.span)) {
+      loop && loop->steps.work_after - loop->steps.kernels_after > loop->steps.length()) {
     return {
         kUnexplained,
         concat("The steps keep the GPU busy, but the work after them is not judged, and in it no "
@@ -145,7 +145,7 @@ Verdict explain_no_finding(const Report& report, const DeviceSums& sums, double 
 }
 
 // With nothing to save around it, a kernel that takes most of the time is what is left to improve.
-std::string point_at_main_kernel(const Report& report, const DeviceSums& sums) {
+std::string point_at_main_kernel(const Report& report, const GpuTimes& sums) {
   const std::vector<KernelTotal>& kernels = report.judged_work().kernels;
   if (!report.has_causes || kernels.empty() || report.failure ||
       std::ranges::any_of(report.findings, [](const Finding& finding) {
@@ -182,7 +182,7 @@ std::string describe_lack_of_work(const Report& report) {
 }
 
 Verdict judge_report(const Report& report, std::optional<double> model_error) {
-  const DeviceSums sums(report);
+  const GpuTimes sums(report);
   Verdict verdict;
   if (report.failure) {
     verdict = {"failed", report.failure->message};
@@ -204,7 +204,7 @@ Verdict judge_report(const Report& report, std::optional<double> model_error) {
 Time length_of_run(const Report& report) {
   Time longest = 0;
   for (const DeviceSummary& device : report.devices)
-    longest = std::max(longest, duration(device.span));
+    longest = std::max(longest, device.recorded_time());
   for (const Telemetry& gpu : report.telemetry) {
     if (report.devices.empty()) longest = std::max(longest, gpu.covered.value_or(0));
   }

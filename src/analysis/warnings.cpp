@@ -76,7 +76,7 @@ void check_processes(const Trace& trace, Warnings& warnings) {
   std::vector<std::string> pids;
   bool lost_more = false;
   for (const Process& process : trace.processes) {
-    if (process.ended || process.identity.role == Role::kRecorder) continue;
+    if (process.ended || process.runs_on || process.identity.role == Role::kRecorder) continue;
     pids.push_back(concat(process.identity.pid,
                           process.last_time == -kForever
                               ? ""
@@ -109,9 +109,9 @@ void check_processes(const Trace& trace, Warnings& warnings) {
 }
 
 void check_running(const Trace& trace, Warnings& warnings) {
-  if (trace.running.empty()) return;
   std::vector<std::string> items;
   for (const Operation& operation : trace.running) {
+    if (trace.processes[trace.process_of(operation)].runs_on) continue;
     std::string item =
         concat(brief_label(trace, operation), " (stream ", trace.streams[operation.stream].id);
     if (operation.call != kNone) {
@@ -121,6 +121,7 @@ void check_running(const Trace& trace, Warnings& warnings) {
     }
     items.push_back(item + ")");
   }
+  if (items.empty()) return;
   warnings.push_back({"still-running", concat("Still running or queued at the last save, at most "
                                               "250 ms before the end, and therefore excluded: ",
                                               brief_list(items), ".")});
@@ -155,6 +156,21 @@ void check_untimed(const Trace& trace, Warnings& warnings) {
               "the GPU before the program ends.")});
 }
 
+// In a part of a run, the work of the first and the last launches may lie outside.
+void excuse_launches_at_the_edges(const Trace& trace, std::vector<bool>& has_work) {
+  const Interval whole = overlap(trace.traced, trace.loaded);
+  if (whole == kAllTime) return;
+  Time last_launch = trace.operations.empty() && trace.lacks_end() ? -kForever : whole.end;
+  if (trace.lacks_end()) {
+    const auto last = std::find(has_work.rbegin(), has_work.rend(), true);
+    if (last != has_work.rend())
+      last_launch = trace.calls[static_cast<std::size_t>(has_work.rend() - last) - 1].start;
+  }
+  for (std::size_t call = 0; call < has_work.size(); ++call) {
+    if (!Interval{whole.start, std::min(last_launch, whole.end)}.holds(trace.calls[call].start)) has_work[call] = true;
+  }
+}
+
 // Also looks for kernels that seem to start before their launch.
 void check_launches(const Trace& trace, Warnings& warnings) {
   std::vector<bool> has_work(trace.calls.size());
@@ -176,6 +192,7 @@ void check_launches(const Trace& trace, Warnings& warnings) {
 
   // An excerpt leaves kernels out on purpose.
   if (trace.is_excerpt || has_warning(warnings, {"dropped-records"})) return;
+  excuse_launches_at_the_edges(trace, has_work);
   if (std::optional<std::string> missing = describe_missing_work(trace, has_work))
     warnings.push_back({"no-kernel-records", *std::move(missing)});
 }
@@ -200,7 +217,7 @@ void check_hosts(const Trace& trace, Warnings& warnings) {
 void check_window(const Trace& trace, Warnings& warnings) {
   const Process* recorder = recorder_of(trace);
   if (recorder == nullptr || recorder->property(property::kWindow).empty() ||
-      !trace.operations.empty() || !warnings.empty()) {
+      !trace.operations.empty() || !warnings.empty() || trace.loaded != kAllTime) {
     return;
   }
   warnings.push_back({"empty-window", concat("No GPU work was launched within ",
@@ -247,7 +264,7 @@ bool has_doubtful_data(const std::vector<Warning>& warnings) {
 
 bool is_complete(const Trace& trace) {
   return !trace.damage.cut && trace.damage.damaged_chunks == 0 &&
-         trace.damage.missing_chunks == 0 && std::ranges::all_of(trace.processes, &Process::ended);
+         trace.damage.missing_chunks == 0 && std::ranges::all_of(trace.processes, [](const Process& process) { return process.ended || process.runs_on; });
 }
 
 }  // namespace warptrace

@@ -7,10 +7,8 @@
 #include "cli/commands.h"
 #include "cli/file_arguments.h"
 #include "columns/trace_tables.h"
-#include "export/csv_exporter.h"
-#include "export/folded_exporter.h"
-#include "export/perfetto_exporter.h"
-#include "export/sqlite_exporter.h"
+#include "export/view_exporter.h"
+#include "export/window_exporter.h"
 #include "export/wtr_exporter.h"
 #include "trace/excerpt_writer.h"
 
@@ -97,46 +95,53 @@ class ExportCommand : public Subcommand {
 
  private:
   // Several files are taken as the report takes them, unless they can be read only once.
-  LoadedRun load(const Loader& loader, const TraceFiles& files, OutputKind format) const {
+  LoadedRun load(const Loader& loader, const TraceFiles& files, Depth depth) const {
     if (files.has_pipe()) return {loader.view(files, arguments_.selection), std::nullopt};
-    const bool has_findings = format == OutputKind::kSqlite || table_ == "findings";
-    return loader.view_with_report(files, arguments_.selection,
-                                   has_findings ? Depth::kCauses : Depth::kFigures);
+    return loader.view_with_report(files, arguments_.selection, depth);
   }
 
   Messages write_view(const TraceFiles& files, OutputKind format, OutputFile& out) const {
     constexpr double kReadingShare = 0.3;
+    ViewExporter exporter(format, table_, out, output_);
+    const Depth depth = exporter.wants_findings() ? Depth::kCauses : Depth::kFigures;
     std::optional<ProgressBar> bar(std::in_place);
-    const auto [view, report] = load(loader_with(*bar, kReadingShare), files, format);
-    const std::vector<DataTable> tables = trace_tables(*view, report ? &*report : nullptr);
-    Progress progress = bar->step("writing " + output_, kReadingShare, 1);
-    if (out.is_terminal()) {
-      progress = {};  // the bar would run through the rows
-      bar.reset();
+    const auto start_writing = [&](double share) {
+      if (out.is_terminal()) bar.reset();  // it would run through the rows
+      return bar ? bar->step("writing " + output_, share, 1) : Progress();
+    };
+    const Loader loader = loader_with(*bar, kReadingShare, MemoryLimit::kForTimeline);
+    LoadedRun run;
+    try {
+      run = load(loader, files, depth);
+    } catch (const OverMemoryLimit& error) {
+      const std::unique_ptr<PieceReader> reader = loader.open_in_pieces(files);
+      if (!reader) throw;
+      if (format == OutputKind::kRecording) return write_window(*reader, out, error);
+      const Report report = reader->report(arguments_.selection, depth, start_writing(0), [&](const Piece& piece) {
+        if (piece.view) exporter.add_piece(*piece.view->part_from(piece.own), piece.own);
+      });
+      exporter.finish_pieces(report);
+      return messages_of(report.warnings);
     }
-    if (format == OutputKind::kPerfetto) export_perfetto(*view, out, progress);
-    if (format == OutputKind::kSqlite) export_sqlite(tables, out, progress);
-    if (format == OutputKind::kCsv) export_csv(csv_table(*view, tables, out), out, progress);
-    if (format == OutputKind::kFolded) export_folded(*view, out);
+    const Progress progress = start_writing(kReadingShare);
     if (format == OutputKind::kRecording) {
-      WtrExporter exporter(out);
-      write_excerpt(make_excerpt(*view), exporter);
-      exporter.finish();
+      WtrExporter recording(out);
+      write_excerpt(make_excerpt(*run.view), recording);
+      recording.finish();
+    } else {
+      exporter.write_whole(*run.view, run.report ? &*run.report : nullptr, progress);
     }
-    return messages_of(view->warnings());
+    return messages_of(run.view->warnings());
   }
 
-  const DataTable& csv_table(const TraceView& view, const std::vector<DataTable>& tables,
-                             const OutputFile& out) const {
-    const Trace& trace = view.trace();
-    // A selection may be empty although the trace has work.
-    const bool has_work =
-        !trace.operations.empty() || (!view.selection().is_everything() && !trace.works.empty());
-    const char* usual = has_work || trace.samples.empty() ? "kernels" : "samples";
-    const std::string name = table_.empty() ? usual : table_;
-    if (name != "samples" && !out.draft_path().empty())
-      check_replaceable(output_, OutputKind::kCsvOfEvents);
-    return *std::ranges::find(tables, name, &DataTable::name);
+  Messages write_window(PieceReader& reader, OutputFile& out, const Error& too_large) const {
+    const Selection& selection = arguments_.selection;
+    if (!selection.range.empty())
+      throw Error(too_large.what(), "With --range, a .wtr file is made in memory. Narrow it with --from and --to.");
+    WtrExporter recording(out);
+    copy_window(reader.recording(), {selection.from, selection.to}, recording);
+    recording.finish();
+    return {};
   }
 
   FileArguments arguments_;

@@ -45,18 +45,21 @@ std::string FileArguments::title() const {
                 names.size() == 1 ? "" : concat(" and ", names.size() - 1, " more"));
 }
 
-LoadSettings load_settings() {
-  LoadSettings settings;
-  if (const auto mebibytes = parse_number<std::uint32_t>(environment("WARPTRACE_MEMORY_MIB")))
-    settings.memory_limit = std::uint64_t{*mebibytes} << 20;
-  settings.advice_at_limit =
-      "Select a part of a .wtr file with --from and --to (warptrace export makes one of any "
-      "trace), or set WARPTRACE_MEMORY_MIB to a higher limit.";
-  return settings;
+MemoryLimit users_memory_limit(double times_events) {
+  MemoryLimit limit{.times_events = times_events,
+      .advice = "A single .wtr file of any size is read in pieces, and warptrace export makes one of any "
+      "traces. Or set WARPTRACE_MEMORY_MIB to a higher limit."};
+  const std::string text = environment("WARPTRACE_MEMORY_MIB");
+  if (text.empty()) return limit;
+  const auto mebibytes = parse_number<std::uint32_t>(trim(text));
+  if (!mebibytes)
+    throw Error(concat("WARPTRACE_MEMORY_MIB is '", text, "', which is no number of MiB"), "Write it as a whole number, such as 2048.");
+  limit.bytes = std::uint64_t{*mebibytes} << 20;
+  return limit;
 }
 
-Loader loader_with(ProgressBar& bar, double share) {
-  LoadSettings settings = load_settings();
+Loader loader_with(ProgressBar& bar, double share, double times_events) {
+  LoadSettings settings{users_memory_limit(times_events)};
   settings.start_step = [&bar, share](std::string label, double from, double to) {
     return bar.step(std::move(label), share * from, share * to);
   };

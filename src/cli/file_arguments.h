@@ -32,11 +32,11 @@ struct FileArguments {
   std::string title() const;
 };
 
-// With the user's memory limit.
-LoadSettings load_settings();
+// Throws Error if WARPTRACE_MEMORY_MIB cannot be read.
+MemoryLimit users_memory_limit(double times_events = MemoryLimit::kForReport);
 
-// A loader that moves the bar from 0 to `share`.
-Loader loader_with(ProgressBar& bar, double share = 1);
+// A loader with that limit, which moves the bar from 0 to `share`.
+Loader loader_with(ProgressBar& bar, double share = 1, double times_events = MemoryLimit::kForReport);
 
 // Throws Error if writing to `output`, where "-" is stdout, would overwrite one of the files.
 void protect_inputs(const std::vector<std::string>& files, const std::string& output);

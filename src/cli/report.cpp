@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/file_arguments.h"
+#include "cli/timeline_run.h"
 #include "export/output_file.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
@@ -47,11 +47,16 @@ class ReportCommand : public Subcommand {
     protect_inputs(files.paths, html_);
     OutputFile out(html_, OutputKind::kHtml);
     std::optional<ProgressBar> bar(std::in_place);
-    auto [view, given] = loader_with(*bar, 0.4).view_with_report(files, files_.selection, depth);
+    TimelineRun run = load_timeline(files, files_.selection, depth, *bar, 0.4);
     bar->step("analysing", 0.4, 0.4);
-    Report report = given ? *std::move(given) : make_report(*view, depth);
+    Report report = run.report ? *std::move(run.report) : make_report(*run.view, depth);
+    if (run.parts) {
+      report.warnings.push_back(
+          {"overview", "The page's timeline is an overview: each block is as long as its stream was busy "
+           "around then. For single kernels, use warptrace view, or --from and --to."});
+    }
     bar->step("drawing", 0.7, 0.7);
-    const std::string page = html_report(*view, report, files_.title());
+    const std::string page = html_report(*run.view, report, files_.title());
     bar.reset();
     out.write(page);
     out.commit();

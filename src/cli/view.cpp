@@ -2,9 +2,9 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/file_arguments.h"
+#include "cli/timeline_run.h"
 #include "process/browser.h"
-#include "view/viewer.h"
+#include "view/part_viewer.h"
 
 namespace warptrace {
 namespace {
@@ -15,6 +15,19 @@ void explain_forwarding(std::uint16_t port) {
   tell_user(concat("to open it on another machine, first run this there: ",
                    shell_join({"ssh", "-N", "-L", forward,
                                concat(user, user.empty() ? "" : "@", host_name())})));
+}
+
+PartViewer::Source source_of_parts(PieceReader& reader, const Selection& selection) {
+  constexpr std::uint64_t kQuickToLoad = 100 << 20;
+  const Interval selected{selection.from, selection.to};
+  return {overlap(reader.recording().extent(), selected),
+          [&reader](Interval wanted) { return reader.window_around(wanted, kQuickToLoad); },
+          [&reader, selected, range = selection.range](Interval part) -> std::unique_ptr<const TraceView> {
+            const Interval window = overlap(part, selected);
+            std::optional<Trace> trace = reader.read(window);
+            if (!trace) return nullptr;
+            return std::make_unique<const TraceView>(*std::move(trace), Selection{window.start, window.end, range});
+          }};
 }
 
 class ViewCommand : public Subcommand {
@@ -28,14 +41,20 @@ class ViewCommand : public Subcommand {
 
   int run() override {
     if (port_ > UINT16_MAX) throw Error("--port must be at most 65535");
-    LoadedRun loaded;
+    TimelineRun loaded;
+    std::optional<PartViewer> parts;
     std::optional<Viewer> viewer;  // the server's threads end before these do
     HttpServer server("127.0.0.1", static_cast<std::uint16_t>(port_));
     const TraceFiles files = files_.find();
     std::optional<ProgressBar> bar(std::in_place);
-    loaded = loader_with(*bar, 0.9).view_with_report(files, files_.selection, Depth::kCauses);
+    loaded = load_timeline(files, files_.selection, Depth::kCauses, *bar, 0.9);
     bar->step("indexing", 0.9, 0.9);
-    viewer.emplace(*loaded.view, files_.title());
+    Viewer::Routes routes;
+    if (loaded.parts && loaded.report) {
+      parts.emplace(source_of_parts(*loaded.parts, files_.selection), *loaded.report, files_.title());
+      routes = std::bind_front(&PartViewer::route, &*parts);
+    }
+    viewer.emplace(*loaded.view, files_.title(), std::move(routes));
     bar.reset();
     server.start([&ready = *viewer](const HttpRequest& request) { return ready.answer(request); });
 
@@ -44,7 +63,7 @@ class ViewCommand : public Subcommand {
     if (!stays_closed_) open_in_browser(url);
     if (is_without_desktop()) explain_forwarding(server.port());
     tell_user("Ctrl+C ends the viewer.");
-    viewer->analyse(std::move(loaded.report));
+    viewer->analyse(parts ? loaded.report : std::move(loaded.report));
     while (true) sleep_for(3600 * kSecond);
   }
 

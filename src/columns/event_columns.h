@@ -14,13 +14,6 @@ struct Numbered : Event {
   Index number = 0;
 };
 
-// The index of a host event, unless the selection leaves it out of its table.
-template <class Event>
-std::optional<Index> id_if_selected(const TraceView& view, const SharedRows<Event>& rows,
-                                    Index index) {
-  return index != kNone && view.scope().clip(rows[index]) ? std::optional(index) : std::nullopt;
-}
-
 template <class Row>
 void add_span(Columns<Row>& columns, const Trace& trace) {
   columns.add("start_ns", [&trace](const Row& row) { return row.start - trace.origin; })

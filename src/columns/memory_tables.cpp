@@ -68,9 +68,10 @@ DataTable tensor_table(const TraceView& view) {
   add_stack(columns, view, &MemoryBlock::stack);
   const auto for_each = [&view](const auto& take) {
     const Interval window = view.scope().window();
+    const bool is_last_piece = window.end == view.scope().bounds().end;
     view.memory_blocks().for_each([&](const MemoryBlock& block) {
       if (block.source == MemorySource::kTensors && block.start < window.end &&
-          block.end >= window.start)
+          block.end >= window.start && (is_last_piece || block.end < window.end))
         take(block);
     });
   };
@@ -90,7 +91,7 @@ DataTable memory_level_table(const TraceView& view) {
       trace.tensor_allocations.size() + trace.allocations.size());
 }
 
-DataTable all_owners_table(const TraceView& view) {
+DataTable all_owners_table(const TraceView& view, const MemorySummary* if_not_its_own) {
   struct Row : LineShare {
     Index device;
     Time peak_time;
@@ -99,8 +100,9 @@ DataTable all_owners_table(const TraceView& view) {
   add_gpu(columns, view.trace(), &Row::device);
   columns.add("peak_ns", &Row::peak_time);
   add_owner(columns, "source_file", "source_line");
-  const auto for_each = [&view](const auto& take) {
-    for (const GpuMemory& gpu : summarize_memory(view, false).gpus) {
+  const auto for_each = [&view, if_not_its_own](const auto& take) {
+    const MemorySummary memory = if_not_its_own != nullptr ? *if_not_its_own : summarize_memory(view, false);
+    for (const GpuMemory& gpu : memory.gpus) {
       for (const LineShare& owner : gpu.owners) take({owner, gpu.device, gpu.peak_time});
     }
   };

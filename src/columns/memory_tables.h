@@ -13,6 +13,6 @@ ReportTable owner_table(const GpuMemory& gpu, std::size_t max_rows = SIZE_MAX);
 // For exports: each of PyTorch's allocations, each change of the totals, and all GPUs' owners.
 DataTable tensor_table(const TraceView& view);
 DataTable memory_level_table(const TraceView& view);
-DataTable all_owners_table(const TraceView& view);
+DataTable all_owners_table(const TraceView& view, const MemorySummary* if_not_its_own);
 
 }  // namespace warptrace

@@ -54,21 +54,21 @@ DataTable host_table(std::string_view name, const Columns<Numbered<Event>>& colu
   return columns.table(name, for_each, events.size());
 }
 
-void add_operation(Columns<OperationRow>& columns, const TraceView& view) {
+void add_operation(Columns<OperationRow>& columns, const TraceView& view, const RowIds& ids) {
   const Trace& trace = view.trace();
   columns.add("kind", of_work(trace, [](const Work& work) { return word_for(work.kind); }));
   add_span(columns, trace);
   add_place(columns, trace);
   columns.add("correlation", [](const Operation& row) { return known(row.correlation); })
       .add("call_id",
-           [&view](const Operation& row) {
-             return id_if_selected(view, view.trace().calls, row.call);
+           [&view, &ids](const Operation& row) {
+             return ids.of_call(view, row.call);
            })
       .add("graph", of_work(trace, [](const Work& work) { return known(work.graph); }));
 }
 
 DataTable operation_table(std::string_view name, Columns<OperationRow>& columns,
-                          const TraceView& view, bool of_kernels) {
+                          const TraceView& view, const RowIds& ids, bool of_kernels) {
   const Trace& trace = view.trace();
   const auto for_each = [&trace, of_kernels](const auto& take) {
     for (Index index = 0; index < trace.operations.size(); ++index) {
@@ -76,17 +76,17 @@ DataTable operation_table(std::string_view name, Columns<OperationRow>& columns,
       if (computes(trace.work_of(operation).kind) == of_kernels) take({operation, index});
     }
   };
-  columns.add("id", &OperationRow::number);
+  columns.add("id", [&ids](const OperationRow& row) { return ids.of_operation(row.number); });
   add_stack(columns, view,
             [&view](const Operation& row) { return view.call_sites().stack_of(row); });
   return columns.table(name, for_each, trace.operations.size());
 }
 
-DataTable kernel_table(const TraceView& view) {
+DataTable kernel_table(const TraceView& view, const RowIds& ids) {
   const Trace& trace = view.trace();
   Columns<OperationRow> columns;
   columns.add("name", text_by_work(trace, label_of));
-  add_operation(columns, view);
+  add_operation(columns, view, ids);
   for (const auto& [key, member] : {std::pair("grid_x", &Work::grid_x),
                                     {"grid_y", &Work::grid_y},
                                     {"grid_z", &Work::grid_z},
@@ -98,19 +98,19 @@ DataTable kernel_table(const TraceView& view) {
         key, of_work(trace, [number = member](const Work& work) { return known(work.*number); }));
   }
   columns.add("shared_bytes", of_work(trace, shared_bytes_of)).add("full_name", full_names(trace));
-  return operation_table("kernels", columns, view, true);
+  return operation_table("kernels", columns, view, ids, true);
 }
 
-DataTable copy_table(const TraceView& view) {
+DataTable copy_table(const TraceView& view, const RowIds& ids) {
   const Trace& trace = view.trace();
   Columns<OperationRow> columns;
-  add_operation(columns, view);
+  add_operation(columns, view, ids);
   columns.add("bytes", of_work(trace, [](const Work& work) { return known(work.bytes); }))
       .add("direction", of_work(trace, [](const Work& work) { return word_for(work.direction); }))
       .add("source", of_work(trace, [](const Work& work) { return word_for(work.from); }))
       .add("destination", of_work(trace, [](const Work& work) { return word_for(work.to); }))
       .add("count", of_work(trace, copies_in));
-  return operation_table("copies", columns, view, false);
+  return operation_table("copies", columns, view, ids, false);
 }
 
 DataTable allocation_table(const TraceView& view) {
@@ -166,10 +166,10 @@ DataTable counter_table(const TraceView& view) {
   return columns.table("counters", for_each, trace.counter_samples.size());
 }
 
-DataTable call_table(const TraceView& view) {
+DataTable call_table(const TraceView& view, const RowIds& ids) {
   const Trace& trace = view.trace();
   Columns<Numbered<Call>> columns;
-  columns.add("id", &Numbered<Call>::number).add("name", [&trace](const Call& row) {
+  columns.add("id", [&view, &ids](const Numbered<Call>& row) { return ids.of_call(view, row.number); }).add("name", [&trace](const Call& row) {
     return trace.text(row.name);
   });
   add_span(columns, trace);
@@ -180,7 +180,7 @@ DataTable call_table(const TraceView& view) {
   return host_table("calls", columns, view, trace.calls);
 }
 
-DataTable range_table(const TraceView& view) {
+DataTable range_table(const TraceView& view, const RowIds& ids) {
   const Trace& trace = view.trace();
   Columns<Numbered<Range>> columns;
   columns.add("name", [&trace](const Range& row) { return trace.text(row.name); })
@@ -189,7 +189,7 @@ DataTable range_table(const TraceView& view) {
   add_place(columns, trace);
   columns.add("domain", [&trace](const Range& row) { return trace.text(row.domain); })
       .add("open", &Range::is_open)
-      .add("id", &Numbered<Range>::number);
+      .add("id", [&view, &ids](const Numbered<Range>& row) { return ids.of_range(view, row.number); });
   return host_table("ranges", columns, view, trace.ranges);
 }
 
@@ -256,9 +256,9 @@ DataTable stream_table(const TraceView& view) {
   return columns.table("streams", for_each, 0);
 }
 
-DataTable warning_table(const TraceView& view) {
-  const auto for_each = [&view](const auto& take) {
-    for (const Warning& warning : view.warnings()) take(warning);
+DataTable warning_table(const TraceView& view, const Report* of_pieces) {
+  const auto for_each = [&view, of_pieces](const auto& take) {
+    for (const Warning& warning : of_pieces != nullptr ? of_pieces->warnings : view.warnings()) take(warning);
   };
   return Columns<Warning>()
       .add("warning", &Warning::id)
@@ -287,7 +287,7 @@ DataTable finding_table(const TraceView& view, const Report* report) {
 }
 
 // A row for each cause of each gap.
-DataTable idle_table(const TraceView& view) {
+DataTable idle_table(const TraceView& view, const RowIds& ids) {
   struct Row : Interval {
     Index stream;  // of the operation that ends the gap
     Index next;
@@ -311,11 +311,11 @@ DataTable idle_table(const TraceView& view) {
       }
     });
   };
-  return columns.add("next_id", &Row::next).table("idle", for_each, trace.operations.size());
+  return columns.add("next_id", [&ids](const Row& row) { return ids.of_operation(row.next); }).table("idle", for_each, trace.operations.size());
 }
 
 // A row for each operation and each name among its ranges.
-DataTable kernel_range_table(const TraceView& view) {
+DataTable kernel_range_table(const TraceView& view, const RowIds& ids) {
   struct Row : OperationRow {
     Index range;
   };
@@ -333,22 +333,30 @@ DataTable kernel_range_table(const TraceView& view) {
       .add("name", [&trace](const Row& row) { return trace.text(trace.ranges[row.range].name); })
       .add("kind", of_work(trace, [](const Work& work) { return word_for(work.kind); }))
       .add("duration_ns", [](const Row& row) { return duration(row); })
-      .add("kernel_id", &Row::number)
+      .add("kernel_id", [&ids](const Row& row) { return ids.of_operation(row.number); })
       .add("range_id",
-           [&view](const Row& row) { return id_if_selected(view, view.trace().ranges, row.range); })
+           [&view, &ids](const Row& row) { return ids.of_range(view, row.range); })
       .table("kernel_ranges", for_each, trace.ranges.empty() ? 0 : trace.operations.size());
 }
 
 }  // namespace
 
-std::vector<DataTable> trace_tables(const TraceView& view, const Report* report) {
-  return {kernel_table(view),       copy_table(view),         allocation_table(view),
-          sample_table(view),       call_table(view),         range_table(view),
+std::vector<DataTable> trace_tables(const TraceView& view, const Report* report, const RowIds* given) {
+  static const RowIds kIndices;
+  const RowIds& ids = given != nullptr ? *given : kIndices;
+  const Report* of_pieces = given != nullptr ? report : nullptr;
+  return {kernel_table(view, ids),       copy_table(view, ids),         allocation_table(view),
+          sample_table(view),       call_table(view, ids),         range_table(view, ids),
           wait_table(view),         overhead_table(view),     process_table(view),
-          stream_table(view),       warning_table(view),      finding_table(view, report),
-          idle_table(view),         kernel_range_table(view), frame_table(view),
+          stream_table(view),       warning_table(view, of_pieces),      finding_table(view, report),
+          idle_table(view, ids),         kernel_range_table(view, ids), frame_table(view),
           stack_sample_table(view), counter_table(view),      tensor_table(view),
-          memory_level_table(view), all_owners_table(view)};
+          memory_level_table(view), all_owners_table(view, of_pieces != nullptr ? &of_pieces->memory : nullptr)};
+}
+
+bool is_about_whole_run(const DataTable& table) {
+  constexpr std::string_view kNames[] = {"processes", "streams", "warnings", "findings", "frames", "memory_owners"};
+  return std::ranges::count(kNames, table.name) > 0;
 }
 
 }  // namespace warptrace

@@ -59,8 +59,7 @@ std::string_view csv_table_of(std::string_view start) {
   return {};
 }
 
-void export_csv(const DataTable& table, OutputFile& out, const Progress& progress) {
-  out.write(csv_header(table));
+void export_csv_rows(const DataTable& table, OutputFile& out, const Progress& progress) {
   RowCounter counter(progress, table.size_hint);
   const bool is_terminal = out.is_terminal();
   std::string line;

@@ -9,10 +9,9 @@
 namespace warptrace {
 
 // As RFC 4180 has it.
-void export_csv(const DataTable& table, OutputFile& out, const Progress& progress);
-
-// The parts of that, for rows that come one by one.
 std::string csv_header(const DataTable& table);
+void export_csv_rows(const DataTable& table, OutputFile& out, const Progress& progress);
+// For rows that come one by one.
 void append_csv_row(std::string& lines, std::span<const Cell> cells, bool is_terminal);
 
 // The table whose header a file starts with, of this version or an earlier one; or "".

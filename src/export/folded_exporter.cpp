@@ -20,8 +20,8 @@ std::string folded_name(std::string_view name) { return replace_all(printable(na
 
 class FoldedStacks {
  public:
-  explicit FoldedStacks(const TraceView& view)
-      : trace_(view.trace()), sites_(view.call_sites()), names_(trace_.frames.size()) {}
+  FoldedStacks(const TraceView& view, std::map<std::string, Time>& times)
+      : trace_(view.trace()), sites_(view.call_sites()), names_(trace_.frames.size()), times_(times) {}
 
   void add(StackId stack, std::string_view top, Time time) {
     std::vector<StackId> frames;
@@ -29,10 +29,6 @@ class FoldedStacks {
     std::string line;
     for (const StackId frame : std::views::reverse(frames)) line += name_of(frame) + ';';
     if (time > 0) accumulate(times_[line.append(top)], time);
-  }
-
-  void write(OutputFile& out) const {
-    for (const auto& [line, time] : times_) out.write(concat(line, " ", time, "\n"));
   }
 
  private:
@@ -48,26 +44,29 @@ class FoldedStacks {
   const Trace& trace_;
   const CallSites& sites_;
   std::vector<std::string> names_;  // by frame
-  std::map<std::string, Time> times_;
+  std::map<std::string, Time>& times_;
 };
 
 }  // namespace
 
-void export_folded(const TraceView& view, OutputFile& out) {
+void FoldedExporter::add(const TraceView& view) {
   const Trace& trace = view.trace();
   std::map<std::pair<Index, StackId>, Time> by_work_and_stack;
   for (const Operation& operation : trace.operations) {
     accumulate(by_work_and_stack[{operation.work, view.call_sites().stack_of(operation)}],
                duration(operation));
   }
-  FoldedStacks stacks(view);
+  FoldedStacks stacks(view, times_);
   for (const auto& [key, time] : by_work_and_stack)
     stacks.add(key.second, concat(kOnGpu, folded_name(label_of(trace, trace.works[key.first]))),
                time);
   if (!view.omits_work()) {
     for (const auto& [stack, time] : idle_time_by_stack(view)) stacks.add(stack, kIdle, time);
   }
-  stacks.write(out);
+}
+
+void FoldedExporter::write(OutputFile& out) const {
+  for (const auto& [line, time] : times_) out.write(concat(line, " ", time, "\n"));
 }
 
 bool looks_like_folded_export(std::string_view start) {

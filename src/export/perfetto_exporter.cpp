@@ -47,25 +47,57 @@ std::string describe(const Trace& trace, const Identity& process) {
                 process.host == 0 ? "" : concat(" on ", trace.text(process.host)));
 }
 
-class PerfettoExporter {
+struct Plot {
+  TrackId track = 0;
+  std::uint64_t bytes = 0;
+};
+
+}  // namespace
+
+// What lasts from piece to piece. The maps go by device, stream or thread.
+struct PerfettoExporter::Tracks {
+  explicit Tracks(OutputFile& file) : out(file) {}
+
+  PacketWriter out;
+  std::optional<Time> zero;
+  bool has_content = false;
+  std::uint64_t names = 0;   // the ids that earlier pieces have used
+  std::uint64_t arrows = 0;  // likewise
+  std::map<Index, TrackId> gpus;
+  std::map<Index, TrackId> processes;
+  std::map<std::string, int> uses_of_name;
+  std::map<Index, Lanes> streams;
+  std::map<std::pair<Index, bool>, Lanes> threads;
+  std::map<Index, TrackId> running;
+  std::map<Index, std::array<Plot, 3>> memory;
+  std::map<Index, std::array<TrackId, kMetrics.size()>> samples;
+  std::map<Index, std::array<TrackId, kCounters.size()>> counters;
+};
+
+namespace {
+
+// Perfetto drops what has a negative time.
+Time earliest_time(const Trace& trace) {
+  Time zero = trace.origin;
+  if (!trace.operations.empty()) zero = std::min(zero, trace.operations[0].start);
+  if (!trace.calls.empty()) zero = std::min(zero, trace.calls[0].start);
+  if (!trace.ranges.empty()) zero = std::min(zero, trace.ranges[0].start);
+  if (!trace.allocations.empty()) zero = std::min(zero, trace.allocations[0].time);
+  if (!trace.allocator_totals.empty()) zero = std::min(zero, trace.allocator_totals[0].time);
+  for (const Sample& sample : trace.samples) zero = std::min(zero, sample.time);
+  return zero;
+}
+
+class SliceWriter {
  public:
-  PerfettoExporter(const TraceView& view, OutputFile& out, const Progress& progress)
+  SliceWriter(const TraceView& view, PerfettoExporter::Tracks& tracks, const Progress& progress)
       : view_(view),
         scope_(view.scope()),
         trace_(view.trace()),
-        out_(out),
+        tracks_(tracks),
+        out_(tracks.out),
         counter_(progress, trace_.operations.size() + trace_.calls.size() + trace_.ranges.size()),
-        zero_(trace_.origin),
-        gpus_(trace_.devices.size()),
-        processes_(trace_.processes.size()) {
-    // Perfetto drops what has a negative time.
-    if (!trace_.operations.empty()) zero_ = std::min(zero_, trace_.operations[0].start);
-    if (!trace_.calls.empty()) zero_ = std::min(zero_, trace_.calls[0].start);
-    if (!trace_.ranges.empty()) zero_ = std::min(zero_, trace_.ranges[0].start);
-    if (!trace_.allocations.empty()) zero_ = std::min(zero_, trace_.allocations[0].time);
-    if (!trace_.allocator_totals.empty()) zero_ = std::min(zero_, trace_.allocator_totals[0].time);
-    for (const Sample& sample : trace_.samples) zero_ = std::min(zero_, sample.time);
-  }
+        zero_(tracks.zero ? *tracks.zero : tracks.zero.emplace(earliest_time(trace_))) {}
 
   void run() {
     write_operations();
@@ -75,13 +107,14 @@ class PerfettoExporter {
     write_counters();
     write_ranges();
     write_calls();
-    write_warnings();
-    if (trace_.operations.empty() && trace_.samples.empty()) out_.track(0, "No GPU work", 0);
+    tracks_.has_content |= !trace_.operations.empty() || !trace_.samples.empty();
+    tracks_.names += trace_.strings.size() + trace_.works.size();
+    tracks_.arrows += trace_.operations.size();
   }
 
  private:
   TrackId gpu_track(const Stream& stream) {
-    TrackId& track = gpus_[static_cast<Index>(stream.device)];
+    TrackId& track = tracks_.gpus[static_cast<Index>(stream.device)];
     if (track != 0) return track;
     const DeviceProperties& gpu = trace_.devices[static_cast<Index>(stream.device)].properties;
     const std::string name =
@@ -92,23 +125,23 @@ class PerfettoExporter {
 
   // Perfetto would merge two groups of one name.
   std::string unique(const std::string& name) {
-    const int uses = ++uses_of_name_[name];
+    const int uses = ++tracks_.uses_of_name[name];
     return uses == 1 ? name : concat(name, " (", uses, ")");
   }
 
   Lanes& thread_lanes(Index index, bool of_calls) {
-    const auto known = threads_.find({index, of_calls});
-    if (known != threads_.end()) return known->second;
+    const auto known = tracks_.threads.find({index, of_calls});
+    if (known != tracks_.threads.end()) return known->second;
     const Thread& thread = trace_.threads[index];
     const Identity& process = trace_.processes[thread.process].identity;
-    TrackId& parent = processes_[thread.process];
+    TrackId& parent = tracks_.processes[thread.process];
     if (parent == 0) {
       parent = out_.track(0, unique(concat("Process ", process.pid, describe(trace_, process))), 0);
     }
     const std::string name = concat("thread ", thread.id, thread.name == 0 ? "" : " ",
                                     trace_.text(thread.name), of_calls ? ": calls" : ": ranges");
     const auto order = static_cast<std::int32_t>(2 * index + (of_calls ? 1 : 0));
-    return threads_.try_emplace({index, of_calls}, parent, name, order, true).first->second;
+    return tracks_.threads.try_emplace({index, of_calls}, parent, name, order, true).first->second;
   }
 
   Lanes stream_lanes(const Stream& stream) {
@@ -140,7 +173,7 @@ class PerfettoExporter {
   void write_operations() {
     std::vector<std::string> labels;
     for (const Work& work : trace_.works) labels.push_back(label_of(trace_, work));
-    std::map<Index, Lanes> streams;
+    std::map<Index, Lanes>& streams = tracks_.streams;
     std::uint64_t number = 0;
     for (const Operation& operation : trace_.operations) {
       auto lanes = streams.find(operation.stream);
@@ -158,13 +191,13 @@ class PerfettoExporter {
           {"registers", work.registers},
           {"graph", work.graph}};
       TrackSlice slice = slice_in(lanes->second, operation);
-      slice.name_id = 1 + trace_.strings.size() + operation.work;
+      slice.name_id = tracks_.names + 1 + trace_.strings.size() + operation.work;
       slice.name = labels[operation.work];
       slice.details = details;
       slice.texts = texts_of(view_.call_sites().stack_of(operation));
       ++number;
       if (operation.call != kNone && scope_.clip(trace_.calls[operation.call])) {
-        slice.flow_in = number;
+        slice.flow_in = tracks_.arrows + number;
         launches_.push_back(std::uint64_t{operation.call} << 32 | number);
       }
       out_.slice(slice);
@@ -181,30 +214,17 @@ class PerfettoExporter {
       const Call& call = *selected;
       flows.clear();
       for (; launch != launches_.end() && *launch >> 32 == index; ++launch) {
-        flows.push_back(*launch & UINT32_MAX);
+        flows.push_back(tracks_.arrows + (*launch & UINT32_MAX));
       }
       const std::pair<std::string_view, std::uint64_t> details[] = {
           {"correlation", call.correlation}, {"result", call.result}};
       TrackSlice slice = slice_in(thread_lanes(call.thread, true), call);
-      slice.name_id = 1 + std::uint64_t{call.name};
+      slice.name_id = tracks_.names + 1 + std::uint64_t{call.name};
       slice.name = trace_.text(call.name);
       slice.details = details;
       slice.texts = texts_of(call.stack);
       slice.flows_out = flows;
       out_.slice(slice);
-    }
-  }
-
-  // Marks at time 0, so that whoever is sent the file sees what it lacks.
-  void write_warnings() {
-    if (view_.warnings().empty()) return;
-    TrackSlice mark{.track = out_.track(0, "Warnings", 0),
-                    .is_instant = true,
-                    .name_id = trace_.strings.size() + trace_.works.size()};
-    for (const auto& [id, message] : view_.warnings()) {
-      ++mark.name_id;
-      mark.name = message;
-      out_.slice(mark);
     }
   }
 
@@ -215,7 +235,7 @@ class PerfettoExporter {
       const Range& range = *selected;
       TrackSlice slice = slice_in(thread_lanes(range.thread, false), range);
       slice.is_instant = range.kind == RangeKind::kMark;
-      slice.name_id = 1 + std::uint64_t{range.name};
+      slice.name_id = tracks_.names + 1 + std::uint64_t{range.name};
       slice.name = trace_.text(range.name);
       const std::pair<std::string_view, std::uint64_t> details[] = {{"still open", range.is_open}};
       slice.details = details;
@@ -224,20 +244,14 @@ class PerfettoExporter {
   }
 
   void write_running_kernels() {
-    std::vector<TrackId> tracks(trace_.devices.size());
     for_each_running_count(trace_, [&](Index device, Time time, std::size_t count) {
-      TrackId& track = tracks[device];
-      if (track == 0) track = out_.track(gpus_[device], "kernels running", -2, true);
+      TrackId& track = tracks_.running[device];
+      if (track == 0) track = out_.track(tracks_.gpus[device], "kernels running", -2, true);
       out_.counter(track, time - zero_, static_cast<std::int64_t>(count));
     });
   }
 
   void write_memory() {
-    struct Plot {
-      TrackId track = 0;
-      std::uint64_t bytes = 0;
-    };
-    std::vector<std::array<Plot, 3>> plots(trace_.devices.size());
     view_.for_each_memory_level([&](const MemoryLevel& level) {
       const auto write = [&](Plot& plot, const char* name, std::uint64_t bytes, bool is_telling) {
         if (plot.track == 0 ? !is_telling : plot.bytes == bytes) return;
@@ -245,7 +259,7 @@ class PerfettoExporter {
           plot.track = out_.track(gpu_track(trace_.streams[level.stream]), name, -1, true);
         out_.counter(plot.track, level.time - zero_, static_cast<std::int64_t>(plot.bytes = bytes));
       };
-      auto& [allocated, live, cached] = plots[trace_.device_of(level)];
+      auto& [allocated, live, cached] = tracks_.memory[trace_.device_of(level)];
       write(allocated, "bytes allocated", level.allocated, true);
       write(live, "bytes live", level.live, level.live != level.allocated);
       write(cached, "bytes cached", level.cached, level.cached != 0);
@@ -253,14 +267,13 @@ class PerfettoExporter {
   }
 
   void write_samples() {
-    std::vector<std::array<TrackId, kMetrics.size()>> tracks(trace_.devices.size());
     for (const Sample& sample : trace_.samples) {
       if (!scope_.clip(sample)) continue;
       const Stream& stream = trace_.streams[sample.stream];
       for (std::size_t index = 0; index < kMetrics.size(); ++index) {
         const Metric& metric = kMetrics[index];
         if (metric.is_limit || sample.*metric.member < 0) continue;
-        TrackId& track = tracks[static_cast<Index>(stream.device)][index];
+        TrackId& track = tracks_.samples[static_cast<Index>(stream.device)][index];
         if (track == 0)
           track = out_.track(gpu_track(stream), concat(metric.title, ", ", metric.unit), -1, true);
         out_.counter(track, sample.time - zero_,
@@ -270,14 +283,13 @@ class PerfettoExporter {
   }
 
   void write_counters() {
-    std::vector<std::array<TrackId, kCounters.size()>> tracks(trace_.devices.size());
     for (const CounterSample& whole : trace_.counter_samples) {
       const std::optional<CounterSample> sample = scope_.clip(whole);
       for (std::size_t index = 0; sample && index < kCounters.size(); ++index) {
         const Counter& counter = kCounters[index];
         const std::optional<double> value = counter.of(*sample);
         if (!value) continue;
-        TrackId& track = tracks[trace_.device_of(*sample)][index];
+        TrackId& track = tracks_.counters[trace_.device_of(*sample)][index];
         if (track == 0) {
           track = out_.track(gpu_track(trace_.streams[sample->stream]),
                              concat(counter.title, ", ", counter.unit), -1, true);
@@ -290,22 +302,36 @@ class PerfettoExporter {
   const TraceView& view_;
   const Scope& scope_;
   const Trace& trace_;
-  PacketWriter out_;
+  PerfettoExporter::Tracks& tracks_;
+  PacketWriter& out_;
   RowCounter counter_;
   Time zero_;
   std::string line_;
   std::array<std::pair<std::string_view, std::string_view>, 2> texts_;
-  std::vector<TrackId> gpus_;
-  std::vector<TrackId> processes_;
-  std::map<std::string, int> uses_of_name_;
-  std::map<std::pair<Index, bool>, Lanes> threads_;
   Table<std::uint64_t> launches_;  // a call's index in the upper half, an arrow in the lower
 };
 
 }  // namespace
 
-void export_perfetto(const TraceView& view, OutputFile& out, const Progress& progress) {
-  PerfettoExporter(view, out, progress).run();
+PerfettoExporter::PerfettoExporter(OutputFile& out) : tracks_(std::make_unique<Tracks>(out)) {}
+PerfettoExporter::~PerfettoExporter() = default;
+
+void PerfettoExporter::add(const TraceView& view, const Progress& progress) {
+  SliceWriter(view, *tracks_, progress).run();
+}
+
+// Marks at time 0, so that whoever is sent the file sees what it lacks.
+void PerfettoExporter::finish(const std::vector<Warning>& warnings) {
+  PacketWriter& out = tracks_->out;
+  TrackSlice mark{.track = warnings.empty() ? 0 : out.track(0, "Warnings", 0),
+                  .is_instant = true,
+                  .name_id = tracks_->names};
+  for (const auto& [id, message] : warnings) {
+    ++mark.name_id;
+    mark.name = message;
+    out.slice(mark);
+  }
+  if (!tracks_->has_content) out.track(0, "No GPU work", 0);
 }
 
 }  // namespace warptrace

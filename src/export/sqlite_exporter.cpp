@@ -24,9 +24,11 @@ std::string_view sql_type(const Column& column) {
   return column.type == ColumnType::kReal ? "REAL" : "TEXT";
 }
 
-class SqliteWriter {
+}  // namespace
+
+class SqliteExporter::Writer {
  public:
-  explicit SqliteWriter(const std::string& path) {
+  explicit Writer(const std::string& path) {
     sqlite3* opened = nullptr;
     const int status = sqlite3_open_v2(
         sqlite_uri(path).c_str(), &opened,
@@ -41,11 +43,15 @@ class SqliteWriter {
   }
 
   // Only our own names become SQL; everything from the trace is bound.
-  void add(const DataTable& table, RowCounter& counter) {
+  void create(const DataTable& table) {
     std::vector<std::string> columns;
     for (const Column& column : table.columns)
       columns.push_back(concat(column.key, " ", sql_type(column)));
     run(concat("CREATE TABLE ", table.name, "(", join(columns, ", "), ")"));
+  }
+
+  void add(const DataTable& table, RowCounter& counter) {
+    const std::vector<Column>& columns = table.columns;
     const std::string insert =
         concat("INSERT INTO ", table.name, " VALUES(",
                join(std::vector<std::string>(columns.size(), "?"), ","), ")");
@@ -86,37 +92,40 @@ class SqliteWriter {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_{nullptr, sqlite3_close};
 };
 
-void write_database(std::span<const DataTable> tables, const std::string& path,
-                    const Progress& progress) {
-  std::size_t rows = 0;
-  for (const DataTable& table : tables) rows += table.size_hint;
-  RowCounter counter(progress, rows);
-  SqliteWriter database(path);
+SqliteExporter::SqliteExporter(std::span<const DataTable> tables, OutputFile& out)
+    : out_(out),
+      path_(out.draft_path().empty() ? folder_.emplace().path() + "/export.sqlite" : out.draft_path()),
+      database_(std::make_unique<Writer>(path_)) {
   // The file is a draft until it is whole, so it needs no journal.
-  database.run(
+  database_->run(
       concat("PRAGMA journal_mode = OFF; PRAGMA application_id = 0x77747263; PRAGMA synchronous = "
              "OFF; BEGIN;",
              kFirstTable, "; INSERT INTO warptrace VALUES(1)"));
-  for (const DataTable& table : tables) database.add(table, counter);
-  database.run("COMMIT");
+  for (const DataTable& table : tables) database_->create(table);
 }
 
-}  // namespace
+SqliteExporter::~SqliteExporter() = default;
+
+void SqliteExporter::add(std::span<const DataTable> tables, const Progress& progress) {
+  std::size_t rows = 0;
+  for (const DataTable& table : tables) rows += table.size_hint;
+  RowCounter counter(progress, rows);
+  for (const DataTable& table : tables) database_->add(table, counter);
+}
 
 bool looks_like_sqlite_export(std::string_view start) {
   return looks_like_sqlite(start) &&
          (start.find(kApplicationId) == kApplicationIdOffset || contains(start, kFirstTable));
 }
 
-void export_sqlite(std::span<const DataTable> tables, OutputFile& out, const Progress& progress) {
-  if (!out.draft_path().empty()) return write_database(tables, out.draft_path(), progress);
-  const TemporaryDirectory folder;
-  const std::string path = folder.path() + "/export.sqlite";
-  write_database(tables, path, progress);
-  File file(path, File::Mode::kRead);
-  remove_path(folder.path());  // now, in case a closed pipe ends us
+void SqliteExporter::finish() {
+  database_->run("COMMIT");
+  database_.reset();
+  if (!folder_) return;
+  File file(path_, File::Mode::kRead);
+  remove_path(folder_->path());  // now, in case a closed pipe ends us
   std::string block(std::size_t{1} << 20, '\0');
-  while (const std::size_t count = file.read(block)) out.write({block.data(), count});
+  while (const std::size_t count = file.read(block)) out_.write({block.data(), count});
 }
 
 }  // namespace warptrace

@@ -8,12 +8,17 @@ namespace warptrace {
 
 void WtrExporter::add(Batch& batch) {
   Progress& source = sources_[batch.source];
-  if (batch.sequence < source.next_sequence) return;  // every reader would ignore it
+  // Every reader would ignore it.
+  if (batch.sequence < source.next_sequence || (batch.keyframe_time && batch.sequence > 0)) return;
   damage_.missing_chunks += batch.sequence - source.next_sequence;
   source = {.next_sequence = batch.sequence + 1, .has_ended = batch.last};
   accumulate(damage_.unknown_records, batch.unknown_records);
   take_inherited_damage(batch, damage_);
   if (newest_) out_.write(encoder_.encode(*newest_));
+  if (keyframes_.is_due()) {
+    for (const std::string& chunk : keyframes_.make()) out_.write(chunk);
+  }
+  keyframes_.add(batch);
   newest_ = batch;
 }
 

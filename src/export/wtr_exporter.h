@@ -5,7 +5,7 @@
 
 #include "export/output_file.h"
 #include "trace/batch_sink.h"
-#include "trace/chunk.h"
+#include "trace/state/keyframes.h"
 
 namespace warptrace {
 
@@ -17,7 +17,6 @@ class WtrExporter : public BatchSink {
   explicit WtrExporter(OutputFile& out) : out_(out) { out_.write(file_header_bytes()); }
 
   void add(Batch& batch) override;
-  void skip(SourceId /*source*/, std::uint32_t /*sequence*/, Time /*last_time*/) override {}
   Damage& damage() override { return damage_; }
 
   // To be called after the last batch.
@@ -34,6 +33,7 @@ class WtrExporter : public BatchSink {
 
   OutputFile& out_;
   ChunkEncoder encoder_;
+  KeyframeMaker keyframes_;
   Damage damage_;
   std::optional<Batch> newest_;  // held back, since the damage is known only at the end
   std::map<SourceId, Progress> sources_;

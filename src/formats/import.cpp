@@ -60,15 +60,16 @@ bool is_smi_log(Input& input) {
   return importer != nullptr && importer->read == import_smi_log;
 }
 
-void import_trace(Input& input, BatchSink& sink, TimeWindow window) {
+bool is_plain_recording(Input& input) {
+  const Importer* importer = importer_for(input);
+  return importer != nullptr && importer->read == import_wtr && input.is_plain_file();
+}
+
+void import_trace(Input& input, BatchSink& sink) {
   try {
     const Importer* importer = importer_for(input);
     if (importer == nullptr && !input.fields().empty()) return import_smi_log(input, sink);
     if (importer == nullptr) refuse_foreign_file(input);
-    if (importer->read == import_wtr && input.is_plain_file() && !window.is_everything()) {
-      File file(input.name(), File::Mode::kRead);
-      if (read_wtr_excerpt(file, window, sink)) return;
-    }
     read_or_name_format(*importer, input, sink);
   } catch (const FileError&) {
     throw;

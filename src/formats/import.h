@@ -4,7 +4,7 @@
 
 #include "formats/input.h"
 #include "trace/batch_sink.h"
-#include "trace/wtr_excerpt.h"
+#include "trace/batch_sink.h"
 
 namespace warptrace {
 
@@ -15,9 +15,12 @@ struct Importer {
   void (*read)(Input& input, BatchSink& sink);
 };
 
-// Reads a trace of any format, told by its content. What lies outside `window` may be left out.
+// Reads a trace of any format, told by its content.
 // Throws Error, saying what the input seems to be, if it is none.
-void import_trace(Input& input, BatchSink& sink, TimeWindow window = {});
+void import_trace(Input& input, BatchSink& sink);
+
+// Whether it is a .wtr file in which a reader can jump about.
+bool is_plain_recording(Input& input);
 
 // Whether import_trace() would find a trace or a log in it, as far as its start tells. Other JSON,
 // such as a job's settings, is none.

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "analysis/report_merger.h"
-#include "base/machine_memory.h"
+#include "base/whole_files.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/import.h"
@@ -20,26 +20,23 @@ double share_at(std::size_t index, const TraceFiles& files, double part_of_it = 
   return (static_cast<double>(index) + part_of_it) / static_cast<double>(files.paths.size());
 }
 
-std::optional<Time> wall_start(const Trace& trace) {
-  std::optional<Time> first;
-  for (const Process& process : trace.processes) {
-    if (const auto start = wall_start(process.identity))
-      first = std::min(first.value_or(*start), *start);
-  }
-  return first;
-}
-
 void require_rereadable(const TraceFiles& files) {
   if (!files.has_pipe()) return;
   throw Error("this reads each of several files twice, which a pipe does not allow",
               "Save it to a file first.");
 }
 
-// A range that is named must be found, even if it lies outside the window.
-TimeWindow window_to_read(const Selection& selection) {
-  return selection.range.empty() && selection.step.empty()
-             ? TimeWindow{selection.from, selection.to}
-             : TimeWindow{};
+std::unique_ptr<PieceReader> open_recording(const std::string& path, const MemoryLimit& limit) {
+  if (path == "-" || !is_regular_file(path)) return nullptr;
+  Input input(path, {});
+  return is_plain_recording(input) ? std::make_unique<PieceReader>(path, limit) : nullptr;
+}
+
+// Indexing a small one would take longer than reading it.
+bool may_be_large(const std::string& path, const MemoryLimit& limit, bool has_window) {
+  constexpr std::uint64_t kUsualGrowth = 32;  // from a file's bytes to its events'
+  return path != "-" && is_regular_file(path) &&
+         (has_window || File(path, File::Mode::kRead).size() * kUsualGrowth > limit.for_events());
 }
 
 Warning unfinished_warning(const TraceFiles& files) {
@@ -85,71 +82,90 @@ Index find_device(const Trace& trace, Index first, Index end, const Evidence& ev
 
 }  // namespace
 
-std::uint64_t default_memory_limit() { return machine_memory() / 3 * 2; }
-
-// Refuses in good time what would otherwise get us, or someone else's job, killed.
-class Loader::BoundedBuilder : public TraceBuilder {
- public:
-  explicit BoundedBuilder(const LoadSettings& settings) : settings_(settings) {}
-
-  void add(Batch& batch) override {
-    TraceBuilder::add(batch);
-    if (!is_over_limit()) return;
-    throw Error(concat("its events need over ", format_bytes(settings_.memory_limit), " of memory"),
-                settings_.advice_at_limit);
-  }
-
-  void read(const TraceFiles& files, std::size_t index, TimeWindow window, Progress progress) try {
-    Input input(files.paths[index], std::move(progress), files.fields);
-    import_trace(input, *this, window);
-  } catch (const Error& error) {
-    if (is_over_limit()) throw OverMemoryLimit(error.what(), error.fix());
-    throw;
-  }
-
- private:
-  bool is_over_limit() const { return bytes() > settings_.memory_limit; }
-
-  const LoadSettings& settings_;
-};
-
 Progress Loader::step(std::string label, double from, double to) const {
   return settings_.start_step ? settings_.start_step(std::move(label), from, to) : Progress();
 }
 
-Trace Loader::read_one(const TraceFiles& files, std::size_t index, TimeWindow window,
-                       Progress progress) const {
-  BoundedBuilder builder(settings_);
-  builder.read(files, index, window, std::move(progress));
-  return std::move(builder).finish();
+void Loader::read_into(BoundedBuilder& builder, const TraceFiles& files, std::size_t index,
+                       Progress progress) const try {
+  Input input(files.paths[index], std::move(progress), files.fields);
+  import_trace(input, builder);
+} catch (const BoundedBuilder::Full&) {
+  settings_.limit.refuse(files.paths[index] == "-" ? "standard input" : files.paths[index]);
 }
 
-Trace Loader::read_all(const TraceFiles& files, TimeWindow window,
-                       std::vector<Index>& first_processes) const {
-  BoundedBuilder builder(settings_);
+std::unique_ptr<const TraceView> Loader::view_of_one(const TraceFiles& files, std::size_t index,
+                                                     const Selection& selection,
+                                                     const Progress& progress) const {
+  const std::string& path = files.paths[index];
+  const MemoryLimit& limit = settings_.limit;
+  const Interval window{selection.from, selection.to};
+  if (const auto reader = may_be_large(path, limit, window != kAllTime) ? open_recording(path, limit) : nullptr) {
+    const std::uint64_t whole = reader->recording().bytes_in(kAllTime);
+    const bool whole_fits = whole <= limit.for_events();
+    constexpr std::uint64_t kQuicklyRead = 4 << 20;
+    if (!whole_fits || (whole > kQuicklyRead && reader->recording().bytes_in(window) < whole / 2)) try {
+      std::optional<Trace> part = reader->read(window);
+      if (!part) limit.refuse(path);
+      return std::make_unique<const TraceView>(*std::move(part), selection);
+    } catch (const UnknownRange&) {
+      if (!whole_fits) throw;  // or else it may lie outside the window, which is no error
+    }
+  }
+  BoundedBuilder builder(limit.for_events());
+  read_into(builder, files, index, progress);
+  return std::make_unique<const TraceView>(std::move(builder).finish(), selection);
+}
+
+Trace Loader::read_all(const TraceFiles& files, std::vector<Index>& first_processes) const {
+  BoundedBuilder builder(settings_.limit.for_events());
   first_processes = {0};
   for (std::size_t index = 0; index < files.paths.size(); ++index) {
-    builder.read(
-        files, index, window,
+    read_into(builder, files, index,
         step("reading " + files.paths[index], share_at(index, files), share_at(index + 1, files)));
     first_processes.push_back(static_cast<Index>(builder.process_count()));
   }
-  add_unfinished(files, builder);
+  try {
+    add_unfinished(files, builder);
+  } catch (const BoundedBuilder::Full&) {
+    settings_.limit.refuse(files.paths.back());
+  }
   step("sorting", 1, 1);
   return std::move(builder).finish();
 }
 
 Trace Loader::trace(const TraceFiles& files) const {
   std::vector<Index> first_processes;
-  return read_all(files, {}, first_processes);
+  return read_all(files, first_processes);
 }
 
 std::unique_ptr<const TraceView> Loader::view(const TraceFiles& files,
                                               const Selection& selection) const {
   // Each of several files has an origin of its own, from which a window would count.
-  const TimeWindow window = files.paths.size() == 1 ? window_to_read(selection) : TimeWindow{};
-  std::vector<Index> first_processes;
-  return std::make_unique<const TraceView>(read_all(files, window, first_processes), selection);
+  if (files.paths.size() == 1 && files.unfinished.empty())
+    return view_of_one(files, 0, selection, step("reading " + files.paths[0], 0, 1));
+  return std::make_unique<const TraceView>(trace(files), selection);
+}
+
+std::unique_ptr<PieceReader> Loader::open_in_pieces(const TraceFiles& files) const {
+  return files.paths.size() == 1 ? open_recording(files.paths[0], settings_.limit) : nullptr;
+}
+
+Report Loader::report_on_one(const TraceFiles& files, std::size_t index, const Selection& selection,
+                             Depth depth) const {
+  constexpr double kReadingShare = 0.7;
+  const std::string& path = files.paths[index];
+  try {
+    const double read = share_at(index, files, kReadingShare);
+    const auto view = view_of_one(files, index, selection, step("reading " + path, share_at(index, files), read));
+    step("analysing " + path, read, read);
+    return make_report(*view, depth);
+  } catch (const OverMemoryLimit&) {
+    const std::unique_ptr<PieceReader> reader = open_recording(path, settings_.limit);
+    if (!reader) throw;
+    return reader->report(selection, depth,
+                          step("analysing " + path + " in pieces", share_at(index, files), share_at(index + 1, files)));
+  }
 }
 
 void Loader::stream(const TraceFiles& files, BatchSink& sink) const {
@@ -165,13 +181,13 @@ void Loader::stream(const TraceFiles& files, BatchSink& sink) const {
 // How long after the earliest file each one began. A selection's times count from that one.
 std::vector<Time> Loader::delays_of(const TraceFiles& files, const Selection& selection) const {
   std::vector<Time> delays(files.paths.size());
-  if (delays.size() == 1 || TimeWindow{selection.from, selection.to}.is_everything()) return delays;
+  if (delays.size() == 1 || Interval{selection.from, selection.to} == kAllTime) return delays;
   require_rereadable(files);
   std::vector<std::optional<Time>> starts;
   Time earliest = kForever;
   for (std::size_t index = 0; index < delays.size(); ++index) {
-    starts.push_back(
-        wall_start(read_one(files, index, {0, 0}, step("lining up " + files.paths[index], 0, 0))));
+    starts.push_back(wall_start(
+        view_of_one(files, index, {0, 1}, step("lining up " + files.paths[index], 0, 0))->trace()));
     earliest = std::min(earliest, starts.back().value_or(kForever));
   }
   std::ranges::transform(starts, delays.begin(), [earliest](std::optional<Time> start) {
@@ -182,22 +198,16 @@ std::vector<Time> Loader::delays_of(const TraceFiles& files, const Selection& se
 
 Report Loader::merge_reports(const TraceFiles& files, const Selection& selection, Depth depth,
                              std::vector<std::string>& distinct) const {
-  constexpr double kReadingShare = 0.7;
+  if (files.paths.size() == 1) return report_on_one(files, 0, selection, depth);
   const std::vector<Time> delays = delays_of(files, selection);
   ReportMerger merger(selection);
   for (std::size_t index = 0; index < files.paths.size(); ++index) {
     const std::string& path = files.paths[index];
-    const Selection own = earlier_by(selection, delays[index]);
-    const double read = share_at(index, files, kReadingShare);
-    Trace trace = read_one(files, index, window_to_read(own),
-                           step("reading " + path, share_at(index, files), read));
-    step("analysing " + path, read, read);
-    if (files.paths.size() == 1) return make_report(TraceView(std::move(trace), own), depth);
-    const std::optional<Time> start = wall_start(trace);
     try {
-      if (!merger.add(path, make_report(TraceView(std::move(trace), own), depth), start)) continue;
+      if (!merger.add(path, report_on_one(files, index, earlier_by(selection, delays[index]), depth)))
+        continue;
     } catch (const UnknownRange& error) {
-      merger.add_without_range(path, error, start);
+      merger.add_without_range(path, error);
     }
     distinct.push_back(path);
   }
@@ -218,7 +228,7 @@ LoadedRun Loader::view_with_report(const TraceFiles& files, const Selection& sel
   Report report = with_unfinished(merge_reports(files, selection, depth, distinct.paths), files);
 
   std::vector<Index> first_processes;
-  Trace trace = read_all(distinct, {}, first_processes);
+  Trace trace = read_all(distinct, first_processes);
   add_notices(trace, warnings_of_left_out_files(report));
   for (Finding& finding : report.findings) {
     const auto file = static_cast<std::size_t>(
@@ -234,11 +244,15 @@ std::vector<Warning> Loader::remove_repeats(TraceFiles& files) const {
   ReportMerger merger({});
   for (std::size_t index = 0; index < files.paths.size(); ++index) {
     Report devices_only;
-    devices_only.devices =
-        summarize_devices(read_one(files, index, {},
-                                   step("comparing " + files.paths[index], share_at(index, files),
-                                        share_at(index + 1, files))));
-    merger.add(files.paths[index], std::move(devices_only), std::nullopt);
+    try {
+      devices_only.devices = summarize_devices(
+          view_of_one(files, index, {},
+                      step("comparing " + files.paths[index], share_at(index, files), share_at(index + 1, files)))
+              ->trace());
+    } catch (const OverMemoryLimit&) {
+      devices_only.complete = false;  // too large to compare, and kept
+    }
+    merger.add(files.paths[index], std::move(devices_only));
   }
   Report merged = std::move(merger).finish();
   files.paths = std::move(merged.files);

@@ -16,24 +16,14 @@
 
 #include "analysis/report.h"
 #include "formats/input.h"
+#include "loader/piece_reader.h"
 #include "loader/trace_files.h"
 #include "trace/batch_sink.h"
-#include "trace/wtr_excerpt.h"
 
 namespace warptrace {
 
-// Two thirds of the machine's or the container's memory, since analysis needs the rest.
-std::uint64_t default_memory_limit();
-
-// Says "cannot read FILE: its events need over ... of memory".
-class OverMemoryLimit : public Error {
- public:
-  using Error::Error;
-};
-
 struct LoadSettings {
-  std::uint64_t memory_limit = default_memory_limit();
-  std::string advice_at_limit;  // the fix of OverMemoryLimit
+  MemoryLimit limit;
 
   // Starts a step that takes the whole job from one share to another.
   std::function<Progress(std::string label, double from, double to)> start_step;
@@ -54,7 +44,7 @@ class Loader {
   // The same, but it may skip reading what the selection leaves out.
   std::unique_ptr<const TraceView> view(const TraceFiles& files, const Selection& selection) const;
 
-  // Analyses one file at a time, so that it needs only the memory of the largest.
+  // Analyses one file at a time, and a recording that is too large for the limit in pieces.
   Report report(const TraceFiles& files, const Selection& selection,
                 Depth depth = Depth::kCauses) const;
 
@@ -63,6 +53,9 @@ class Loader {
   LoadedRun view_with_report(const TraceFiles& files, const Selection& selection,
                              Depth depth) const;
 
+  // For what view() finds too large. Null unless it is a single .wtr file.
+  std::unique_ptr<PieceReader> open_in_pieces(const TraceFiles& files) const;
+
   // Passes on all batches as they are read, for files of any size.
   void stream(const TraceFiles& files, BatchSink& sink) const;
 
@@ -70,14 +63,14 @@ class Loader {
   std::vector<Warning> remove_repeats(TraceFiles& files) const;
 
  private:
-  class BoundedBuilder;
-
   Progress step(std::string label, double from, double to) const;
-  Trace read_one(const TraceFiles& files, std::size_t index, TimeWindow window,
-                 Progress progress) const;
+  void read_into(BoundedBuilder& builder, const TraceFiles& files, std::size_t index, Progress progress) const;
+  // It may leave out what the selection does.
+  std::unique_ptr<const TraceView> view_of_one(const TraceFiles& files, std::size_t index,
+                                               const Selection& selection, const Progress& progress) const;
+  Report report_on_one(const TraceFiles& files, std::size_t index, const Selection& selection, Depth depth) const;
   // `first_processes` gets the index of each file's first process, and the count of all at its end.
-  Trace read_all(const TraceFiles& files, TimeWindow window,
-                 std::vector<Index>& first_processes) const;
+  Trace read_all(const TraceFiles& files, std::vector<Index>& first_processes) const;
   std::vector<Time> delays_of(const TraceFiles& files, const Selection& selection) const;
   // `distinct` gets the files that do not repeat another.
   Report merge_reports(const TraceFiles& files, const Selection& selection, Depth depth,

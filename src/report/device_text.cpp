@@ -94,7 +94,7 @@ void write_timeline(Page& page, const DeviceSummary& device, Time origin,
     page.put("|", Tone::kFaint)
         .put(draw_shares(shares, page.has_unicode()), Tone::kAccent)
         .put("| ", Tone::kFaint);
-    page.put(format_share(stream->busy, duration(device.span))).end_line();
+    page.put(format_share(stream->busy, device.recorded_time())).end_line();
   }
   const std::size_t hidden = device.streams.size() - shown.size();
   const std::string length = "+" + format_duration(duration(device.span));
@@ -109,12 +109,12 @@ void write_timeline(Page& page, const DeviceSummary& device, Time origin,
 void write_device(Page& page, const Report& report, const DeviceSummary& device,
                   std::size_t most_streams) {
   page.put(title_of(report, device), Tone::kStrong).put("  " + device.name).end_line();
-  const Time span = duration(device.span);
+  const Time span = device.recorded_time();
   write_fact(page, "work", describe_work(device));
   const std::string busy =
       concat(format_duration(device.busy), " of ", format_duration(span), " (",
              format_share(device.busy, span), "), idle ", format_duration(span - device.busy));
-  write_fact(page, "busy", busy);
+  write_fact(page, "busy", device.unrecorded == 0 ? busy : concat(busy, "; another ", format_duration(device.unrecorded), " were not recorded"));
   if (report.has_causes && span - device.busy > span / 50)
     write_fact(page, "idle", describe_shares(kIdleCauseNames, device.idle));
   if (device.kernels > 0) write_fact(page, "kernels", describe_concurrency(device));
@@ -166,7 +166,7 @@ void write_device_table(Page& page, const Report& report, std::size_t most_rows)
     const Time hidden = communicates ? device.hidden_communication : device.copy_kernel_overlap;
     rows.push_back({title_of(report, device), format_count(device.kernels),
                     format_duration(duration(device.span)),
-                    format_share(device.busy, duration(device.span)),
+                    format_share(device.busy, device.recorded_time()),
                     format_count(device.time_at_concurrency.size()),
                     format_share(device.concurrent_kernel_time(), device.kernel_time),
                     format_duration(moving), format_share(hidden, moving)});

@@ -91,7 +91,7 @@ void write_step_change(Page& page, const StepDiff& steps) {
   };
   write_apart("start-up", steps.start_up_before, steps.start_up_after, 0);
   write_apart("the rest", steps.before.work_after, steps.after.work_after,
-              duration(steps.before.span) / 20);
+              steps.before.length() / 20);
 }
 
 void write_span_change(Page& page, const Diff& diff) {

@@ -108,12 +108,13 @@ std::vector<std::string> describe_loop(const LoopSummary& loop) {
                     format_duration(steps.p99), ")");
   }
   first +=
-      concat(". The GPU works for ", format_share(steps.busy, duration(steps.span)), " of a step.");
+      concat(". The GPU works for ", format_share(steps.busy, steps.length() - steps.unrecorded),
+ steps.unrecorded > 0 ? " of what was recorded of a step." : " of a step.");
   std::vector<std::string> lines = {first};
 
   const StartUp& start_up = loop.start_up;
   const auto is_worth_a_line = [&](Time time) {
-    return time > steps.mean() && time > duration(steps.span) / 20;
+    return time > steps.mean() && time > steps.length() / 20;
   };
   if (is_worth_a_line(start_up.length) || loop.start_up_leads()) {
     constexpr std::array<std::string_view, kStartUpPartNames.size()> kWords = {

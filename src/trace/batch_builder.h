@@ -19,6 +19,7 @@ class BatchBuilder {
   explicit BatchBuilder(SourceId source) { batch_.source = source; }
 
   Batch& rows() { return batch_; }
+  const Batch& rows() const { return batch_; }
 
   StringId string(std::string_view text);
   Index stream(const Stream& stream) { return streams_.intern(batch_.streams, stream); }

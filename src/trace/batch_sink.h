@@ -13,8 +13,8 @@ class BatchSink {
   // May use the batch as scratch space.
   virtual void add(Batch& batch) = 0;
 
-  // The source's next batch, which reaches up to `last_time`, was left out on purpose.
-  virtual void skip(SourceId source, std::uint32_t sequence, Time last_time) = 0;
+  // Batches of the source that reach up to this time were left out on purpose.
+  virtual void note_skipped(SourceId /*source*/, Time /*last_time*/) {}
 
   virtual Damage& damage() = 0;
 };

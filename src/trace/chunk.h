@@ -14,7 +14,7 @@
 namespace warptrace {
 
 constexpr std::uint16_t kFormatMajor = 1;
-constexpr std::uint16_t kFormatMinor = 6;
+constexpr std::uint16_t kFormatMinor = 7;
 
 constexpr std::string_view kFileMagic = "\x89WTR\r\n\x1a\n";
 constexpr std::string_view kChunkMarker = "\xF1wtr\xC4\x9B\x07\xE3";
@@ -31,11 +31,14 @@ std::string file_header_bytes(std::uint16_t major = kFormatMajor,
 
 // The header that `bytes` starts with, if it is whole and intact.
 std::optional<FileHeader> parse_file_header(std::string_view bytes);
+// Throws Error for a newer major version.
+void require_known_format(const FileHeader& header);
 
 struct ChunkHeader {
   static constexpr std::uint32_t kLast = 1;
   static constexpr std::uint32_t kDescribes = 2;  // see Batch::describes
   static constexpr std::uint32_t kHasTensors = 4;
+  static constexpr std::uint32_t kKeyframe = 8;  // see Batch::keyframe_time
   static constexpr std::uint32_t kLargestPayload = 256U << 20;
 
   std::array<char, 8> marker;
@@ -48,6 +51,8 @@ struct ChunkHeader {
   Time last_time;
   std::uint64_t stored_checksum;
   std::uint64_t header_checksum;
+
+  bool has(std::uint32_t flag) const { return (flags & flag) != 0; }
 };
 
 static_assert(sizeof(FileHeader) == 16 && sizeof(ChunkHeader) == 64);

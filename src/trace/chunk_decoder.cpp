@@ -23,7 +23,8 @@ bool ChunkDecoder::decode(const Chunk& chunk, Batch& batch) {
   batch.clear();
   batch.source = chunk.header.source;
   batch.sequence = chunk.header.sequence;
-  batch.last = (chunk.header.flags & ChunkHeader::kLast) != 0;
+  batch.last = chunk.header.has(ChunkHeader::kLast);
+  if (chunk.header.has(ChunkHeader::kKeyframe)) batch.keyframe_time = chunk.header.last_time;
 
   Pages& payload = state_->payload;
   const std::size_t size = chunk.header.payload_size;

@@ -28,20 +28,12 @@ ChunkHeader header_for(const Batch& batch) {
   header.sequence = batch.sequence;
   header.flags = (batch.last ? ChunkHeader::kLast : 0) |
                  (batch.describes() ? ChunkHeader::kDescribes : 0) |
-                 (batch.tensor_allocations.empty() ? 0 : ChunkHeader::kHasTensors);
-  header.first_time = kForever;
-  header.last_time = -kForever;
-  for_each_event_table(
-      [&header]<class Table>(Table /*table*/, const auto& rows) {
-        if constexpr (Table::kRelevance == Relevance::kOwnTime &&
-                      Table::kOrder != RowOrder::kUntimed) {
-          for (const auto& row : rows) {
-            header.first_time = std::min(header.first_time, start_of(row));
-            header.last_time = std::max(header.last_time, end_of(row));
-          }
-        }
-      },
-      batch);
+                 (batch.tensor_allocations.empty() ? 0 : ChunkHeader::kHasTensors) |
+                 (batch.keyframe_time ? ChunkHeader::kKeyframe : 0);
+  const Interval span = batch.keyframe_time ? Interval{*batch.keyframe_time, *batch.keyframe_time}
+                                            : batch.time_span();
+  header.first_time = span.start;
+  header.last_time = span.end;
   return header;
 }
 

@@ -3,6 +3,8 @@
 
 #include <cstring>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "trace/chunk.h"
 
 namespace warptrace {
@@ -44,6 +46,13 @@ std::string file_header_bytes(std::uint16_t major, std::uint16_t minor) {
 std::optional<FileHeader> parse_file_header(std::string_view bytes) {
   const auto header = header_behind<FileHeader>(kFileMagic, bytes);
   return header && header->checksum == own_checksum(*header) ? header : std::nullopt;
+}
+
+void require_known_format(const FileHeader& header) {
+  if (header.major <= kFormatMajor) return;
+  throw Error(concat("it is in .wtr format ", header.major, ".", header.minor,
+                     ", and this warptrace reads format ", kFormatMajor),
+              "Open it with a newer warptrace.");
 }
 
 std::optional<ChunkHeader> parse_chunk_header(std::string_view bytes) {

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
-#include "base/text.h"
-
 namespace warptrace {
 
 void ChunkScanner::append(std::string_view bytes) {
@@ -18,11 +15,7 @@ std::optional<Chunk> ChunkScanner::next() {
     const std::string_view bytes = rest();
     // Recordings joined with `cat` have file headers in their middle.
     if (const auto file = parse_file_header(bytes)) {
-      if (file->major > kFormatMajor) {
-        throw Error(concat("it is in .wtr format ", file->major, ".", file->minor,
-                           ", and this warptrace reads format ", kFormatMajor),
-                    "Open it with a newer warptrace.");
-      }
+      require_known_format(*file);
       position_ += sizeof(FileHeader);
       searching_ = false;
       continue;

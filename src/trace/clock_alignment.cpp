@@ -9,11 +9,27 @@ Time shifted(Time time, Time shift) {
   return usable(usable(time) + usable(shift));
 }
 
+Interval shifted(Interval span, Time shift) {
+  const auto moved = [shift](Time time) {
+    return time == kForever || time == -kForever ? time : shifted(time, shift);
+  };
+  return {moved(span.start), moved(span.end)};
+}
+
 std::optional<Time> wall_start(const Identity& identity) {
   // No capture lasts 30 years, so a clock that shows more counts from 1970 by itself.
   constexpr Time kYear2001 = 1'000'000'000 * kSecond;
   if (identity.wall_origin <= 0 && identity.start < kYear2001) return std::nullopt;
   return shifted(identity.start, identity.wall_origin);
+}
+
+std::optional<Time> wall_start(const Trace& trace) {
+  std::optional<Time> first;
+  for (const Process& process : trace.processes) {
+    if (const auto start = wall_start(process.identity))
+      first = std::min(first.value_or(*start), *start);
+  }
+  return first;
 }
 
 ClockAlignment align_clocks(const std::vector<Identity>& sources) {

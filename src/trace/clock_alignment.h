@@ -3,7 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "trace/records.h"
+#include "base/interval.h"
+#include "trace/trace.h"
 
 namespace warptrace {
 
@@ -22,5 +23,10 @@ ClockAlignment align_clocks(const std::vector<Identity>& sources);
 
 // The sum, held within the usable times.
 Time shifted(Time time, Time shift);
+// An open end stays open.
+Interval shifted(Interval span, Time shift);
+
+// When the first of its sources began, since 1970.
+std::optional<Time> wall_start(const Trace& trace);
 
 }  // namespace warptrace

@@ -7,10 +7,7 @@ namespace warptrace {
 
 void pass_on_damage(const Damage& damage, Batch& batch) {
   const auto add = [&batch](std::string_view key, std::uint64_t count) {
-    if (count == 0) return;
-    const auto id = static_cast<StringId>(batch.strings.size());
-    batch.strings.insert(batch.strings.end(), {std::string(key), concat(count)});
-    batch.properties.push_back({.key = id, .value = id + 1});
+    if (count > 0) batch.add_property(key, concat(count));
   };
   add(property::kOriginalCut, damage.cut ? 1 : 0);
   add(property::kOriginalDamagedChunks, damage.damaged_chunks);

@@ -18,6 +18,13 @@ constexpr std::string_view kExitSignal = "exit_signal";
 constexpr std::string_view kAskedToStop = "asked_to_stop";  // "yes" after Ctrl+C, SIGTERM or SIGHUP
 // Followed by a source's id: the time at which that process was found dead, without a last chunk.
 constexpr std::string_view kDeathTimeOf = "death_time:";
+// Why this snapshot was taken: one of the three below. The program ran on.
+constexpr std::string_view kSnapshot = "snapshot";
+constexpr std::string_view kOnRequest = "request";
+constexpr std::string_view kForSlowStep = "slow-step";
+constexpr std::string_view kForSilence = "silence";
+// "yes" if tracing began after the program's CUDA had, as under --standby.
+constexpr std::string_view kLateStart = "late_start";
 
 // Of a traced process.
 constexpr std::string_view kCuptiPath = "cupti_path";
@@ -36,6 +43,10 @@ constexpr std::string_view kKineto = "kineto";  // one of its values
 constexpr std::string_view kOriginalCut = "original_cut";
 constexpr std::string_view kOriginalDamagedChunks = "original_damaged_chunks";
 constexpr std::string_view kOriginalUnknownRecords = "original_unknown_records";
+
+// Of any source: its clock's events outside these times are there only in part, to explain the rest.
+constexpr std::string_view kTracedFrom = "traced_from";
+constexpr std::string_view kTracedTo = "traced_to";
 
 // Of a source in a file that holds only a selection from a longer run.
 constexpr std::string_view kExcerpt = "excerpt";

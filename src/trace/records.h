@@ -90,6 +90,12 @@ struct Stream {
   std::int32_t ordinal = kUnknown;  // set in a Trace only: what its process calls the device
 };
 
+// Whether the row says more than which stream is meant.
+constexpr bool is_described(const Stream& stream) {
+  return stream.kind != StreamKind::kUnspecified ||
+         (stream.id == kNone && stream.multiprocessors != 0);
+}
+
 // Identified by process and id.
 struct Thread {
   std::uint64_t id = 0;
@@ -372,6 +378,22 @@ struct Overhead {
   Time end = 0;
   Index thread = 0;
   OverheadKind kind = OverheadKind::kProfiler;
+};
+
+// A time in which a process's GPU work was not recorded, so that nothing is known of its GPU.
+struct Pause {
+  Time start = 0;
+  Time end = 0;
+  Index thread = 0;  // only names the process
+};
+
+// Where a thread stood when a snapshot found its process silent.
+struct ThreadStack {
+  Time time = 0;
+  Index thread = 0;  // of the recorder's, with the id and the name that the thread has
+  std::uint32_t pid = 0;
+  StackId stack = 0;  // its native frames
+  ThreadState state = ThreadState::kUnspecified;
 };
 
 // A graph node coming into being. It ties replayed work to the ranges and the stack of its capture.

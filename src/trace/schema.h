@@ -48,6 +48,8 @@ struct EventTables {
   Rows<TensorAllocation> tensor_allocations;
   Rows<AllocatorTotals> allocator_totals;
   Rows<FailedAllocation> failed_allocations;
+  Rows<Pause> pauses;
+  Rows<ThreadStack> thread_stacks;
 };
 
 enum class RowOrder {
@@ -57,8 +59,8 @@ enum class RowOrder {
 };
 
 enum class Relevance {
-  kOwnTime,   // an excerpt can leave out those that lie outside its window
-  kWholeRun,  // figures at any time may depend on them
+  kOwnTime,   // they matter only to a window that they reach into
+  kWholeRun,  // their chunk is marked, and read for any window unless a keyframe sums it up
 };
 
 template <RowOrder kRowOrder, Relevance kRowRelevance>
@@ -89,6 +91,8 @@ constexpr void for_each_event_table(const auto& visit, auto&... sets) {
   visit(EventTable<kByTime, kOwnTime>{26}, sets.tensor_allocations...);
   visit(EventTable<kByTime, kOwnTime>{27}, sets.allocator_totals...);
   visit(EventTable<kByTime, kWholeRun>{28}, sets.failed_allocations...);
+  visit(EventTable<kByTime, kOwnTime>{29}, sets.pauses...);
+  visit(EventTable<kByTime, kOwnTime>{30}, sets.thread_stacks...);
 }
 
 // Rows that others refer to by index. They may refer to the tables before them.
@@ -346,6 +350,18 @@ constexpr void columns(Of<FailedAllocation> /*row*/, const auto& column) {
   column(4, &FailedAllocation::stream, kStream);
   column(5, &FailedAllocation::stack, kStack);
   column(6, &FailedAllocation::kind, kNumber);
+}
+
+constexpr void columns(Of<Pause> /*row*/, const auto& column) {
+  column(3, &Pause::thread, kThread);
+}
+
+constexpr void columns(Of<ThreadStack> /*row*/, const auto& column) {
+  column(1, &ThreadStack::time, kRising);
+  column(2, &ThreadStack::thread, kThread);
+  column(3, &ThreadStack::pid, kNumber);
+  column(4, &ThreadStack::stack, kStack);
+  column(5, &ThreadStack::state, kNumber);
 }
 
 constexpr void columns(Of<Overhead> /*row*/, const auto& column) {

@@ -12,6 +12,13 @@ void TraceDraft::add_notice(std::string id, std::string message, std::uint64_t c
   notices.push_back({.count = count, .id = first, .message = first + 1});
 }
 
+Trace without_events(Trace trace) {
+  for_each_event_table([](auto /*table*/, auto& rows) { rows = {}; }, trace);
+  trace.running = {};
+  trace.works = {};
+  return trace;
+}
+
 Trace TraceDraft::freeze() && {
   Trace trace;
   const auto take = []<class Frozen>(auto& rows, Frozen& frozen) {
@@ -28,6 +35,8 @@ Trace TraceDraft::freeze() && {
   take(running, trace.running);
   trace.origin = origin;
   trace.is_excerpt = is_excerpt;
+  trace.traced = traced;
+  trace.loaded = loaded;
   trace.damage = damage;
   return trace;
 }

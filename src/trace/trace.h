@@ -27,8 +27,10 @@ struct PropertyMap {
 
 // A source of records: a traced process, or the recorder that ran it.
 struct Process : PropertyMap {
+  SourceId source = 0;
   Identity identity;
   bool ended = false;          // false if its last chunk is missing
+  bool runs_on = false;        // it is missing since this is a snapshot
   Time last_time = -kForever;  // the latest moment that its records speak of
   // A selection has left out work from between its operations, so their gaps were not really idle.
   bool omits_work = false;
@@ -38,6 +40,9 @@ struct Process : PropertyMap {
 struct Device {
   DeviceProperties properties;
   StringId host = 0;
+  std::int32_t owner = 0;  // tells apart those that have one number and no UUID
+  // The end of its work that came before the trace's, if that is known: the first gap starts there.
+  Time busy_until = -kForever;
 };
 
 // What reading could not recover.
@@ -64,8 +69,14 @@ struct TraceTables : EventTables<Events> {
   Events<Operation> running;  // unfinished when their process's recording stopped short
 
   Time origin = 0;          // what the user calls time 0
-  bool is_excerpt = false;  // events far from the times that were asked for have been left out
+  bool is_excerpt = false;  // it is read from an exported selection
+  // Events outside these are there only as far as they explain those inside.
+  Interval traced = kAllTime;  // what its file holds, which in a snapshot is not the whole run
+  Interval loaded = kAllTime;  // what was read of that
   Damage damage;
+
+  bool lacks_start() const { return is_excerpt || overlap(traced, loaded).start != -kForever; }
+  bool lacks_end() const { return is_excerpt || loaded.end != kForever; }
 
   std::string_view text(StringId id) const { return strings[id]; }
   const Work& work_of(const Operation& operation) const { return works[operation.work]; }
@@ -96,6 +107,9 @@ struct TraceTables : EventTables<Events> {
 // Events are in the order that schema.h gives, and every time in them is usable: start <= end, and
 // within +-kForever.
 struct Trace : TraceTables<SharedRows, SharedRows> {};
+
+// Its processes, devices, streams, threads and frames.
+Trace without_events(Trace trace);
 
 // Null unless warptrace made the trace.
 inline const Process* recorder_of(const Trace& trace) {

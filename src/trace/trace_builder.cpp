@@ -12,10 +12,12 @@
 #include "trace/inherited_damage.h"
 #include "trace/lost_starts.h"
 #include "trace/operator_names.h"
+#include "trace/process_lives.h"
 #include "trace/properties.h"
 #include "trace/stacks/repeated_launches.h"
 #include "trace/stacks/sample_owners.h"
 #include "trace/stacks/stacks_from_ranges.h"
+#include "trace/traced_time.h"
 
 namespace warptrace {
 namespace {
@@ -45,25 +47,32 @@ void sort_by_time(Rows& rows) {
   sort_nearly_sorted(rows, [](const Rows::value_type& row) { return start_of(row); });
 }
 
-// A process that is silent, as in a hang, saves nothing, so its recorder knows better how long it
-// lived: until it was found dead, or else for as long as the recording goes.
-Time end_of_life(SourceId source, const Process& process,
-                 const std::vector<const Process*>& recorders) {
-  const auto recorder = std::ranges::find_if(recorders, [&](const Process* candidate) {
-    return candidate->identity.wall_origin == process.identity.wall_origin &&
-           candidate->identity.host == process.identity.host;
-  });
-  if (process.ended || recorder == recorders.end()) return process.last_time;
-  const std::string_view death = (*recorder)->property(concat(property::kDeathTimeOf, source));
-  return std::max(process.last_time, parse_number<Time>(death).value_or((*recorder)->last_time));
-}
-
 }  // namespace
+
+TraceBuilder::TraceBuilder(const Trace& earlier) {
+  const auto with_own_strings = [&]<class Row>(Row row) {
+    for_each_column<Row>([&](ColumnId /*id*/, auto member, auto content) {
+      if constexpr (content() == Holds::kString) row.*member = intern(earlier.text(row.*member));
+    });
+    return row;
+  };
+  for (const Process& process : earlier.processes) process_for(process.source);
+  for (const Device& device : earlier.devices) {
+    trace_.devices.push_back(
+        {with_own_strings(device.properties), intern(earlier.text(device.host)), device.owner});
+  }
+  for (Stream stream : earlier.streams) {
+    stream.device = stream.ordinal;
+    merge(stream, stream.process);
+  }
+  for (const Thread& thread : earlier.threads) merge(with_own_strings(thread), thread.process);
+  for (const CallFrame& frame : earlier.frames) frames_.intern(trace_.frames, with_own_strings(frame));
+}
 
 void TraceBuilder::add(Batch& batch) {
   const Index process = process_for(batch.source);
   Source& source = sources_[process];
-  if (!advance(process, batch.sequence)) return;
+  if (!advance(process, batch)) return;
   accumulate(trace_.damage.unknown_records, batch.unknown_records);
   take_inherited_damage(batch, trace_.damage);
 
@@ -74,6 +83,8 @@ void TraceBuilder::add(Batch& batch) {
         for (const auto& row : rows) describe(row, process);
       },
       batch);
+  if (batch.keyframe_time)
+    trace_.processes[process].properties.emplace(property::kTracedFrom, concat(*batch.keyframe_time));
   translate_stacks(batch, source);
   add_events(batch, trace_.processes[process]);
   trace_.processes[process].ended = batch.last;
@@ -81,10 +92,8 @@ void TraceBuilder::add(Batch& batch) {
                        source.state);
 }
 
-void TraceBuilder::skip(SourceId source, std::uint32_t sequence, Time last_time) {
+void TraceBuilder::note_skipped(SourceId source, Time last_time) {
   const Index process = process_for(source);
-  advance(process, sequence);
-  trace_.is_excerpt = true;
   Time& known = trace_.processes[process].last_time;
   if (is_usable(last_time, last_time)) known = std::max(known, last_time);
 }
@@ -101,31 +110,34 @@ std::uint64_t TraceBuilder::bytes() const {
   return total;
 }
 
-// False if the source has passed that number.
-bool TraceBuilder::advance(Index process, std::uint32_t sequence) {
+// False if the source has passed the batch's number. Only a keyframe that opens a source is news.
+bool TraceBuilder::advance(Index process, const Batch& batch) {
   std::uint32_t& next = sources_[process].next_sequence;
-  if (sequence < next) return false;
-  trace_.damage.missing_chunks += sequence - next;
-  next = sequence + 1;
+  if (batch.sequence < next || (batch.keyframe_time && batch.sequence > 0)) return false;
+  trace_.damage.missing_chunks += batch.sequence - next;
+  next = batch.sequence + 1;
   return true;
+}
+
+StringId TraceBuilder::intern(std::string_view text) {
+  const std::size_t known = trace_.strings.size();
+  const StringId id = strings_.intern(trace_.strings, text);
+  if (id == known) string_bytes_ += text.size();
+  return id;
 }
 
 Index TraceBuilder::process_for(SourceId source) {
   const auto [entry, is_new] = process_by_source_.emplace(source, sources_.size());
   if (is_new) {
     sources_.emplace_back();
-    trace_.processes.emplace_back();
+    trace_.processes.emplace_back().source = source;
   }
   return entry->second;
 }
 
 void TraceBuilder::translate_indices(Batch& batch, Index process) {
   IndexMaps maps;
-  for (const std::string& text : batch.strings) {
-    const std::size_t known = trace_.strings.size();
-    const StringId id = maps[Holds::kString].emplace_back(strings_.intern(trace_.strings, text));
-    if (id == known) string_bytes_ += text.size();
-  }
+  for (const std::string& text : batch.strings) maps[Holds::kString].push_back(intern(text));
   for_each_table(
       [&]<class Table>(Table /*table*/, auto& rows) {
         maps.apply(rows);
@@ -246,14 +258,10 @@ void TraceBuilder::add_unfinished(Range open, Time end_of_life) {
 }
 
 void TraceBuilder::add_unfinished() {
-  std::vector<const Process*> recorders;
-  for (const Process& process : trace_.processes) {
-    if (process.identity.role == Role::kRecorder) recorders.push_back(&process);
-  }
-  std::vector<SourceId> ids(sources_.size());
-  for (const auto& [source, process] : process_by_source_) ids[process] = source;
+  const ProcessLives lives(trace_);
   for (Index index = 0; index < sources_.size(); ++index) {
     Process& process = trace_.processes[index];
+    process.runs_on = lives.runs_on(process);
     const BatchTables<Vector>& state = sources_[index].state;
     for (const Operation& operation : state.running) {
       if (is_usable(operation.start, operation.end))
@@ -262,7 +270,7 @@ void TraceBuilder::add_unfinished() {
     for_each_state_table(
         [&](auto /*table*/, const auto& rows) {
           if (rows.empty()) return;
-          const Time end = end_of_life(ids[index], process, recorders);
+          const Time end = lives.end_of(process);
           for (const auto& row : rows) add_unfinished(row, end);
         },
         state);
@@ -288,7 +296,12 @@ void TraceBuilder::resolve_devices() {
     if (stream.device != kUnknown)
       ordinal_by_context[{stream.process, stream.context}] = stream.device;
   }
-  std::map<std::tuple<StringId, StringId, std::int32_t, std::int32_t>, std::int32_t> device_by_key;
+  const auto key_of = [](const Device& device) {
+    const StringId uuid = device.properties.uuid;
+    return std::tuple(device.host, uuid, uuid == 0 ? device.properties.ordinal : 0, device.owner);
+  };
+  std::map<decltype(key_of({})), std::int32_t> device_by_key;
+  for (const Device& device : trace_.devices) device_by_key.emplace(key_of(device), device_by_key.size());
   for (Stream& stream : trace_.streams) {
     if (stream.device == kUnknown) {
       const auto sibling = ordinal_by_context.find({stream.process, stream.context});
@@ -296,18 +309,16 @@ void TraceBuilder::resolve_devices() {
     }
     const auto& described = sources_[stream.process].devices;
     const auto found = described.find(stream.device);
-    const Device device{.properties = found != described.end()
+    Device device{.properties = found != described.end()
                                           ? found->second
                                           : DeviceProperties{.ordinal = stream.device},
                         .host = trace_.processes[stream.process].identity.host};
-    const StringId uuid = device.properties.uuid;
     // Without a UUID, nothing says that two ranks mean the same GPU by the same number.
     // Without a host either, that goes for any two processes.
     const std::int32_t owner = device.host == 0 ? static_cast<std::int32_t>(stream.process)
                                                 : trace_.processes[stream.process].identity.rank;
-    const auto [entry, is_new] = device_by_key.emplace(
-        std::tuple(device.host, uuid, uuid == 0 ? stream.device : 0, uuid == 0 ? owner : 0),
-        trace_.devices.size());
+    if (device.properties.uuid == 0) device.owner = owner;
+    const auto [entry, is_new] = device_by_key.emplace(key_of(device), trace_.devices.size());
     if (is_new) trace_.devices.push_back(device);
     // A sampler knows less of a GPU than CUDA does, and numbers it differently.
     DeviceProperties& known = trace_.devices[static_cast<Index>(entry->second)].properties;
@@ -322,6 +333,7 @@ void TraceBuilder::align() {
   for (const Process& process : trace_.processes) identities.push_back(process.identity);
   const ClockAlignment alignment = align_clocks(identities);
   trace_.origin = alignment.origin;
+  find_traced_time(trace_, alignment.shifts);
   if (std::ranges::all_of(alignment.shifts, [](Time shift) { return shift == 0; })) return;
 
   const auto shift_rows = [&]<class Row>(Table<Row>& table) {
@@ -381,7 +393,7 @@ bool TraceBuilder::adopt_excerpts() {
   return are_all;
 }
 
-Trace TraceBuilder::finish() && {
+Trace TraceBuilder::finish(Interval loaded) && {
   add_unfinished();
   assign_stack_samples(trace_);
   align();
@@ -393,6 +405,7 @@ Trace TraceBuilder::finish() && {
       },
       trace_);
   repair_time_zero();
+  trace_.loaded = shifted(loaded, trace_.origin);
   {
     CallFinder finder(trace_);
     link_operations_to_calls(trace_, finder);

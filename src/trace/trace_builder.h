@@ -16,9 +16,14 @@ namespace warptrace {
 // Merges batches, of any sources and in any order of time, into a Trace.
 class TraceBuilder : public BatchSink {
  public:
+  TraceBuilder() = default;
+  // For the next piece of a recording. Processes, devices, streams, threads and frames get the
+  // indices that they have in `earlier`.
+  explicit TraceBuilder(const Trace& earlier);
+
   // Uses the batch as scratch space. A batch that has been added before is ignored.
   void add(Batch& batch) override;
-  void skip(SourceId source, std::uint32_t sequence, Time last_time) override;
+  void note_skipped(SourceId source, Time last_time) override;
   Damage& damage() override { return trace_.damage; }
 
   // Roughly the memory that the trace takes so far.
@@ -27,8 +32,9 @@ class TraceBuilder : public BatchSink {
   // They have the indices from 0 on, in the order in which their sources came.
   std::size_t process_count() const { return sources_.size(); }
 
-  // Puts sources with different clocks on one, as align_clocks() says.
-  Trace finish() &&;
+  // Puts sources with different clocks on one, as align_clocks() says. `loaded` is the part of
+  // their time that was read, counted from the origin.
+  Trace finish(Interval loaded = kAllTime) &&;
 
  private:
   struct Source {
@@ -66,7 +72,8 @@ class TraceBuilder : public BatchSink {
   void repair_time_zero();
   void align();
   bool adopt_excerpts();
-  bool advance(Index process, std::uint32_t sequence);
+  bool advance(Index process, const Batch& batch);
+  StringId intern(std::string_view text);
 
   TraceDraft trace_;
   std::vector<Source> sources_;  // beside trace_.processes

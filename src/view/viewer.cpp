@@ -72,16 +72,17 @@ std::vector<SentBlock> to_send(const Scene& scene, const std::vector<Index>& lan
   return sent;
 }
 
+}  // namespace
+
 HttpResponse json_response(const std::function<void(JsonWriter&)>& write_members) {
   JsonWriter json(JsonWriter::Layout::kOneLine);
   json.object([&] { write_members(json); });
   return {.type = "application/json", .body = json.text()};
 }
 
-}  // namespace
-
-Viewer::Viewer(const TraceView& view, const std::string& title)
+Viewer::Viewer(const TraceView& view, const std::string& title, Routes more)
     : root_(concat("/", random_token(), "/")),
+      more_(std::move(more)),
       view_(view),
       scene_(view),
       outline_(outline_json(scene_, title, view.scope().window())),
@@ -104,15 +105,21 @@ HttpResponse Viewer::answer(const HttpRequest& request) const {
   if (!starts_with_secret(request.path, root_))
     return {.status = 403, .body = "Open the whole address that warptrace view printed.\n"};
   try {
-    return route(std::string_view(request.path).substr(root_.size()), request.query);
+    const std::string_view name = std::string_view(request.path).substr(root_.size());
+    std::optional<HttpResponse> other = more_ ? more_(name, request.query) : std::nullopt;
+    return other ? *std::move(other) : route(name, request.query);
   } catch (const Error& error) {
     return {.status = 400, .body = concat(error.what(), "\n")};
   }
 }
 
+HttpResponse Viewer::page_or_sign_of_life(std::string_view name) {
+  return name.empty() ? HttpResponse{.type = "text/html; charset=utf-8", .body = viewer_page("", "")} : HttpResponse();
+}
+
 HttpResponse Viewer::route(std::string_view name, const Query& query) const {
-  if (name.empty()) return {.type = "text/html; charset=utf-8", .body = viewer_page("", "")};
-  if (name == "alive") return {};
+  if (name.empty() || name == "alive") return page_or_sign_of_life(name);
+  if (name == "parts") return {.type = "application/json", .body = "null"};
   if (name == "outline") return {.type = "application/json", .body = outline_};
   if (name == "analysis") return is_analysed_ ? analysis_ : HttpResponse{.status = 202};
   if (name == "picture") return picture(query);

@@ -6,15 +6,21 @@
 #include <string>
 
 #include "analysis/report.h"
+#include "base/json_writer.h"
 #include "http/server.h"
 #include "view/details.h"
 
 namespace warptrace {
 
+HttpResponse json_response(const std::function<void(JsonWriter&)>& write_members);
+
 // Answers the page's questions about one trace, on any threads.
 class Viewer {
  public:
-  Viewer(const TraceView& view, const std::string& title);
+  // They come before its own, and give nothing for a name that they leave to it.
+  using Routes = std::function<std::optional<HttpResponse>(std::string_view name, const Query&)>;
+
+  Viewer(const TraceView& view, const std::string& title, Routes more = {});
 
   // The slow part, which the page does not wait for. At most once. Without a report, it makes
   // that on the view.
@@ -24,9 +30,11 @@ class Viewer {
   const std::string& root() const { return root_; }
 
   HttpResponse answer(const HttpRequest& request) const;
+  // For a name under the root, to one who has shown the token. Throws Error.
+  HttpResponse route(std::string_view name, const Query& query) const;
+  static HttpResponse page_or_sign_of_life(std::string_view name);
 
  private:
-  HttpResponse route(std::string_view name, const Query& query) const;
   HttpResponse picture(const Query& query) const;
   HttpResponse details(const Query& query) const;
   HttpResponse search(const Query& query) const;
@@ -37,6 +45,7 @@ class Viewer {
   Place place_in(const Query& query) const;
 
   const std::string root_;
+  const Routes more_;
   const TraceView& view_;
   Scene scene_;
   const std::string outline_;

@@ -9,6 +9,7 @@ import { bindKeys, helpDialog } from "./keys";
 import { drawer } from "./panels/drawer";
 import { searchBox } from "./panels/search_box";
 import { summary } from "./panels/summary";
+import { followParts } from "./parts";
 import { Session } from "./session";
 import { toggleTheme } from "./theme";
 import { Timeline } from "./timeline/timeline";
@@ -38,7 +39,8 @@ async function openSource(): Promise<Source> {
 
 async function main(): Promise<void> {
   const source = await openSource();
-  const session = new Session(source, await source.outline());
+  const [outline, parts] = await Promise.all([source.outline(), source.parts()]);
+  const session = new Session(source, outline, parts?.whole);
   const timeline = new Timeline(session);
   const search = searchBox(session);
   const help = helpDialog();
@@ -56,12 +58,13 @@ async function main(): Promise<void> {
       "Keys (?)",
     ),
   );
-  const hasSlices = !tracksOf(session.outline).every(isPlot);
+  const hasSlices = !tracksOf(session.outline).every(isPlot) && parts?.part !== null;
   const work = element("div", "work", timeline.node, hasSlices && drawer(session));
   document.title = `${session.outline.title} – warptrace`;
   document.body.append(header, notices, element("main", "", work, summary(session)), help);
   bindKeys(session, timeline, search.input, help);
   followAddress(session);
+  if (parts) notices.append(followParts(session, parts));
   if (source.caveat) notices.append(banner("warning", source.caveat));
 
   const analysis = await source.analysis();

@@ -34,8 +34,9 @@ export class Session {
   constructor(
     readonly source: Source,
     readonly outline: Outline,
+    extent: Interval = outline.extent,
   ) {
-    this.bounds = padded(outline.extent, 0.03);
+    this.bounds = padded(extent, 0.03);
     this.view = new Signal(this.bounds);
     this.showGpuWork();
   }

@@ -4,23 +4,12 @@
 #include <vector>
 
 #include "analysis/derived/dependencies.h"
+#include "analysis/derived/gaps.h"
 #include "analysis/device_summary.h"
 
 namespace warptrace {
 
 using IdleTimes = std::array<Time, kIdleCauseNames.size()>;
-
-// Calls visit(gap, index of the operation that ends it) for each gap in a GPU's work.
-void for_each_gap(const Trace& trace, const auto& visit) {
-  std::vector<Time> busy_until(trace.devices.size(), -kForever);
-  for (Index index = 0; index < trace.operations.size(); ++index) {
-    const Operation& operation = trace.operations[index];
-    Time& until = busy_until[trace.device_of(operation)];
-    if (until != -kForever && until < operation.start)
-      visit(Interval{until, operation.start}, index);
-    until = std::max(until, operation.end);
-  }
-}
 
 // Gives every nanosecond between a GPU's operations one cause: what the thread that launched the
 // next operation was doing at that moment.

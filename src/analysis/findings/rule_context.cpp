@@ -340,7 +340,7 @@ std::optional<Finding> RuleContext::estimate_saving(const Scenario& scenario,
   // Unless the GPU's work changes, a fix can only close its gaps.
   Time most = scenario.host_time && !scenario.operation_time ? 0 : length_;
   for (const DeviceSummary& device : devices)
-    most = std::max(most, std::min(duration(device.span) - device.busy, length_));
+    most = std::max(most, std::min(device.idle_time(), length_));
   const Time saving = std::min({unchanged_end - changed_end, most, instances.total});
   // A saving smaller than the model's error on the unchanged run says nothing.
   if (!matters(saving) || saving < std::abs(unchanged_end - run_.end)) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "analysis/steps/steps.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "analysis/steps/repetition.h"
@@ -13,11 +14,14 @@ Steps::Steps(const Trace& trace, const Dependencies& dependencies,
              const CodePreparation& preparation, const HostRests& rests, const Selection& selection,
              const Scope& scope)
     : rests_(rests) {
+  if (!trace.pauses.empty()) pauses_.resize(trace.processes.size());
+  for (const Pause& pause : trace.pauses) pauses_[trace.process_of(pause)].add(pause.start, pause.end);
   // With work left out from between them, steps would seem to be mostly idle.
   if (selection.ignores_steps || std::ranges::any_of(trace.processes, &Process::omits_work)) return;
   find(trace, dependencies, preparation, selection.step);
-  if (issued_.size() >= 2) time_steps(trace, dependencies, scope.window());
-  if (issued_.size() >= 2) skip_warm_up(preparation);
+  if (issued_.size() >= 2) time_steps(trace, dependencies, scope);
+  if (issued_.size() >= 2) skip_earlier_steps(trace, selection.resumes_at);
+  if (issued_.size() >= 2 && !began_earlier_) skip_warm_up(preparation);
   if (issued_.size() < 2 || duration(time()) <= 0 ||
       (name_.empty() && !account_for_gpu_time(trace))) {
     issued_ = {};
@@ -58,7 +62,8 @@ void Steps::find(const Trace& trace, const Dependencies& dependencies,
     take(*std::move(ranges), "range");
 }
 
-void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, Interval window) {
+void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, const Scope& scope) {
+  const Interval window = scope.window();
   // Work without a call was launched before the trace began, unless no work has one.
   const bool has_calls =
       std::ranges::any_of(trace.operations, [](const auto& one) { return one.call != kNone; });
@@ -67,6 +72,7 @@ void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, Int
   std::size_t step = 0;  // the moment that ends it
   std::size_t first_with_work = issued_.size();
   std::size_t last_with_work = 0;
+  std::size_t first_cut = issued_.size();
   Time first_start = kForever;
   for (const Index index : dependencies.issue_order) {
     const Operation& operation = trace.operations[index];
@@ -74,7 +80,11 @@ void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, Int
     const Time issued = issue_time(trace, operation);
     while (step < issued_.size() && issued_[step] <= issued) ++step;
     if (step == issued_.size()) break;
-    if (step == 0 || issued_[step - 1] < window.start || operation.end >= window.end) continue;
+    if (step == 0 || issued_[step - 1] < window.start) continue;
+    if (operation.end >= window.end) {
+      if (operation.start >= done_[step - 1]) first_cut = std::min(first_cut, step);
+      continue;
+    }
     done_[step] = std::max(done_[step], operation.end);
     first_start = std::min(first_start, operation.start);
     first_with_work = std::min(first_with_work, step);
@@ -82,6 +92,8 @@ void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, Int
   }
   // A step that the window cuts is none.
   while (last_with_work > 0 && issued_[last_with_work] > window.end) --last_with_work;
+  const bool may_go_on = window.end < scope.bounds().end;  // in a piece's successor
+  if (last_with_work > 0 && (may_go_on || first_cut == last_with_work)) --last_with_work;
   if (last_with_work < first_with_work) {
     issued_ = {};
     return;
@@ -97,6 +109,17 @@ void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, Int
   }
   for (std::size_t at = first_ + 1; at < issued_.size(); ++at)
     done_[at] = std::max(done_[at], done_[at - 1]);
+}
+
+// A later piece starts with steps that the piece before it has counted, and a snapshot in mid-loop.
+void Steps::skip_earlier_steps(const Trace& trace, std::optional<Time> resumes_at) {
+  constexpr Time kMostStepsAfterStart = 3;
+  began_earlier_ = resumes_at || (trace.traced.start != -kForever &&
+                                  (issued().start - trace.traced.start) / kMostStepsAfterStart <=
+                                      measure().median);
+  while (resumes_at && count() > 0 && std::midpoint(issued(0).start, issued(0).end) < *resumes_at)
+    ++first_;
+  if (count() == 0) issued_ = {};
 }
 
 // Warm-up lasts through a few slow steps at the start, and a compiler may still strike in the first

@@ -30,14 +30,18 @@ class Steps {
   Interval time() const { return between(done_, 0, count()); }
   const Percentiles& lengths() const { return lengths_; }
 
+  // Whether the loop ran before the trace begins, so that there is no start-up to speak of.
+  bool began_earlier() const { return began_earlier_; }
+
   // Whether they are a server's requests, between which it has nothing to do.
   bool are_requests() const { return !serving_.parts().empty(); }
   // The part of a stretch of host time that can be lost: in a request or else outside the rests,
-  // and in the selected ranges.
+  // in the selected ranges, and recorded.
   Time time_at_work(const Scope& scope, Index process, Interval stretch) const {
-    return std::min(scope.selected_time(process, stretch),
+    return std::min({scope.selected_time(process, stretch),
+                     duration(stretch) - (pauses_.empty() ? 0 : pauses_[process].length_in(stretch)),
                     are_requests() ? serving_.length_in(stretch)
-                                   : duration(stretch) - rests_.length_in(process, stretch));
+                                   : duration(stretch) - rests_.length_in(process, stretch)});
   }
 
   // Where the loop is, if there are several.
@@ -53,7 +57,8 @@ class Steps {
   }
   void find(const Trace& trace, const Dependencies& dependencies,
             const CodePreparation& preparation, std::string_view wanted);
-  void time_steps(const Trace& trace, const Dependencies& dependencies, Interval window);
+  void time_steps(const Trace& trace, const Dependencies& dependencies, const Scope& scope);
+  void skip_earlier_steps(const Trace& trace, std::optional<Time> resumes_at);
   void skip_warm_up(const CodePreparation& preparation);
   bool account_for_gpu_time(const Trace& trace) const;
   Percentiles measure() const;
@@ -64,6 +69,8 @@ class Steps {
   std::size_t first_ = 0;
   Percentiles lengths_;
   IntervalSet serving_;
+  std::vector<IntervalSet> pauses_;  // by process
+  bool began_earlier_ = false;
   Index process_ = 0;
   Index device_ = 0;
   std::string_view found_by_;

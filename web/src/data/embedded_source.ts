@@ -115,6 +115,10 @@ export class EmbeddedSource implements Source {
     return Promise.resolve(JSON.parse(this.lines[0]) as Outline);
   }
 
+  parts(): Promise<null> {
+    return Promise.resolve(null);
+  }
+
   analysis(): Promise<Analysis> {
     return Promise.resolve(JSON.parse(this.lines[1]) as Analysis);
   }

@@ -18,7 +18,7 @@ import {
   plotLanesOf,
 } from "./model";
 import type { Analysis } from "./report";
-import type { Source } from "./source";
+import type { Parts, Source } from "./source";
 
 type Parameters = Record<string, string | number>;
 
@@ -69,6 +69,14 @@ export class ServerSource implements Source {
     const outline = await this.json<Outline>("outline");
     this.plotLanes = plotLanesOf(outline);
     return outline;
+  }
+
+  async parts(): Promise<Parts | null> {
+    type Answer = Omit<Parts, "fit">;
+    const fit = async ({ start, end }: Interval): Promise<Interval | null> =>
+      (await this.json<Answer>("fit", { from: start, to: end })).part;
+    const answer = await this.json<Answer | null>("parts");
+    return answer && { ...answer, fit };
   }
 
   async analysis(): Promise<Analysis> {

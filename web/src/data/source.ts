@@ -3,11 +3,21 @@ import type { Details, Interval, Outline, Place, Slice, Total } from "./model";
 import type { Analysis } from "./report";
 
 /** Where the trace is: in warptrace's server, or in this file. */
+/** Of a recording that the server does not hold whole. */
+export interface Parts {
+  whole: Interval;
+  /** What this page has, or null if it is the overview. */
+  part: Interval | null;
+  /** A part that holds the interval, or null if that would be too large. */
+  fit(interval: Interval): Promise<Interval | null>;
+}
+
 export interface Source {
   /** What the user should know about it. */
   readonly caveat: string | null;
 
   outline(): Promise<Outline>;
+  parts(): Promise<Parts | null>;
   /** It may take seconds. The idle lanes are empty until then. */
   analysis(): Promise<Analysis>;
   picture(lanes: number[], grid: Grid): Promise<Picture>;

@@ -1,0 +1,105 @@
+#include "analysis/snapshot_summary.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "analysis/names.h"
+#include "trace/call_kind.h"
+#include "trace/properties.h"
+
+namespace warptrace {
+namespace {
+
+std::vector<SourceLine> frames_of(const TraceView& view, StackId stack) {
+  std::vector<SourceLine> frames;
+  for (; stack != 0; stack = view.trace().frames[stack].caller)
+    frames.push_back(view.call_sites().describe(stack));
+  return frames;
+}
+
+std::optional<SourceLine> line_behind(const CallSites& sites, StackId stack) {
+  const Index line = sites.line_of(stack);
+  return line == kNone ? std::nullopt : std::optional(sites.lines()[line]);
+}
+
+// The outermost CUDA call, or else the function that the user's line calls, or else the innermost.
+std::string function_inside(const TraceView& view, StackId stack) {
+  std::string innermost;
+  std::string called;
+  std::string cuda_call;
+  for (; stack != 0 && !view.call_sites().is_users(stack); stack = view.trace().frames[stack].caller) {
+    const std::string function = view.call_sites().describe(stack).function;
+    if (function.empty()) continue;
+    if (innermost.empty()) innermost = function;
+    if (classify_call(function) != CallKind::kOther) cuda_call = function;
+    called = function;
+  }
+  if (!cuda_call.empty()) return cuda_call;
+  return stack != 0 ? called : innermost;
+}
+
+std::vector<ThreadPlace> place_threads(const TraceView& view) {
+  constexpr Time kOldestSample = kSecond;
+  const Trace& trace = view.trace();
+  const CallSites& sites = view.call_sites();
+  std::map<std::pair<std::uint32_t, std::uint64_t>, ThreadPlace> threads;
+  const auto place_of = [&](const auto& row) -> ThreadPlace& {
+    const Thread& thread = trace.threads[row.thread];
+    ThreadPlace& place = threads[{row.pid, thread.id}];
+    place.pid = row.pid;
+    place.tid = thread.id;
+    if (thread.name != 0) place.name = trace.text(thread.name);
+    if (row.state != ThreadState::kUnspecified) place.state = row.state;
+    return place;
+  };
+  for (const ThreadStack& row : trace.thread_stacks) {
+    ThreadPlace& place = place_of(row);
+    place.native = frames_of(view, row.stack);
+    place.inside = function_inside(view, row.stack);
+    place.line = line_behind(sites, row.stack);
+    if (place.line && place.line->line == 0) place.line.reset();
+  }
+  const Time moment = trace.thread_stacks[0].time;
+  std::map<Index, const StackSample*> latest;  // by thread
+  for (const StackSample& sample : trace.stack_samples) {
+    if (sample.start <= moment && sample.end >= moment - kOldestSample) latest[sample.thread] = &sample;
+  }
+  for (const auto& [thread, sample] : latest) {
+    ThreadPlace& place = place_of(*sample);
+    place.python = frames_of(view, sample->stack);
+    if (const auto line = line_behind(sites, sample->stack)) place.line = line;
+  }
+  std::vector<ThreadPlace> places;
+  for (auto& [key, place] : threads) places.push_back(std::move(place));
+  std::ranges::stable_partition(places, [](const ThreadPlace& one) { return one.line.has_value(); });
+  return places;
+}
+
+}  // namespace
+
+std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view) {
+  const Trace& trace = view.trace();
+  const Process* recorder = recorder_of(trace);
+  if (recorder == nullptr ||
+      (trace.traced.start == -kForever && recorder->property(property::kSnapshot).empty()))
+    return std::nullopt;
+  Time end = trace.origin;
+  for (const Process& process : trace.processes) end = std::max(end, process.last_time);
+  const Time start = std::max(trace.traced.start, trace.origin);
+  end = std::max(start, trace.traced.end == kForever ? end : trace.traced.end);
+  SnapshotSummary summary{.reason = std::string(recorder->property(property::kSnapshot)),
+                          .span = {start - trace.origin, end - trace.origin},
+                          .began_late = !recorder->property(property::kLateStart).empty()};
+  if (trace.thread_stacks.empty()) return summary;
+  summary.threads = place_threads(view);
+  for (const Operation& operation : trace.running) {
+    summary.unfinished.push_back({label_of(trace, trace.work_of(operation)),
+                                  trace.processes[trace.process_of(operation)].identity.pid,
+                                  trace.streams[operation.stream].id,
+                                  line_behind(view.call_sites(), view.call_sites().stack_of(operation))});
+  }
+  return summary;
+}
+
+}  // namespace warptrace
