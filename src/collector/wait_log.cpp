@@ -1,12 +1,10 @@
 #include "collector/wait_log.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kMaxPending = std::size_t{1} << 18;
 constexpr int kAbsent = -1;
 
 // The runtime and the driver take the same arguments.
@@ -87,12 +85,7 @@ void WaitLog::add(const CallCatalog::Entry& call, const cupti::CallbackData& dat
     if (!stream) return;  // the call alone still shows the wait
     entry.stream = *stream;
   }
-  const std::lock_guard lock(mutex_);
-  if (entries_.size() < kMaxPending) {
-    entries_.push_back(entry);
-  } else {
-    ++dropped_;
-  }
+  entries_.add(entry);
 }
 
 std::optional<Stream> WaitLog::identify(void* context, void* stream, bool is_per_thread) const {
@@ -124,12 +117,7 @@ std::optional<Stream> WaitLog::identify_elsewhere(void* stream) {
 }
 
 void WaitLog::drain(Outbox& outbox) {
-  std::unique_lock lock(mutex_);
-  const std::vector<Entry> entries = std::exchange(entries_, {});
-  const std::uint64_t dropped = std::exchange(dropped_, 0);
-  lock.unlock();
-  outbox.count_dropped(dropped);
-  for (auto [wait, stream] : entries) {
+  for (auto [wait, stream] : entries_.take(outbox)) {
     wait.stream = outbox.stream(stream);
     if (wait.kind == WaitKind::kUnspecified) {
       outbox.rows().event_records.push_back({wait.correlation, wait.stream, wait.event});

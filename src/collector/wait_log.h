@@ -7,6 +7,7 @@
 
 #include "collector/call_catalog.h"
 #include "collector/outbox.h"
+#include "collector/pending_list.h"
 #include "collector/window.h"
 #include "nvidia/cupti.h"
 
@@ -29,6 +30,8 @@ class WaitLog {
   void drain(Outbox& outbox);
 
  private:
+  static constexpr std::size_t kMaxPending = std::size_t{1} << 18;
+
   struct Entry {
     Wait wait;  // of no kind if it records an event
     Stream stream;
@@ -42,10 +45,9 @@ class WaitLog {
   const Window& window_;
   const TraceClock& clock_;
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // for contexts_
   std::vector<void*> contexts_;
-  std::vector<Entry> entries_;
-  std::uint64_t dropped_ = 0;
+  PendingList<Entry, kMaxPending> entries_;
 };
 
 }  // namespace warptrace

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <mutex>
-#include <vector>
 
 #include "base/clock.h"
 #include "collector/call_catalog.h"
 #include "collector/outbox.h"
+#include "collector/pending_list.h"
 
 namespace warptrace {
 
@@ -24,16 +24,16 @@ class RefusalLog {
   void drain(Outbox& outbox);
 
  private:
+  static constexpr std::size_t kMaxPending = std::size_t{1} << 16;
+
   struct Entry {
     FailedAllocation row;
     std::uint32_t context = 0;
   };
 
   const TraceClock& clock_;
-  std::mutex mutex_;
-  std::vector<Entry> entries_;
-  std::uint32_t last_correlation_ = 0;
-  std::uint64_t dropped_ = 0;
+  PendingList<Entry, kMaxPending> entries_;
+  std::atomic<std::uint32_t> last_correlation_ = 0;
 };
 
 }  // namespace warptrace
