@@ -102,7 +102,8 @@ def training(results: Results, rounds: int | None, size: str) -> None:
         if "nsys" in peers:
             peers["nsys, Python"] = tools.nsys_with_stacks
     workload = [sys.executable, str(ROOT / "bench" / "train.py"), size]
-    launches = {name: tool(workload) for name, tool in (entrants | peers).items()}
+    pooled = ("floor", "warptrace") if size == "small" else ()
+    launches = turns.launches_for(workload, entrants | peers, pooled)
     with tempfile.TemporaryDirectory() as folder:
         outcome = turns.race(launches, rounds or 21, folder)
     results.failures += [f"train {size}, {name}: {why}" for name, why in outcome.failures.items()]
@@ -110,7 +111,9 @@ def training(results: Results, rounds: int | None, size: str) -> None:
         return
     times = outcome.times
     slowdown = slowdowns(f"train {size}", times, outcome.counts, None)
-    ours, bare_of_stacks = (launches[name].capture for name in ("warptrace", "no stacks"))
+    for name in pooled:
+        print(f"  {name}, by process:", *(f"{median:.4f} s" for median in outcome.medians[name]))
+    ours, bare_of_stacks = (launches[name][0].capture for name in ("warptrace", "no stacks"))
     assert ours and bare_of_stacks
     growth = ours.stat().st_size / bare_of_stacks.stat().st_size
     results.at_most(f"train {size}: file size over no stacks", growth, 2)

@@ -6,7 +6,8 @@ The others are stopped meanwhile, together with their profilers.
 import os
 import signal
 import socket
-from collections.abc import Callable
+import statistics
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -16,6 +17,8 @@ if TYPE_CHECKING:  # the workload, which needs none of it, imports this file too
 
 ADDRESS = "BENCH_TURNS"
 PATIENCE_S = 120
+# Two processes of one kind differ by 2 to 4% for their whole lives, which more rounds cannot undo.
+POOLED_PROCESSES = 3
 
 
 def take_turns(loop: Callable[[], float]) -> None:
@@ -61,14 +64,35 @@ class Entrant:
 
 @dataclass
 class Outcome:
-    times: dict[str, list[float]]  # of each one's loops
+    times: dict[str, list[float]]  # of each tool's loops, in all its processes
+    medians: dict[str, list[float]]  # of each of its processes
     counts: list[tuple[str, int]]  # the kernels in each capture
-    failures: dict[str, str]  # of those that are in neither
+    failures: dict[str, str]  # of those that are in none of these
 
 
-def race(launches: dict[str, "tools.Launch"], rounds: int, folder: str) -> Outcome:
-    """A tool that fails as it ends does not cost the others their times."""
-    entrants = [Entrant(launch, f"{folder}/{name}") for name, launch in launches.items()]
+def launches_for(
+    workload: list[str], entrants: dict[str, "tools.Tool"], pooled: Collection[str] = ()
+) -> dict[str, list["tools.Launch"]]:
+    """One process for each tool, and several for those that are named in `pooled`."""
+    return {
+        name: [tool(workload) for _ in range(POOLED_PROCESSES if name in pooled else 1)]
+        for name, tool in entrants.items()
+    }
+
+
+def race(launches: dict[str, list["tools.Launch"]], rounds: int, folder: str) -> Outcome:
+    """Every process has a turn in each round, and a tool's times are pooled.
+
+    A tool that fails as it ends does not cost the others their times.
+    """
+    # A tool's processes are spread over the round, so that they do not share one slow stretch.
+    order = [
+        (name, pool[index])
+        for index in range(max(map(len, launches.values())))
+        for name, pool in launches.items()
+        if index < len(pool)
+    ]
+    entrants = [Entrant(launch, f"{folder}/{index}") for index, (_, launch) in enumerate(order)]
     try:
         for entrant in entrants:
             entrant.await_ready()
@@ -84,12 +108,16 @@ def race(launches: dict[str, "tools.Launch"], rounds: int, folder: str) -> Outco
         for entrant in entrants:
             if entrant.process.poll() is None:
                 os.killpg(entrant.process.pid, signal.SIGKILL)
-    outcome = Outcome({}, [], {})
-    for name, entrant, end in zip(launches, entrants, ends, strict=True):
+    names = [name for name, _ in order]
+    outcome = Outcome({}, {}, [], {})
+    for name, entrant, end in zip(names, entrants, ends, strict=True):
         if failure := end.exception():
             outcome.failures[name] = f"{failure}\nIt printed:\n{entrant.output[-2000:]}"
+    for name, entrant, end in zip(names, entrants, ends, strict=True):
+        if name in outcome.failures:
             continue
-        outcome.times[name] = entrant.seconds
+        outcome.times.setdefault(name, []).extend(entrant.seconds)
+        outcome.medians.setdefault(name, []).append(statistics.median(entrant.seconds))
         if (count := end.result()) is not None:
             outcome.counts.append((name, count))
     return outcome
