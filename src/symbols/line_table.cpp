@@ -4,48 +4,10 @@
 #include <vector>
 
 #include "base/text.h"
-#include "symbols/elf_file.h"
+#include "symbols/dwarf_cursor.h"
 
 namespace warptrace {
 namespace {
-
-// Past its end, it gives zeros.
-class Cursor {
- public:
-  explicit Cursor(std::string_view bytes) : rest_(bytes) {}
-
-  bool is_at_end() const { return rest_.empty(); }
-
-  std::string_view take(std::uint64_t size) {
-    const std::string_view part = rest_.substr(0, size);
-    rest_.remove_prefix(part.size());
-    return part;
-  }
-  template <class Number>
-  Number fixed() {
-    return number_at<Number>(take(sizeof(Number)), 0);
-  }
-  std::string_view text() {
-    const std::string_view part = take(rest_.find('\0'));
-    take(1);
-    return part;
-  }
-  // LEB128. A negative number wraps around, as the sums that it goes into do.
-  std::uint64_t leb128(bool is_signed = false) {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64;) {
-      const auto byte = fixed<std::uint8_t>();
-      value |= std::uint64_t{byte & 0x7fU} << shift;
-      shift += 7;
-      if (byte >= 0x80) continue;
-      return is_signed && byte >= 0x40 && shift < 64 ? value | (UINT64_MAX << shift) : value;
-    }
-    return value;
-  }
-
- private:
-  std::string_view rest_;
-};
 
 struct Row {
   std::uint64_t address = 0;
@@ -57,16 +19,16 @@ struct Row {
 // One compilation unit's line program.
 class Unit {
  public:
-  explicit Unit(Cursor bytes) : program_(bytes) {
+  explicit Unit(DwarfCursor bytes) : program_(bytes) {
     const auto version = program_.fixed<std::uint16_t>();
-    Cursor header(program_.take(program_.fixed<std::uint32_t>()));
+    DwarfCursor header(program_.take(program_.fixed<std::uint32_t>()));
     step_ = header.fixed<std::uint8_t>();
     header.take(version >= 4 ? 2 : 1);
     line_base_ = header.fixed<std::int8_t>();  // NOLINT(bugprone-signed-char-misuse): a number
     line_range_ = header.fixed<std::uint8_t>();
     first_special_ = header.fixed<std::uint8_t>();
     if (version < 2 || version > 4 || line_range_ == 0 || first_special_ == 0) {
-      program_ = Cursor({});
+      program_ = DwarfCursor({});
       return;
     }
     operand_counts_ = header.take(first_special_ - 1);
@@ -95,7 +57,7 @@ class Unit {
   };
   enum Extension : std::uint8_t { kEndSequence = 1, kSetAddress = 2, kNvidiaInlinedCall = 0x90 };
 
-  void read_files(Cursor& header) {
+  void read_files(DwarfCursor& header) {
     std::vector<std::string_view> folders;
     for (std::string_view name; !(name = header.text()).empty();) folders.push_back(name);
     for (std::string_view name; !(name = header.text()).empty();) {
@@ -118,7 +80,7 @@ class Unit {
         run(opcode);
         continue;
       }
-      Cursor operands(program_.take(program_.leb128()));
+      DwarfCursor operands(program_.take(program_.leb128()));
       const auto extension = operands.fixed<std::uint8_t>();
       if (extension == kSetAddress) state_.address = operands.fixed<std::uint64_t>();
       if (extension == kNvidiaInlinedCall) state_.inlined_at = operands.leb128();
@@ -163,7 +125,7 @@ class Unit {
     return chain;
   }
 
-  Cursor program_;
+  DwarfCursor program_;
   std::uint64_t step_ = 0;
   std::int64_t line_base_ = 0;
   unsigned line_range_ = 0;
@@ -177,8 +139,8 @@ class Unit {
 }  // namespace
 
 Stack lines_at(std::string_view table, std::uint64_t address) {
-  for (Cursor units(table); !units.is_at_end();) {
-    Stack found = Unit(Cursor(units.take(units.fixed<std::uint32_t>()))).find(address);
+  for (DwarfCursor units(table); !units.is_at_end();) {
+    Stack found = Unit(DwarfCursor(units.take(units.fixed<std::uint32_t>()))).find(address);
     if (!found.empty()) return found;
   }
   return {};
