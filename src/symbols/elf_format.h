@@ -36,7 +36,7 @@ constexpr std::uint16_t kAarch64 = 183;
 constexpr std::uint16_t kIndexInFirstSection = 0xffff;
 
 struct SegmentHeader {
-  enum Type : std::uint32_t { kLoad = 1, kDynamic = 2 };
+  enum Type : std::uint32_t { kLoad = 1, kDynamic = 2, kEhFrameHeader = 0x6474E550 };
 
   Type type;
   std::uint32_t flags;
@@ -46,6 +46,8 @@ struct SegmentHeader {
   std::uint64_t file_size;
   std::uint64_t memory_size;
   std::uint64_t alignment;
+
+  bool is_code() const { return type == kLoad && (flags & 1U) != 0; }
 };
 
 struct SectionHeader {
