@@ -25,6 +25,7 @@ if(WARPTRACE_PRECOMPILE AND NOT WARPTRACE_UNITY)
   target_precompile_headers(warptrace-tests PRIVATE <gmock/gmock.h> <rapidcheck.h>)
 endif()
 add_dependencies(warptrace-tests standin-cupti13)
+add_subdirectory(target)
 
 # Compiling is the test. Point CUPTI_INCLUDE_DIR at another version's headers to check those.
 find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)

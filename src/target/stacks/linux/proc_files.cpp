@@ -119,10 +119,24 @@ SystemState state_of_thread(const std::string& task) {
     if (const auto number = parse_number<long>(words[0]))
       return state_in_call(task, *number, hexadecimal(words[1]));
   }
+  const char letter = state_letter_of_thread(task);
+  if (letter == 0) return {};
+  return {letter == 'R' ? ThreadState::kRunning : ThreadState::kBlocked};
+}
+
+char state_letter_of_thread(const std::string& task) {
   const std::string stat = read_proc_file(task + "/stat");
   const std::vector<std::string_view> fields = fields_after_name(stat);
-  if (fields.empty()) return {};
-  return {fields[0] == "R" ? ThreadState::kRunning : ThreadState::kBlocked};
+  return fields.empty() ? '\0' : fields[0].front();
+}
+
+// They are the last two words of "syscall", also for a thread that is blocked outside any call.
+std::optional<BlockedAt> where_thread_is_blocked(const std::string& task) {
+  const std::string call = read_proc_file(task + "/syscall");
+  const std::vector<std::string_view> words = split(call, ' ');
+  if (words.size() < 3) return std::nullopt;
+  const BlockedAt place{hexadecimal(words[words.size() - 2]), hexadecimal(words.back())};
+  return place.instruction != 0 ? std::optional(place) : std::nullopt;
 }
 
 std::string turns_of_thread(const std::string& task) {

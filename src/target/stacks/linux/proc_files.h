@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "symbols/memory.h"
@@ -40,6 +41,19 @@ struct SystemState {
 
 // `task` is the thread's folder.
 SystemState state_of_thread(const std::string& task);
+
+// As `ps` shows it: 'R' if it runs, 'T' if it is stopped, and so on. 0 if there is no such thread.
+char state_letter_of_thread(const std::string& task);
+
+struct BlockedAt {
+  Address stack_pointer = 0;
+  Address instruction = 0;
+
+  bool operator==(const BlockedAt&) const = default;
+};
+
+// Nothing if the thread runs, or if the system does not say.
+std::optional<BlockedAt> where_thread_is_blocked(const std::string& task);
 
 // It changes whenever the thread runs. "" if the system does not count that.
 std::string turns_of_thread(const std::string& task);
