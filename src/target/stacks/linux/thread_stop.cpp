@@ -44,7 +44,9 @@ std::optional<siginfo_t> await_stop(const std::string& task, std::uint32_t id, T
 void restart_interrupted_call(std::uint32_t id, user_regs_struct registers) {
   constexpr long long kRestartUnlessHandled = -514;  // -ERESTARTNOHAND
   const auto call = static_cast<long long>(registers.orig_rax);
-  if (call < 0 || call == SYS_close || static_cast<long long>(registers.rax) != -EINTR) return;
+  const auto result = static_cast<long long>(registers.rax);
+  if (call < 0 || result != -EINTR) return;
+  if (call == SYS_close) return;  // it has closed the file all the same
   registers.rax = static_cast<unsigned long long>(kRestartUnlessHandled);
   ptrace_request(PTRACE_SETREGS, id, &registers);
 }
