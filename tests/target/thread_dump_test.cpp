@@ -224,6 +224,7 @@ TEST_P(ThreadDump, KeepsTheStatusOfAProgramThatExitsMeanwhile) {
     close_input();
     EXPECT_TRUE(comes_true([&] { return state_letter_of_thread(spinner) == 'Z'; }));
   }));
+  ASSERT_TRUE(comes_true([&] { return state_letter_of_thread(concat("/proc/", pid())) == 'Z'; }));
   EXPECT_THAT(dump(), ElementsAre(testing::Field(&DumpedThread::stack, IsEmpty())));
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
