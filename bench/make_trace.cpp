@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "trace/batch_builder.h"
 #include "trace/chunk.h"
-#include "trace/wtr_writer.h"
+#include "trace/recording_file.h"
 
 namespace warptrace {
 namespace {
@@ -39,7 +39,7 @@ void add_tensor(BatchBuilder& builder, std::uint32_t id, Time time) {
 void make_trace(const std::string& path, std::uint32_t events, std::int32_t rank,
                 std::string_view kind) {
   const bool is_marked = kind != "unmarked";
-  WtrWriter writer(File(path, File::Mode::kWrite));
+  RecordingFile writer(File(path, File::Mode::kWrite));
   ChunkEncoder encoder;
   BatchBuilder builder(new_source_id());
   Batch batch;

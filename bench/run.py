@@ -8,6 +8,8 @@ from functools import partial
 
 import counters
 import doctor
+import flight
+import large
 import monitoring
 import reading
 import recording
@@ -28,6 +30,9 @@ NEED_A_GPU: dict[str, Benchmark] = {
     "counters": counters.counters,
     "answer": recording.answer,
     "soak": recording.soak,
+    "keep-graph": flight.graph,
+    "keep-train": flight.training,
+    "keep-level": flight.level,
     "savings": savings.savings,
     "monitor": monitoring.monitor,
     "doctor": doctor.doctor,
@@ -39,6 +44,8 @@ NEED_NO_GPU: dict[str, Benchmark] = {
     "steps": reading.steps,
     "memory": reading.memory,
     "ranks": reading.ranks,
+    "pieces": large.pieces,
+    "hours": large.hours,
     "view": viewing.view,
     "smi": reading.smi,
 }

@@ -13,7 +13,11 @@ class Walker {
  public:
   Walker(const Trace& trace, const Dependencies& dependencies, const Blockers& blockers,
          Interval steps, Interval counted)
-      : trace_(trace), dependencies_(dependencies), blockers_(blockers), steps_(steps), counted_(counted) {
+      : trace_(trace),
+        dependencies_(dependencies),
+        blockers_(blockers),
+        steps_(steps),
+        counted_(counted) {
     for (const Pause& pause : trace.pauses) pauses_.add(pause.start, pause.end);
   }
 
@@ -37,7 +41,8 @@ class Walker {
   Time go_back(Time to, PathPart part) {
     const Interval way{std::clamp(to, start_, now_), now_};
     now_ = way.start;
-    const bool may_be_unrecorded = !pauses_.parts().empty() && part != PathPart::kKernels && part != PathPart::kCopies;
+    const bool may_be_unrecorded =
+        !pauses_.parts().empty() && part != PathPart::kKernels && part != PathPart::kCopies;
     const auto length_in = [&](Interval span) -> Time {
       const Interval both = overlap(way, span);
       if (both.start >= both.end) return 0;

@@ -31,9 +31,10 @@ struct CriticalPath {
   std::vector<Time> by_name;  // of kernels, by the trace's strings
 };
 
-// The trace must have operations. `steps` is their time, or empty. Only the part of the path in `counted` is added up.
+// The trace must have operations. `steps` is their time, or empty. Only the part of the path in
+// `counted` is added up.
 CriticalPath find_critical_path(const Trace& trace, const Dependencies& dependencies,
                                 const Blockers& blockers, Interval steps = {},
- Interval counted = kAllTime);
+                                Interval counted = kAllTime);
 
 }  // namespace warptrace

@@ -42,7 +42,9 @@ struct Concurrency {
 
 class DeviceSweep {
  public:
-  DeviceSweep(Interval span, Time least_start) : least_start_(least_start), all_(span) { summary_.span = span; }
+  DeviceSweep(Interval span, Time least_start) : least_start_(least_start), all_(span) {
+    summary_.span = span;
+  }
 
   Interval span() const { return summary_.span; }
 
@@ -80,8 +82,7 @@ class DeviceSweep {
     summary_.hidden_communication = communication_.total() - kernels_.total() + compute_.total();
     running_.finish(concurrency_);
     summary_.time_at_concurrency = std::move(concurrency_.times);
-    summary_.idle[static_cast<std::size_t>(IdleCause::kUnexplained)] =
-        summary_.idle_time();
+    summary_.idle[static_cast<std::size_t>(IdleCause::kUnexplained)] = summary_.idle_time();
     summary_.timeline = all_.cells.shares();
     return std::move(summary_);
   }
@@ -152,9 +153,9 @@ void add_streams(const Trace& trace, const std::vector<std::optional<StreamActiv
 
 void add_pauses(const Trace& trace, Interval own, std::vector<std::optional<DeviceSweep>>& sweeps) {
   GapFinder gaps(trace);
-  for (const Operation& operation : starting_in(trace.operations, own)) {
-    std::optional<DeviceSweep>& sweep = sweeps[trace.device_of(operation)];
-    if (sweep) sweep->add_unrecorded(gaps.before(operation).unrecorded);
+  for (const Operation& operation : starting_in(trace.operations, {-kForever, own.end})) {
+    const Interval unrecorded = gaps.before(operation).unrecorded;
+    if (auto& sweep = sweeps[trace.device_of(operation)]) sweep->add_unrecorded(unrecorded);
   }
 }
 

@@ -86,11 +86,10 @@ void sort_devices(std::vector<DeviceSummary>& devices);
 
 // One for each device that has operations, in that order. Each one's span is that of
 // its operations, and at least `least_span`.
-std::vector<DeviceSummary> summarize_devices(const Trace& trace,
-                                             Interval least_span = kNoTime);
+std::vector<DeviceSummary> summarize_devices(const Trace& trace, Interval least_span = kNoTime);
 
-// For a piece of a recording: the operations that start in `own` are counted, and the time within it
-// is measured.
+// For a piece of a recording: the operations that start in `own` are counted, and the time within
+// it is measured.
 std::vector<DeviceSummary> summarize_part_of_devices(const Trace& trace, Interval own);
 
 }  // namespace warptrace

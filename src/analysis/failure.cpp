@@ -136,7 +136,8 @@ class FailureFinder {
   }
 
   std::optional<RunFailure> host_hang() const {
-    if (steps_ == nullptr || !(ending_.was_stopped() || ending_.is_snapshot()) || ending_.has_window() || lacks_end())
+    if (steps_ == nullptr || !(ending_.was_stopped() || ending_.is_snapshot()) ||
+        ending_.has_window() || lacks_end())
       return std::nullopt;
     const Index process = steps_->process();
     Time since = steps_->time().end;
@@ -160,7 +161,8 @@ class FailureFinder {
     return RunFailure{
         kHostHang,
         concat("The program gave the GPU nothing for its last ", format_duration(length), ", from ",
-               format_duration(since - trace_.origin), " until ", ending_.is_snapshot() ? ending_.describe_end() : "it " + ending_.describe(),
+               format_duration(since - trace_.origin), " until ",
+               ending_.is_snapshot() ? ending_.describe_end() : "it " + ending_.describe(),
                ", where a step takes ", format_duration(steps_->lengths().median), ".",
                inside == nullptr
                    ? ""
@@ -233,6 +235,13 @@ class FailureFinder {
                                        profile.main_activity() == Activity::kAwaitingLock)))
         places.insert(is_main ? places.begin() : places.end(), own.front());
     }
+    if (!places.empty()) return places;
+    for (const ThreadStack& thread : trace_.thread_stacks) {
+      const std::vector<LineShare> own = place_of(thread.stack, duration(silence));
+      if (thread.pid == trace_.processes[process].identity.pid && !own.empty() &&
+          own.front().line != 0)
+        places.push_back(own.front());
+    }
     return places;
   }
 
@@ -290,7 +299,8 @@ class FailureFinder {
     const std::string message =
         concat(elide(label_of(trace_, work), 60), " on stream ", trace_.streams[stuck.stream].id,
                " never ended: from ", format_duration(since - trace_.origin),
-               " the GPU finished nothing for ", format_duration(length), ", until ", ending_.describe_end(), ".");
+               " the GPU finished nothing for ", format_duration(length), ", until ",
+               ending_.describe_end(), ".");
     const std::vector<LineShare> where = place_of(view_.call_sites().stack_of(stuck), length);
     if (is_communication(trace_.text(work.name))) {
       return {kCollectiveHang, message,

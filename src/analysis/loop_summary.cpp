@@ -46,7 +46,8 @@ LoopSummary summarize_loop(const TraceView& view, const std::vector<DeviceSummar
   const Steps& steps = view.steps();
   const Interval span = steps.time();
   StepDeviation deviation(steps.lengths().median);
-  for (std::size_t step = 0; step < steps.count(); ++step) deviation.add(duration(steps.time(step)));
+  for (std::size_t step = 0; step < steps.count(); ++step)
+    deviation.add(duration(steps.time(step)));
   StepSummary summary{.count = steps.count(),
                       .span = {span.start - trace.origin, span.end - trace.origin},
                       .median = steps.lengths().median,
@@ -57,9 +58,9 @@ LoopSummary summarize_loop(const TraceView& view, const std::vector<DeviceSummar
                       .are_requests = steps.are_requests()};
   const auto device = std::ranges::find(in_steps, steps.device(), &DeviceSummary::device);
   if (device != in_steps.end()) {
- summary.busy = std::min(device->busy, duration(span));
- summary.unrecorded = device->unrecorded;
-}
+    summary.busy = std::min(device->busy, duration(span));
+    summary.unrecorded = device->unrecorded;
+  }
   Coverage kernels;
   for (const Operation& later : starting_in(trace.operations, {span.end, kForever})) {
     if (trace.device_of(later) != steps.device()) continue;

@@ -14,8 +14,8 @@ namespace warptrace {
 
 struct StepSummary {
   std::uint64_t count = 0;
-  Interval span;  // from the trace's origin
-  Time left_out = 0;  // of the span, between the steps of a long recording's pieces
+  Interval span;        // from the trace's origin
+  Time left_out = 0;    // of the span, between the steps of a long recording's pieces
   Time unrecorded = 0;  // of the steps, on the loop's GPU
   Time median = 0;
   Time p99 = 0;

@@ -143,7 +143,7 @@ std::string label_of(const Trace& trace, const Work& work) {
     case WorkKind::kMemset:
       return "memset";
     case WorkKind::kGraph:
-      return concat("graph ", work.graph);
+      return work.name != 0 ? std::string(trace.text(work.name)) : concat("graph ", work.graph);
   }
   return "unknown work";
 }

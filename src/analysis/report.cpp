@@ -169,7 +169,9 @@ ReportDraft draft_report(const TraceView& view, Depth depth, Interval own) {
   if (report.has_causes) tasks.emplace_back([&] { view.steps(); });
   tasks.emplace_back([&] { report.devices = summarize_part_of_devices(trace, own); });
   for_each_total(
-      [&]<class Row>(std::vector<Row>& rows) { tasks.emplace_back([&] { rows = Row::of(counted); }); },
+      [&]<class Row>(std::vector<Row>& rows) {
+        tasks.emplace_back([&] { rows = Row::of(counted); });
+      },
       report);
   tasks.emplace_back([&] { describe_run(view, report); });
   WorkInSteps in_steps;

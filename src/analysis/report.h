@@ -67,7 +67,8 @@ struct Report : WorkSummary {
   std::vector<Telemetry> telemetry;
   MemorySummary memory;
   std::optional<SnapshotSummary> snapshot;
-  std::uint64_t pieces = 1;  // in how many it was read, for lack of memory; of several files, the most
+  std::uint64_t pieces =
+      1;  // in how many it was read, for lack of memory; of several files, the most
 
   // What the verdict and the screen are about.
   const WorkSummary& judged_work() const {

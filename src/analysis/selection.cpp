@@ -66,7 +66,7 @@ Scope::Scope(const Scope& whole, Interval own) : Scope(whole) { own_ = own; }
 Scope::Scope(const Trace& trace, const Selection& selection)
     : trace_(trace),
       bounds_(overlap({on_trace_clock(trace, selection.from), on_trace_clock(trace, selection.to)},
- trace.traced)) {
+                      trace.traced)) {
   bounds_.end = std::max(bounds_.end, bounds_.start);
   const auto is_step = [&](const Range& range) {
     return names_work(range.kind) && is_step_named(trace.text(range.name), selection.step);

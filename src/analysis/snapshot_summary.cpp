@@ -28,7 +28,8 @@ std::string function_inside(const TraceView& view, StackId stack) {
   std::string innermost;
   std::string called;
   std::string cuda_call;
-  for (; stack != 0 && !view.call_sites().is_users(stack); stack = view.trace().frames[stack].caller) {
+  for (; stack != 0 && !view.call_sites().is_users(stack);
+       stack = view.trace().frames[stack].caller) {
     const std::string function = view.call_sites().describe(stack).function;
     if (function.empty()) continue;
     if (innermost.empty()) innermost = function;
@@ -63,7 +64,8 @@ std::vector<ThreadPlace> place_threads(const TraceView& view) {
   const Time moment = trace.thread_stacks[0].time;
   std::map<Index, const StackSample*> latest;  // by thread
   for (const StackSample& sample : trace.stack_samples) {
-    if (sample.start <= moment && sample.end >= moment - kOldestSample) latest[sample.thread] = &sample;
+    if (sample.start <= moment && sample.end >= moment - kOldestSample)
+      latest[sample.thread] = &sample;
   }
   for (const auto& [thread, sample] : latest) {
     ThreadPlace& place = place_of(*sample);
@@ -72,7 +74,8 @@ std::vector<ThreadPlace> place_threads(const TraceView& view) {
   }
   std::vector<ThreadPlace> places;
   for (auto& [key, place] : threads) places.push_back(std::move(place));
-  std::ranges::stable_partition(places, [](const ThreadPlace& one) { return one.line.has_value(); });
+  std::ranges::stable_partition(places,
+                                [](const ThreadPlace& one) { return one.line.has_value(); });
   return places;
 }
 
@@ -89,15 +92,18 @@ std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view) {
   const Time start = std::max(trace.traced.start, trace.origin);
   end = std::max(start, trace.traced.end == kForever ? end : trace.traced.end);
   SnapshotSummary summary{.reason = std::string(recorder->property(property::kSnapshot)),
-                          .span = {start - trace.origin, end - trace.origin},
-                          .began_late = !recorder->property(property::kLateStart).empty()};
+                          .began_late = !recorder->property(property::kLateStart).empty(),
+                          .span = {start - trace.origin, end - trace.origin}};
   if (trace.thread_stacks.empty()) return summary;
+  summary.threads_time = trace.thread_stacks[0].time - trace.origin;
   summary.threads = place_threads(view);
+  if (summary.reason == property::kForSlowStep) return summary;  // the work has gone on since
   for (const Operation& operation : trace.running) {
-    summary.unfinished.push_back({label_of(trace, trace.work_of(operation)),
-                                  trace.processes[trace.process_of(operation)].identity.pid,
-                                  trace.streams[operation.stream].id,
-                                  line_behind(view.call_sites(), view.call_sites().stack_of(operation))});
+    summary.unfinished.push_back(
+        {label_of(trace, trace.work_of(operation)),
+         trace.processes[trace.process_of(operation)].identity.pid,
+         trace.streams[operation.stream].id,
+         line_behind(view.call_sites(), view.call_sites().stack_of(operation))});
   }
   return summary;
 }

@@ -32,8 +32,9 @@ struct UnfinishedWork {
 // What a report says of a file that holds only a stretch of its run.
 struct SnapshotSummary {
   std::string reason;  // as property::kSnapshot; "" for a flight recorder's own file
-  Interval span;       // from the run's start
   bool began_late = false;
+  Interval span;                     // from the run's start
+  Time threads_time = 0;             // likewise
   std::vector<ThreadPlace> threads;  // those with a line first
   std::vector<UnfinishedWork> unfinished;
 };

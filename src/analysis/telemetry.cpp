@@ -206,7 +206,8 @@ std::vector<Telemetry> TelemetrySums::result(const std::vector<Index>& working_d
     own.name = gpu.names.name;
     own.uuid = gpu.names.uuid;
     own.host = gpu.names.host;
-    if (own.idle_share) own.timeline = join_timelines(gpu.timeline, {0, gpu.timeline.back().span.end});
+    if (own.idle_share)
+      own.timeline = join_timelines(gpu.timeline, {0, gpu.timeline.back().span.end});
   }
   std::ranges::stable_sort(all, {},
                            [](const Telemetry& own) { return std::tie(own.host, own.gpu); });

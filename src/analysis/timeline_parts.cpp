@@ -9,7 +9,8 @@ std::vector<float> join_timelines(std::span<const TimelinePart> parts, Interval 
   if (parts.size() == 1 && parts[0].span == whole) return parts[0].cells;
   std::vector<float> joined(parts[0].cells.size());
   const auto count = static_cast<double>(joined.size());
-  const double cells_per_time = count / static_cast<double>(std::max<Time>(whole.end - whole.start, 1));
+  const double cells_per_time =
+      count / static_cast<double>(std::max<Time>(whole.end - whole.start, 1));
   for (const auto& [span, cells] : parts) {
     const double width = static_cast<double>(span.end - span.start) * cells_per_time / count;
     double from = static_cast<double>(span.start - whole.start) * cells_per_time;

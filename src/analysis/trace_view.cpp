@@ -113,8 +113,7 @@ std::vector<DeviceSummary> TraceView::devices_during(Interval span) const {
   for (DeviceSummary& device : devices) {
     device.idle = idle[device.device];
     // After the last operation, the host is still in its step.
-    const Time rest =
-        device.idle_time() - std::reduce(device.idle.begin(), device.idle.end());
+    const Time rest = device.idle_time() - std::reduce(device.idle.begin(), device.idle.end());
     const IdleCause cause = trace_.calls.empty() ? IdleCause::kUnexplained : IdleCause::kHostBusy;
     device.idle[static_cast<std::size_t>(cause)] += std::max<Time>(rest, 0);
   }

@@ -83,7 +83,8 @@ class TraceView {
   const Blockers& blockers() const { return blockers_.get(trace_, dependencies()); }
   const IdleCauses& idle_causes() const { return idle_causes_.get(trace_, dependencies()); }
   const MemoryBlocks& memory_blocks() const {
-    return whole_ != nullptr ? whole_->memory_blocks() : memory_blocks_.get(trace_, traits(), call_sites());
+    return whole_ != nullptr ? whole_->memory_blocks()
+                             : memory_blocks_.get(trace_, traits(), call_sites());
   }
   void for_each_memory_level(const std::function<void(const MemoryLevel&)>& visit) const {
     warptrace::for_each_memory_level(trace_, memory_blocks(), scope_.window(), visit);

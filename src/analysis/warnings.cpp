@@ -167,7 +167,8 @@ void excuse_launches_at_the_edges(const Trace& trace, std::vector<bool>& has_wor
       last_launch = trace.calls[static_cast<std::size_t>(has_work.rend() - last) - 1].start;
   }
   for (std::size_t call = 0; call < has_work.size(); ++call) {
-    if (!Interval{whole.start, std::min(last_launch, whole.end)}.holds(trace.calls[call].start)) has_work[call] = true;
+    if (!Interval{whole.start, std::min(last_launch, whole.end)}.holds(trace.calls[call].start))
+      has_work[call] = true;
   }
 }
 
@@ -264,7 +265,10 @@ bool has_doubtful_data(const std::vector<Warning>& warnings) {
 
 bool is_complete(const Trace& trace) {
   return !trace.damage.cut && trace.damage.damaged_chunks == 0 &&
-         trace.damage.missing_chunks == 0 && std::ranges::all_of(trace.processes, [](const Process& process) { return process.ended || process.runs_on; });
+         trace.damage.missing_chunks == 0 &&
+         std::ranges::all_of(trace.processes, [](const Process& process) {
+           return process.ended || process.runs_on;
+         });
 }
 
 }  // namespace warptrace

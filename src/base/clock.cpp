@@ -36,6 +36,14 @@ void TraceClock::calibrate() {
   nanoseconds_per_cycle = static_cast<std::uint64_t>(std::ldexp(rate, 32));
 }
 
+void TraceClock::steer(bool may_jump) const {
+  static ClockPair last;
+  if (nanoseconds_per_cycle == 0 || (!may_jump && monotonic_time() - last.second < kSecond)) return;
+  if (last.second == 0) last = {static_cast<std::int64_t>(cycle_origin), monotonic_origin};
+  const ClockPair pair = read_together(read_cycles, monotonic_time);
+  steered_line.store(line().steered(std::exchange(last, pair), pair, may_jump));
+}
+
 void TraceClock::restart() {
   nanoseconds_per_cycle = std::exchange(*this, start()).nanoseconds_per_cycle;
 }

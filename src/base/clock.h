@@ -2,10 +2,12 @@
 
 #include <cstdint>
 
-#include "base/nanoseconds.h"
+#include "base/cycle_line.h"
 #include "base/system.h"
 
 namespace warptrace {
+
+inline SharedCycleLine steered_line;
 
 // The clock of one recording: nanoseconds since it began, the same in every process on the
 // machine, and never stepped. It reads the CPU's cycle counter where that is reliable, because
@@ -26,15 +28,22 @@ struct TraceClock {
   // Starts again from now, at the same rate.
   void restart();
 
+  // A measured rate is off by a second in a day, and the system's time is being corrected too. This
+  // keeps all of this process's clocks with the system's, if one thread calls it every few seconds.
+  // Only with `may_jump` can it go backwards, so that is for a process that has yet to read them.
+  void steer(bool may_jump = false) const;
+
   Time now() const {
 #ifdef __x86_64__
-    if (nanoseconds_per_cycle != 0) {
-      __extension__ using Wide = unsigned __int128;
-      return static_cast<Time>(
-          Wide{__builtin_ia32_rdtsc() - cycle_origin} * nanoseconds_per_cycle >> 32);
-    }
+    if (nanoseconds_per_cycle != 0) return line().at(__builtin_ia32_rdtsc()) - monotonic_origin;
 #endif
     return monotonic_time() - monotonic_origin;
+  }
+
+  CycleLine line() const {
+    const CycleLine steered = steered_line.load();
+    return steered.rate != 0 ? steered
+                             : CycleLine{cycle_origin, monotonic_origin, nanoseconds_per_cycle};
   }
 };
 

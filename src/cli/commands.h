@@ -15,6 +15,7 @@ SubcommandEntry monitor_command();
 SubcommandEntry record_command();
 SubcommandEntry report_command();
 SubcommandEntry selftest_command();
+SubcommandEntry snapshot_command();
 SubcommandEntry view_command();
 
 }  // namespace warptrace

@@ -117,9 +117,10 @@ class ExportCommand : public Subcommand {
       const std::unique_ptr<PieceReader> reader = loader.open_in_pieces(files);
       if (!reader) throw;
       if (format == OutputKind::kRecording) return write_window(*reader, out, error);
-      const Report report = reader->report(arguments_.selection, depth, start_writing(0), [&](const Piece& piece) {
-        if (piece.view) exporter.add_piece(*piece.view->part_from(piece.own), piece.own);
-      });
+      const Report report =
+          reader->report(arguments_.selection, depth, start_writing(0), [&](const Piece& piece) {
+            if (piece.view) exporter.add_piece(*piece.view->part_from(piece.own), piece.own);
+          });
       exporter.finish_pieces(report);
       return messages_of(report.warnings);
     }
@@ -137,7 +138,8 @@ class ExportCommand : public Subcommand {
   Messages write_window(PieceReader& reader, OutputFile& out, const Error& too_large) const {
     const Selection& selection = arguments_.selection;
     if (!selection.range.empty())
-      throw Error(too_large.what(), "With --range, a .wtr file is made in memory. Narrow it with --from and --to.");
+      throw Error(too_large.what(),
+                  "With --range, a .wtr file is made in memory. Narrow it with --from and --to.");
     WtrExporter recording(out);
     copy_window(reader.recording(), {selection.from, selection.to}, recording);
     recording.finish();

@@ -46,14 +46,17 @@ std::string FileArguments::title() const {
 }
 
 MemoryLimit users_memory_limit(double times_events) {
-  MemoryLimit limit{.times_events = times_events,
-      .advice = "A single .wtr file of any size is read in pieces, and warptrace export makes one of any "
-      "traces. Or set WARPTRACE_MEMORY_MIB to a higher limit."};
+  MemoryLimit limit{
+      .times_events = times_events,
+      .advice =
+          "A single .wtr file of any size is read in pieces, and warptrace export makes one of any "
+          "traces. Or set WARPTRACE_MEMORY_MIB to a higher limit."};
   const std::string text = environment("WARPTRACE_MEMORY_MIB");
   if (text.empty()) return limit;
   const auto mebibytes = parse_number<std::uint32_t>(trim(text));
   if (!mebibytes)
-    throw Error(concat("WARPTRACE_MEMORY_MIB is '", text, "', which is no number of MiB"), "Write it as a whole number, such as 2048.");
+    throw Error(concat("WARPTRACE_MEMORY_MIB is '", text, "', which is no number of MiB"),
+                "Write it as a whole number, such as 2048.");
   limit.bytes = std::uint64_t{*mebibytes} << 20;
   return limit;
 }

@@ -36,7 +36,8 @@ struct FileArguments {
 MemoryLimit users_memory_limit(double times_events = MemoryLimit::kForReport);
 
 // A loader with that limit, which moves the bar from 0 to `share`.
-Loader loader_with(ProgressBar& bar, double share = 1, double times_events = MemoryLimit::kForReport);
+Loader loader_with(ProgressBar& bar, double share = 1,
+                   double times_events = MemoryLimit::kForReport);
 
 // Throws Error if writing to `output`, where "-" is stdout, would overwrite one of the files.
 void protect_inputs(const std::vector<std::string>& files, const std::string& output);

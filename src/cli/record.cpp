@@ -46,6 +46,11 @@ class Record : public Subcommand {
                  "Stop recording after this long; the program runs on");
     options.text("--range", "NAME", settings.range,
                  "Only work launched in this NVTX range, or 'profiler'");
+    options.time("--keep", request_.keep,
+                 "Keep only this last stretch, and save it when the job stalls");
+    options.number("--auto-snapshots", request_.most_unasked, 0,
+                   "With --keep, the most stalls to save (default 5)");
+    options.flag("--standby", settings.standby, "Trace nothing until warptrace snapshot asks");
     declare_choice(options, "--graphs", {GraphDetail::kNodes, GraphDetail::kWhole}, settings.graphs,
                    "Each kernel of a graph (default), or each launch");
     declare_choice(options, "--calls",
@@ -85,6 +90,14 @@ class Record : public Subcommand {
         throw Error("--counter-interval must be from 20us to 100ms");
       request_.counters = true;
     }
+    if (request_.keep < kSecond) throw Error("--keep must be at least 1s");
+    if (settings.standby && (request_.counters || settings.delay > 0 ||
+                             settings.duration < kForever || !settings.range.empty())) {
+      throw Error("--standby does not go with --delay, --duration, --range or --counters",
+                  "warptrace snapshot --duration says what to trace.");
+    }
+    // Where tracing ends or pauses, silence says nothing.
+    if (settings.duration < kForever || !settings.range.empty()) request_.most_unasked = 0;
     settings.keeps_source = !omits_source_;
     target_.check();
     if (!target_.is_remote()) settings.cupti_path = checked_cupti_option(settings.cupti_path);
@@ -132,6 +145,7 @@ SubcommandEntry record_command() {
   return {"record", "Run a CUDA program, record what its GPUs do, and report on it",
           "  warptrace record -- ./app\n"
           "  warptrace record -o steps.wtr --range step -- python train.py\n"
+          "  warptrace record --keep 60s -- python train.py\n"
           "  warptrace record --host box --upload ./app -- ./app",
           std::make_unique<Record>()};
 }

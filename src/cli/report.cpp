@@ -52,7 +52,8 @@ class ReportCommand : public Subcommand {
     Report report = run.report ? *std::move(run.report) : make_report(*run.view, depth);
     if (run.parts) {
       report.warnings.push_back(
-          {"overview", "The page's timeline is an overview: each block is as long as its stream was busy "
+          {"overview",
+           "The page's timeline is an overview: each block is as long as its stream was busy "
            "around then. For single kernels, use warptrace view, or --from and --to."});
     }
     bar->step("drawing", 0.7, 0.7);

@@ -6,7 +6,8 @@
 
 namespace warptrace {
 
-// What a timeline shows. Of a recording that is too large for the memory limit, that is an overview.
+// What a timeline shows. Of a recording that is too large for the memory limit, that is an
+// overview.
 struct TimelineRun : LoadedRun {
   std::unique_ptr<PieceReader> parts;  // if it is an overview
 };

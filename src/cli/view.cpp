@@ -22,11 +22,13 @@ PartViewer::Source source_of_parts(PieceReader& reader, const Selection& selecti
   const Interval selected{selection.from, selection.to};
   return {overlap(reader.recording().extent(), selected),
           [&reader](Interval wanted) { return reader.window_around(wanted, kQuickToLoad); },
-          [&reader, selected, range = selection.range](Interval part) -> std::unique_ptr<const TraceView> {
+          [&reader, selected,
+           range = selection.range](Interval part) -> std::unique_ptr<const TraceView> {
             const Interval window = overlap(part, selected);
             std::optional<Trace> trace = reader.read(window);
             if (!trace) return nullptr;
-            return std::make_unique<const TraceView>(*std::move(trace), Selection{window.start, window.end, range});
+            return std::make_unique<const TraceView>(*std::move(trace),
+                                                     Selection{window.start, window.end, range});
           }};
 }
 
@@ -51,7 +53,8 @@ class ViewCommand : public Subcommand {
     bar->step("indexing", 0.9, 0.9);
     Viewer::Routes routes;
     if (loaded.parts && loaded.report) {
-      parts.emplace(source_of_parts(*loaded.parts, files_.selection), *loaded.report, files_.title());
+      parts.emplace(source_of_parts(*loaded.parts, files_.selection), *loaded.report,
+                    files_.title());
       routes = std::bind_front(&PartViewer::route, &*parts);
     }
     viewer.emplace(*loaded.view, files_.title(), std::move(routes));

@@ -86,6 +86,7 @@ Collector::Collector(const std::string& folder, CaptureSettings settings, Source
               }),
       outbox_(source),
       spool_(folder, source) {
+  settings_.clock.steer(true);
   if (forked_within_range) ranges_.push(pid_, {.name = settings_.range});
 }
 
@@ -93,9 +94,9 @@ void Collector::start_tracing() {
   std::call_once(started_, [this] {
     identity_ = {.wall_origin = settings_.clock.wall_origin, .pid = pid_, .rank = launcher_rank()};
     guarded([this] { announce_process(); });
-    start_tracer();
+    settings_.standby ? follow_standby() : start_tracer();
     on_process_exit(on_exit);
-    start_background_thread("warptrace", [this] {
+    start_background_thread(kCollectorThreadName, [this] {
       guarded([this] { run(); });
       done_ = true;
       // The program's exit handlers will run on this thread.
@@ -122,7 +123,7 @@ void Collector::start_tracer() {
         Tracer::start({settings_, window_, outbox_, wakeup_, checker_ ? &*checker_ : nullptr,
                        [this] { save_now(Saving::kFinished); }});
     tracer_ = &tracer;
-    tracer.follow_window();
+    if (!settings_.standby) tracer.follow_window();
   } catch (const CuptiInUse&) {
     explain(
         "other-profiler",
@@ -132,6 +133,25 @@ void Collector::start_tracer() {
   } catch (const Error& error) {
     explain("no-cupti", error.with_fix());
   }
+}
+
+// CUPTI slows a program merely by being loaded, so it is not until the first call to trace.
+void Collector::follow_standby() {
+  const bool is_wanted = spool_.is_tracing_wanted();
+  if (is_wanted == window_.is_in_range()) return;
+  Tracer* tracer = tracer_;
+  if (!is_wanted) {
+    window_.range_closed(settings_.clock.now());
+    if (tracer != nullptr) tracer->rest_events();
+    return;
+  }
+  if (!std::exchange(has_woken_, true)) {
+    start_tracer();
+    if (tracer = tracer_; tracer != nullptr) tracer->prepare_buffers();
+  }
+  window_.range_opened(settings_.clock.now());
+  outbox_.add_property(property::kAwokeAt, concat(settings_.clock.now()));
+  describe_process();
 }
 
 void Collector::save_now(Saving what) {
@@ -180,6 +200,8 @@ void Collector::run() {
       stop_for_good(recorder);
       return;
     }
+    settings_.clock.steer();
+    if (settings_.standby) guarded([this] { follow_standby(); });
     guarded([this] { take_round(); });
   }
   write_last_batch();
@@ -220,9 +242,9 @@ void Collector::write_last_batch() {
 
 // Returns whether GPU work is unfinished.
 bool Collector::write_batch(bool last) {
-  if (Tracer* tracer = tracer_) tracer->collect(last);
   if (checker_) checker_->drain(outbox_);
-  ranges_.drain(outbox_, last);
+  ranges_.drain(outbox_, last);  // first, so that none comes before the graph nodes made inside it
+  if (Tracer* tracer = tracer_) tracer->collect(last);
   Batch& rows = outbox_.rows();
   if (last) {
     rows.untimed.insert(rows.untimed.end(), rows.running.begin(), rows.running.end());

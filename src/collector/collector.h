@@ -38,6 +38,7 @@ class Collector {
   static void on_exit();
   void announce_process();
   void start_tracer();
+  void follow_standby();
   void save_now(Saving what);
   void run();
   bool take_round();
@@ -67,6 +68,7 @@ class Collector {
   Outbox outbox_;
   SpoolWriter spool_;
   Batch batch_;
+  bool has_woken_ = false;
   std::uint32_t batches_written_ = 0;
   Time last_read_ = 0;
   Time last_written_ = 0;

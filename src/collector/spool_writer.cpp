@@ -88,6 +88,10 @@ SpoolWriter::Recorder SpoolWriter::recorder() {
   }
 }
 
+bool SpoolWriter::is_tracing_wanted() const {
+  return path_exists(concat(folder_, "/", kTracingFile));
+}
+
 bool SpoolWriter::remove_folder() const {
   const bool is_first = remove_path(concat(folder_, "/", kSettingsFile));
   if (is_first) remove_path(folder_);

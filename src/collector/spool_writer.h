@@ -27,6 +27,7 @@ class SpoolWriter {
   void append(Batch& batch);
 
   Recorder recorder();
+  bool is_tracing_wanted() const;  // under --standby
 
   // Clears up after a killed recorder. True for only one of the processes that try.
   bool remove_folder() const;

@@ -29,22 +29,38 @@ Extra Switches::extra_for(std::string_view call) {
 }
 
 void Switches::start_descriptions() {
-  switch_kind(Kind::kDevice, true, "devices");
-  switch_kind(Kind::kContext, true, "contexts");
-  switch_kind(Kind::kStream, true, "stream flags");
+  for (const auto& [kind, what] : {std::pair(Kind::kDevice, "devices"),
+                                   {Kind::kContext, "contexts"},
+                                   {Kind::kStream, "stream flags"}}) {
+    // A late start has missed their making.
+    if (!settings_.standby || cupti_.enable_and_dump == nullptr ||
+        cupti_.enable_and_dump(kind) != Result::kSuccess)
+      switch_kind(kind, true, what);
+  }
+  if (settings_.standby) want(Extra::kPeerCopies);
   switch_kind(Kind::kMemory, true, "allocations");
   // CUPTI accepts a choice of calls later too, but then records none of them.
   if (chooses_calls()) switch_chosen_calls(true);
 }
 
+// At first, each thread waits until they are on, or its launch would be missed.
 void Switches::start_events() {
-  if (!stopped_) std::call_once(started_, [this] { switch_events(true); });
+  if (stopped_) return;
+  std::call_once(started_, [this] { switch_events(true); });
+  if (on_ || !settings_.standby) return;
+  if (const std::unique_lock lock(switching_, std::try_to_lock); lock && !on_) switch_events(true);
+}
+
+// 13.0 before its first update can deadlock when kernel tracing is switched off.
+bool Switches::can_switch_off() const { return cupti_.version != CudaVersion{.major = 13}; }
+
+void Switches::rest_events() {
+  const std::lock_guard lock(switching_);
+  if (on_ && can_switch_off()) switch_events(false);
 }
 
 void Switches::stop_events() {
-  if (stopped_.exchange(true)) return;
-  // 13.0 before its first update can deadlock when kernel tracing is switched off.
-  if (cupti_.version == CudaVersion{.major = 13}) return;
+  if (stopped_.exchange(true) || !can_switch_off()) return;
   if (on_) switch_events(false);
   if (chooses_calls()) switch_chosen_calls(false);
 }
@@ -87,10 +103,11 @@ void Switches::switch_events(bool on) {
   }
 }
 
-// Tracing only the calls that matter saves about 0.6 us a launch. Before 12.5 it is all or none.
+// Tracing only the calls that matter saves about 0.6 us a launch. Before 12.5 it is all or none,
+// and so it is once CUDA has started.
 bool Switches::chooses_calls() const {
-  return settings_.calls == CallDetail::kLaunches && cupti_.enable_runtime_call != nullptr &&
-         cupti_.enable_driver_call != nullptr;
+  return !settings_.standby && settings_.calls == CallDetail::kLaunches &&
+         cupti_.enable_runtime_call != nullptr && cupti_.enable_driver_call != nullptr;
 }
 
 void Switches::switch_chosen_calls(bool on) {

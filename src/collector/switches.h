@@ -37,9 +37,11 @@ class Switches {
   // What is needed to make sense of events, whenever they start, and what cannot start later.
   void start_descriptions();
 
-  // Events start once and stop once: restarting has broken graph tracing in several CUPTI versions.
+  // Only --standby ever starts them a second time, which has broken the tracing of graphs in
+  // several CUPTI versions.
   void start_events();
-  void stop_events();
+  void rest_events();
+  void stop_events();  // for good
   bool has_stopped() const { return stopped_; }
 
   void want(Extra extra);
@@ -48,6 +50,7 @@ class Switches {
   void switch_kind(cupti::Kind kind, bool on, const char* what);
   void switch_events(bool on);
   void switch_extra(Extra extra, bool on);
+  bool can_switch_off() const;
   bool chooses_calls() const;
   void switch_chosen_calls(bool on);
   void start_migration();
@@ -58,6 +61,7 @@ class Switches {
   Report report_;
 
   std::once_flag started_;
+  std::mutex switching_;  // only our own thread ever waits for it
   std::atomic<bool> on_ = false;
   std::atomic<bool> stopped_ = false;
   std::atomic<unsigned> wanted_ = 0;  // a bit for each Extra

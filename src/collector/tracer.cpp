@@ -205,7 +205,9 @@ void Tracer::on_call(Domain domain, std::uint32_t id, const cupti::CallbackData&
   if (index == kNone) return;
   const CallCatalog::Entry& entry = calls_.entries()[index];
   Interest& interest = interests_[index];
-  if (interest.takes_stack && (call.site == cupti::kApiEnter || stacks_.wants_exits()))
+  const bool rests = context_.settings.standby && !context_.window.is_in_range();
+  if (interest.takes_stack && !(rests && launches_kernels(entry.kind)) &&
+      (call.site == cupti::kApiEnter || stacks_.wants_exits()))
     stacks_.on_call(entry, call);
   if (interest.may_be_skipped)
     storm_.on_launch(call, [this](bool on) { switch_launch_callbacks(on); });
@@ -229,7 +231,7 @@ void Tracer::on_watched_call(const CallCatalog::Entry& entry, Interest& interest
   Window& window = context_.window;
   if (entry.is_essential() && context_.settings.is_limited()) {
     follow_window();
-    window.note_call(call.correlation, cupti_clock.now());
+    window.note_call(call.correlation, cupti_clock.now(), issues_work(entry.kind));
     if (entry.marks_capture() && entry.domain == Domain::kDriver) on_capture(entry);
   }
   if (entry.name == "cudaDeviceReset") {
@@ -343,6 +345,10 @@ void Tracer::collect(bool is_last) {
   Outbox& outbox = context_.outbox;
   waits_.drain(outbox);
   refusals_.drain(outbox);
+  for (Pause pause : context_.window.take_pauses()) {
+    pause.thread = outbox.known_thread(process_id());
+    outbox.rows().pauses.push_back(pause);
+  }
   for (NodeBirth birth : nodes) {
     birth.node.thread = outbox.known_thread(birth.tid);
     outbox.rows().graph_nodes.push_back(birth.node);

@@ -67,6 +67,9 @@ class Tracer {
   void collect(bool is_last);
   void describe_devices() { translator_.describe_devices(); }
 
+  // Under --standby, until the window opens again.
+  void rest_events() { switches_.rest_events(); }
+
   // For good. What is under way still arrives.
   void stop_events();
 

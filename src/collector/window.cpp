@@ -1,6 +1,7 @@
 #include "collector/window.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warptrace {
 namespace {
@@ -31,17 +32,20 @@ void Window::range_closed(Time now) {
 }
 
 Time Window::end_time() const {
-  return (settings_.range.empty() ? settings_.delay : first_open_) + settings_.duration;
+  return (!settings_.is_gated() ? settings_.delay : first_open_) + settings_.duration;
 }
 
 bool Window::is_open(Time now) const {
-  return now >= settings_.delay && now < end_time() &&
-         (settings_.range.empty() || open_ranges_ > 0);
+  return now >= settings_.delay && now < end_time() && (!settings_.is_gated() || open_ranges_ > 0);
 }
 
-void Window::note_call(std::uint32_t correlation, Time now) {
+void Window::note_call(std::uint32_t correlation, Time now, bool issues_work) {
   const std::lock_guard lock(mutex_);
   const bool admitted = is_open(now);
+  if (!admitted && issues_work && !ids_.empty() && !spans_.empty() && open_captures_ == 0)
+    missed_since_ = std::min({missed_since_, spans_.back().last, now});
+  if (admitted && missed_since_ != kForever)
+    push_bounded(pauses_, std::exchange(missed_since_, kForever), spans_.back().first);
   if (admitted) {
     // Signed differences, because ids wrap around and threads arrive slightly out of order.
     const bool is_newest =
@@ -53,6 +57,14 @@ void Window::note_call(std::uint32_t correlation, Time now) {
     }
   }
   last_call_admitted_ = admitted;
+}
+
+std::vector<Pause> Window::take_pauses() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Pause> pauses;
+  for (const auto& [first, last] : std::exchange(pauses_, {}))
+    pauses.push_back({first, std::max(first, last)});
+  return pauses;
 }
 
 void Window::note_capture(bool begins, Time now) {
@@ -83,7 +95,7 @@ bool Window::admits_span(Time start, Time end) const {
   start = std::max(start, settings_.delay);
   end = std::min(end, end_time());
   if (start > end) return false;
-  if (settings_.range.empty()) return true;
+  if (!settings_.is_gated()) return true;
   const auto found =
       std::ranges::partition_point(spans_, [&](const auto& span) { return span.last < start; });
   return found != spans_.end() && found->first <= end;

@@ -5,15 +5,16 @@
 #include <deque>
 #include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "trace/operator_names.h"
 #include "trace/spool.h"
 
 namespace warptrace {
 
-// Decides what --delay, --duration and --range keep. GPU work counts by when it was launched, not
-// by when it ran, so the window remembers which correlation ids were handed out while it was open.
-// Any thread may call it.
+// Decides what --delay, --duration, --range and --standby keep. GPU work counts by when it was
+// launched, not by when it ran, so the window remembers which correlation ids were handed out while
+// it was open. Any thread may call it.
 class Window {
  public:
   explicit Window(const CaptureSettings& settings) : settings_(settings) {}
@@ -29,7 +30,9 @@ class Window {
   void range_closed(Time now);
 
   // To be called as each CUDA call begins, if the settings limit anything.
-  void note_call(std::uint32_t correlation, Time now);
+  void note_call(std::uint32_t correlation, Time now, bool issues_work = false);
+  // The times between its openings in which work was launched, without their thread.
+  std::vector<Pause> take_pauses();
 
   void note_capture(bool begins, Time now);
 
@@ -61,6 +64,8 @@ class Window {
   Time first_open_ = kForever;        // with a range: when it was first open after the delay
   std::deque<Interval<Time>> spans_;  // in which the range was open
   std::deque<Interval<std::uint32_t>> ids_;
+  std::deque<Interval<Time>> pauses_;
+  Time missed_since_ = kForever;
   bool last_call_admitted_ = false;
 };
 

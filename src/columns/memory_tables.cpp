@@ -101,7 +101,8 @@ DataTable all_owners_table(const TraceView& view, const MemorySummary* if_not_it
   columns.add("peak_ns", &Row::peak_time);
   add_owner(columns, "source_file", "source_line");
   const auto for_each = [&view, if_not_its_own](const auto& take) {
-    const MemorySummary memory = if_not_its_own != nullptr ? *if_not_its_own : summarize_memory(view, false);
+    const MemorySummary memory =
+        if_not_its_own != nullptr ? *if_not_its_own : summarize_memory(view, false);
     for (const GpuMemory& gpu : memory.gpus) {
       for (const LineShare& owner : gpu.owners) take({owner, gpu.device, gpu.peak_time});
     }

@@ -5,7 +5,8 @@
 namespace warptrace {
 
 template <class Row>
-void RowIds::HostIds<Row>::start_piece(const TraceView& view, const SharedRows<Row>& rows, Interval time) {
+void RowIds::HostIds<Row>::start_piece(const TraceView& view, const SharedRows<Row>& rows,
+                                       Interval time) {
   // A launch is at most a full queue ahead of its work, and a range around it is recent or long.
   constexpr std::size_t kRecentRows = std::size_t{1} << 15;
   const auto own = starting_in(rows, time);
@@ -17,12 +18,14 @@ void RowIds::HostIds<Row>::start_piece(const TraceView& view, const SharedRows<R
   for (Index index = 0; index < end; ++index) {
     const Row& row = rows[index];
     if (index < first_recent && row.end < rows[first_recent].start) continue;
-    if (const auto id = of(view, rows, index)) for_the_next_.emplace(Key{row.start, row.end, row.thread}, *id);
+    if (const auto id = of(view, rows, index))
+      for_the_next_.emplace(Key{row.start, row.end, row.thread}, *id);
   }
 }
 
 template <class Row>
-std::optional<std::uint64_t> RowIds::HostIds<Row>::of(const TraceView& view, const SharedRows<Row>& rows,
+std::optional<std::uint64_t> RowIds::HostIds<Row>::of(const TraceView& view,
+                                                      const SharedRows<Row>& rows,
                                                       Index index) const {
   if (index == kNone) return std::nullopt;
   const Row& row = rows[index];

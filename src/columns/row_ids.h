@@ -30,7 +30,8 @@ class RowIds {
   class HostIds {
    public:
     void start_piece(const TraceView& view, const SharedRows<Row>& rows, Interval time);
-    std::optional<std::uint64_t> of(const TraceView& view, const SharedRows<Row>& rows, Index index) const;
+    std::optional<std::uint64_t> of(const TraceView& view, const SharedRows<Row>& rows,
+                                    Index index) const;
 
    private:
     using Key = std::tuple<Time, Time, Index>;  // a row's start, end and thread

@@ -60,10 +60,7 @@ void add_operation(Columns<OperationRow>& columns, const TraceView& view, const 
   add_span(columns, trace);
   add_place(columns, trace);
   columns.add("correlation", [](const Operation& row) { return known(row.correlation); })
-      .add("call_id",
-           [&view, &ids](const Operation& row) {
-             return ids.of_call(view, row.call);
-           })
+      .add("call_id", [&view, &ids](const Operation& row) { return ids.of_call(view, row.call); })
       .add("graph", of_work(trace, [](const Work& work) { return known(work.graph); }));
 }
 
@@ -169,9 +166,9 @@ DataTable counter_table(const TraceView& view) {
 DataTable call_table(const TraceView& view, const RowIds& ids) {
   const Trace& trace = view.trace();
   Columns<Numbered<Call>> columns;
-  columns.add("id", [&view, &ids](const Numbered<Call>& row) { return ids.of_call(view, row.number); }).add("name", [&trace](const Call& row) {
-    return trace.text(row.name);
-  });
+  columns
+      .add("id", [&view, &ids](const Numbered<Call>& row) { return ids.of_call(view, row.number); })
+      .add("name", [&trace](const Call& row) { return trace.text(row.name); });
   add_span(columns, trace);
   add_place(columns, trace);
   columns.add("correlation", [](const Call& row) { return known(row.correlation); })
@@ -189,7 +186,8 @@ DataTable range_table(const TraceView& view, const RowIds& ids) {
   add_place(columns, trace);
   columns.add("domain", [&trace](const Range& row) { return trace.text(row.domain); })
       .add("open", &Range::is_open)
-      .add("id", [&view, &ids](const Numbered<Range>& row) { return ids.of_range(view, row.number); });
+      .add("id",
+           [&view, &ids](const Numbered<Range>& row) { return ids.of_range(view, row.number); });
   return host_table("ranges", columns, view, trace.ranges);
 }
 
@@ -258,7 +256,8 @@ DataTable stream_table(const TraceView& view) {
 
 DataTable warning_table(const TraceView& view, const Report* of_pieces) {
   const auto for_each = [&view, of_pieces](const auto& take) {
-    for (const Warning& warning : of_pieces != nullptr ? of_pieces->warnings : view.warnings()) take(warning);
+    for (const Warning& warning : of_pieces != nullptr ? of_pieces->warnings : view.warnings())
+      take(warning);
   };
   return Columns<Warning>()
       .add("warning", &Warning::id)
@@ -311,7 +310,8 @@ DataTable idle_table(const TraceView& view, const RowIds& ids) {
       }
     });
   };
-  return columns.add("next_id", [&ids](const Row& row) { return ids.of_operation(row.next); }).table("idle", for_each, trace.operations.size());
+  return columns.add("next_id", [&ids](const Row& row) { return ids.of_operation(row.next); })
+      .table("idle", for_each, trace.operations.size());
 }
 
 // A row for each operation and each name among its ranges.
@@ -334,28 +334,42 @@ DataTable kernel_range_table(const TraceView& view, const RowIds& ids) {
       .add("kind", of_work(trace, [](const Work& work) { return word_for(work.kind); }))
       .add("duration_ns", [](const Row& row) { return duration(row); })
       .add("kernel_id", [&ids](const Row& row) { return ids.of_operation(row.number); })
-      .add("range_id",
-           [&view, &ids](const Row& row) { return ids.of_range(view, row.range); })
+      .add("range_id", [&view, &ids](const Row& row) { return ids.of_range(view, row.range); })
       .table("kernel_ranges", for_each, trace.ranges.empty() ? 0 : trace.operations.size());
 }
 
 }  // namespace
 
-std::vector<DataTable> trace_tables(const TraceView& view, const Report* report, const RowIds* given) {
+std::vector<DataTable> trace_tables(const TraceView& view, const Report* report,
+                                    const RowIds* given) {
   static const RowIds kIndices;
   const RowIds& ids = given != nullptr ? *given : kIndices;
   const Report* of_pieces = given != nullptr ? report : nullptr;
-  return {kernel_table(view, ids),       copy_table(view, ids),         allocation_table(view),
-          sample_table(view),       call_table(view, ids),         range_table(view, ids),
-          wait_table(view),         overhead_table(view),     process_table(view),
-          stream_table(view),       warning_table(view, of_pieces),      finding_table(view, report),
-          idle_table(view, ids),         kernel_range_table(view, ids), frame_table(view),
-          stack_sample_table(view), counter_table(view),      tensor_table(view),
-          memory_level_table(view), all_owners_table(view, of_pieces != nullptr ? &of_pieces->memory : nullptr)};
+  return {kernel_table(view, ids),
+          copy_table(view, ids),
+          allocation_table(view),
+          sample_table(view),
+          call_table(view, ids),
+          range_table(view, ids),
+          wait_table(view),
+          overhead_table(view),
+          process_table(view),
+          stream_table(view),
+          warning_table(view, of_pieces),
+          finding_table(view, report),
+          idle_table(view, ids),
+          kernel_range_table(view, ids),
+          frame_table(view),
+          stack_sample_table(view),
+          counter_table(view),
+          tensor_table(view),
+          memory_level_table(view),
+          all_owners_table(view, of_pieces != nullptr ? &of_pieces->memory : nullptr)};
 }
 
 bool is_about_whole_run(const DataTable& table) {
-  constexpr std::string_view kNames[] = {"processes", "streams", "warnings", "findings", "frames", "memory_owners"};
+  constexpr std::string_view kNames[] = {"processes", "streams", "warnings",
+                                         "findings",  "frames",  "memory_owners"};
   return std::ranges::count(kNames, table.name) > 0;
 }
 

@@ -12,7 +12,8 @@ namespace warptrace {
 // A view as plain tables: its selected events, and what is derived from them. docs/export.md lists
 // their columns. Nothing is computed until a table's rows are asked for. The findings are
 // those of `report`, or without one the view's own. Ids are given for a piece.
-std::vector<DataTable> trace_tables(const TraceView& view, const Report* report = nullptr, const RowIds* given = nullptr);
+std::vector<DataTable> trace_tables(const TraceView& view, const Report* report = nullptr,
+                                    const RowIds* given = nullptr);
 
 // Of a recording in pieces, such a table is taken from the last, and any other from each.
 bool is_about_whole_run(const DataTable& table);

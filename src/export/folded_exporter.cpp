@@ -21,7 +21,10 @@ std::string folded_name(std::string_view name) { return replace_all(printable(na
 class FoldedStacks {
  public:
   FoldedStacks(const TraceView& view, std::map<std::string, Time>& times)
-      : trace_(view.trace()), sites_(view.call_sites()), names_(trace_.frames.size()), times_(times) {}
+      : trace_(view.trace()),
+        sites_(view.call_sites()),
+        names_(trace_.frames.size()),
+        times_(times) {}
 
   void add(StackId stack, std::string_view top, Time time) {
     std::vector<StackId> frames;

@@ -94,7 +94,8 @@ class SqliteExporter::Writer {
 
 SqliteExporter::SqliteExporter(std::span<const DataTable> tables, OutputFile& out)
     : out_(out),
-      path_(out.draft_path().empty() ? folder_.emplace().path() + "/export.sqlite" : out.draft_path()),
+      path_(out.draft_path().empty() ? folder_.emplace().path() + "/export.sqlite"
+                                     : out.draft_path()),
       database_(std::make_unique<Writer>(path_)) {
   // The file is a draft until it is whole, so it needs no journal.
   database_->run(

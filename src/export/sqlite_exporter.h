@@ -1,5 +1,9 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+#include <span>
+
 #include "columns/column.h"
 #include "export/output_file.h"
 #include "formats/input.h"

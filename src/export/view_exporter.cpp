@@ -11,15 +11,17 @@ namespace {
 std::string usual_table(const TraceView& view) {
   const Trace& trace = view.trace();
   // A selection or a piece may be empty although the trace has work.
-  const bool has_work = !trace.operations.empty() ||
-                        (!view.selection().is_everything() && !trace.works.empty()) ||
-                        (trace.loaded != kAllTime && std::ranges::any_of(trace.streams, [](const Stream& one) { return one.id != kNone; }));
+  const bool has_work =
+      !trace.operations.empty() || (!view.selection().is_everything() && !trace.works.empty()) ||
+      (trace.loaded != kAllTime &&
+       std::ranges::any_of(trace.streams, [](const Stream& one) { return one.id != kNone; }));
   return has_work || trace.samples.empty() ? "kernels" : "samples";
 }
 
 }  // namespace
 
-ViewExporter::ViewExporter(OutputKind format, std::string table, OutputFile& out, std::string out_name)
+ViewExporter::ViewExporter(OutputKind format, std::string table, OutputFile& out,
+                           std::string out_name)
     : format_(format), table_(std::move(table)), out_(out), out_name_(std::move(out_name)) {
   if (format == OutputKind::kPerfetto) perfetto_.emplace(out);
   if (format == OutputKind::kSqlite) sqlite_.emplace(trace_tables(TraceView({})), out);
@@ -30,7 +32,8 @@ void ViewExporter::add_events(const TraceView& view, const Progress& progress) {
   if (format_ == OutputKind::kFolded) folded_.add(view);
 }
 
-void ViewExporter::add_tables(const TraceView& view, std::span<const DataTable> tables, const Progress& progress) {
+void ViewExporter::add_tables(const TraceView& view, std::span<const DataTable> tables,
+                              const Progress& progress) {
   if (sqlite_) sqlite_->add(tables, progress);
   if (format_ != OutputKind::kCsv) return;
   if (table_.empty()) table_ = usual_table(view);
@@ -50,7 +53,8 @@ void ViewExporter::finish(const std::vector<Warning>& warnings) {
   if (format_ == OutputKind::kFolded) folded_.write(out_);
 }
 
-void ViewExporter::write_whole(const TraceView& view, const Report* report, const Progress& progress) {
+void ViewExporter::write_whole(const TraceView& view, const Report* report,
+                               const Progress& progress) {
   add_events(view, progress);
   add_tables(view, trace_tables(view, report), progress);
   finish(view.warnings());

@@ -30,7 +30,8 @@ class ViewExporter {
 
  private:
   void add_events(const TraceView& view, const Progress& progress);
-  void add_tables(const TraceView& view, std::span<const DataTable> tables, const Progress& progress);
+  void add_tables(const TraceView& view, std::span<const DataTable> tables,
+                  const Progress& progress);
   void finish(const std::vector<Warning>& warnings);
 
   OutputKind format_;

@@ -4,7 +4,6 @@
 
 #include "formats/input.h"
 #include "trace/batch_sink.h"
-#include "trace/batch_sink.h"
 
 namespace warptrace {
 

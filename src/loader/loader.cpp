@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "analysis/report_merger.h"
-#include "base/whole_files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/whole_files.h"
 #include "formats/import.h"
 #include "trace/batch_builder.h"
 #include "trace/clock_alignment.h"
@@ -100,17 +100,19 @@ std::unique_ptr<const TraceView> Loader::view_of_one(const TraceFiles& files, st
   const std::string& path = files.paths[index];
   const MemoryLimit& limit = settings_.limit;
   const Interval window{selection.from, selection.to};
-  if (const auto reader = may_be_large(path, limit, window != kAllTime) ? open_recording(path, limit) : nullptr) {
+  if (const auto reader =
+          may_be_large(path, limit, window != kAllTime) ? open_recording(path, limit) : nullptr) {
     const std::uint64_t whole = reader->recording().bytes_in(kAllTime);
     const bool whole_fits = whole <= limit.for_events();
     constexpr std::uint64_t kQuicklyRead = 4 << 20;
-    if (!whole_fits || (whole > kQuicklyRead && reader->recording().bytes_in(window) < whole / 2)) try {
-      std::optional<Trace> part = reader->read(window);
-      if (!part) limit.refuse(path);
-      return std::make_unique<const TraceView>(*std::move(part), selection);
-    } catch (const UnknownRange&) {
-      if (!whole_fits) throw;  // or else it may lie outside the window, which is no error
-    }
+    if (!whole_fits || (whole > kQuicklyRead && reader->recording().bytes_in(window) < whole / 2))
+      try {
+        std::optional<Trace> part = reader->read(window);
+        if (!part) limit.refuse(path);
+        return std::make_unique<const TraceView>(*std::move(part), selection);
+      } catch (const UnknownRange&) {
+        if (!whole_fits) throw;  // or else it may lie outside the window, which is no error
+      }
   }
   BoundedBuilder builder(limit.for_events());
   read_into(builder, files, index, progress);
@@ -121,7 +123,8 @@ Trace Loader::read_all(const TraceFiles& files, std::vector<Index>& first_proces
   BoundedBuilder builder(settings_.limit.for_events());
   first_processes = {0};
   for (std::size_t index = 0; index < files.paths.size(); ++index) {
-    read_into(builder, files, index,
+    read_into(
+        builder, files, index,
         step("reading " + files.paths[index], share_at(index, files), share_at(index + 1, files)));
     first_processes.push_back(static_cast<Index>(builder.process_count()));
   }
@@ -157,14 +160,16 @@ Report Loader::report_on_one(const TraceFiles& files, std::size_t index, const S
   const std::string& path = files.paths[index];
   try {
     const double read = share_at(index, files, kReadingShare);
-    const auto view = view_of_one(files, index, selection, step("reading " + path, share_at(index, files), read));
+    const auto view =
+        view_of_one(files, index, selection, step("reading " + path, share_at(index, files), read));
     step("analysing " + path, read, read);
     return make_report(*view, depth);
   } catch (const OverMemoryLimit&) {
     const std::unique_ptr<PieceReader> reader = open_recording(path, settings_.limit);
     if (!reader) throw;
     return reader->report(selection, depth,
-                          step("analysing " + path + " in pieces", share_at(index, files), share_at(index + 1, files)));
+                          step("analysing " + path + " in pieces", share_at(index, files),
+                               share_at(index + 1, files)));
   }
 }
 
@@ -204,7 +209,8 @@ Report Loader::merge_reports(const TraceFiles& files, const Selection& selection
   for (std::size_t index = 0; index < files.paths.size(); ++index) {
     const std::string& path = files.paths[index];
     try {
-      if (!merger.add(path, report_on_one(files, index, earlier_by(selection, delays[index]), depth)))
+      if (!merger.add(path,
+                      report_on_one(files, index, earlier_by(selection, delays[index]), depth)))
         continue;
     } catch (const UnknownRange& error) {
       merger.add_without_range(path, error);
@@ -245,10 +251,11 @@ std::vector<Warning> Loader::remove_repeats(TraceFiles& files) const {
   for (std::size_t index = 0; index < files.paths.size(); ++index) {
     Report devices_only;
     try {
-      devices_only.devices = summarize_devices(
-          view_of_one(files, index, {},
-                      step("comparing " + files.paths[index], share_at(index, files), share_at(index + 1, files)))
-              ->trace());
+      devices_only.devices =
+          summarize_devices(view_of_one(files, index, {},
+                                        step("comparing " + files.paths[index],
+                                             share_at(index, files), share_at(index + 1, files)))
+                                ->trace());
     } catch (const OverMemoryLimit&) {
       devices_only.complete = false;  // too large to compare, and kept
     }

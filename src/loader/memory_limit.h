@@ -19,7 +19,8 @@ class OverMemoryLimit : public Error {
 
 // The most memory that a whole command may take.
 struct MemoryLimit {
-  // How many times its events' size a command takes at its peak, with all that it derives from them.
+  // How many times its events' size a command takes at its peak, with all that it derives from
+  // them.
   static constexpr double kForReport = 2.2;
   static constexpr double kForTimeline = 3;
 

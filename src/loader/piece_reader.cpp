@@ -41,11 +41,14 @@ std::optional<Trace> PieceReader::read(Interval window) {
 
 std::optional<Interval> PieceReader::window_around(Interval wanted, std::uint64_t bytes) const {
   bytes = std::min(bytes, limit_.for_events() / 2);
-  const auto fits = [&](Interval window) { return recording_.end_after(window.start, bytes) >= window.end; };
+  const auto fits = [&](Interval window) {
+    return recording_.end_after(window.start, bytes) >= window.end;
+  };
   if (!fits(wanted)) return std::nullopt;
   const Interval all = recording_.extent();
   for (Time margin = duration(all); margin > 0; margin /= 2) {
-    const Interval wider = overlap({shifted(wanted.start, -margin), shifted(wanted.end, margin)}, {all.start, all.end + 1});
+    const Interval wider = overlap({shifted(wanted.start, -margin), shifted(wanted.end, margin)},
+                                   {all.start, all.end + 1});
     if (fits(wider)) return hull(wider, wanted);
   }
   return wanted;
@@ -57,15 +60,19 @@ Trace PieceReader::read_next(Time start, Time end, std::uint64_t& bytes) {
     const std::uint64_t left = recording_.bytes_in({start, end});
     const std::uint64_t pieces = left / bytes + 1;
     const Time own_end =
-        pieces == 1 ? end : std::min(end, recording_.end_after(std::max(start, recording_.extent().start), left / pieces));
+        pieces == 1 ? end
+                    : std::min(end, recording_.end_after(std::max(start, recording_.extent().start),
+                                                         left / pieces));
     using enum IndexedRecording::Ending;
-    if (std::optional<Trace> trace = try_read({start, own_end}, own_end == end ? kExplained : kLeftOut))
+    if (std::optional<Trace> trace =
+            try_read({start, own_end}, own_end == end ? kExplained : kLeftOut))
       return *std::move(trace);
   }
   limit_.refuse(path_);
 }
 
-void PieceReader::for_each_piece(const Selection& selection, const Progress& progress, const Visit& visit) {
+void PieceReader::for_each_piece(const Selection& selection, const Progress& progress,
+                                 const Visit& visit) {
   const auto all = static_cast<double>(recording_.bytes_in({selection.from, selection.to}) + 1);
   std::uint64_t bytes = std::min(limit_.for_events() / 4 * 3, kLargestPiece);
   PieceCutter cutter(selection);

@@ -5,7 +5,7 @@
 #include "target/installation.h"
 #include "trace/chunk.h"
 #include "trace/properties.h"
-#include "trace/wtr_writer.h"
+#include "trace/recording_file.h"
 
 namespace warptrace {
 namespace {
@@ -82,7 +82,7 @@ class WtrRoundWriter : public RoundWriter {
     flushed_ = monotonic_time();
   }
 
-  WtrWriter writer_;
+  RecordingFile writer_;
   std::map<std::string, BatchBuilder> builders_;
   ChunkEncoder encoder_;
   Batch batch_;

@@ -35,6 +35,7 @@ Functions::Functions(const std::string& file) : library(file), path(file) {
   require(next_record, "cuptiActivityGetNextRecord");
   require(take_dropped_count, "cuptiActivityGetNumDroppedRecords");
 
+  library.bind(enable_and_dump, "cuptiActivityEnableAndDump");
   library.bind(enable_runtime_call, "cuptiActivityEnableRuntimeApi");
   library.bind(enable_driver_call, "cuptiActivityEnableDriverApi");
   library.bind(get_context_id, "cuptiGetContextId");

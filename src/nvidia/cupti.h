@@ -41,6 +41,7 @@ struct Functions {
   Result (*take_dropped_count)(void* context, std::uint32_t stream, std::size_t*) = nullptr;
 
   // Optional.
+  Result (*enable_and_dump)(Kind) = nullptr;
   Result (*enable_runtime_call)(std::uint32_t id, std::uint8_t on) = nullptr;
   Result (*enable_driver_call)(std::uint32_t id, std::uint8_t on) = nullptr;
   Result (*get_context_id)(void* context, std::uint32_t* id) = nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -21,6 +22,7 @@ class ChildProcess : public ForegroundProgram {
   // Gives up our stdin and stdout, so that a pipe closes when the program closes it.
   static void leave_streams_to_it();
 
+  std::uint32_t pid() const;
   void wait(Time timeout) override;
   const std::optional<ExitStatus>& status() const override;
 

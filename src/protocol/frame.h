@@ -36,6 +36,7 @@ enum class FrameKind : std::uint16_t {
   kWanted,   // UploadRequest
   kContent,  // a zstd frame with the next bytes of a wanted file; empty at its end
   kStored,
+  kSnapshot,  // UnaskedSnapshot
 };
 
 struct Frame {

@@ -1,6 +1,7 @@
 // The agent's jobs, each a process of its own, and the frames that they exchange with the host.
 //
-//   record JOB PROGRAM...   side channel: kFailure, or any of kTrace and kNotice and then kEnded
+//   record JOB PROGRAM...   side channel: kFailure, or any of kTrace, kNotice and kSnapshot, then
+//   kEnded snapshot PID DURATION   stdout: a .wtr file. Or status 1, with the error on stderr
 //   sample JOB              stdout: kRounds until stdin ends, or kFailure
 //   receive                 stdin: kOffer, then kContent. stdout: kWanted, then kStored or kFailure
 #pragma once
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "protocol/messages.h"
+#include "protocol/record_request.h"
 #include "trace/sample_round.h"
 
 namespace warptrace {
@@ -21,6 +23,8 @@ struct RecordJob {
   std::string collector;
   bool counters = false;
   Time counter_interval = 0;
+  Time keep = 0;
+  std::uint32_t most_unasked = 0;
 };
 
 struct SampleJob {
@@ -60,7 +64,10 @@ constexpr std::size_t kUploadPiece = std::size_t{1} << 20;
 
 inline auto fields(RecordJob& it) {
   return std::tie(it.settings, it.sample_interval, it.title, it.collector, it.counters,
-                  it.counter_interval);
+                  it.counter_interval, it.keep, it.most_unasked);
+}
+inline auto fields(UnaskedSnapshot& it) {
+  return std::tie(it.number, it.cause, it.cut.from, it.cut.salt, it.cut.closing_chunk);
 }
 inline auto fields(SampleJob& it) {
   return std::tie(it.interval, it.metrics, it.throttle, it.energy, it.processes);

@@ -21,7 +21,9 @@ Command job_command(const std::string& agent, const RecordRequest& request) {
                       elide(request.title, kLongestTitle),
                       request.collector,
                       request.counters,
-                      request.counter_interval};
+                      request.counter_interval,
+                      request.keep,
+                      request.most_unasked};
   Command command = request.command;
   command.words.insert(command.words.begin(), {agent, "record", to_hex(encode(job))});
   return command;
@@ -34,7 +36,8 @@ class Receiver {
       : label_(connection.label()),
         program_(connection, job_command(connection.hello().agent_path, request), true),
         sink_(sink),
-        announce_(announce) {}
+        announce_(announce),
+        save_unasked_(request.save_unasked) {}
 
   ExitStatus run() {
     while (const std::optional<std::string> bytes = program_.read_side_channel(kReadPeriod)) {
@@ -71,6 +74,8 @@ class Receiver {
       const std::string& payload = frame->payload;
       if (frame->kind == FrameKind::kTrace) take_trace(payload);
       if (frame->kind == FrameKind::kNotice) announce_(payload);
+      if (frame->kind == FrameKind::kSnapshot && save_unasked_)
+        save_unasked_(decode<UnaskedSnapshot>(payload));
       if (frame->kind == FrameKind::kEnded) program_.replace_status(decode<ExitStatus>(payload));
       if (frame->kind == FrameKind::kFailure && !recorder_) failure_ = error_from(label_, payload);
     }
@@ -100,6 +105,7 @@ class Receiver {
   RemoteForeground program_;
   ChunkSink& sink_;
   const Announce& announce_;
+  std::function<void(const UnaskedSnapshot&)> save_unasked_;
   FrameScanner frames_;
   ChunkScanner chunks_;
   std::optional<ChunkHeader> recorder_;  // of its latest chunk; the first of all is its own

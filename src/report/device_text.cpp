@@ -114,7 +114,10 @@ void write_device(Page& page, const Report& report, const DeviceSummary& device,
   const std::string busy =
       concat(format_duration(device.busy), " of ", format_duration(span), " (",
              format_share(device.busy, span), "), idle ", format_duration(span - device.busy));
-  write_fact(page, "busy", device.unrecorded == 0 ? busy : concat(busy, "; another ", format_duration(device.unrecorded), " were not recorded"));
+  write_fact(page, "busy",
+             device.unrecorded == 0 ? busy
+                                    : concat(busy, "; another ", format_duration(device.unrecorded),
+                                             " were not recorded"));
   if (report.has_causes && span - device.busy > span / 50)
     write_fact(page, "idle", describe_shares(kIdleCauseNames, device.idle));
   if (device.kernels > 0) write_fact(page, "kernels", describe_concurrency(device));

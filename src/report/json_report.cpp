@@ -5,6 +5,7 @@
 #include "columns/report_tables.h"
 #include "columns/words.h"
 #include "report/memory_json.h"
+#include "report/snapshot_json.h"
 #include "trace/properties.h"
 
 namespace warptrace {
@@ -90,6 +91,7 @@ void write_device(JsonWriter& json, const DeviceSummary& device, Time origin) {
     json.field("busy_ns", stream.busy);
   });
   write_counters(json, device.counters);
+  json.field("unrecorded_ns", device.unrecorded);
 }
 
 void write_slowest_rank(JsonWriter& json, const Report& report) {
@@ -326,6 +328,8 @@ void write_report(JsonWriter& json, const Report& report) {
     json.key("memory");
     report.memory.gpus.empty() ? json.value(std::nullopt)
                                : json.object([&] { write_memory(json, report.memory); });
+    write_if_any(json.key("snapshot"), report.snapshot, write_snapshot_members);
+    json.field("pieces", report.pieces);
   });
 }
 

@@ -11,6 +11,7 @@
 #include "report/device_text.h"
 #include "report/findings_text.h"
 #include "report/memory_text.h"
+#include "report/snapshot_text.h"
 #include "report/telemetry_text.h"
 #include "report/wording.h"
 #include "trace/properties.h"
@@ -46,6 +47,10 @@ void write_heading(Page& page, const Report& report) {
       facts.push_back(concat("recorded with ", window));
     }
   }
+  if (report.snapshot) facts.push_back(describe_snapshot(*report.snapshot));
+  if (report.pieces > 1)
+    facts.push_back(concat("read in ", count_of(report.pieces, "piece"),
+                           ", so medians of kernels and ranges are unknown"));
   if (!report.selection.is_everything())
     facts.push_back("shown " + describe_selection(report.selection));
   if (!facts.empty()) page.wrap(join(facts, "; "), 0);
@@ -216,6 +221,8 @@ Page lay_out(const Report& report, TerminalStyle style, const Limits& limits) {
   write_failure(page, report);
   write_heading(page, report);
   write_warnings(page, report);
+  if (report.snapshot)
+    write_snapshot(page, *report.snapshot, std::max<std::size_t>(limits.gpu_rows, 4));
   write_findings(page, report, limits.findings, limits.start_up_findings);
   write_devices(page, report, limits);
   write_tables(page, report, limits);

@@ -109,7 +109,7 @@ std::vector<std::string> describe_loop(const LoopSummary& loop) {
   }
   first +=
       concat(". The GPU works for ", format_share(steps.busy, steps.length() - steps.unrecorded),
- steps.unrecorded > 0 ? " of what was recorded of a step." : " of a step.");
+             steps.unrecorded > 0 ? " of what was recorded of a step." : " of a step.");
   std::vector<std::string> lines = {first};
 
   const StartUp& start_up = loop.start_up;

@@ -1,4 +1,4 @@
-warptrace_library(wt_target USES wt_nvidia wt_protocol wt_symbols EXCLUDE agent_main.cpp)
+warptrace_library(wt_target USES wt_analysis wt_nvidia wt_protocol wt_symbols EXCLUDE agent_main.cpp)
 set_source_files_properties(installation.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPTRACE_VERSION="${PROJECT_VERSION}")
 

@@ -21,11 +21,11 @@ int selftest(const agent::Arguments& /*arguments*/) {
 
 int run_job(const agent::Arguments& arguments) {
   constexpr std::pair<std::string_view, int (*)(const agent::Arguments&)> kJobs[] = {
-      {"probe", run_probe_command},   {"debug", run_debug_command},
-      {"serve", agent::serve},        {"record", agent::record},
-      {"sample", agent::sample},      {"receive", agent::receive},
-      {"selftest", selftest},         {"cupti-needs", agent::cupti_needs},
-      {"try-cupti", agent::try_cupti}};
+      {"probe", run_probe_command},    {"debug", run_debug_command},
+      {"serve", agent::serve},         {"record", agent::record},
+      {"sample", agent::sample},       {"receive", agent::receive},
+      {"selftest", selftest},          {"cupti-needs", agent::cupti_needs},
+      {"try-cupti", agent::try_cupti}, {"snapshot", agent::snapshot}};
   for (const auto& [name, run] : kJobs) {
     if (!arguments.empty() && arguments.front() == name)
       return run({arguments.begin() + 1, arguments.end()});

@@ -1,6 +1,7 @@
 #include "target/recorder.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -15,6 +16,8 @@
 #include "target/counter_sampler.h"
 #include "target/installation.h"
 #include "target/sampler.h"
+#include "target/snapshots/closing_batch.h"
+#include "target/snapshots/snapshots.h"
 #include "target/spool_folder.h"
 #include "target/stacks/frame_resolver.h"
 #include "target/stacks/python_sampler.h"
@@ -43,7 +46,7 @@ std::string window_options(const CaptureSettings& settings) {
   return join(options, " ");
 }
 
-class Recorder {
+class Recorder : public RecordedJob {
  public:
   Recorder(RecordRequest request, ChunkSink& sink, const Announce& announce)
       : request_(std::move(request)), sink_(sink), announce_(announce) {}
@@ -54,9 +57,14 @@ class Recorder {
     spool_ = std::make_unique<SpoolFolder>(request_.settings);
     ChildProcess program(with_collector(request_.command));
     ChildProcess::leave_streams_to_it();
-    while_recording([&] { write_own_chunk(false); });
-    start_sampling();
-    if (request_.settings.wants_python_stacks()) python_.emplace(request_.settings);
+    program_pid_ = program.pid();
+    while_recording([&] {
+      snapshots_ = std::make_unique<Snapshots>(
+          request_, *this,
+          JobCard{process_id(), program_pid_, title(), wall_time(), spool_->path()});
+      write_own_chunk(false);
+    });
+    if (!request_.settings.standby) start_sampling();
     std::optional<ExitStatus> status;
     while (!(status = program.status())) move_chunks_for_a_moment(program);
     if (program.was_asked_to_stop()) own_.add_property(property::kAskedToStop, "yes");
@@ -65,7 +73,52 @@ class Recorder {
     return *status;
   }
 
+  Time now() const override { return request_.settings.clock.now(); }
+  std::size_t live_process_count() const override { return spool_->live_processes().size(); }
+
+  ThreadDump dump_all_threads() override {
+    constexpr std::size_t kMaxProcesses = 64;
+    std::vector<std::uint32_t> pids = spool_->live_processes();
+    if (pids.empty()) pids = {program_pid_};
+    pids.resize(std::min(pids.size(), kMaxProcesses));
+    ThreadDump dump;
+    for (const std::uint32_t pid : pids)
+      dump.push_back({pid, now(), dump_threads(pid, resolver_.symbolizer())});
+    return dump;
+  }
+
+  void switch_tracing(bool on) override {
+    spool_->switch_tracing(on);
+    if (python_) python_->set_paused(!on);
+    on ? start_sampling() : sampler_.reset();
+  }
+
+  void note_tracing_from(Time time) override {
+    if (std::exchange(has_traced_, true)) return;
+    own_.add_property(property::kTracedFrom, concat(time));
+    own_.add_property(property::kLateStart, "yes");
+  }
+
+  SnapshotCut cut(std::string_view reason, Interval span, const ThreadDump& threads) override {
+    take_own_events();
+    flush_own(false);
+    const SourceId salt = new_source_id();
+    BatchBuilder closing(own_.rows().source);
+    closing.add_property(property::kSnapshot, reason);
+    closing.add_property(property::kWindow, window_options(request_.settings));
+    closing.add_property(property::kTracedTo, concat(std::min(span.end, now())));
+    for (const auto& [source, time] : deaths_)
+      closing.add_property(concat(property::kDeathTimeOf, source ^ salt), concat(time));
+    add_thread_stacks(threads, resolver_, closing);
+    closing.rows().last = true;
+    return {span.start, salt, encoder_.encode(closing.rows())};
+  }
+
  private:
+  std::string title() const {
+    return request_.title.empty() ? shell_join(request_.command.words) : request_.title;
+  }
+
   Command with_collector(Command command) const {
     std::string collector = request_.collector.empty() ? collector_path() : request_.collector;
     if (kWindows) collector = replace_all(collector, "/", "\\");  // LoadLibrary takes no other
@@ -98,6 +151,7 @@ class Recorder {
 
   // Only what takes microseconds, since the driver is busy with the program.
   void start_sampling() {
+    if (request_.settings.wants_python_stacks() && !python_) python_.emplace(request_.settings);
     if (request_.sample_interval == 0 || driver_version_.empty()) return;
     SamplerSettings settings{.interval = request_.sample_interval,
                              .clock = request_.settings.clock,
@@ -110,7 +164,8 @@ class Recorder {
   }
 
   void start_counters() {
-    const bool uses_nvml = request_.sample_interval > 0 && !driver_version_.empty();
+    const bool uses_nvml =
+        request_.sample_interval > 0 && !request_.settings.standby && !driver_version_.empty();
     if (!request_.counters && !uses_nvml) return;
     counters_.emplace(CounterSampler::Settings{request_.settings, request_.counters,
                                                request_.counter_interval, uses_nvml});
@@ -139,6 +194,7 @@ class Recorder {
     try {
       step();
     } catch (const Error& error) {
+      snapshots_.reset();
       spool_.reset();
       announce_(recording_stops_here(error));
     }
@@ -146,7 +202,10 @@ class Recorder {
 
   void move_chunks_for_a_moment(ChildProcess& program) {
     program.wait(kMovePeriod);
-    while_recording([this] { move_chunks(); });
+    while_recording([this] {
+      move_chunks();
+      snapshots_->work(false);
+    });
   }
 
   void move_chunks() {
@@ -155,9 +214,19 @@ class Recorder {
     take_samples();
     if (monotonic_time() - last_flush_ < kSecond) return;
     last_flush_ = monotonic_time();
+    request_.settings.clock.steer();
+    take_own_events();
+    if (own_.rows().event_count() > 0 || own_.rows().describes()) flush_own(false);
+  }
+
+  void take_own_events() {
     if (python_) python_->drain(own_);
     take_counters();
-    if (own_.rows().event_count() > 0) flush_own(false);
+  }
+
+  void write(std::string_view chunk) {
+    sink_.write(chunk);
+    snapshots_->observe(chunk);
   }
 
   // Only a chunk that defines stacks is changed on its way.
@@ -168,13 +237,13 @@ class Recorder {
     if (is_decoded && !batch_.frames.empty()) {
       write_resolved(batch_);
     } else {
-      sink_.write(chunk.bytes);
+      write(chunk.bytes);
     }
   }
 
   void write_resolved(Batch& batch) {
     resolver_.resolve(batch);
-    sink_.write(encoder_.encode(batch));
+    write(encoder_.encode(batch));
   }
 
   // The ranges that a killed process had open lasted until then.
@@ -182,8 +251,9 @@ class Recorder {
     last_death_check_ = monotonic_time();
     if (python_) python_->set_traced(spool_->live_processes());
     for (const SourceId source : spool_->take_deaths()) {
-      own_.add_property(concat(property::kDeathTimeOf, source),
-                        concat(request_.settings.clock.now()));
+      deaths_[source] = now();
+      own_.add_property(concat(property::kDeathTimeOf, source), concat(deaths_[source]));
+      snapshots_->note_death(source);
     }
   }
 
@@ -219,6 +289,7 @@ class Recorder {
   void conclude(const ExitStatus& status) {
     move_chunks();
     note_deaths();
+    snapshots_->work(true);
     if (python_) python_->drain(own_);
     if (counters_) counters_->stop();
     take_counters();
@@ -264,21 +335,21 @@ class Recorder {
   // The first and the last chunk of the file both describe the run, in case one is lost.
   void write_own_chunk(bool last) {
     const CaptureSettings& settings = request_.settings;
-    own_.rows().identities.push_back(
-        {.wall_origin = settings.clock.wall_origin,
-         .role = Role::kRecorder,
-         .pid = process_id(),
-         .rank = launcher_rank(),
-         .host = own_.string(host_name()),
-         .command = own_.string(request_.title.empty() ? shell_join(request_.command.words)
-                                                       : request_.title)});
+    own_.rows().identities.push_back({.wall_origin = settings.clock.wall_origin,
+                                      .role = Role::kRecorder,
+                                      .pid = process_id(),
+                                      .rank = launcher_rank(),
+                                      .host = own_.string(host_name()),
+                                      .command = own_.string(title())});
     own_.add_property(property::kVersion, version());
     own_.add_property(property::kOs, os_description());
     own_.add_property(property::kDriver, driver_version_);
     own_.add_property(property::kCalls, name_of(settings.calls));
     own_.add_property(property::kGraphs, name_of(settings.graphs));
     own_.add_property(property::kStacks, name_of(settings.stacks));
-    own_.add_property(property::kWindow, window_options(settings));
+    own_.add_property(property::kWindow, settings.standby && request_.keep == kForever
+                                             ? "--standby"
+                                             : window_options(settings));
     flush_own(last);
   }
 
@@ -292,6 +363,10 @@ class Recorder {
   ChunkSink& sink_;
   const Announce& announce_;
   std::unique_ptr<SpoolFolder> spool_;
+  std::unique_ptr<Snapshots> snapshots_;  // for as long as the spool
+  std::uint32_t program_pid_ = 0;
+  std::map<SourceId, Time> deaths_;
+  bool has_traced_ = false;  // under --standby
   BatchBuilder own_{new_source_id()};
   std::optional<Sampler> sampler_;
   std::optional<CounterSampler> counters_;

@@ -50,6 +50,12 @@ void SpoolFolder::drain(const Take& take) {
   remove_finished_spools();
 }
 
+void SpoolFolder::switch_tracing(bool on) const {
+  const std::string sign = concat(path(), "/", kTracingFile);
+  if (on) File(sign, File::Mode::kAppend).close();
+  if (!on) remove_path(sign);
+}
+
 bool SpoolFolder::was_removed() const { return !path_exists(concat(path(), "/", kSettingsFile)); }
 
 void SpoolFolder::read_rings() {

@@ -31,6 +31,9 @@ class SpoolFolder {
   // Passes on the chunks that have arrived, and frees their space.
   void drain(const std::function<void(const Chunk&)>& take);
 
+  // Under --standby. Throws Error.
+  void switch_tracing(bool on) const;
+
   bool was_removed() const;
   bool any_process_came() const { return any_process_came_; }
 

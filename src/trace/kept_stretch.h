@@ -15,20 +15,21 @@ class KeptStretch {
   void add(const Batch& batch) {
     Time newest = last_work_;
     for (const Operation& operation : batch.operations) newest = std::max(newest, operation.end);
-    if (last_work_ != -kForever && newest - last_work_ > kSecond + std::min(length_, kSecond))
-      resumed_ = newest;
+    if (last_work_ != -kForever && newest - last_work_ > 2 * kSecond) resumed_ = newest;
     last_work_ = newest;
   }
+
+  Time last_work() const { return last_work_; }
 
   Time start(Time now) const {
     constexpr Time kLongestKeptSilence = 3600 * kSecond;
     if (length_ == kForever) return -kForever;
-    return (last_work_ == -kForever ? now : std::max(last_work_, now - kLongestKeptSilence)) - length_;
+    return (last_work_ == -kForever ? now : std::max(last_work_, now - kLongestKeptSilence)) -
+           length_;
   }
 
-  // The start of a silence that has just ended is still wanted, for its snapshot. Silences that
-  // follow each other closely must not keep it for ever.
-  bool has_just_resumed(Time now) const { return now - resumed_ < kSecond; }
+  // The start of a silence that has just ended is still wanted, for its snapshot.
+  bool has_just_resumed(Time now) const { return now - resumed_ < 3 * kSecond / 2; }
 
  private:
   Time length_;

@@ -32,6 +32,8 @@ constexpr std::string_view kCuptiVersion = "cupti_version";
 constexpr std::string_view kDriverCuda = "driver_cuda_version";
 // "off" if records queued beside a running kernel could not be saved before that kernel ended.
 constexpr std::string_view kEarlyReading = "early_reading";
+// Under --standby: when it last followed the call to trace.
+constexpr std::string_view kAwokeAt = "awoke_at";
 // "first" if its launches came so fast that the later ones were given no stack.
 constexpr std::string_view kLaunchStacks = "launch_stacks";
 
@@ -44,7 +46,8 @@ constexpr std::string_view kOriginalCut = "original_cut";
 constexpr std::string_view kOriginalDamagedChunks = "original_damaged_chunks";
 constexpr std::string_view kOriginalUnknownRecords = "original_unknown_records";
 
-// Of any source: its clock's events outside these times are there only in part, to explain the rest.
+// Of any source: its clock's events outside these times are there only in part, to explain the
+// rest.
 constexpr std::string_view kTracedFrom = "traced_from";
 constexpr std::string_view kTracedTo = "traced_to";
 

@@ -25,6 +25,10 @@ Chunk chunk_in(std::string_view bytes) {
 
 }  // namespace
 
+std::string draft_path_for(const std::string& path) {
+  return concat(parent_path(real_path(path)), "/.", file_name(path), ".part");
+}
+
 RecordingFile::RecordingFile(File file, Time keep)
     : path_(file.path()),
       real_path_(real_path(path_)),
@@ -36,7 +40,7 @@ RecordingFile::RecordingFile(File file, Time keep)
 void RecordingFile::write(std::string_view bytes) {
   const Chunk chunk = chunk_in(bytes);
   append(chunk);
-  if (!decoder_.decode(chunk, batch_)) return;
+  if (!decoder_.decode(chunk, batch_)) return batch_.clear();
   keyframes_.add(batch_);
   stretch_.add(batch_);
   row_bytes_ += batch_.bytes();
@@ -89,14 +93,17 @@ void RecordingFile::trim(bool is_final) {
   const Time from = is_final ? kept_from() : std::min(kept_from(), held_from_);
   const Mark* mark = mark_before(from);
   if (mark == nullptr || from <= 0) return;
-  const bool is_worth_it = mark != &marks_.front() && mark->offset >= writer_.size() / 3 &&
-                           !stretch_.has_just_resumed(keyframes_.last_time());
-  if (is_final || is_worth_it) replace_by_end(Mark(*mark), is_final ? from : mark->time);
+  constexpr std::uint64_t kQuickToCopy = 128 << 20;  // the user waits for the last copy
+  const bool is_worth_it = is_final
+                               ? writer_.size() - mark->offset < kQuickToCopy
+                               : mark != &marks_.front() && mark->offset >= writer_.size() / 3 &&
+                                     !stretch_.has_just_resumed(keyframes_.last_time());
+  if (is_worth_it) replace_by_end(Mark(*mark), is_final ? from : mark->time);
 }
 
 // Without room for the copy the file goes on growing, until there is room or it fails by itself.
 void RecordingFile::replace_by_end(const Mark& mark, Time from) {
-  const std::string draft = concat(parent_path(real_path_), "/.", file_name(real_path_), ".part");
+  const std::string draft = draft_path_for(real_path_);
   try {
     remove_path(draft);
     File file(draft, File::Mode::kCreateNew);
@@ -123,7 +130,8 @@ RecordingFile::FirstSequences RecordingFile::copy_end(const Mark* mark, const Sn
                                                       ChunkSink& to) const {
   File file(real_path_, File::Mode::kRead);
   if (file.identity() != identity_)
-    throw Error(concat(path_, " was replaced during the run"), "Save it where nothing else writes.");
+    throw Error(concat(path_, " was replaced during the run"),
+                "Save it where nothing else writes.");
   file.seek(mark == nullptr ? 0 : mark->offset);
   FirstSequences firsts;
   std::optional<ChunkHeader> closing = parse_chunk_header(cut.closing_chunk);

@@ -19,6 +19,10 @@ struct SnapshotCut {
   std::string closing_chunk;  // the recorder's, without a sequence number
 };
 
+// Where a file is written before it is moved to `path`. What a kill leaves there, the next run
+// replaces.
+std::string draft_path_for(const std::string& path);
+
 // The .wtr file of a running recording, which is valid at every moment. It adds keyframes, and can
 // be limited to the last stretch: then it is replaced now and then by a copy of its own end.
 class RecordingFile : public ChunkSink {
@@ -37,6 +41,13 @@ class RecordingFile : public ChunkSink {
   Time kept_from() const { return stretch_.start(keyframes_.last_time()); }
   // Throws Error.
   void write_snapshot(const SnapshotCut& cut, ChunkSink& to) const;
+
+  // The last chunk, decoded; empty if it was malformed.
+  const Batch& latest_batch() const { return batch_; }
+  // All that has been written lies before this.
+  Time last_time() const { return keyframes_.last_time(); }
+  // When the GPUs last finished anything; -kForever if they never have.
+  Time last_work() const { return stretch_.last_work(); }
 
   const std::string& path() const { return path_; }
   // As File::identity(). It changes when the file is replaced.
@@ -77,7 +88,7 @@ class RecordingFile : public ChunkSink {
   Time next_timed_keyframes_ = 0;  // on the monotonic clock
   std::uint64_t row_bytes_ = 0;
   std::uint64_t bytes_dropped_ = 0;  // of those, by trimming
-  FirstSequences dropped_;  // how many chunks of each source the file has lost to trimming
+  FirstSequences dropped_;           // how many chunks of each source the file has lost to trimming
   ChunkDecoder decoder_;
   Batch batch_;
 };

@@ -18,6 +18,7 @@ void for_each_field(Settings& settings, const Visit& visit) {
   visit("delay", settings.delay);
   visit("duration", settings.duration);
   visit("range", settings.range);
+  visit("standby", settings.standby);
   visit("calls", settings.calls);
   visit("graphs", settings.graphs);
   visit("stacks", settings.stacks);

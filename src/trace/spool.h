@@ -4,6 +4,9 @@
 //   PID-ID-N.chunks  one process's chunks. It appends; the recorder moves them to the output.
 //   PID-ID.ring      where its chunks go while it can open no file; see spool_ring.h.
 //   PID-ID.errorN    empty: that process could not append, with OS error N.
+//   tracing          empty: under --standby, the collectors trace while it is there.
+//
+// target/snapshots/exchange.h has the files through which snapshots are asked for.
 //
 // A collector that finds the folder gone, and its ring unread, stops without a word.
 #pragma once
@@ -19,9 +22,12 @@ namespace warptrace {
 
 constexpr const char* kSpoolVariable = "WARPTRACE_SPOOL";
 constexpr std::string_view kSettingsFile = "settings";
+constexpr std::string_view kTracingFile = "tracing";
 constexpr std::string_view kChunksSuffix = ".chunks";
 constexpr std::string_view kRingSuffix = ".ring";
 constexpr std::string_view kErrorSuffix = ".error";
+
+constexpr const char* kCollectorThreadName = "warptrace";
 
 // A process's first chunk names it, and its second says whether it can be traced.
 constexpr std::uint32_t kOpeningChunks = 2;
@@ -54,6 +60,7 @@ struct CaptureSettings {
   Time delay = 0;
   Time duration = kForever;
   std::string range;
+  bool standby = false;
   CallDetail calls = CallDetail::kLaunches;
   GraphDetail graphs = GraphDetail::kNodes;
   StackDetail stacks = StackDetail::kDefault;
@@ -64,7 +71,9 @@ struct CaptureSettings {
   std::uint32_t oldest_gpu = 0;
   std::uint32_t newest_gpu = 0;
 
-  bool is_limited() const { return delay > 0 || duration < kForever || !range.empty(); }
+  // Whether tracing goes on and off as the program runs.
+  bool is_gated() const { return standby || !range.empty(); }
+  bool is_limited() const { return delay > 0 || duration < kForever || is_gated(); }
   bool wants_python_stacks() const {
     return stacks != StackDetail::kNative && stacks != StackDetail::kNoStacks;
   }

@@ -66,7 +66,8 @@ TraceBuilder::TraceBuilder(const Trace& earlier) {
     merge(stream, stream.process);
   }
   for (const Thread& thread : earlier.threads) merge(with_own_strings(thread), thread.process);
-  for (const CallFrame& frame : earlier.frames) frames_.intern(trace_.frames, with_own_strings(frame));
+  for (const CallFrame& frame : earlier.frames)
+    frames_.intern(trace_.frames, with_own_strings(frame));
 }
 
 void TraceBuilder::add(Batch& batch) {
@@ -83,8 +84,7 @@ void TraceBuilder::add(Batch& batch) {
         for (const auto& row : rows) describe(row, process);
       },
       batch);
-  if (batch.keyframe_time)
-    trace_.processes[process].properties.emplace(property::kTracedFrom, concat(*batch.keyframe_time));
+  if (batch.keyframe_time) start_no_earlier(trace_.processes[process], *batch.keyframe_time);
   translate_stacks(batch, source);
   add_events(batch, trace_.processes[process]);
   trace_.processes[process].ended = batch.last;
@@ -301,7 +301,8 @@ void TraceBuilder::resolve_devices() {
     return std::tuple(device.host, uuid, uuid == 0 ? device.properties.ordinal : 0, device.owner);
   };
   std::map<decltype(key_of({})), std::int32_t> device_by_key;
-  for (const Device& device : trace_.devices) device_by_key.emplace(key_of(device), device_by_key.size());
+  for (const Device& device : trace_.devices)
+    device_by_key.emplace(key_of(device), device_by_key.size());
   for (Stream& stream : trace_.streams) {
     if (stream.device == kUnknown) {
       const auto sibling = ordinal_by_context.find({stream.process, stream.context});
@@ -310,9 +311,9 @@ void TraceBuilder::resolve_devices() {
     const auto& described = sources_[stream.process].devices;
     const auto found = described.find(stream.device);
     Device device{.properties = found != described.end()
-                                          ? found->second
-                                          : DeviceProperties{.ordinal = stream.device},
-                        .host = trace_.processes[stream.process].identity.host};
+                                    ? found->second
+                                    : DeviceProperties{.ordinal = stream.device},
+                  .host = trace_.processes[stream.process].identity.host};
     // Without a UUID, nothing says that two ranks mean the same GPU by the same number.
     // Without a host either, that goes for any two processes.
     const std::int32_t owner = device.host == 0 ? static_cast<std::int32_t>(stream.process)

@@ -53,6 +53,11 @@ void add_pauses(TraceDraft& trace, const Stretch& next, Time since) {
 
 }  // namespace
 
+void start_no_earlier(Process& process, Time time) {
+  process.properties[std::string(property::kTracedFrom)] =
+      concat(std::max(time, stated_time(process).start));
+}
+
 void find_traced_time(TraceDraft& trace, std::span<const Time> shifts) {
   std::vector<Stretch> stretches = find_stretches(trace);
   if (stretches.empty()) return;

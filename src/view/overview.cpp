@@ -24,7 +24,8 @@ void Overview::add(const Piece& piece) {
   for (const Sample& sample : own->trace().samples) {
     if (!own->scope().clip(sample)) continue;
     // The fullest, so that a peak of memory stays in sight.
-    Sample& kept = samples_.try_emplace({cell_of(sample.time), sample.stream}, sample).first->second;
+    Sample& kept =
+        samples_.try_emplace({cell_of(sample.time), sample.stream}, sample).first->second;
     if (sample.memory_used > kept.memory_used) kept = sample;
   }
 }
@@ -41,7 +42,8 @@ void Overview::add_operations(const TraceView& own) {
   };
   for (const Operation& operation : trace.operations) {
     Lane& lane = lanes_[operation.stream];
-    for (Interval rest = lane.coverage.add(operation.start, operation.end); rest.start < rest.end;) {
+    for (Interval rest = lane.coverage.add(operation.start, operation.end);
+         rest.start < rest.end;) {
       const Time number = cell_of(rest.start);
       const Time cell_end = trace.origin + extent_.start + (number + 1) * cell_length_;
       const Time busy = std::clamp(cell_end, rest.start + 1, rest.end) - rest.start;
@@ -83,7 +85,10 @@ Trace Overview::finish() && {
   Table<Operation> blocks;
   for (Index stream = 0; stream < lanes_.size(); ++stream) {
     for (const auto& [number, cell] : lanes_[stream].cells)
-      blocks.push_back({.start = cell.start, .end = cell.start + cell.busy, .stream = stream, .work = cell.label});
+      blocks.push_back({.start = cell.start,
+                        .end = cell.start + cell.busy,
+                        .stream = stream,
+                        .work = cell.label});
   }
   sort_nearly_sorted(blocks, &Operation::start);
   std::vector<Sample> samples;

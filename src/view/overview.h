@@ -8,9 +8,9 @@
 
 namespace warptrace {
 
-// Makes a small trace that looks like a large one when it is seen whole. Time is divided into cells,
-// and in each a stream has one block as long as it was busy, named after its longest operation.
-// Samples are thinned to one in a cell.
+// Makes a small trace that looks like a large one when it is seen whole. Time is divided into
+// cells, and in each a stream has one block as long as it was busy, named after its longest
+// operation. Samples are thinned to one in a cell.
 class Overview {
  public:
   // `extent` counts from the origin.

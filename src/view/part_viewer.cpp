@@ -7,7 +7,8 @@ namespace warptrace {
 namespace {
 
 Interval interval_from(std::string_view from, std::string_view to) {
-  const Interval part{parse_number<Time>(from).value_or(kForever), parse_number<Time>(to).value_or(-kForever)};
+  const Interval part{parse_number<Time>(from).value_or(kForever),
+                      parse_number<Time>(to).value_or(-kForever)};
   if (part.start >= part.end || overlap(part, kAllTime) != part)
     throw Error("a part needs a start, and a later end");
   return part;
@@ -51,7 +52,8 @@ Viewer* PartViewer::viewer_for(Interval part) {
 
 std::optional<HttpResponse> PartViewer::route(std::string_view name, const Query& query) {
   std::optional<Interval> part;
-  if (const std::vector<std::string_view> words = split(name, '/'); words.size() >= 3 && words[0] == "part") {
+  if (const std::vector<std::string_view> words = split(name, '/');
+      words.size() >= 3 && words[0] == "part") {
     part = interval_from(words[1], words[2]);
     name = words.size() > 3 ? words[3] : "";
   }
@@ -61,7 +63,8 @@ std::optional<HttpResponse> PartViewer::route(std::string_view name, const Query
   if (name.empty() || name == "alive") return Viewer::page_or_sign_of_life(name);
   const std::lock_guard lock(mutex_);
   const Viewer* viewer = viewer_for(*part);
-  if (viewer == nullptr) throw Error("this part does not fit into the memory limit; zoom in further");
+  if (viewer == nullptr)
+    throw Error("this part does not fit into the memory limit; zoom in further");
   return viewer->route(name, query);
 }
 

@@ -10,9 +10,9 @@
 
 namespace warptrace {
 
-// Serves the parts of a recording that is too large to hold, beside the Viewer of its overview. Each
-// is a page of its own, under part/FROM/TO/, and one is in memory at a time. Times count from the
-// origin.
+// Serves the parts of a recording that is too large to hold, beside the Viewer of its overview.
+// Each is a page of its own, under part/FROM/TO/, and one is in memory at a time. Times count from
+// the origin.
 class PartViewer {
  public:
   struct Source {

@@ -114,7 +114,9 @@ HttpResponse Viewer::answer(const HttpRequest& request) const {
 }
 
 HttpResponse Viewer::page_or_sign_of_life(std::string_view name) {
-  return name.empty() ? HttpResponse{.type = "text/html; charset=utf-8", .body = viewer_page("", "")} : HttpResponse();
+  return name.empty()
+             ? HttpResponse{.type = "text/html; charset=utf-8", .body = viewer_page("", "")}
+             : HttpResponse();
 }
 
 HttpResponse Viewer::route(std::string_view name, const Query& query) const {

@@ -37,14 +37,14 @@ def test_idle_causes_add_up(warptrace, path, expected):
     assert idle == [device["span_ns"] - device["busy_ns"] for device in expected["devices"]]
 
 
-def test_a_recording_too_large_to_report_on_keeps_the_programs_status(warptrace):
-    warptrace.environment["WARPTRACE_MEMORY_MIB"] = "1"
+@pytest.mark.parametrize(("mebibytes", "said"), [("0", "no report here"), ("4", " pieces")])
+def test_a_recording_too_large_for_memory_keeps_the_programs_status(warptrace, mebibytes, said):
+    warptrace.environment["WARPTRACE_MEMORY_MIB"] = mebibytes
     result = warptrace.run(
         "record", "-o", "run.wtr", "--", *app("init launch:k:1:1us:30000 sync exit:7")
     )
-    assert (result.returncode, "too large to report on" in result.stderr) == (7, True), (
-        result.stderr
-    )
+    assert (result.returncode, "saved " in result.stderr) == (7, True), result.stderr
+    assert said in result.stderr
 
 
 def test_record_ends_with_the_finding_and_its_fix(warptrace):

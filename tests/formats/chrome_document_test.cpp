@@ -69,7 +69,7 @@ TEST(ChromeDocument, MicrosecondsAreExact) {
   EXPECT_EQ(parse_microseconds("2.9999999"), 3000);
   EXPECT_EQ(parse_microseconds("4e-9"), 0);
   for (const char* text : {"", "inf", "1e99", "99999999999999999999", "1.2.3"}) {
-    EXPECT_EQ(parse_microseconds(text), kNoTime) << text;
+    EXPECT_EQ(parse_microseconds(text), kMissingTime) << text;
   }
 }
 

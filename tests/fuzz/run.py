@@ -56,12 +56,15 @@ def plant_seeds():
     seed = corpus("smi") / "csv"
     subprocess.run([WARPTRACE, "export", seed, "-o", corpus("wtr") / "smi.wtr"], check=True)
     for recording in corpus("wtr").glob("*.wtr"):
+        shutil.copy(recording, corpus("pieces"))
         for index, payload in enumerate(payloads(recording)):
             (corpus("payload") / f"{recording.stem}-{index}").write_bytes(payload)
 
 
 def fuzz(name, seconds):
-    fuzzer = FOLDER / "bin" / (f"fuzz-{name}" if name in ("payload", "setup") else "fuzz-file")
+    fuzzer = (
+        FOLDER / "bin" / (f"fuzz-{name}" if name in ("payload", "pieces", "setup") else "fuzz-file")
+    )
     options = [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={FOLDER}/{name}-"]
     result = subprocess.run(
         [fuzzer, *options, corpus(name)], capture_output=True, text=True, errors="replace"

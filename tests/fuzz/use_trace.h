@@ -14,8 +14,10 @@ namespace warptrace {
 
 inline void use_view(const TraceView& view) {
   OutputFile nowhere("/dev/null", OutputKind::kPerfetto);
-  export_perfetto(view, nowhere, {});
-  for (const DataTable& table : trace_tables(view)) export_csv(table, nowhere, {});
+  PerfettoExporter perfetto(nowhere);
+  perfetto.add(view, {});
+  perfetto.finish(view.warnings());
+  for (const DataTable& table : trace_tables(view)) export_csv_rows(table, nowhere, {});
   const Report report = make_report(view);
   json_report(report);
   text_report(report, {}, 10);

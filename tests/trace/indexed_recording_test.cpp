@@ -1,4 +1,4 @@
-#include "trace/wtr_excerpt.h"
+#include "trace/indexed/indexed_recording.h"
 
 #include <gtest/gtest.h>
 
@@ -52,8 +52,8 @@ TEST(WtrExcerpt, SkipsMostChunksAndChangesNoFigure) {
     File file(path, File::Mode::kRead);
     const Trace whole = read_wtr(file);
     TraceBuilder builder;
-    ASSERT_TRUE(read_wtr_excerpt(file, {selection.from, selection.to}, builder));
-    const Trace part = std::move(builder).finish();
+    IndexedRecording(File(path, File::Mode::kRead)).read({selection.from, selection.to}, builder);
+    const Trace part = std::move(builder).finish({selection.from, selection.to});
     EXPECT_LT(part.calls.size(), 20U);
     EXPECT_LT(part.tensor_allocations.size(), 350U);
     EXPECT_EQ(json_report(make_report(TraceView(part, selection))),

@@ -3,7 +3,7 @@
 import type { Interval } from "./data/model";
 import type { Parts } from "./data/source";
 import { button, element } from "./dom";
-import { duration } from "./format";
+import { formatDuration } from "./format";
 import type { Session } from "./session";
 
 const SETTLE_MS = 400;
@@ -25,7 +25,7 @@ export function followParts(session: Session, parts: Parts): HTMLElement {
     "p",
     "selection",
     part
-      ? `The timeline holds ${duration(part.start)} to ${duration(part.end)}, and follows you. The findings and tables cover the whole recording. `
+      ? `The timeline holds ${formatDuration(part.start)} to ${formatDuration(part.end)}, and follows you. The findings and tables cover the whole recording. `
       : "This is an overview: each block is as long as its stream was busy around then. Zoom in, and the kernels are loaded.",
   );
   if (part) notice.append(button("link", () => open(parts, null, null), "Show all"));

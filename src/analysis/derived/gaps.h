@@ -1,14 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "trace/trace.h"
 
 namespace warptrace {
 
-// Follows the operations in order, and tells which time before each was idle. Where a pause in the
-// recording falls into a gap, nothing is known of the GPU up to the pause's end.
+// Follows the operations in order, and tells which time before each was idle. Nothing is known of a
+// GPU during a pause in the recording, nor while it may still have run what was launched then.
 class GapFinder {
  public:
   struct Gap {
@@ -16,37 +17,30 @@ class GapFinder {
     Interval idle;  // it follows the first; either may be empty
   };
 
-  explicit GapFinder(const Trace& trace) : trace_(trace), paused_until_(trace.devices.size(), -kForever) {
-    for (const Device& device : trace.devices) busy_until_.push_back(device.busy_until);
-    if (trace.pauses.empty()) return;
-    devices_of_.resize(trace.processes.size());
-    for (const Stream& stream : trace.streams) {
-      std::vector<Index>& own = devices_of_[stream.process];
-      if (std::ranges::count(own, static_cast<Index>(stream.device)) == 0)
-        own.push_back(static_cast<Index>(stream.device));
-    }
-  }
+  explicit GapFinder(const Trace& trace);
 
   Gap before(const Operation& operation) {
-    for (; next_pause_ < trace_.pauses.size() && trace_.pauses[next_pause_].start < operation.start; ++next_pause_) {
-      const Pause& pause = trace_.pauses[next_pause_];
-      for (const Index device : devices_of_[trace_.process_of(pause)])
-        paused_until_[device] = std::max(paused_until_[device], pause.end);
-    }
-    const Index device = trace_.device_of(operation);
-    const Time until = busy_until_[device];
-    busy_until_[device] = std::max(until, operation.end);
+    Gpu& gpu = gpus_[trace_.device_of(operation)];
+    const Time until = std::exchange(gpu.busy_until, std::max(gpu.busy_until, operation.end));
+    const Time known_from = gpu.pauses.empty() ? until : end_of_pauses(gpu, operation);
     if (until == -kForever || until >= operation.start) return {};
-    const Time resumed = std::clamp(paused_until_[device], until, operation.start);
+    const Time resumed = std::clamp(known_from, until, operation.start);
     return {{until, resumed}, {resumed, operation.start}};
   }
 
  private:
+  struct Gpu {
+    Time busy_until = -kForever;
+    std::vector<Interval> pauses;  // of the processes that use it
+    std::size_t begun = 0;         // before the last operation started
+    std::size_t passed = 0;        // before it was launched
+    Time paused_until = -kForever;
+  };
+
+  Time end_of_pauses(Gpu& gpu, const Operation& next) const;
+
   const Trace& trace_;
-  std::vector<Time> busy_until_;  // by device
-  std::vector<Time> paused_until_;
-  std::vector<std::vector<Index>> devices_of_;  // by process
-  std::size_t next_pause_ = 0;
+  std::vector<Gpu> gpus_;
 };
 
 // Calls visit(gap, index of the operation that ends it) for each idle gap in a GPU's work.

@@ -258,7 +258,8 @@ class Diagnosis {
     // Without the launches before it, a leak's passes cannot be told apart.
     const Process* recorder = recorder_of(trace_);
     const bool is_all_seen = result_.closed_pool.empty() && !result_.owners.empty() &&
-                             (!trace_.lacks_start() || view_.steps().count() > 0) && !trace_.is_excerpt &&
+                             (!trace_.lacks_start() || view_.steps().count() > 0) &&
+                             !trace_.is_excerpt &&
                              (recorder == nullptr || recorder->property(property::kWindow).empty());
     if (is_all_seen && activations > shares.live / 3) {
       return settle("too-large",

@@ -48,7 +48,8 @@ void add_part(std::vector<TimelinePart>& parts, TimelinePart part) {
 
 void DeviceSums::add(const std::vector<DeviceSummary>& devices) {
   for (const DeviceSummary& device : devices) {
-    const auto [entry, is_new] = sums_.try_emplace({device.device, is_by_rank_ ? device.rank : std::nullopt});
+    const auto [entry, is_new] =
+        sums_.try_emplace({device.device, is_by_rank_ ? device.rank : std::nullopt});
     Sum& sum = entry->second;
     if (is_new) {
       sum.summary = device;
@@ -87,7 +88,8 @@ std::vector<DeviceSummary> DeviceSums::joined(bool keeps_time_between) const {
     if (!keeps_time_between) device.span.end = device.span.start + sum.spans;
     Time& unexplained = device.idle[static_cast<std::size_t>(IdleCause::kUnexplained)];
     unexplained = 0;
-    unexplained = std::max<Time>(device.idle_time() - std::reduce(device.idle.begin(), device.idle.end()), 0);
+    unexplained =
+        std::max<Time>(device.idle_time() - std::reduce(device.idle.begin(), device.idle.end()), 0);
   }
   sort_devices(devices);
   return devices;

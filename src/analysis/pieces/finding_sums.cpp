@@ -52,10 +52,10 @@ Findings FindingSums::result(Time length, std::uint64_t steps) const {
     finding.evidence.count = sum.count;
     finding.evidence.total = sum.total;
     if (pieces_ > 1) {
-      finding.message += concat(" These figures are of the ", steps > 0 ? "steps" : "time", " from ",
-                                format_duration(sum.its_span.start), " to ",
-                                format_duration(sum.its_span.end),
-                                is_priced ? "; the saving is that of the whole run." : ".");
+      finding.message +=
+          concat(" These figures are of the ", steps > 0 ? "steps" : "time", " from ",
+                 format_duration(sum.its_span.start), " to ", format_duration(sum.its_span.end),
+                 is_priced ? "; the saving is that of the whole run." : ".");
     }
     findings.list.push_back(std::move(finding));
   }

@@ -11,13 +11,15 @@ double operations_per_step(const Report& report) {
   if (!report.in_steps) return operations;
   for (const DeviceSummary& device : report.in_steps->devices)
     operations += static_cast<double>(device.kernels + device.copies + device.whole_graphs);
-  return operations / static_cast<double>(std::max<std::uint64_t>(report.in_steps->device_steps, 1));
+  return operations /
+         static_cast<double>(std::max<std::uint64_t>(report.in_steps->device_steps, 1));
 }
 
 }  // namespace
 
 LoopSums::LoopSums(const ReportDraft& first, StartUp earlier)
-    : loop_(first.findings.loop.value_or(LoopSummary())), kernels_per_step_(operations_per_step(first.report)) {
+    : loop_(first.findings.loop.value_or(LoopSummary())),
+      kernels_per_step_(operations_per_step(first.report)) {
   loop_.steps.count = 0;
   loop_.steps.busy = loop_.steps.unrecorded = 0;
   if (earlier.length == 0) return;
@@ -29,8 +31,8 @@ bool LoopSums::takes(const ReportDraft& draft) const {
   constexpr double kMostChange = 1.5;
   if (!draft.findings.loop || draft.findings.loop->steps.name != loop_.steps.name) return false;
   const double operations = operations_per_step(draft.report);
-  return !loop_.steps.name.empty() ||
-         (operations < kernels_per_step_ * kMostChange && kernels_per_step_ < operations * kMostChange);
+  return !loop_.steps.name.empty() || (operations < kernels_per_step_ * kMostChange &&
+                                       kernels_per_step_ < operations * kMostChange);
 }
 
 void LoopSums::sample_lengths(const Steps& steps) {

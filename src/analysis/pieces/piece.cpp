@@ -28,13 +28,15 @@ std::unique_ptr<const TraceView> PieceCutter::select(const Trace& trace) {
 // At the end of its last step, unless that would leave most of it to be read again.
 void PieceCutter::choose_end(Piece& piece, Interval loaded) {
   const Time start = std::max(own_start_, std::min(piece.first_start, loaded.end - 1));
-  const Steps* steps = piece.view && piece.view->steps().count() > 0 ? &piece.view->steps() : nullptr;
+  const Steps* steps =
+      piece.view && piece.view->steps().count() > 0 ? &piece.view->steps() : nullptr;
   const Time middle = std::midpoint(start, loaded.end);
   piece.own.end = loaded.end;
   next_start_ = loaded.end - (loaded.end - start) / 100;
   if (steps == nullptr) return;
   selection_.resumes_at = steps->issued().end;
-  const Time before_last = steps->issued(steps->count() - std::min<std::size_t>(steps->count(), 2)).start;
+  const Time before_last =
+      steps->issued(steps->count() - std::min<std::size_t>(steps->count(), 2)).start;
   const Time restart = std::max(before_last, steps->issued().end - (loaded.end - start) / 4);
   if (restart <= middle) return;
   piece.own.end = std::min(steps->time().end, loaded.end);

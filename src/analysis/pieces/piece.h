@@ -12,7 +12,7 @@ namespace warptrace {
 
 struct Piece {
   std::unique_ptr<const TraceView> view;  // null if it lacks the selected range
-  Interval own;  // the events that start here belong to this piece and to no other
+  Interval own;                 // the events that start here belong to this piece and to no other
   Time first_start = kForever;  // of its operations, selected or not
   Time last_start = -kForever;
 

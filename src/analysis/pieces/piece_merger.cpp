@@ -44,10 +44,12 @@ void PieceMerger::add(const Piece& piece) {
 // Each piece sees only the holes within itself.
 void PieceMerger::notice_holes(const Piece& piece) {
   const std::span<const Operation> selected =
-      piece.view ? starting_in(piece.view->trace().operations, piece.own) : std::span<const Operation>();
+      piece.view ? starting_in(piece.view->trace().operations, piece.own)
+                 : std::span<const Operation>();
   if (selection_.range.empty() || piece.first_start > piece.last_start) return;
   if (!selected.empty()) {
-    merged_.omits_work |= has_work_ && (has_left_out_work_since_ || selected.front().start > piece.first_start);
+    merged_.omits_work |=
+        has_work_ && (has_left_out_work_since_ || selected.front().start > piece.first_start);
     has_work_ = true;
   }
   has_left_out_work_since_ = selected.empty() || selected.back().start < piece.last_start;
@@ -62,7 +64,8 @@ void PieceMerger::add_steps(const ReportDraft& draft, const Piece& piece) {
   if (has_steps && loop == loops_.end() && loops_.size() < kMaxLoops) {
     StartUp earlier = so_far_;
     if (earlier.length > 0) {
-      const StartUp own = split_start_up(view, {time.start, std::max(time.start, view.steps().time().start)});
+      const StartUp own =
+          split_start_up(view, {time.start, std::max(time.start, view.steps().time().start)});
       earlier.length += own.length;
       add_parts(earlier.parts, own.parts);
     }
@@ -114,7 +117,8 @@ void PieceMerger::add_the_rest(Report& report) {
   });
   std::ranges::move(report.warnings, std::back_inserter(merged_.warnings));
   if (!report.critical_path) return;
-  CriticalPath& path = merged_.critical_path ? *merged_.critical_path : merged_.critical_path.emplace();
+  CriticalPath& path =
+      merged_.critical_path ? *merged_.critical_path : merged_.critical_path.emplace();
   accumulate(path.length, report.critical_path->length);
   add_parts(path.parts, report.critical_path->parts);
 }
@@ -137,7 +141,8 @@ Report PieceMerger::finish() && {
     const Time run = length_of_run(merged_);
     const auto longest = std::ranges::max_element(loops_, {}, &LoopSums::length);
     // A loop that a few pieces happen to hold says little about the run.
-    const bool has_loop = longest != loops_.end() && (longest->length() >= run / 4 || !selection_.step.empty());
+    const bool has_loop =
+        longest != loops_.end() && (longest->length() >= run / 4 || !selection_.step.empty());
     findings = has_loop ? longest->finish(merged_) : without_steps_.result(run, 0);
     findings.rank_devices = rank_devices_.over_all_time();
     if (std::optional<Finding> late_rank = straggler(findings.rank_devices, merged_.origin))

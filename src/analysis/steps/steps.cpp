@@ -15,7 +15,8 @@ Steps::Steps(const Trace& trace, const Dependencies& dependencies,
              const Scope& scope)
     : rests_(rests) {
   if (!trace.pauses.empty()) pauses_.resize(trace.processes.size());
-  for (const Pause& pause : trace.pauses) pauses_[trace.process_of(pause)].add(pause.start, pause.end);
+  for (const Pause& pause : trace.pauses)
+    pauses_[trace.process_of(pause)].add(pause.start, pause.end);
   // With work left out from between them, steps would seem to be mostly idle.
   if (selection.ignores_steps || std::ranges::any_of(trace.processes, &Process::omits_work)) return;
   find(trace, dependencies, preparation, selection.step);

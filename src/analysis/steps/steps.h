@@ -38,10 +38,11 @@ class Steps {
   // The part of a stretch of host time that can be lost: in a request or else outside the rests,
   // in the selected ranges, and recorded.
   Time time_at_work(const Scope& scope, Index process, Interval stretch) const {
-    return std::min({scope.selected_time(process, stretch),
-                     duration(stretch) - (pauses_.empty() ? 0 : pauses_[process].length_in(stretch)),
-                    are_requests() ? serving_.length_in(stretch)
-                                   : duration(stretch) - rests_.length_in(process, stretch)});
+    return std::min(
+        {scope.selected_time(process, stretch),
+         duration(stretch) - (pauses_.empty() ? 0 : pauses_[process].length_in(stretch)),
+         are_requests() ? serving_.length_in(stretch)
+                        : duration(stretch) - rests_.length_in(process, stretch)});
   }
 
   // Where the loop is, if there are several.

@@ -88,7 +88,7 @@ ExitStatus run_until_crash(Machine& machine, const CrashRun& run) {
   bool is_checked = false;
   try {
     writer.close();
-    const Trace trace = Loader(load_settings()).trace({.paths = {path}});
+    const Trace trace = Loader({users_memory_limit()}).trace({.paths = {path}});
     crash = find_crash(trace);
     is_checked = was_checked(trace);
     if (!crash) say_that_none_was_seen(trace, status);

@@ -98,7 +98,7 @@ bool read_event(JsonCursor& json, ChromeEvent& event, std::vector<ArgValue>& arg
   if (event.phase == 0 || event.phase == 's' || event.phase == 'f') return false;
   event.start = parse_microseconds(start);
   const Time duration = event.phase == 'X' ? parse_microseconds(length) : 0;
-  if (event.start != kNoTime && duration != kNoTime) event.end = event.start + duration;
+  if (event.start != kMissingTime && duration != kMissingTime) event.end = event.start + duration;
   return true;
 }
 
@@ -228,22 +228,22 @@ Time parse_microseconds(std::string_view text) {
     std::string_view power = text.substr(length + 1);
     power.remove_prefix(power.starts_with('+') ? 1 : 0);
     const auto given = parse_number<std::int8_t>(power);
-    if (!given || (text[length] != 'e' && text[length] != 'E')) return kNoTime;
+    if (!given || (text[length] != 'e' && text[length] != 'E')) return kMissingTime;
     exponent = int{*given};
     text = text.substr(0, length);
   }
-  if (text.empty()) return kNoTime;
+  if (text.empty()) return kMissingTime;
   const std::size_t point = std::min(text.find('.'), text.size());
   std::int64_t wanted = static_cast<std::int64_t>(point) + 3 + exponent;  // digits, down to 1 ns
   Time time = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (at == point) continue;
-    if (!is_digit(text[at]) || time > kForever / 10 * (wanted > 0 ? 1 : 10)) return kNoTime;
+    if (!is_digit(text[at]) || time > kForever / 10 * (wanted > 0 ? 1 : 10)) return kMissingTime;
     if (wanted > 0) time = 10 * time + (text[at] - '0');
     if (wanted-- == 0 && text[at] >= '5') ++time;
   }
   for (; wanted > 0; --wanted) {
-    if (time > kForever / 10) return kNoTime;
+    if (time > kForever / 10) return kMissingTime;
     time *= 10;
   }
   return is_negative ? -time : time;

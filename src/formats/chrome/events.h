@@ -44,15 +44,15 @@ struct ArgValue {
   std::string_view text;
 };
 
-constexpr Time kNoTime = INT64_MIN;
+constexpr Time kMissingTime = INT64_MIN;
 
 struct ChromeEvent {
   std::string_view name;
   std::string_view category;
   std::string_view pid;
   std::string_view tid;
-  Time start = kNoTime;
-  Time end = kNoTime;
+  Time start = kMissingTime;
+  Time end = kMissingTime;
   std::span<const ArgValue> args;
   char phase = 0;
 
@@ -84,7 +84,8 @@ struct EventRun {
 // Where the last event in `text` seems to start, or npos. A string can look the same.
 std::size_t guess_last_event(std::string_view text);
 
-// Exact to the nanosecond, also where a double is not. kNoTime if it is no number, or too large.
+// Exact to the nanosecond, also where a double is not. kMissingTime if it is no number, or too
+// large.
 Time parse_microseconds(std::string_view text);
 
 // Also takes "7.0", and numbers that need all 64 bits.

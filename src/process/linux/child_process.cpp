@@ -59,6 +59,8 @@ ChildProcess::ChildProcess(const Command& command) : state_(std::make_unique<Sta
   state_->pid = spawn(command, [this] { state_->signals.restore(); });
 }
 
+std::uint32_t ChildProcess::pid() const { return static_cast<std::uint32_t>(state_->pid); }
+
 ChildProcess::~ChildProcess() = default;
 
 void ChildProcess::leave_streams_to_it() {
@@ -88,7 +90,7 @@ void ChildProcess::wait(Time timeout) {
   }
   int status = 0;
   for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-    if (ended != state.pid) continue;
+    if (ended != state.pid || WIFSTOPPED(status)) continue;
     state.status = exit_status_from(status);
     state.status->by_ctrl_c = state.saw_ctrl_c && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
     state.witness.stop();

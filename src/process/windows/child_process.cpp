@@ -21,6 +21,8 @@ ChildProcess::ChildProcess(const Command& command) : state_(std::make_unique<Sta
   state_->child = spawn(command, handles, 0, false);
 }
 
+std::uint32_t ChildProcess::pid() const { return GetProcessId(state_->child.process.get()); }
+
 ChildProcess::~ChildProcess() { ignore_keys_for_a_moment(); }
 
 void ChildProcess::leave_streams_to_it() {

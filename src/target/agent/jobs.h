@@ -14,6 +14,7 @@ int serve(const Arguments& arguments);
 int record(const Arguments& arguments);
 int sample(const Arguments& arguments);
 int receive(const Arguments& arguments);
+int snapshot(const Arguments& arguments);
 
 // Prints "MAJOR MINOR OLDEST NEWEST", the driver's CUDA version and the GPUs' compute capabilities,
 // if there is a driver but no CUPTI that fits it.

@@ -35,7 +35,12 @@ int record(const Arguments& arguments) {
                           .title = job.title,
                           .collector = job.collector,
                           .counters = job.counters,
-                          .counter_interval = job.counter_interval};
+                          .counter_interval = job.counter_interval,
+                          .keep = job.keep,
+                          .most_unasked = job.most_unasked,
+                          .save_unasked = [](const UnaskedSnapshot& snapshot) {
+                            send({FrameKind::kSnapshot, encode(snapshot)});
+                          }};
     request.settings.cupti_path = checked_cupti_option(request.settings.cupti_path);
     HostSink sink;
     const ExitStatus status = record_program(std::move(request), sink, [](std::string_view text) {

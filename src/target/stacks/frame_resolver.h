@@ -19,6 +19,12 @@ class FrameResolver {
 
   void resolve(Batch& batch);
 
+  Symbolizer& symbolizer() { return symbols_; }
+  // The text of a frame's line, if it is the user's and has not been edited during the run; or "".
+  std::string source_of_running(const StackFrame& frame) {
+    return settings_.keeps_source ? source_of(frame, settings_.clock.now()) : "";
+  }
+
  private:
   struct Resolved : StackFrame {
     std::string source;

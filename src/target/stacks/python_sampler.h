@@ -22,6 +22,8 @@ class PythonSampler {
   // Those that use CUDA are looked at more often than the others.
   void set_traced(const std::vector<std::uint32_t>& pids);
 
+  void set_paused(bool is_paused);
+
   // Adds the samples since the last call, and their frames.
   void drain(BatchBuilder& builder);
 

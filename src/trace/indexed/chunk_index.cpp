@@ -51,10 +51,11 @@ void ChunkIndex::scan(std::uint64_t offset) {
       if (!is_keyframe) damage_.missing_chunks += header->sequence - known.next_sequence;
       known.next_sequence = header->sequence + 1;
       const auto usable = [](Time time) { return std::clamp(time, -kForever, kForever); };
-      sources_[known.source].entries.push_back({offset,
-                                                {usable(header->first_time), usable(header->last_time)},
-                                                header->payload_size,
-                                                static_cast<std::uint8_t>(header->flags)});
+      sources_[known.source].entries.push_back(
+          {offset,
+           {usable(header->first_time), usable(header->last_time)},
+           header->payload_size,
+           static_cast<std::uint8_t>(header->flags)});
     }
     last_header = std::exchange(offset, offset + sizeof(ChunkHeader) + header->stored_size);
   }

@@ -22,7 +22,9 @@ class ChunkIndex {
     bool is_damaged = false;
 
     bool has(std::uint32_t flag) const { return (flags & flag) != 0; }
-    bool meets(Interval window) const { return time.start <= window.end && time.end >= window.start; }
+    bool meets(Interval window) const {
+      return time.start <= window.end && time.end >= window.start;
+    }
   };
 
   struct Source {

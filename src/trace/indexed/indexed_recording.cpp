@@ -4,7 +4,8 @@
 
 namespace warptrace {
 
-IndexedRecording::IndexedRecording(File file, std::uint64_t start) : index_(std::move(file), start) {
+IndexedRecording::IndexedRecording(File file, std::uint64_t start)
+    : index_(std::move(file), start) {
   std::vector<Identity> identities;
   for (ChunkIndex::Source& source : index_.sources())
     identities.push_back(sources_.emplace_back(index_, source).identity());
@@ -33,7 +34,8 @@ void IndexedRecording::measure_chunks() {
     ++origin;
   }
   std::ranges::sort(filling_, {}, &Filling::time);
-  for (std::size_t at = 1; at < filling_.size(); ++at) filling_[at].payload += filling_[at - 1].payload;
+  for (std::size_t at = 1; at < filling_.size(); ++at)
+    filling_[at].payload += filling_[at - 1].payload;
 
   Batch batch;
   double ratios = 0;
@@ -41,7 +43,8 @@ void IndexedRecording::measure_chunks() {
   std::uint64_t passed = 0;
   for (ChunkIndex::Entry* entry : entries) {
     passed += entry->payload_size;
-    if (2 * passed * kChunksDecoded <= (2 * decoded + 1) * total || !index_.decode(*entry, batch)) continue;
+    if (2 * passed * kChunksDecoded <= (2 * decoded + 1) * total || !index_.decode(*entry, batch))
+      continue;
     ratios += static_cast<double>(batch.bytes()) / std::max(entry->payload_size, 1U);
     ++decoded;
   }
@@ -56,7 +59,13 @@ std::uint64_t IndexedRecording::payload_before(Time time) const {
 std::uint64_t IndexedRecording::bytes_in(Interval window) const {
   const std::uint64_t before = payload_before(window.start);
   return static_cast<std::uint64_t>(
-      static_cast<double>(std::max(payload_before(window.end), before) - before) * bytes_per_payload_);
+      static_cast<double>(std::max(payload_before(window.end), before) - before) *
+      bytes_per_payload_);
+}
+
+Time IndexedRecording::start_of_last(std::uint64_t bytes) const {
+  const std::uint64_t all = bytes_in(kAllTime);
+  return all <= bytes ? -kForever : std::min(end_after(-kForever, all - bytes), extent_.end);
 }
 
 // Between two chunks' ends, the events are taken to be spread evenly.
@@ -64,12 +73,15 @@ Time IndexedRecording::end_after(Time start, std::uint64_t bytes) const {
   const auto first = std::ranges::upper_bound(filling_, start, {}, &Filling::time);
   double left = static_cast<double>(bytes) / bytes_per_payload_;
   for (auto next = first; next != filling_.end(); ++next) {
-    const Filling before = next == filling_.begin() ? Filling{std::min(extent_.start, next->time)} : *(next - 1);
+    const Filling before =
+        next == filling_.begin() ? Filling{std::min(extent_.start, next->time)} : *(next - 1);
     const Time from = std::max(before.time, start);
     const auto length = static_cast<double>(next->time - from);
-    const double payload = static_cast<double>(next->payload - before.payload) *
-                           (from > before.time ? length / static_cast<double>(next->time - before.time) : 1);
-    if (payload > left) return std::max(from + static_cast<Time>(length * left / payload), start + 1);
+    const double payload =
+        static_cast<double>(next->payload - before.payload) *
+        (from > before.time ? length / static_cast<double>(next->time - before.time) : 1);
+    if (payload > left)
+      return std::max(from + static_cast<Time>(length * left / payload), start + 1);
     left -= payload;
   }
   return kForever;
@@ -89,7 +101,8 @@ void IndexedRecording::read(Interval window, BatchSink& sink, Ending ending) {
     if (window.start != -kForever)
       first_launch = std::min(first_launch, shifted(sources_[at].first_launch(), -origins_[at]));
   }
-  const bool is_brief = bytes_in({first_launch, window.start}) > bytes_in(window) / 8 + kLeastLeadIn;
+  const bool is_brief =
+      bytes_in({first_launch, window.start}) > bytes_in(window) / 8 + kLeastLeadIn;
   for (std::size_t at = 0; at < sources_.size(); ++at) {
     if (first_launch < window.start)
       sources_[at].add_lead_in(shifted(first_launch, origins_[at]), is_brief, sink);

@@ -30,6 +30,8 @@ class IndexedRecording {
   Interval extent() const { return extent_; }
   // About what the events of a window take in a Trace.
   std::uint64_t bytes_in(Interval window) const;
+  // Where a window to the end must start, to take about this much. -kForever if all takes less.
+  Time start_of_last(std::uint64_t bytes) const;
   // Where a window from `start` must end, to take about this much.
   Time end_after(Time start, std::uint64_t bytes) const;
 

@@ -69,13 +69,15 @@ void SourceReader::learn_facts() {
   // The calls and ranges of a capture may lie in chunks that are not marked.
   Interval captures = kNoTime;
   for (Entry& entry : std::span(entries).subspan(next)) {
-    const bool is_wanted = entry.has(ChunkHeader::kDescribes) || entry.meets(captures) ||
-                           (&entry != &entries.back() && (&entry + 1)->has(ChunkHeader::kDescribes));
+    const bool is_wanted =
+        entry.has(ChunkHeader::kDescribes) || entry.meets(captures) ||
+        (&entry != &entries.back() && (&entry + 1)->has(ChunkHeader::kDescribes));
     if (!is_wanted || entry.has(ChunkHeader::kKeyframe) || !index_.decode(entry, batch_)) continue;
     facts_.add(batch_);
     // Before format 1.7, a header's times left out allocations and samples.
     entry.time = overlap(batch_.time_span(), kAllTime);
-    for (const GraphNode& node : batch_.graph_nodes) captures = hull(captures, {node.time, node.time});
+    for (const GraphNode& node : batch_.graph_nodes)
+      captures = hull(captures, {node.time, node.time});
   }
 }
 
@@ -107,7 +109,8 @@ const LiveMemory& SourceReader::memory_before(std::size_t end) {
   }
   for (; memory_end_ < end; ++memory_end_) {
     Entry& entry = source_.entries[memory_end_];
-    if (entry.has(kLastingFlags) && !entry.has(ChunkHeader::kKeyframe) && index_.decode(entry, batch_))
+    if (entry.has(kLastingFlags) && !entry.has(ChunkHeader::kKeyframe) &&
+        index_.decode(entry, batch_))
       memory_.add(batch_);
   }
   return memory_;
@@ -146,7 +149,8 @@ void SourceReader::add_window(Interval window, BatchSink& sink) {
   const bool has_samples = facts_.has_samples();
   for (std::size_t at = 0; at < source_.entries.size(); ++at) {
     Entry& entry = source_.entries[at];
-    const bool has_earlier_memory = at >= first && entry.time.start < window.start && entry.has(kLastingFlags);
+    const bool has_earlier_memory =
+        at >= first && entry.time.start < window.start && entry.has(kLastingFlags);
     if (entry.has(ChunkHeader::kKeyframe) ||
         !(has_earlier_memory || entry.meets(has_samples ? sampled : window)) ||
         !index_.decode(entry, batch_))
@@ -182,7 +186,8 @@ void SourceReader::note_launches() {
 Time SourceReader::first_launch() {
   constexpr int kMaxWithoutCalls = 16;  // then the recording has none
   std::vector<std::uint32_t>& wanted = early_operations_;
-  std::erase_if(wanted, [this](std::uint32_t id) { return oldest_call_ && !is_older(id, *oldest_call_); });
+  std::erase_if(wanted,
+                [this](std::uint32_t id) { return oldest_call_ && !is_older(id, *oldest_call_); });
   if (wanted.empty() || window_.start == -kForever) return window_.start;
   const std::uint32_t oldest = *std::ranges::min_element(wanted, is_older);
   std::ranges::sort(wanted);
@@ -200,10 +205,12 @@ Time SourceReader::first_launch() {
     if (!index_.decode(*entry, batch_)) continue;
     for (const Call& call : batch_.calls) {
       if (call.correlation == 0) continue;
-      if (std::ranges::binary_search(wanted, call.correlation)) early_launches_.push_back(call.start);
+      if (std::ranges::binary_search(wanted, call.correlation))
+        early_launches_.push_back(call.start);
       if (!is_older(oldest, call.correlation)) passed = std::max(passed, call.start);
     }
-    if (entry->time.end <= window_.start) without_calls = batch_.calls.empty() ? without_calls + 1 : 0;
+    if (entry->time.end <= window_.start)
+      without_calls = batch_.calls.empty() ? without_calls + 1 : 0;
   }
   std::ranges::sort(early_launches_);
   return early_launches_.empty() ? window_.start : std::min(early_launches_.front(), window_.start);
@@ -263,7 +270,8 @@ void SourceReader::add_final_failure(BatchSink& sink) {
   for (Entry& entry : source_.entries) {
     if (entry.has(ChunkHeader::kKeyframe) || entry.time.end < from || !index_.decode(entry, batch_))
       continue;
-    keep_rows(batch_, [&]<class Row>(const Row& row) { return !kIsSample<Row> && start_of(row) >= from; });
+    keep_rows(batch_,
+              [&]<class Row>(const Row& row) { return !kIsSample<Row> && start_of(row) >= from; });
     send(batch_, sink);
   }
 }

@@ -23,11 +23,14 @@ class SourceReader {
   // Where its file starts, if that is after its beginning.
   std::optional<Time> traced_from() const;
 
-  // Its descriptions, the memory that it holds as the window starts, and the events that reach into it.
+  // Its descriptions, the memory that it holds as the window starts, and the events that reach into
+  // it.
   void add_window(Interval window, BatchSink& sink);
-  // When the first of the window's operations was launched, or the window's start if that is earlier.
+  // When the first of the window's operations was launched, or the window's start if that is
+  // earlier.
   Time first_launch();
-  // The host's events from `time` up to the window. If `is_brief`, only the launches and their ranges.
+  // The host's events from `time` up to the window. If `is_brief`, only the launches and their
+  // ranges.
   void add_lead_in(Time time, bool is_brief, BatchSink& sink);
   // If it ended as an allocation failed, after the window: that, and who held the memory then.
   void add_final_failure(BatchSink& sink);

@@ -10,6 +10,7 @@ namespace warptrace {
 namespace {
 
 constexpr std::uint64_t kFewestRowsBetween = 1'000'000;
+constexpr std::uint64_t kMostRowsBetween = 16'000'000;
 constexpr std::uint64_t kRowsPerKeyframeRow = 64;
 // Reading a chunk at all costs as much as this many rows.
 constexpr std::uint64_t kRowsPerChunk = 500;
@@ -44,7 +45,8 @@ void KeyframeMaker::forget_the_dead(const Batch& batch) {
 }
 
 bool KeyframeMaker::is_due() const {
-  return rows_since_ >= std::max(kFewestRowsBetween, kRowsPerKeyframeRow * rows_in_last_);
+  return rows_since_ >=
+         std::clamp(kRowsPerKeyframeRow * rows_in_last_, kFewestRowsBetween, kMostRowsBetween);
 }
 
 std::vector<std::string> KeyframeMaker::make() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "base/merge_sort.h"
 #include "trace/state/row_copier.h"
@@ -15,13 +16,15 @@ constexpr std::size_t kMaxRecentReleases = 4096;
 
 template <class Row>
 void append_newest(std::vector<Row> rows, const RowCopier& copy, std::vector<Row>& to) {
-  std::ranges::sort(rows, {}, [](const Row& row) { return std::tuple(row.time, row.bytes, row.address); });
+  std::ranges::sort(rows, {},
+                    [](const Row& row) { return std::tuple(row.time, row.bytes, row.address); });
   if (rows.size() > kMaxLiveRows) rows.erase(rows.begin(), rows.end() - kMaxLiveRows);
   copy.append(rows, to);
 }
 
 template <class Row>
-std::vector<Row> allocated_in(const std::unordered_map<std::uint64_t, Row>& by_address, Interval span) {
+std::vector<Row> allocated_in(const std::unordered_map<std::uint64_t, Row>& by_address,
+                              Interval span) {
   std::vector<Row> rows;
   for (const auto& [address, row] : by_address) {
     if (row.bytes > 0 && span.holds(row.time)) rows.push_back(row);
@@ -46,7 +49,8 @@ void append_releases(const std::unordered_map<std::uint64_t, Row>& earlier,
 }  // namespace
 
 void LiveMemory::add(const Batch& batch, Time time) {
-  if (!batch.tensor_allocations.empty() || !batch.allocator_totals.empty()) add_tensors(batch, time);
+  if (!batch.tensor_allocations.empty() || !batch.allocator_totals.empty())
+    add_tensors(batch, time);
   if (!batch.allocations.empty()) add_blocks(batch, time);
   Time last_tensor = -kForever;
   for (const auto& [stream, totals] : totals_) last_tensor = std::max(last_tensor, totals.time);
@@ -122,7 +126,8 @@ void LiveMemory::append_to(BatchBuilder& to) const {
   for (const auto& [stream, totals] : totals_) rows.allocator_totals.push_back(copy(totals));
 }
 
-void LiveMemory::append_changes_since(const LiveMemory& earlier, Time time, BatchBuilder& to) const {
+void LiveMemory::append_changes_since(const LiveMemory& earlier, Time time,
+                                      BatchBuilder& to) const {
   Batch& rows = to.rows();
   const RowCopier copy_earlier(earlier.places_.rows(), to);
   append_releases(earlier.blocks_, blocks_, time, copy_earlier, rows.allocations);

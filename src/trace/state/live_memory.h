@@ -26,11 +26,13 @@ class LiveMemory {
   void forget_old_releases();
 
   BatchBuilder places_{0};  // only its streams and threads
-  // The latest row of each address. Threads' records overtake each other, so a release stays a while.
+  // The latest row of each address. Threads' records overtake each other, so a release stays a
+  // while.
   std::unordered_map<std::uint64_t, Allocation> blocks_;
   std::size_t blocks_after_forgetting_ = 0;
   Time newest_block_ = -kForever;
-  // With their releases, since the last tensor: PyTorch's totals do not yet tell that it emptied its cache.
+  // With their releases, since the last tensor: PyTorch's totals do not yet tell that it emptied
+  // its cache.
   std::vector<std::pair<Allocation, Allocation>> released_since_tensors_;
   std::unordered_map<std::uint64_t, TensorAllocation> tensors_;
   std::map<Index, AllocatorTotals> totals_;  // by stream, just after its last tensor

@@ -66,7 +66,8 @@ void SourceFacts::add_captures(const Batch& batch) {
   begins_capture.resize(batch.strings.size());
   for (const Call& call : batch.calls) {
     char& answer = begins_capture[call.name];
-    if (answer == 0) answer = classify_call(batch.strings[call.name]) == CallKind::kBeginCapture ? 1 : 2;
+    if (answer == 0)
+      answer = classify_call(batch.strings[call.name]) == CallKind::kBeginCapture ? 1 : 2;
     if (answer != 1) continue;
     kept.calls.push_back(copy(call));
     insert_sorted(capture_starts_, call.start);
@@ -80,7 +81,8 @@ void SourceFacts::add_captures(const Batch& batch) {
     if (range.start > node_times_.back()) continue;
     const Time first_node = *std::ranges::lower_bound(node_times_, range.start);
     const auto next_capture = std::ranges::upper_bound(capture_starts_, range.start);
-    const bool holds_a_capture = next_capture != capture_starts_.end() && *next_capture <= first_node;
+    const bool holds_a_capture =
+        next_capture != capture_starts_.end() && *next_capture <= first_node;
     if (first_node <= range.end && !holds_a_capture) kept.ranges.push_back(copy(range));
   }
 }
@@ -104,8 +106,10 @@ void SourceFacts::append_descriptions(BatchBuilder& to) const {
   for (const auto& [text, count] : notices_)
     rows.notices.push_back(copy(Notice{count, text.first, text.second}));
   copy.append(kept.frames, rows.frames);
-  for (Index index = 0; index < kept.streams.size(); ++index) copy.index_for(schema::kStream, index);
-  for (Index index = 0; index < kept.threads.size(); ++index) copy.index_for(schema::kThread, index);
+  for (Index index = 0; index < kept.streams.size(); ++index)
+    copy.index_for(schema::kStream, index);
+  for (Index index = 0; index < kept.threads.size(); ++index)
+    copy.index_for(schema::kThread, index);
 }
 
 void SourceFacts::append_events(BatchBuilder& to, Time captures_before, Time samples_before) const {

@@ -17,8 +17,8 @@ class SourceFacts {
 
   // The rows of the description tables, with the streams and threads that are described.
   void append_descriptions(BatchBuilder& to) const;
-  // Graph nodes and operations without times; the calls and ranges of captures, and each GPU's first
-  // sample, if they ended before these times.
+  // Graph nodes and operations without times; the calls and ranges of captures, and each GPU's
+  // first sample, if they ended before these times.
   void append_events(BatchBuilder& to, Time captures_before = kForever,
                      Time samples_before = kForever) const;
 

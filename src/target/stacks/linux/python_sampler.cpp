@@ -20,6 +20,7 @@ struct PythonSampler::Shared {
   const CaptureSettings settings;
   SampleLog log;
   std::atomic<bool> stops = false;
+  std::atomic<bool> is_paused = false;
   std::mutex mutex;
   std::vector<std::uint32_t> traced;
 };
@@ -61,6 +62,7 @@ class SamplingLoop {
     std::minstd_rand random;
     Time cost = 0;  // of a round, smoothed
     for (Time round = 0; !shared_.stops; ++round) {
+      while (shared_.is_paused && !shared_.stops) sleep_for(kScanPeriod);
       const Time period = std::max(kShortestPeriod, cost * kPeriodsInACost);
       const Time since_start = clock_.now() - settings.delay;
       if (since_start >= settings.duration && settings.range.empty()) return;
@@ -147,6 +149,8 @@ void PythonSampler::set_traced(const std::vector<std::uint32_t>& pids) {
   const std::lock_guard lock(shared_->mutex);
   shared_->traced = pids;
 }
+
+void PythonSampler::set_paused(bool is_paused) { shared_->is_paused = is_paused; }
 
 void PythonSampler::drain(BatchBuilder& builder) { shared_->log.drain(builder); }
 

@@ -1,0 +1,47 @@
+#include "target/snapshots/usual_steps.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/stacks/rest_summary.h"
+#include "trace/indexed/indexed_recording.h"
+#include "trace/partition.h"
+#include "trace/trace_builder.h"
+
+namespace warptrace {
+
+std::map<SourceId, UsualStep> find_usual_steps(const RecordingFile& file, Time since,
+                                               std::uint64_t bytes, Time least) {
+  constexpr std::size_t kFewestSteps = 4;
+  IndexedRecording recording(File(file.path(), File::Mode::kRead), file.offset_of_last(bytes));
+  const Interval window{std::max(since, recording.start_of_last(bytes)), kForever};
+  TraceBuilder builder;
+  recording.read(window, builder);
+  const Trace trace = std::move(builder).finish(window);
+
+  std::vector<Index> processes(trace.processes.size());
+  std::iota(processes.begin(), processes.end(), 0);
+  const Partition by_process(trace, processes, processes.size());
+  std::map<SourceId, UsualStep> usual;
+  for (const Index process : processes) {
+    if (trace.processes[process].ended || trace.processes[process].identity.role == Role::kRecorder)
+      continue;
+    const TraceView view(by_process.part(process));
+    const Steps& steps = view.steps();
+    // A window that the budget has narrowed may be short, and still hold thousands of steps.
+    const Time needed = std::min(least, (trace.processes[process].last_time - window.start) / 2);
+    if (steps.count() < kFewestSteps ||
+        duration(steps.time()) < (window.start > since ? needed : least))
+      continue;
+    const std::optional<RestSummary> rest = summarize_rests(view);
+    usual[trace.processes[process].source] = {
+        steps.lengths(),
+        std::max<std::size_t>(
+            starting_in(view.trace().operations, steps.time()).size() / steps.count(), 1),
+        steps.are_requests() ||
+            (rest && rest->length > duration(steps.time()) / 2 && !rest->is_asleep)};
+  }
+  return usual;
+}
+
+}  // namespace warptrace
