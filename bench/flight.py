@@ -97,13 +97,12 @@ def level(results: Results, _rounds: int | None) -> None:
         time.sleep(0.1)
     print(launch.finish(process), end="")
     held = tools.report_of(str(path))["devices"][0]["kernels"]
-    print(
-        f"--keep 3s: {held:,} of {kernels:,} kernels are kept in {path.stat().st_size / MIB:.1f} MiB"
-    )
+    print(f"--keep 3s: {held:,} of {kernels:,} kernels in {path.stat().st_size / MIB:.1f} MiB")
     for name, values in series.items():
         quarter = len(values) // 4
         first, last = max(values[:quarter]), max(values[-quarter:])
         print(
-            f"  {name:9} median {statistics.median(values) / MIB:.0f} MiB; peak {first / MIB:.0f} in the first quarter, {last / MIB:.0f} in the last"
+            f"  {name:9} median {statistics.median(values) / MIB:.0f} MiB;",
+            f"peak {first / MIB:.1f} in the first quarter, {last / MIB:.1f} in the last",
         )
         results.at_most(f"--keep: {name}, last quarter's peak over the first's", last / first, 1.1)

@@ -1,4 +1,4 @@
-"""A PyTorch loop with a CUDA graph and eager steps, which obeys orders as e2e/programs/stalls.py does.
+"""A PyTorch loop with a CUDA graph and eager steps, which takes the orders of stalls.py.
 
 Its results are the same in every run. `recapture` makes it capture a new graph all the time.
 """
