@@ -29,17 +29,11 @@ class RowFilter {
         scope_(view.scope()),
         call_kinds_(classify_calls(trace_.strings)),
         launches_(trace_.calls.size()),
-        holds_work_(trace_.ranges.size()),
+        holds_work_(view.range_instances().ranges_holding(trace_.operations)),
         blocks_(view.memory_blocks()),
         tensors_from_(last_totals_before(trace_, scope_.window().start)) {
-    const RangeInstances& instances = view.range_instances();
-    RangeInstances::Membership last;
     for (const Operation& operation : trace_.operations) {
       if (operation.call != kNone) launches_[operation.call] = true;
-      const RangeInstances::Membership membership = instances.of(operation);
-      if (std::exchange(last, membership) == membership) continue;
-      for (const RangeInstances::Path path : {membership.launch, membership.capture})
-        instances.for_each(path, [this](Index range) { holds_work_[range] = true; });
     }
     if (trace_.event_records.empty()) return;
     for (const Call& call : trace_.calls) {

@@ -15,6 +15,7 @@ struct Tally {
   std::uint64_t count = 0;
   Time total = 0;
 
+  bool empty() const { return count == 0 && total == 0; }
   void add(const Tally& more) {
     count += more.count;
     accumulate(total, more.total);
@@ -100,6 +101,24 @@ void set_percentiles(std::span<Time> durations, KernelTotal& kernel) {
   for (const Time time : durations) ++kernel.histogram[duration_bin(time) - first_bin];
 }
 
+void add_gpu_time(RangeTotal& row, const Tally& tally) {
+  row.kernels += tally.count;
+  accumulate(row.gpu_time ? *row.gpu_time : row.gpu_time.emplace(), tally.total);
+}
+
+// Thousands may be open at once, so each takes its share from the running sum of all periods.
+void add_gpu_times_by_period(const StartEndRanges& ranges, std::vector<Tally> by_period,
+                             RowsByName<RangeTotal>& rows) {
+  for (std::size_t period = 1; period < by_period.size(); ++period)
+    by_period[period].add(by_period[period - 1]);
+  for (const StartEndRanges::NameSpan& span : ranges.name_spans()) {
+    const Tally& before = by_period[span.first - 1];
+    const Tally& after = by_period[span.end - 1];
+    const Tally within{after.count - before.count, after.total - before.total};
+    if (!within.empty()) add_gpu_time(rows[span.name], within);
+  }
+}
+
 // A stream's operations come in runs with the same ranges, and each run is added at once.
 void add_gpu_times(const TraceView& view, RowsByName<RangeTotal>& rows) {
   struct Run {
@@ -109,12 +128,15 @@ void add_gpu_times(const TraceView& view, RowsByName<RangeTotal>& rows) {
   const Trace& trace = view.trace();
   const RangeInstances& instances = view.range_instances();
   RangesByName ranges(trace, instances);
-  const auto add = [&](const Run& run) {
-    if (run.tally.count == 0 && run.tally.total == 0) return;
+  const StartEndRanges& start_end = instances.start_end();
+  std::vector<Tally> by_period(start_end.period_count());
+  const auto add = [&](Run run) {
+    if (run.tally.empty()) return;
+    const StartEndRanges::Period period = std::exchange(run.membership.launch.moment, {}).period;
+    by_period[period].add(run.tally);
     for (const Index range : ranges.of(run.membership)) {
-      RangeTotal& row = rows[trace.ranges[range].name];
-      row.kernels += run.tally.count;
-      accumulate(row.gpu_time ? *row.gpu_time : row.gpu_time.emplace(), run.tally.total);
+      const StringId name = trace.ranges[range].name;
+      if (period == 0 || !start_end.is_open(name, period)) add_gpu_time(rows[name], run.tally);
     }
   };
   std::vector<Run> runs(trace.streams.size());
@@ -126,6 +148,7 @@ void add_gpu_times(const TraceView& view, RowsByName<RangeTotal>& rows) {
         {trace.work_of(operation).kind == WorkKind::kKernel ? 1U : 0U, duration(operation)});
   }
   std::ranges::for_each(runs, add);
+  add_gpu_times_by_period(start_end, std::move(by_period), rows);
 }
 
 void keep_slowest(std::vector<Interval>& slowest, Interval more) {

@@ -18,9 +18,9 @@ bool is_projected(const Range& range) {
 void list_projected(const Trace& trace, const RangeInstances& instances, RangeInstances::Path path,
                     std::vector<Index>& ranges) {
   ranges.clear();
-  instances.for_each(path, [&](Index range) {
-    if (is_projected(trace.ranges[range]) && ranges.size() < kDeepestProjection)
-      ranges.push_back(range);
+  instances.visit_while(path, [&](Index range) {
+    if (is_projected(trace.ranges[range])) ranges.push_back(range);
+    return ranges.size() < kDeepestProjection;
   });
   std::ranges::reverse(ranges);
 }

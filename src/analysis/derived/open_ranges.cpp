@@ -1,17 +1,13 @@
 #include "analysis/derived/open_ranges.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "trace/range_order.h"
 
 namespace warptrace {
 
 OpenRanges::OpenRanges(const Trace& trace)
-    : trace_(trace),
-      by_thread_(trace.threads.size()),
-      by_process_(trace.processes.size()),
-      main_thread_(main_threads(trace)) {
+    : trace_(trace), by_thread_(trace.threads.size()), main_thread_(main_threads(trace)) {
   for (const Range& range : trace.ranges) {
     if (range.kind == RangeKind::kNested) nested_names_.emplace(range.thread, range.name);
   }
@@ -20,26 +16,22 @@ OpenRanges::OpenRanges(const Trace& trace)
 std::uint64_t OpenRanges::advance(Index thread, Time now) {
   for (; next_ < trace_.ranges.size() && trace_.ranges[next_].start <= now; ++next_) {
     const Range& range = trace_.ranges[next_];
-    if (!names_work(range.kind) || range.end <= now) continue;
-    Stack& stack = range.kind == RangeKind::kProcess ? by_process_[trace_.process_of(range)]
-                                                     : by_thread_[range.thread];
+    if (!names_work(range.kind) || range.kind == RangeKind::kProcess || range.end <= now) continue;
+    Stack& stack = by_thread_[range.thread];
     close_before(stack, now);
     open(stack, next_);
   }
-  const Index process = trace_.threads[thread].process;
-  const Index main = main_thread_[process];
-  return close_before(by_thread_[thread], now) + close_before(by_process_[process], now) +
+  const Index main = main_thread_[trace_.threads[thread].process];
+  return close_before(by_thread_[thread], now) +
          (main == kNone ? 0 : close_before(by_thread_[main], now));
 }
 
-// Ranges that are never closed nest without end. In a deep stack, a new range therefore takes the
-// place of the last one of its name, for as long as it is open.
+// In a deep stack, a new range takes the place of the last one of its name while it is open.
 void OpenRanges::open(Stack& stack, Index range) {
-  constexpr std::size_t kDeep = 64;
   const auto has_same_name = [&](Index other) {
     return trace_.ranges[other].name == trace_.ranges[range].name;
   };
-  if (stack.ranges.size() >= kDeep) {
+  if (stack.ranges.size() >= kMaxRepeatedRanges) {
     const auto last =
         std::ranges::find_if(stack.ranges.rbegin(), stack.ranges.rend(), has_same_name);
     if (last != stack.ranges.rend()) {
@@ -82,21 +74,13 @@ void OpenRanges::list(Index thread, Time since, std::vector<Index>& ranges) cons
     }
   };
   const Index process = trace_.threads[thread].process;
-  add_from(by_process_[process], [&](const Range& range) { return range.thread == thread; });
-  const auto own_count = std::ssize(ranges);
-  add_from(by_process_[process], [&](const Range& range) {
-    return std::none_of(ranges.begin(), ranges.begin() + own_count,
-                        [&](Index own) { return trace_.ranges[own].name == range.name; });
-  });
   if (const Index main = main_thread_[process]; main != kNone && main != thread) {
     add_from(by_thread_[main], [&](const Range& range) {
       return range.kind == RangeKind::kNested && !nested_names_.contains({thread, range.name});
     });
   }
   add_from(by_thread_[thread], [](const Range& /*range*/) { return true; });
-  std::ranges::sort(ranges, {}, [this](Index index) {
-    return std::tuple(trace_.ranges[index].start, -trace_.ranges[index].end, index);
-  });
+  std::ranges::sort(ranges, {}, [this](Index index) { return outer_first_key(trace_, index); });
 }
 
 }  // namespace warptrace

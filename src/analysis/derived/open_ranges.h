@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -10,11 +11,18 @@
 
 namespace warptrace {
 
-// Follows which ranges apply to each thread as time moves forward. Those are:
-//  - its own ranges, and start/end ranges from anywhere in its process;
-//  - the push/pop ranges of the main thread, so that a training step includes the backward pass
-//    that another thread launches.
-// A thread that has ranges of the same name as another thread's goes by its own.
+// Ranges that are never closed pile up without end. From this many on, a list takes no further
+// range of a name that it has.
+constexpr std::size_t kMaxRepeatedRanges = 64;
+
+inline auto outer_first_key(const Trace& trace, Index range) {
+  return std::tuple(trace.ranges[range].start, -trace.ranges[range].end, range);
+}
+
+// Follows which nested ranges apply to each thread as time moves forward: its own, and the push/pop
+// ranges of the main thread, so that a training step includes the backward pass that another thread
+// launches. A thread that has ranges of the same name as the main thread's goes by its own.
+// StartEndRanges has the ranges that do not nest.
 class OpenRanges {
  public:
   explicit OpenRanges(const Trace& trace);
@@ -39,7 +47,6 @@ class OpenRanges {
   const Trace& trace_;
   Index next_ = 0;
   std::vector<Stack> by_thread_;
-  std::vector<Stack> by_process_;
   std::vector<Index> main_thread_;
   std::set<std::pair<Index, StringId>> nested_names_;  // with the thread that has them
   std::unordered_map<Index, Index> covered_by_;        // see open()

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "analysis/derived/open_ranges.h"
 #include "trace/call_kind.h"
 
 namespace warptrace {
@@ -24,7 +23,7 @@ std::vector<std::vector<Time>> capture_starts(const Trace& trace) {
 
 }  // namespace
 
-RangeInstances::RangeInstances(const Trace& trace) : trace_(trace) {
+RangeInstances::RangeInstances(const Trace& trace) : trace_(trace), start_end_(trace) {
   if (trace.ranges.empty() || trace.calls.empty()) return;
   parents_.resize(trace.ranges.size());
   std::ranges::fill(parents_, kNone);
@@ -32,18 +31,18 @@ RangeInstances::RangeInstances(const Trace& trace) : trace_(trace) {
   if (!trace.graph_nodes.empty()) add_graph_nodes();
 }
 
-RangeInstances::Path RangeInstances::extend(Path parent, Index range) {
+RangeInstances::Node RangeInstances::extend(Node parent, Index range) {
   if (parents_[range] == kNone) parents_[range] = parent;
   if (parents_[range] == parent) return range + 1;
   repeats_.push_back(range);
   parents_.push_back(parent);
-  return static_cast<Path>(parents_.size());
+  return static_cast<Node>(parents_.size());
 }
 
 // `previous` has the nodes of the thread's last path, whose start is usually the same.
-RangeInstances::Path RangeInstances::path_for(std::span<const Index> ranges,
-                                              std::vector<Path>& previous) {
-  const auto range_of = [this](Path node) { return range_at(node); };
+RangeInstances::Node RangeInstances::path_for(std::span<const Index> ranges,
+                                              std::vector<Node>& previous) {
+  const auto range_of = [this](Node node) { return range_at(node); };
   const auto [added, stale] = std::ranges::mismatch(ranges, previous, {}, {}, range_of);
   previous.erase(stale, previous.end());
   for (const Index range : std::span(added, ranges.end()))
@@ -54,13 +53,13 @@ RangeInstances::Path RangeInstances::path_for(std::span<const Index> ranges,
 void RangeInstances::add_calls() {
   struct ThreadPath {
     std::uint64_t version = 0;
-    Path path = 0;
-    std::vector<Path> nodes;
+    Node path = 0;
+    std::vector<Node> nodes;
   };
   std::vector<ThreadPath> threads(trace_.threads.size());
   OpenRanges open(trace_);
   std::vector<Index> ranges;
-  Path last = 0;
+  Node last = 0;
   changed_paths_.push_back(last);
   for (Index index = 0; index < trace_.calls.size(); ++index) {
     const Call& call = trace_.calls[index];
@@ -82,10 +81,10 @@ void RangeInstances::add_graph_nodes() {
   const std::vector<std::vector<Time>> captures = capture_starts(trace_);
   OpenRanges open(trace_);
   std::vector<Index> ranges;
-  std::vector<Path> nodes;
+  std::vector<Node> nodes;
   for (const GraphNode& node : trace_.graph_nodes) {
     const Index process = trace_.process_of(node);
-    Path path = 0;
+    Node path = 0;
     if (node.copy_of != 0) {
       const auto original = path_of_node_.find({process, node.copy_of});
       if (original != path_of_node_.end()) path = original->second;
@@ -94,6 +93,7 @@ void RangeInstances::add_graph_nodes() {
       // A range around the whole capture, such as "set-up", is not what the replays are doing.
       open.advance(node.thread, node.time);
       open.list(node.thread, *(after - 1), ranges);
+      start_end_.add_open(node.thread, node.time, *(after - 1), ranges);
       path = path_for(ranges, nodes);
     }
     if (path != 0) path_of_node_[{process, node.id}] = path;
@@ -101,10 +101,11 @@ void RangeInstances::add_graph_nodes() {
 }
 
 RangeInstances::Path RangeInstances::of_call(Index call) const {
-  if (call == kNone || call_blocks_.empty()) return 0;
+  if (call == kNone || call_blocks_.empty()) return {};
   const CallBlock& block = call_blocks_[call / kCallsPerBlock];
   const std::uint64_t up_to_call = block.changes << (kCallsPerBlock - 1 - call % kCallsPerBlock);
-  return changed_paths_[block.changes_before + static_cast<Index>(std::popcount(up_to_call))];
+  return {changed_paths_[block.changes_before + static_cast<Index>(std::popcount(up_to_call))],
+          start_end_.moment_of(trace_.calls[call])};
 }
 
 RangeInstances::Membership RangeInstances::of(const Operation& operation) const {
@@ -112,8 +113,26 @@ RangeInstances::Membership RangeInstances::of(const Operation& operation) const 
   if (path_of_node_.empty()) return membership;
   const auto node =
       path_of_node_.find({trace_.process_of(operation), trace_.work_of(operation).graph_node});
-  if (node != path_of_node_.end()) membership.capture = node->second;
+  if (node != path_of_node_.end()) membership.capture.node = node->second;
   return membership;
+}
+
+std::vector<bool> RangeInstances::ranges_holding(std::span<const Operation> operations) const {
+  std::vector<bool> holds(trace_.ranges.size());
+  std::vector<bool> is_visited(parents_.size());
+  std::vector<StartEndRanges::Moment> moments(1);
+  for (const Operation& operation : operations) {
+    const auto [launch, capture] = of(operation);
+    if (launch.moment != moments.back()) moments.push_back(launch.moment);
+    for (Node node : {launch.node, capture.node}) {
+      for (; node != 0 && !is_visited[node - 1]; node = parents_[node - 1]) {
+        is_visited[node - 1] = true;
+        holds[range_at(node)] = true;
+      }
+    }
+  }
+  start_end_.mark(moments, holds);
+  return holds;
 }
 
 std::span<const Index> RangesByName::of(RangeInstances::Membership membership) {

@@ -1,6 +1,7 @@
 #include "analysis/findings/rule_context.h"
 
 #include "analysis/derived/open_ranges.h"
+#include "analysis/derived/start_end_ranges.h"
 #include "analysis/names.h"
 #include "analysis/steps/step_names.h"
 #include "base/text.h"
@@ -230,8 +231,14 @@ RuleContext::Fusible::Fusible(const RuleContext& context) {
     if (context.trace.work_of(operation).kind == WorkKind::kMemset) continue;
     auto& [operations, step] = streams[operation.stream];
     const Time issued = issue_time(context.trace, operation);
-    for (; step + 1 < steps.count() && issued >= steps.issued(step).end; ++step)
+    if (step + 1 < steps.count() && issued >= steps.issued(step).end) {
       take_groups(operations);
+      // A stream may have no work in most steps.
+      step = *std::ranges::partition_point(
+          std::views::iota(step, steps.count()), [&](std::size_t later) {
+            return later + 1 < steps.count() && issued >= steps.issued(later).end;
+          });
+    }
     operations.push_back(index);
   }
   for (Sequence& rest : streams) take_groups(rest.operations);
@@ -251,10 +258,12 @@ const Range* RuleContext::range_around(const Instances& instances) const {
   if (call == nullptr) return nullptr;
   const Interval span =
       instances.call == nullptr ? Interval{call->start, call->end} : instances.worst;
+  const Time middle = span.start + duration(span) / 2;
   OpenRanges open(trace);
-  open.advance(call->thread, span.start + duration(span) / 2);
+  open.advance(call->thread, middle);
   std::vector<Index> candidates;
   open.list(call->thread, -kForever, candidates);
+  StartEndRanges(trace).add_open(call->thread, middle, -kForever, candidates);
 
   const Range* innermost = nullptr;
   const auto distance = [&](const Range& range) {
