@@ -77,5 +77,30 @@ TEST(Dependencies, AStreamOrderedFreeWaitsForNothing) {
   }
 }
 
+TEST(Dependencies, AWaitThatNamesNoStreamIsForTheLastWorkOfThoseThatHaveEnded) {
+  Sketch sketch;
+  std::uint32_t id = 0;
+  const auto launch = [&](Time at, Time start, Time end, std::uint32_t stream) {
+    sketch.call("cudaLaunchKernel", at * kMs, at * kMs + 1, ++id);
+    sketch.kernel("k", start * kMs, end * kMs, stream, id);
+  };
+  const auto wait = [&](Time at) {
+    sketch.call("cudaStreamSynchronize", at * kMs, (at + 1) * kMs, ++id);
+  };
+  launch(1, 1, 25, 1);
+  launch(2, 2, 15, 2);
+  launch(3, 3, 4, 3);
+  wait(10);               // call 3
+  launch(12, 15, 45, 2);  // so its earlier work is never awaited
+  launch(13, 16, 17, 3);
+  wait(30);  // call 6
+  wait(40);
+  wait(50);  // call 8
+  std::vector<std::pair<Index, Index>> waits;
+  const Dependencies dependencies(trace_of(sketch));
+  for (const auto [call, on] : dependencies.host_waits) waits.emplace_back(call, on);
+  EXPECT_EQ(waits, (std::vector<std::pair<Index, Index>>{{3, 2}, {6, 0}, {6, 4}, {8, 3}}));
+}
+
 }  // namespace
 }  // namespace warptrace

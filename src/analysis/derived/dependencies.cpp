@@ -1,7 +1,9 @@
 #include "analysis/derived/dependencies.h"
 
+#include <functional>
 #include <map>
 #include <numeric>
+#include <queue>
 #include <unordered_map>
 #include <utility>
 
@@ -45,8 +47,10 @@ class Rebuilder {
     stream.awaited.clear();
     if (!continues_launch) follow_default_stream(index);
 
-    if (!std::exchange(stream.is_unwaited, true))
-      processes_[trace_.process_of(operation)].push_back(operation.stream);
+    if (stream.unwaited_since == kNone) stream.unwaited_since = operations_;
+    if (!std::exchange(stream.has_new_work, true))
+      processes_[trace_.process_of(operation)].with_new_work.push_back(operation.stream);
+    ++operations_;
     stream.last = last_ = index;
   }
 
@@ -75,8 +79,19 @@ class Rebuilder {
  private:
   struct alignas(kCacheLine) StreamState {
     Index last = kNone;
-    std::vector<Index> awaited;  // by events, for its next operation
-    bool is_unwaited = false;
+    std::vector<Index> awaited;    // by events, for its next operation
+    Index unwaited_since = kNone;  // the place in issue order of its first work that nobody awaited
+    bool has_new_work = false;     // since its process's last wait for all streams
+    bool holds_up_default = false;  // it is among the DefaultStream's blocking streams
+  };
+
+  // A process's streams with work that nobody waited for. Those that are still busy cost a wait
+  // nothing, since they stay in the queue.
+  struct UnwaitedWork {
+    using End = std::pair<Time, Index>;  // of an operation that was the last of its stream
+
+    std::vector<Index> with_new_work;
+    std::priority_queue<End, std::vector<End>, std::greater<>> ends;
   };
 
   struct DefaultStream {
@@ -110,20 +125,21 @@ class Rebuilder {
     if (stream.kind != StreamKind::kLegacyDefault && stream.kind != StreamKind::kBlocking) return;
     DefaultStream& legacy = defaults_[{stream.process, stream.device}];
     if (stream.kind == StreamKind::kLegacyDefault) {
-      for (const Index other : legacy.blocking_streams)
+      for (const Index other : legacy.blocking_streams) {
         add_edge(index, streams_[other].last, Reason::kDefaultStream);
+        streams_[other].holds_up_default = false;
+      }
       legacy.blocking_streams.clear();
       legacy.last = index;
-    } else if (std::ranges::find(legacy.blocking_streams, row) == legacy.blocking_streams.end()) {
+    } else if (!std::exchange(streams_[row].holds_up_default, true)) {
       add_edge(index, legacy.last, Reason::kDefaultStream);
       legacy.blocking_streams.push_back(row);
     }
   }
 
-  bool add_host_wait(Index call, Index on, Time tolerance = kWorstClockError) {
-    if (on == kNone || trace_.operations[on].end > trace_.calls[call].end + tolerance) return false;
-    out_.host_waits.push_back({call, on});
-    return true;
+  void add_host_wait(Index call, Index on) {
+    if (on != kNone && trace_.operations[on].end <= trace_.calls[call].end + kWorstClockError)
+      out_.host_waits.push_back({call, on});
   }
 
   void add_known_wait(Index call, const Wait& wait) {
@@ -146,21 +162,39 @@ class Rebuilder {
 
   // For a device-wide wait, and for one whose stream the trace does not name.
   void wait_for_all_that_ended(Index call) {
-    std::erase_if(processes_[trace_.process_of(trace_.calls[call])], [&](Index stream) {
-      streams_[stream].is_unwaited = !add_host_wait(call, streams_[stream].last, kClockTolerance);
-      return !streams_[stream].is_unwaited;
-    });
+    auto& [with_new_work, ends] = processes_[trace_.process_of(trace_.calls[call])];
+    for (const Index row : with_new_work) {
+      StreamState& stream = streams_[row];
+      stream.has_new_work = false;
+      ends.emplace(trace_.operations[stream.last].end, stream.last);
+    }
+    with_new_work.clear();
+
+    const auto stream_of = [this](Index operation) -> StreamState& {
+      return streams_[trace_.operations[operation].stream];
+    };
+    const auto first = std::ssize(out_.host_waits);
+    for (; !ends.empty() && ends.top().first <= trace_.calls[call].end + kClockTolerance;
+         ends.pop()) {
+      if (const Index on = ends.top().second; stream_of(on).last == on)
+        out_.host_waits.push_back({call, on});
+    }
+    const std::ranges::subrange added(out_.host_waits.begin() + first, out_.host_waits.end());
+    std::ranges::sort(added, {},
+                      [&](const auto& wait) { return stream_of(wait.on).unwaited_since; });
+    for (const Dependencies::HostWait& wait : added) stream_of(wait.on).unwaited_since = kNone;
   }
 
   const Trace& trace_;
   Dependencies& out_;
   std::vector<StreamState> streams_;
-  std::vector<std::vector<Index>> processes_;  // their streams with work that nobody waited for
+  std::vector<UnwaitedWork> processes_;
   std::map<std::pair<Index, std::int32_t>, DefaultStream> defaults_;
   std::unordered_map<std::uint64_t, const Wait*> waits_;
   std::unordered_map<std::uint64_t, const EventRecord*> records_;
   std::unordered_map<std::uint64_t, std::vector<Index>> events_;
   Index last_ = kNone;
+  Index operations_ = 0;
 };
 
 // Work without a call that comes before all of its stream's work with one was queued when the trace
