@@ -248,6 +248,18 @@ TEST(Findings, HostGapsPointAtTheStretchThatLeftTheGpuIdle) {
   EXPECT_EQ(duration(finding.evidence.worst), 20 * kMs);
 }
 
+TEST(Findings, HostGapsCountTheStretchesInTheMiddleOfAGap) {
+  Program p;
+  p.run(p.kernel(5000), kMs);
+  for (const Time length : {5 * kMs, 20 * kMs, 30 * kMs, 6 * kMs}) {
+    p.now += length;
+    p.call("cudaEventRecord");
+  }
+  const Finding finding = p.run(p.kernel(5000), kMs).sync().report().findings.at(0);
+  EXPECT_EQ(finding.id, "host-gaps");
+  EXPECT_EQ(duration(finding.evidence.worst), 30 * kMs);
+}
+
 TEST(Findings, SmallCopiesSayWhenTheirSavingHidesTracedGraphLaunches) {
   const auto fix = [](std::string_view launch) {
     Program p;

@@ -9,24 +9,39 @@ namespace {
 struct Stretch : Interval {
   const Call* next = nullptr;
   const Call* before = nullptr;
-  Time own = 0;   // the part of it that is the program's own work, and selected
-  Time idle = 0;  // in which a GPU waited for this process's next launch
+  Time own = 0;                 // the part of it that is the program's own work, and selected
+  Time idle = 0;                // in which a GPU waited for this process's next launch
+  std::int64_t gaps_begun = 0;  // those that hold it whole, less those that held the one before
 };
 
 using StretchesByProcess = std::vector<std::vector<Stretch>>;  // each process's in order
 
+// Each of many GPUs may have a gap over the same stretches, so only a gap's two ends are visited.
 void add_idle_times(const Trace& trace, StretchesByProcess& by_process) {
   for_each_gap(trace, [&](Interval gap, Index index) {
     const Operation& operation = trace.operations[index];
     const Time issued = issue_time(trace, operation);
     if (issued <= gap.start) return;
     std::vector<Stretch>& own = by_process[trace.process_of(operation)];
-    for (auto stretch = std::ranges::upper_bound(own, gap.start, {}, &Stretch::end);
-         stretch != own.end() && stretch->start < issued; ++stretch) {
-      accumulate(stretch->idle,
-                 std::min(stretch->end, issued) - std::max(stretch->start, gap.start));
-    }
+    const auto first = std::ranges::upper_bound(own, gap.start, {}, &Stretch::end);
+    const auto end = std::ranges::lower_bound(first, own.end(), issued, {}, &Stretch::start);
+    if (first == end) return;
+    const auto add_overlap = [&](Stretch& stretch) {
+      accumulate(stretch.idle, std::min(stretch.end, issued) - std::max(stretch.start, gap.start));
+    };
+    add_overlap(*first);
+    if (first + 1 == end) return;
+    add_overlap(*(end - 1));
+    ++(first + 1)->gaps_begun;
+    --(end - 1)->gaps_begun;
   });
+  for (std::vector<Stretch>& own : by_process) {
+    std::int64_t gaps = 0;
+    for (Stretch& stretch : own) {
+      gaps += stretch.gaps_begun;
+      if (gaps > 0) stretch.idle = duration(stretch);  // more would not change its cost
+    }
+  }
 }
 
 // The longest stretch may lie hidden behind queued work.

@@ -135,17 +135,41 @@ MemoryBlock MemoryBlocks::tensor(Index row) const {
           .is_for_autograd = change.is_for_autograd};
 }
 
+MemoryBlocks::RowsByDevice::RowsByDevice(const MemoryBlocks& blocks)
+    : rows(blocks.trace_.devices.size()) {
+  const Trace& trace = blocks.trace_;
+  const auto split = [&](const auto& table, std::vector<Index> GpuRows::* list) {
+    for (Index row = 0; row < table.size(); ++row)
+      (rows[trace.device_of(table[row])].*list).push_back(row);
+  };
+  split(blocks.cuda_blocks_, &GpuRows::cuda_blocks);
+  split(trace.samples, &GpuRows::samples);
+  split(trace.process_samples, &GpuRows::process_samples);
+  for (Index row = 0; row < trace.tensor_allocations.size(); ++row) {
+    const TensorAllocation& change = trace.tensor_allocations[row];
+    if (change.bytes > 0) rows[trace.device_of(change)].tensors.push_back(row);
+  }
+  for (Index row = 0; row < blocks.cuda_changes_.size(); ++row) {
+    const Change& change = blocks.cuda_changes_[row];
+    if (change.pool_bytes != 0)
+      rows[trace.device_of(blocks.cuda_blocks_[change.block])].pool_changes.push_back(row);
+  }
+}
+
 std::vector<MemoryBlock> MemoryBlocks::held_at(Index device, MemoryMoment moment) const {
   std::vector<MemoryBlock> held;
   const auto is_there = [&](const auto& row) {
-    return trace_.device_of(row) == device && exit_of(trace_.process_of(row)) >= moment.time;
+    return exit_of(trace_.process_of(row)) >= moment.time;
   };
-  for (Index row = 0; row < moment.tensor_rows; ++row) {
+  const GpuRows& own = rows_of(device);
+  for (const Index row : own.tensors) {
+    if (row >= moment.tensor_rows) break;
     const TensorAllocation& change = trace_.tensor_allocations[row];
     const bool is_freed = release_of_[row] != 0 && release_of_[row] < moment.tensor_rows;
-    if (change.bytes > 0 && !is_freed && is_there(change)) held.push_back(tensor(row));
+    if (!is_freed && is_there(change)) held.push_back(tensor(row));
   }
-  for (const MemoryBlock& block : cuda_blocks_) {
+  for (const Index row : own.cuda_blocks) {
+    const MemoryBlock& block = cuda_blocks_[row];
     const bool is_freed =
         block.end <= moment.time && block.end != exit_of(trace_.process_of(block));
     if (block.start <= moment.time && !is_freed && block.source != MemorySource::kPinned &&

@@ -5,6 +5,7 @@
 
 #include "analysis/program_traits.h"
 #include "analysis/stacks/call_sites.h"
+#include "base/lazy.h"
 #include "base/table.h"
 #include "trace/trace.h"
 
@@ -48,10 +49,21 @@ class MemoryBlocks {
     bool is_release = false;
   };
 
+  // Indices of what is about one GPU, so that a question about it reads nothing of the others'.
+  struct GpuRows {
+    std::vector<Index> tensors;  // without the releases
+    std::vector<Index> cuda_blocks;
+    std::vector<Index> pool_changes;  // those of cuda_changes() that tell a pool's size
+    std::vector<Index> samples;
+    std::vector<Index> process_samples;
+  };
+
   MemoryBlocks(const Trace& trace, const ProgramTraits& traits, const CallSites& sites);
 
   const Table<MemoryBlock>& cuda_blocks() const { return cuda_blocks_; }  // by their start
   const Table<Change>& cuda_changes() const { return cuda_changes_; }     // without those at exit
+
+  const GpuRows& rows_of(Index device) const { return by_device_.get(*this).rows[device]; }
 
   // Of a row of tensor_allocations that is no release.
   MemoryBlock tensor(Index row) const;
@@ -81,6 +93,11 @@ class MemoryBlocks {
   bool are_a_closed_pool() const { return are_a_closed_pool_; }
 
  private:
+  struct RowsByDevice {
+    explicit RowsByDevice(const MemoryBlocks& blocks);
+    std::vector<GpuRows> rows;
+  };
+
   void match_cuda_blocks();
   void match_tensors();
   void mark_segments(const CallSites& sites);
@@ -92,6 +109,7 @@ class MemoryBlocks {
   Table<Index> release_of_;  // by row of tensor_allocations; 0 if there is none
   std::vector<bool> has_tensors_;
   bool are_a_closed_pool_ = false;
+  Lazy<RowsByDevice> by_device_;
 };
 
 }  // namespace warptrace

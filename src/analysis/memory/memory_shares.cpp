@@ -1,6 +1,7 @@
 #include "analysis/memory/memory_shares.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <vector>
 
@@ -15,14 +16,17 @@ std::uint64_t sampled_bytes(std::int32_t thousandths_of_mebibytes) {
   return (static_cast<std::uint64_t>(std::max(thousandths_of_mebibytes, 0)) << 20) / 1000;
 }
 
+auto rows_at(const auto& table, const std::vector<Index>& indices) {
+  return std::views::transform(indices, [&table](Index row) -> const auto& { return table[row]; });
+}
+
 // The GPU's samples, beside what the traced processes are known to have taken.
 class SampledMemory {
  public:
   SampledMemory(const Trace& trace, const MemoryBlocks& blocks, Index device)
-      : trace_(trace), blocks_(blocks), device_(device) {
+      : trace_(trace), blocks_(blocks), own_(blocks.rows_of(device)) {
     for (const Process& process : trace.processes) pids_.insert(process.identity.pid);
-    for (const MemoryBlock& block : blocks.cuda_blocks()) {
-      if (!is_here(block)) continue;
+    for (const MemoryBlock& block : rows_at(blocks.cuda_blocks(), own_.cuda_blocks)) {
       with_contexts_.insert(trace.process_of(block));
       first_block_ = std::min(first_block_, block.start);
     }
@@ -33,8 +37,8 @@ class SampledMemory {
   std::optional<std::uint64_t> unexplained(Time time) const {
     constexpr std::size_t kSamplesCompared = 5;
     std::vector<const Sample*> all;
-    for (const Sample& sample : trace_.samples) {
-      if (is_here(sample) && sample.memory_used >= 0) all.push_back(&sample);
+    for (const Sample& sample : rows_at(trace_.samples, own_.samples)) {
+      if (sample.memory_used >= 0) all.push_back(&sample);
     }
     if (all.empty()) return std::nullopt;
     std::ranges::stable_sort(all, {}, &Sample::time);
@@ -58,15 +62,14 @@ class SampledMemory {
     constexpr Time kOldestList = 2 * kSecond;
     Time round = -kForever;
     bool lists_ours = false;
-    for (const ProcessSample& row : trace_.process_samples) {
-      if (!is_here(row)) continue;
+    for (const ProcessSample& row : rows_at(trace_.process_samples, own_.process_samples)) {
       lists_ours |= pids_.contains(row.pid);
       if (row.time <= time && row.time > time - kOldestList) round = std::max(round, row.time);
     }
     std::uint64_t sum = 0;
     const ProcessSample* largest = nullptr;
-    for (const ProcessSample& row : trace_.process_samples) {
-      if (!is_here(row) || row.time != round || pids_.contains(row.pid)) continue;
+    for (const ProcessSample& row : rows_at(trace_.process_samples, own_.process_samples)) {
+      if (row.time != round || pids_.contains(row.pid)) continue;
       if (row.memory_used < 0 || (!lists_ours && row.name == 0)) return false;
       sum += sampled_bytes(row.memory_used);
       if (largest == nullptr || row.memory_used > largest->memory_used) largest = &row;
@@ -84,8 +87,8 @@ class SampledMemory {
   // By the list of ours that is nearest in time. 0 if there is none.
   std::uint64_t listed_context(Time time) const {
     const ProcessSample* nearest = nullptr;
-    for (const ProcessSample& row : trace_.process_samples) {
-      if (is_here(row) && pids_.contains(row.pid) &&
+    for (const ProcessSample& row : rows_at(trace_.process_samples, own_.process_samples)) {
+      if (pids_.contains(row.pid) &&
           (nearest == nullptr || std::abs(row.time - time) < std::abs(nearest->time - time)))
         nearest = &row;
     }
@@ -96,18 +99,14 @@ class SampledMemory {
 
   // What was in use before the program began, or what is too much for its contexts.
   std::uint64_t guess_other_processes(std::uint64_t unexplained) const {
-    const auto* first =
-        std::ranges::find_if(trace_.samples, [this](const Sample& one) { return is_here(one); });
-    const std::uint64_t at_start =
-        first->time < first_block_ ? sampled_bytes(first->memory_used) : 0;
+    const Sample& first = trace_.samples[own_.samples.front()];
+    const std::uint64_t at_start = first.time < first_block_ ? sampled_bytes(first.memory_used) : 0;
     const std::uint64_t contexts =
         kLargestContext * std::max<std::size_t>(with_contexts_.size(), 1);
     return std::max(at_start, unexplained - std::min(unexplained, contexts));
   }
 
  private:
-  bool is_here(const auto& row) const { return trace_.device_of(row) == device_; }
-
   std::uint64_t unexplained_in(const Sample& sample) const {
     const std::uint64_t used = sampled_bytes(sample.memory_used);
     return used - std::min(used, taken_at(sample.time));
@@ -117,23 +116,21 @@ class SampledMemory {
   std::uint64_t taken_at(Time time) const {
     std::uint64_t taken = 0;
     std::uint64_t from_pools = 0;
-    for (const MemoryBlock& block : blocks_.cuda_blocks()) {
-      if (block.start <= time && block.end >= time && block.source != MemorySource::kPinned &&
-          is_here(block))
+    for (const MemoryBlock& block : rows_at(blocks_.cuda_blocks(), own_.cuda_blocks)) {
+      if (block.start <= time && block.end >= time && block.source != MemorySource::kPinned)
         accumulate(block.is_from_cuda_pool ? from_pools : taken, block.bytes);
     }
     std::uint64_t pool = 0;
-    for (const MemoryBlocks::Change& change : blocks_.cuda_changes()) {
+    for (const MemoryBlocks::Change& change : rows_at(blocks_.cuda_changes(), own_.pool_changes)) {
       if (change.time > time) break;
-      if (change.pool_bytes != 0 && is_here(blocks_.cuda_blocks()[change.block]))
-        pool = change.pool_bytes;
+      pool = change.pool_bytes;
     }
     return taken + std::max(from_pools, pool);
   }
 
   const Trace& trace_;
   const MemoryBlocks& blocks_;
-  Index device_;
+  const MemoryBlocks::GpuRows& own_;
   std::set<std::uint32_t> pids_;
   std::set<Index> with_contexts_;
   Time first_block_ = kForever;
