@@ -1,5 +1,6 @@
 #include "base/json_writer.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -18,7 +19,12 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 
 void JsonWriter::value(std::string_view text) {
   literal("\"");
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   while (!text.empty()) {
+    const std::string_view plain(text.begin(), std::ranges::find_if_not(text, is_plain));
+    out_ += plain;
+    text.remove_prefix(plain.size());
+    if (text.empty()) break;
     const char32_t c = pop_code_point(text).value_or(kReplacementCharacter);
     if (c == '\n') {
       out_ += "\\n";
@@ -54,10 +60,14 @@ void JsonWriter::close(char bracket) {
   --depth_;
   if (!std::exchange(first_in_scope_, false)) break_line();
   out_ += bracket;
-  if (depth_ == 0) out_ += '\n';
+  if (depth_ > 0) return;
+  out_ += '\n';
+  flush();
 }
 
 void JsonWriter::literal(std::string_view text) {
+  constexpr std::size_t kPieceBytes = std::size_t{64} << 10;
+  if (out_.size() >= kPieceBytes) flush();
   start_value();
   out_ += text;
 }
@@ -70,6 +80,12 @@ void JsonWriter::start_value() {
 
 void JsonWriter::break_line() {
   if (layout_ == Layout::kIndented) out_.append("\n").append(2 * depth_, ' ');
+}
+
+void JsonWriter::flush() {
+  if (!sink_) return;
+  sink_(out_);
+  out_.clear();
 }
 
 }  // namespace warptrace

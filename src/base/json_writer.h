@@ -2,9 +2,11 @@
 
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace warptrace {
 
@@ -17,6 +19,10 @@ class JsonWriter {
   enum class Layout { kIndented, kOneLine };
 
   explicit JsonWriter(Layout layout = Layout::kIndented) : layout_(layout) {}
+
+  // Hands the text to `sink` in pieces, the last as the outermost object or array ends.
+  using Sink = std::function<void(std::string_view)>;
+  explicit JsonWriter(Sink sink) : layout_(Layout::kIndented), sink_(std::move(sink)) {}
 
   template <std::invocable Body>
   void object(const Body& body) {
@@ -65,6 +71,7 @@ class JsonWriter {
     content ? value(*content) : value(std::nullopt);
   }
 
+  // Of a writer without a sink.
   const std::string& text() const { return out_; }
 
  private:
@@ -73,8 +80,10 @@ class JsonWriter {
   void literal(std::string_view text);
   void start_value();
   void break_line();
+  void flush();
 
   Layout layout_;
+  Sink sink_;
   std::string out_;
   std::size_t depth_ = 0;
   bool first_in_scope_ = true;

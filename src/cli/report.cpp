@@ -30,8 +30,12 @@ class ReportCommand : public Subcommand {
       throw Error("--json and --html - would both write to stdout", "Name a file for --html.");
     const Report report = html_.empty() ? load(depth) : write_html(depth);
     if (!html_.empty() && !json_) return 0;
-    print_result(json_ ? json_report(report)
-                       : text_report(report, terminal_style(Output::kStdout), top_));
+    if (json_) {
+      JsonWriter json(print_result);
+      write_report(json, report);
+    } else {
+      print_result(text_report(report, terminal_style(Output::kStdout), top_));
+    }
     return 0;
   }
 

@@ -82,5 +82,20 @@ TEST(JsonWriter, WritesValidJsonWhateverGoesIn) {
             "  \"nan\": null,\n  \"rows\": []\n}\n");
 }
 
+TEST(JsonWriter, ASinkGetsTheSameTextInPieces) {
+  const auto write = [](JsonWriter& json) {
+    json.array([&] {
+      for (int row = 0; row < 20'000; ++row) json.object([&] { json.field("row", row); });
+    });
+  };
+  std::vector<std::string> pieces;
+  JsonWriter streamed([&](std::string_view piece) { pieces.emplace_back(piece); });
+  JsonWriter whole;
+  write(streamed);
+  write(whole);
+  EXPECT_GT(pieces.size(), 2U);
+  EXPECT_EQ(join(pieces, ""), whole.text());
+}
+
 }  // namespace
 }  // namespace warptrace
