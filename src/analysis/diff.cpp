@@ -42,8 +42,8 @@ class KernelLabels {
     }
   }
 
-  const std::string& of(const KernelTotal& kernel) const {
-    return ambiguous_.contains(kernel.name) ? kernel.full_name : kernel.name;
+  std::string of(const KernelTotal& kernel) const {
+    return ambiguous_.contains(kernel.name) ? kernel.full_name() : kernel.name;
   }
 
  private:

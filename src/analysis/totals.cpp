@@ -30,6 +30,15 @@ std::vector<Tally> tally_by_work(const Trace& trace) {
   return tallies;
 }
 
+std::size_t count_kernel_names(const Trace& trace, std::span<const Tally> by_work) {
+  std::vector<bool> has_run(trace.strings.size());
+  for (std::size_t index = 0; index < by_work.size(); ++index) {
+    const Work& work = trace.works[index];
+    if (work.kind == WorkKind::kKernel && by_work[index].count > 0) has_run[work.name] = true;
+  }
+  return static_cast<std::size_t>(std::ranges::count(has_run, true));
+}
+
 // The rows of a table that is indexed by string, made as they are first needed.
 template <class Row>
 class RowsByName {
@@ -190,6 +199,7 @@ std::vector<KernelTotal> KernelTotal::of(const TraceView& view) {
   const Trace& trace = view.trace();
   const std::vector<Tally> tallies = tally_by_work(trace);
   RowsByName<KernelTotal> kernels(trace);
+  kernels.rows.reserve(count_kernel_names(trace, tallies));
   std::vector<Index> row_of_work(trace.works.size(), kNone);
   std::vector<Time> time_of_shape;
   for (std::size_t index = 0; index < tallies.size(); ++index) {
@@ -222,12 +232,14 @@ std::vector<KernelTotal> KernelTotal::of(const TraceView& view) {
     set_percentiles(durations.of(row), kernel);
     kernel.shape_weight = kernel.total;
     kernel.counters = view.kernel_counters().of(kernel.shape.name);
-    kernel.symbol = kernel.name;
-    kernel.full_name = demangle(kernel.symbol);
+    kernel.symbol = std::move(kernel.name);
     kernel.name = label_of(trace, kernel.shape);
+    kernel.name.shrink_to_fit();
   }
   return heaviest_first(std::move(kernels.rows));
 }
+
+std::string KernelTotal::full_name() const { return demangle(symbol); }
 
 void KernelTotal::add(const KernelTotal& more) {
   const std::size_t first_bin = duration_bin(std::min(shortest, more.shortest));

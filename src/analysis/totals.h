@@ -20,7 +20,6 @@ std::size_t duration_bin(Time duration);
 
 struct KernelTotal {
   std::string name;
-  std::string full_name;
   std::string symbol;  // as the trace has it
   std::uint64_t count = 0;
   Time total = 0;
@@ -37,6 +36,7 @@ struct KernelTotal {
   CounterMeans counters;
 
   static std::vector<KernelTotal> of(const TraceView& view);
+  std::string full_name() const;  // demangled, which is too long to keep for every row
   std::string key() const { return symbol; }
   Time weight() const { return total; }
   void add(const KernelTotal& more);

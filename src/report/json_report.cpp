@@ -185,7 +185,8 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   json.field("full_at_step", finding.full_at_step);
 }
 
-void write_totals(JsonWriter& json, const Report& report, std::span<const ReportTable> tables) {
+void write_totals(JsonWriter& json, const WorkSummary& totals,
+                  std::span<const ReportTable> tables) {
   for (const ReportTable& table : tables) {
     std::size_t row = 0;
     json.key(table.name).array([&] {
@@ -193,7 +194,7 @@ void write_totals(JsonWriter& json, const Report& report, std::span<const Report
         json.object([&] {
           write_members(json, table, cells);
           if (table.name != "ranges") return;
-          json.key("slowest").objects(report.ranges[row++].slowest, [&](Interval instance) {
+          json.key("slowest").objects(totals.ranges[row++].slowest, [&](Interval instance) {
             json.field("start_ns", instance.start);
             json.field("end_ns", instance.end);
           });
@@ -290,9 +291,11 @@ void write_source_line(JsonWriter& json, const SourceLine& line) {
   json.field("function", line.function);
 }
 
-void write_report(JsonWriter& json, const Report& report) {
+void write_report(JsonWriter& json, const Report& report) { write_report(json, report, report); }
+
+void write_report(JsonWriter& json, const Report& report, const WorkSummary& totals) {
   constexpr std::size_t kTablesBeforeFindings = 4;  // new keys go at the end
-  const std::vector<ReportTable> tables = report_tables(report);
+  const std::vector<ReportTable> tables = report_tables(totals);
   json.object([&] {
     json.field("schema", 1);
     json.field("complete", report.complete);
@@ -309,7 +312,7 @@ void write_report(JsonWriter& json, const Report& report) {
     });
     write_slowest_rank(json, report);
     write_critical_path(json, report.critical_path);
-    write_totals(json, report, std::span(tables).first(kTablesBeforeFindings));
+    write_totals(json, totals, std::span(tables).first(kTablesBeforeFindings));
     json.key("findings").objects(report.findings, [&](const Finding& finding) {
       write_finding(json, finding);
     });
@@ -322,7 +325,7 @@ void write_report(JsonWriter& json, const Report& report) {
     report.loop ? json.object([&] { write_steps(json, *report.loop, report.in_steps); })
                 : json.value(std::nullopt);
     write_if_any(json.key("start_up"), report.loop, write_start_up);
-    write_totals(json, report, std::span(tables).subspan(kTablesBeforeFindings));
+    write_totals(json, totals, std::span(tables).subspan(kTablesBeforeFindings));
     json.key("memory");
     report.memory.gpus.empty() ? json.value(std::nullopt)
                                : json.object([&] { write_memory(json, report.memory); });

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <numeric>
+#include <ranges>
 
 #include "base/parallel.h"
 #include "base/text.h"
@@ -152,9 +153,24 @@ std::vector<std::string> headlines(const Report& report) {
   return lines;
 }
 
+WorkSummary shortened_totals(const WorkSummary& whole) {
+  WorkSummary totals;
+  for_each_total(
+      [](auto& rows, const auto& all) {
+        std::ranges::copy(all | std::views::take(kMaxRows), std::back_inserter(rows));
+        for (auto& row : rows) {
+          if constexpr (requires { row.name; }) row.name = cut(row.name, kLongestLabel);
+        }
+      },
+      totals, whole);
+  // A plain name demangles to itself.
+  for (KernelTotal& kernel : totals.kernels) kernel.symbol = cut(kernel.full_name(), kLongestName);
+  return totals;
+}
+
 }  // namespace
 
-std::string analysis_json(Report report) {
+std::string analysis_json(const Report& report) {
   JsonWriter json(JsonWriter::Layout::kOneLine);
   const auto write_texts = [&](std::string_view key, const auto& items, const auto& text_of) {
     json.key(key).array([&] {
@@ -196,22 +212,11 @@ std::string analysis_json(Report report) {
     json.key("rowCounts").object([&] {
       for (const ReportTable& table : tables) json.field(table.name, table.total_rows);
     });
-    for_each_total(
-        [](auto& rows) {
-          rows.resize(std::min(rows.size(), kMaxRows));
-          for (auto& row : rows) {
-            if constexpr (requires { row.name; }) row.name = cut(row.name, kLongestLabel);
-          }
-        },
-        report);
-    for (KernelTotal& kernel : report.kernels) {
-      kernel.full_name = cut(kernel.full_name, kLongestName);
-      kernel.symbol.clear();
-    }
+    const WorkSummary totals = shortened_totals(report);
     json.key("histograms").array([&] {
-      for (const KernelTotal& kernel : report.kernels) write_histogram(json, kernel.histogram);
+      for (const KernelTotal& kernel : totals.kernels) write_histogram(json, kernel.histogram);
     });
-    write_report(json.key("report"), report);
+    write_report(json.key("report"), report, totals);
   });
   return json.text();
 }

@@ -16,7 +16,7 @@ namespace warptrace {
 std::string outline_json(const Scene& scene, std::string_view title, Interval window);
 
 // The report, its longest tables cut short, with the wording and the histograms.
-std::string analysis_json(Report report);
+std::string analysis_json(const Report& report);
 
 // These add members to the current object.
 void write_label(JsonWriter& json, const Labels& labels, LabelId id);

@@ -40,26 +40,29 @@ std::optional<Occupant> sole_occupant(const Trace& trace,
 
 void CounterMeans::add(const CounterSample& sample, Time active) {
   ++samples_;
+  sums_.resize(kCounters.size());
   for (std::size_t index = 0; index < kCounters.size(); ++index) {
     if (const std::optional<double> value = kCounters[index].of(sample)) {
-      sums_[index] += *value * static_cast<double>(duration(sample));
-      times_[index] += static_cast<double>(active);
+      sums_[index].total += *value * static_cast<double>(duration(sample));
+      sums_[index].time += static_cast<double>(active);
     }
   }
 }
 
 void CounterMeans::add(const CounterMeans& more) {
+  if (more.sums_.empty()) return;
   samples_ += more.samples_;
+  sums_.resize(kCounters.size());
   for (std::size_t index = 0; index < kCounters.size(); ++index) {
-    sums_[index] += more.sums_[index];
-    times_[index] += more.times_[index];
+    sums_[index].total += more.sums_[index].total;
+    sums_[index].time += more.sums_[index].time;
   }
 }
 
 std::optional<double> CounterMeans::of(std::int32_t CounterSample::* member) const {
   const std::size_t index = index_of(member);
-  if (times_[index] <= 0) return std::nullopt;
-  const double mean = sums_[index] / times_[index];
+  if (sums_.empty() || sums_[index].time <= 0) return std::nullopt;
+  const double mean = sums_[index].total / sums_[index].time;
   return kCounters[index].is_share() ? std::min(mean, 100.0) : mean;
 }
 

@@ -1,10 +1,10 @@
 // What the hardware counters say of a stretch of time, and of each kernel.
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "analysis/intervals.h"
 #include "trace/counters.h"
@@ -23,8 +23,12 @@ class CounterMeans {
   std::uint64_t samples() const { return samples_; }
 
  private:
-  std::array<double, kCounters.size()> sums_{};
-  std::array<double, kCounters.size()> times_{};
+  struct Sum {
+    double total = 0;
+    double time = 0;
+  };
+
+  std::vector<Sum> sums_;  // by counter; empty without samples, as for most kernels
   std::uint64_t samples_ = 0;
 };
 
