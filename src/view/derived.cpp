@@ -3,7 +3,6 @@
 #include <map>
 
 #include "analysis/derived/running_kernels.h"
-#include "trace/clock_alignment.h"
 
 namespace warptrace {
 namespace {
@@ -154,8 +153,6 @@ std::vector<MemoryPlots> plot_memory(const TraceView& view, Time end) {
   return plots;
 }
 
-constexpr float kNoValue = -1;
-
 std::vector<PlotSteps> plot_counter(const Trace& trace, const Counter& counter) {
   std::vector<PlotSteps> plots(trace.devices.size());
   for (const CounterSample& sample : trace.counter_samples) {
@@ -163,22 +160,9 @@ std::vector<PlotSteps> plot_counter(const Trace& trace, const Counter& counter) 
     if (!value) continue;
     PlotSteps& steps = plots[trace.device_of(sample)];
     steps.set(sample.start, static_cast<float>(*value));
-    steps.set(sample.end, kNoValue);
+    steps.set(sample.end, PlotSteps::kNoValue);
   }
   return plots;
-}
-
-PlotSteps plot_samples(const SampleSeries& series, const Metric& metric) {
-  const Time period = period_of(series);
-  PlotSteps steps;
-  for (std::size_t index = 0; index < series.size(); ++index) {
-    const Sample& sample = *series[index];
-    const std::optional<double> value = from_thousandths(sample.*metric.member);
-    if (!value) continue;
-    steps.set(sample.time, static_cast<float>(*value));
-    steps.set(shifted(sample.time, hold_time(series, index, period)), kNoValue);
-  }
-  return steps;
 }
 
 }  // namespace warptrace

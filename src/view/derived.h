@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "analysis/telemetry.h"
 #include "analysis/trace_view.h"
 #include "trace/counters.h"
 #include "view/labels.h"
@@ -41,8 +40,6 @@ struct MemoryPlots {
 };
 std::vector<MemoryPlots> plot_memory(const TraceView& view, Time end);
 
-// Where a value is unknown, or the log pauses, the plot is empty.
-PlotSteps plot_samples(const SampleSeries& series, const Metric& metric);
 // For each device.
 std::vector<PlotSteps> plot_counter(const Trace& trace, const Counter& counter);
 

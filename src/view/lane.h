@@ -183,6 +183,7 @@ struct RowSlices {
 class PlotSteps {
  public:
   static constexpr bool kIsPlot = true;
+  static constexpr float kNoValue = -1;
 
   // In order of time. Of several values at one time, the last counts.
   void set(Time time, float value) {

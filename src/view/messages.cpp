@@ -259,11 +259,13 @@ void write_details(JsonWriter& json, const Details& details) {
   });
 }
 
-Picture::Picture(const Scene& scene, const std::vector<Index>& lane_ids, Grid grid)
+Picture::Picture(const Scene& scene, const std::vector<Index>& lane_ids,
+                 const std::function<Grid(Index lane)>& grid_of)
     : lanes(lane_ids.size()) {
   std::vector<std::function<void()>> tasks;
   for (std::size_t at = 0; at < lanes.size(); ++at)
-    tasks.emplace_back([&, at] { lanes[at] = scene.lane(lane_ids[at]).blocks(grid); });
+    tasks.emplace_back(
+        [&, at] { lanes[at] = scene.lane(lane_ids[at]).blocks(grid_of(lane_ids[at])); });
   run_in_parallel(tasks);
 
   std::vector<bool> is_named(scene.labels.count());

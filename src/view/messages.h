@@ -2,6 +2,7 @@
 // shapes. Times count from the trace's origin.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,7 +29,10 @@ struct Picture {
   std::vector<std::vector<Block>> lanes;
   std::vector<LabelId> labels;  // each that it uses, once
 
-  Picture(const Scene& scene, const std::vector<Index>& lane_ids, Grid grid);
+  Picture(const Scene& scene, const std::vector<Index>& lane_ids, Grid grid)
+      : Picture(scene, lane_ids, [grid](Index /*lane*/) { return grid; }) {}
+  Picture(const Scene& scene, const std::vector<Index>& lane_ids,
+          const std::function<Grid(Index lane)>& grid_of);
 };
 
 // Adds all but the blocks to the current object.

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "trace/clock_alignment.h"
 #include "trace/range_order.h"
+#include "view/sample_plot.h"
 
 namespace warptrace {
 namespace {
@@ -248,13 +249,18 @@ Scene::Drafts Scene::draft_gpus() {
 Scene::Drafts Scene::draft_sensors(const std::vector<SampleSeries>& samples) const {
   Drafts gpus;
   for (Index device = 0; device < samples.size(); ++device) {
+    if (samples[device].empty()) continue;
+    const auto steps = std::make_shared<const SampleSteps>(samples[device]);
+    std::vector<Draft>& drafts = gpus[device];
     for (const Metric& metric : kMetrics) {
       const bool is_shown = trace.operations.empty()
                                 ? !metric.is_limit
                                 : std::ranges::count(kPlottedBesideWork, metric.member) > 0;
-      if (samples[device].empty() || !is_shown) continue;
-      gpus[device].emplace_back(TrackKind::kPlot, std::string(metric.title), device, metric.unit,
-                                index_plot(plot_samples(samples[device], metric)));
+      const auto has_value = [&](const Sample* sample) { return sample->*metric.member >= 0; };
+      if (!is_shown || std::ranges::none_of(samples[device], has_value)) continue;
+      drafts.emplace_back(
+          TrackKind::kPlot, std::string(metric.title), device, metric.unit,
+          std::make_unique<IndexedLane<SamplePlot>>(SamplePlot{steps, metric.member}));
     }
   }
   return gpus;

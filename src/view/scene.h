@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/telemetry.h"
 #include "view/derived.h"
 #include "view/stacker.h"
 #include "view/track_kinds.h"

@@ -160,5 +160,38 @@ TEST(HtmlReport, GetsCoarserUntilItFits) {
   EXPECT_LE(html_report(view, report, "", {.bytes = whole / 2}).size(), whole / 2);
 }
 
+TEST(Scene, ASensorsPlotIsEmptyWhereItIsUnknownOrTheLogPauses) {
+  Sketch sketch;
+  const Index gpu = sketch.stream({.device = 0, .id = kNone});
+  for (const auto& [second, watts] :
+       {std::pair(0, 10), {1, 20}, {2, -1}, {3, 30}, {3, 40}, {60, 50}}) {
+    sketch.rows().samples.push_back(
+        {.time = second * kSecond, .stream = gpu, .power = 1000 * watts});
+  }
+  const TraceView view(trace_of(sketch));
+  const Scene scene(view);
+  ASSERT_EQ(scene.lane_count(), 1U);
+  std::vector<std::pair<Time, double>> ends;
+  for (Index index = 0; index < scene.lane(0).size(); ++index)
+    ends.emplace_back(scene.lane(0).at(index).end / kSecond, scene.lane(0).at(index).tag);
+  EXPECT_EQ(ends, (std::vector<std::pair<Time, double>>{
+                      {1, 10}, {2, 20}, {3, -1}, {4, 40}, {60, -1}, {61, 50}}));
+}
+
+TEST(HtmlReport, ALongLogGetsCoarserPlots) {
+  std::mt19937 random(1);
+  Sketch sketch;
+  for (Time second = 0; second < 20'000; ++second) {
+    sketch.rows().samples.push_back({.time = second * kSecond,
+                                     .stream = sketch.stream({.device = 0, .id = kNone}),
+                                     .power = static_cast<std::int32_t>(random() % 700'000)});
+  }
+  const TraceView view(trace_of(sketch));
+  const Report report = make_report(view);
+  const std::size_t whole = html_report(view, report, "").size();
+  EXPECT_EQ(html_report(view, report, "", {.plot_steps = 20'000}).size(), whole);
+  EXPECT_LT(html_report(view, report, "", {.plot_steps = 200}).size(), whole / 2);
+}
+
 }  // namespace
 }  // namespace warptrace
