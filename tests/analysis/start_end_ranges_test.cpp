@@ -134,6 +134,27 @@ TEST(StartEndRanges, HoldTheOperationsThatListThem) {
   EXPECT_EQ(instances.ranges_holding(some), expected);
 }
 
+TEST(StartEndRanges, TakeOverPushesThatPileUp) {
+  constexpr std::uint32_t kPushes = 100;
+  constexpr std::uint32_t kWorker = Sketch::kMain + 1;
+  Sketch sketch;
+  for (std::uint32_t push = 0; push < kPushes; ++push) {
+    const Time now = 10 * Time{push};
+    sketch.range(concat("batch ", push), now, 10 * kPushes).rows().ranges.back().is_open = true;
+    sketch.call("cudaLaunchKernel", now + 1, now + 2, push + 1,
+                push % 2 == 0 ? Sketch::kMain : kWorker);
+    sketch.kernel("k", now + 3, now + 4, 1, push + 1);
+  }
+  sketch.range("batch 0", 0, 1, kWorker);  // so the worker goes by its own of that name
+  const TraceView view(trace_of(sketch));
+  EXPECT_EQ(view.range_instances().start_end().name_spans().size(), kPushes - 1);
+  std::map<std::string, std::uint64_t> kernels;
+  for (const RangeTotal& row : RangeTotal::of(view)) kernels[row.name] = row.kernels;
+  EXPECT_EQ(kernels.at("batch 0"), kPushes / 2);
+  for (std::uint32_t push = 1; push < kPushes; ++push)
+    EXPECT_EQ(kernels.at(concat("batch ", push)), kPushes - push);
+}
+
 TEST(StartEndRanges, ThoseFromBeforeATimeAreLeftOutAndHideNothing) {
   Sketch sketch;
   sketch.range("request", 0, 90, 1, RangeKind::kProcess)

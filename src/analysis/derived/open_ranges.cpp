@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "analysis/derived/unnested_ranges.h"
 #include "trace/range_order.h"
 
 namespace warptrace {
 
 OpenRanges::OpenRanges(const Trace& trace)
-    : trace_(trace), by_thread_(trace.threads.size()), main_thread_(main_threads(trace)) {
+    : trace_(trace),
+      is_unnested_(find_unnested_ranges(trace)),
+      by_thread_(trace.threads.size()),
+      main_thread_(main_threads(trace)) {
   for (const Range& range : trace.ranges) {
     if (range.kind == RangeKind::kNested) nested_names_.emplace(range.thread, range.name);
   }
@@ -16,7 +20,7 @@ OpenRanges::OpenRanges(const Trace& trace)
 std::uint64_t OpenRanges::advance(Index thread, Time now) {
   for (; next_ < trace_.ranges.size() && trace_.ranges[next_].start <= now; ++next_) {
     const Range& range = trace_.ranges[next_];
-    if (!names_work(range.kind) || range.kind == RangeKind::kProcess || range.end <= now) continue;
+    if (!names_work(range.kind) || is_unnested_[next_] || range.end <= now) continue;
     Stack& stack = by_thread_[range.thread];
     close_before(stack, now);
     open(stack, next_);

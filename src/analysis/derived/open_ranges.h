@@ -45,6 +45,7 @@ class OpenRanges {
   Index uncover(Index range, Time now);
 
   const Trace& trace_;
+  std::vector<bool> is_unnested_;
   Index next_ = 0;
   std::vector<Stack> by_thread_;
   std::vector<Index> main_thread_;

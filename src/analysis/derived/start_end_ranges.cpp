@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analysis/derived/open_ranges.h"
+#include "analysis/derived/unnested_ranges.h"
 
 namespace warptrace {
 namespace {
@@ -102,10 +103,10 @@ class StartEndRanges::Sweep {
 };
 
 StartEndRanges::StartEndRanges(const Trace& trace) : trace_(trace) {
+  const std::vector<bool> is_unnested = find_unnested_ranges(trace);
   std::vector<Index> ranges;
   for (Index index = 0; index < trace.ranges.size(); ++index) {
-    const Range& range = trace.ranges[index];
-    if (range.kind == RangeKind::kProcess && duration(range) > 0) ranges.push_back(index);
+    if (is_unnested[index] && duration(trace.ranges[index]) > 0) ranges.push_back(index);
   }
   if (ranges.empty()) return;
   std::ranges::sort(ranges, {}, [&trace](Index index) {
