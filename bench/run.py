@@ -13,6 +13,7 @@ import reading
 import recording
 import remote
 import savings
+import scaling
 import viewing
 from results import Results
 from support.places import WARPTRACE
@@ -39,6 +40,7 @@ NEED_NO_GPU: dict[str, Benchmark] = {
     "steps": reading.steps,
     "memory": reading.memory,
     "ranks": reading.ranks,
+    "scaling": scaling.scaling,
     "view": viewing.view,
     "smi": reading.smi,
 }
