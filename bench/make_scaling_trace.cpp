@@ -32,7 +32,9 @@ class Recording {
 
   BatchBuilder& builder() { return builder_; }
   Time now() const { return now_; }
-  std::uint32_t random(std::uint32_t end) { return static_cast<std::uint32_t>(random_() % end); }
+  std::uint32_t random(std::uint32_t end) {
+    return std::uniform_int_distribution<std::uint32_t>(0, end - 1)(random_);
+  }
 
   // Returns its correlation id.
   std::uint32_t call(std::string_view name) {

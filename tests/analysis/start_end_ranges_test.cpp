@@ -140,7 +140,8 @@ TEST(StartEndRanges, TakeOverPushesThatPileUp) {
   Sketch sketch;
   for (std::uint32_t push = 0; push < kPushes; ++push) {
     const Time now = 10 * Time{push};
-    sketch.range(concat("batch ", push), now, 10 * kPushes).rows().ranges.back().is_open = true;
+    sketch.range(concat("batch ", push), now, 10 * Time{kPushes}).rows().ranges.back().is_open =
+        true;
     sketch.call("cudaLaunchKernel", now + 1, now + 2, push + 1,
                 push % 2 == 0 ? Sketch::kMain : kWorker);
     sketch.kernel("k", now + 3, now + 4, 1, push + 1);
