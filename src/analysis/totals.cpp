@@ -30,7 +30,7 @@ std::vector<Tally> tally_by_work(const Trace& trace) {
   return tallies;
 }
 
-std::size_t count_kernel_names(const Trace& trace, std::span<const Tally> by_work) {
+std::size_t count_kernel_rows(const Trace& trace, std::span<const Tally> by_work) {
   std::vector<bool> has_run(trace.strings.size());
   for (std::size_t index = 0; index < by_work.size(); ++index) {
     const Work& work = trace.works[index];
@@ -199,7 +199,7 @@ std::vector<KernelTotal> KernelTotal::of(const TraceView& view) {
   const Trace& trace = view.trace();
   const std::vector<Tally> tallies = tally_by_work(trace);
   RowsByName<KernelTotal> kernels(trace);
-  kernels.rows.reserve(count_kernel_names(trace, tallies));
+  kernels.rows.reserve(count_kernel_rows(trace, tallies));
   std::vector<Index> row_of_work(trace.works.size(), kNone);
   std::vector<Time> time_of_shape;
   for (std::size_t index = 0; index < tallies.size(); ++index) {

@@ -15,7 +15,7 @@ namespace warptrace {
 namespace {
 
 // Two processes with three threads each, and up to some hundred ranges open at once.
-Trace server(std::uint32_t seed, std::uint32_t names, std::uint32_t ranges) {
+Trace server_trace(std::uint32_t seed, std::uint32_t names, std::uint32_t ranges) {
   std::mt19937 random(seed);
   const auto below = [&](std::uint32_t end) { return static_cast<std::uint32_t>(random() % end); };
   Sketch first(1);
@@ -63,7 +63,7 @@ std::set<StringId> names_of(const Trace& trace, const std::vector<Index>& ranges
 
 TEST(StartEndRanges, AreListedInnermostFirstWithTheNestedOnes) {
   for (std::uint32_t seed = 0; seed < 10; ++seed) {
-    const Trace trace = server(seed, 20, 60);
+    const Trace trace = server_trace(seed, 20, 60);
     const RangeInstances instances(trace);
     for (Index index = 0; index < trace.calls.size(); ++index) {
       const Call& call = trace.calls[index];
@@ -86,7 +86,7 @@ TEST(StartEndRanges, AreListedInnermostFirstWithTheNestedOnes) {
 
 TEST(StartEndRanges, ACrowdKeepsEveryNameButFewRepeats) {
   for (const std::uint32_t names : {1U, 30U, 2000U}) {
-    const Trace trace = server(names, names, 600);
+    const Trace trace = server_trace(names, names, 600);
     const RangeInstances instances(trace);
     for (Index index = 0; index < trace.calls.size(); ++index) {
       const std::vector<Index> open = open_at(trace, trace.calls[index]);
@@ -104,7 +104,7 @@ TEST(StartEndRanges, ACrowdKeepsEveryNameButFewRepeats) {
 TEST(StartEndRanges, TotalsCountAKernelOnceForEachName) {
   using Totals = std::map<std::string, std::pair<std::uint64_t, Time>>;
   for (const std::uint32_t names : {1U, 30U, 2000U}) {
-    const TraceView view(server(names, names, 600));
+    const TraceView view(server_trace(names, names, 600));
     const Trace& trace = view.trace();
     Totals expected;
     for (const Operation& kernel : trace.operations) {
@@ -123,7 +123,7 @@ TEST(StartEndRanges, TotalsCountAKernelOnceForEachName) {
 }
 
 TEST(StartEndRanges, HoldTheOperationsThatListThem) {
-  const Trace trace = server(1, 30, 300);
+  const Trace trace = server_trace(1, 30, 300);
   const RangeInstances instances(trace);
   const std::span<const Operation> some(trace.operations.begin() + 50, 20);
   std::vector<bool> expected(trace.ranges.size());
