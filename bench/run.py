@@ -15,6 +15,7 @@ import reading
 import recording
 import remote
 import savings
+import scaling
 import viewing
 from results import Results
 from support.places import WARPTRACE
@@ -46,6 +47,7 @@ NEED_NO_GPU: dict[str, Benchmark] = {
     "ranks": reading.ranks,
     "pieces": large.pieces,
     "hours": large.hours,
+    "scaling": scaling.scaling,
     "view": viewing.view,
     "smi": reading.smi,
 }

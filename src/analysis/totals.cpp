@@ -15,6 +15,7 @@ struct Tally {
   std::uint64_t count = 0;
   Time total = 0;
 
+  bool empty() const { return count == 0 && total == 0; }
   void add(const Tally& more) {
     count += more.count;
     accumulate(total, more.total);
@@ -27,6 +28,15 @@ std::vector<Tally> tally_by_work(const Trace& trace) {
     tallies[operation.work].add({1, duration(operation)});
   }
   return tallies;
+}
+
+std::size_t count_kernel_rows(const Trace& trace, std::span<const Tally> by_work) {
+  std::vector<bool> has_run(trace.strings.size());
+  for (std::size_t index = 0; index < by_work.size(); ++index) {
+    const Work& work = trace.works[index];
+    if (work.kind == WorkKind::kKernel && by_work[index].count > 0) has_run[work.name] = true;
+  }
+  return static_cast<std::size_t>(std::ranges::count(has_run, true));
 }
 
 // The rows of a table that is indexed by string, made as they are first needed.
@@ -100,6 +110,24 @@ void set_percentiles(std::span<Time> durations, KernelTotal& kernel) {
   for (const Time time : durations) ++kernel.histogram[duration_bin(time) - first_bin];
 }
 
+void add_gpu_time(RangeTotal& row, const Tally& tally) {
+  row.kernels += tally.count;
+  accumulate(row.gpu_time ? *row.gpu_time : row.gpu_time.emplace(), tally.total);
+}
+
+// Thousands may be open at once, so each takes its share from the running sum of all periods.
+void add_gpu_times_by_period(const StartEndRanges& ranges, std::vector<Tally> by_period,
+                             RowsByName<RangeTotal>& rows) {
+  for (std::size_t period = 1; period < by_period.size(); ++period)
+    by_period[period].add(by_period[period - 1]);
+  for (const StartEndRanges::NameSpan& span : ranges.name_spans()) {
+    const Tally& before = by_period[span.first - 1];
+    const Tally& after = by_period[span.end - 1];
+    const Tally within{after.count - before.count, after.total - before.total};
+    if (!within.empty()) add_gpu_time(rows[span.name], within);
+  }
+}
+
 // A stream's operations come in runs with the same ranges, and each run is added at once.
 void add_gpu_times(const TraceView& view, RowsByName<RangeTotal>& rows) {
   struct Run {
@@ -109,12 +137,15 @@ void add_gpu_times(const TraceView& view, RowsByName<RangeTotal>& rows) {
   const Trace& trace = view.trace();
   const RangeInstances& instances = view.range_instances();
   RangesByName ranges(trace, instances);
-  const auto add = [&](const Run& run) {
-    if (run.tally.count == 0 && run.tally.total == 0) return;
+  const StartEndRanges& start_end = instances.start_end();
+  std::vector<Tally> by_period(start_end.period_count());
+  const auto add = [&](Run run) {
+    if (run.tally.empty()) return;
+    const StartEndRanges::Period period = std::exchange(run.membership.launch.moment, {}).period;
+    by_period[period].add(run.tally);
     for (const Index range : ranges.of(run.membership)) {
-      RangeTotal& row = rows[trace.ranges[range].name];
-      row.kernels += run.tally.count;
-      accumulate(row.gpu_time ? *row.gpu_time : row.gpu_time.emplace(), run.tally.total);
+      const StringId name = trace.ranges[range].name;
+      if (period == 0 || !start_end.is_open(name, period)) add_gpu_time(rows[name], run.tally);
     }
   };
   std::vector<Run> runs(trace.streams.size());
@@ -126,6 +157,7 @@ void add_gpu_times(const TraceView& view, RowsByName<RangeTotal>& rows) {
         {trace.work_of(operation).kind == WorkKind::kKernel ? 1U : 0U, duration(operation)});
   }
   std::ranges::for_each(runs, add);
+  add_gpu_times_by_period(start_end, std::move(by_period), rows);
 }
 
 void keep_slowest(std::vector<Interval>& slowest, Interval more) {
@@ -167,6 +199,7 @@ std::vector<KernelTotal> KernelTotal::of(const TraceView& view) {
   const Trace& trace = view.trace();
   const std::vector<Tally> tallies = tally_by_work(trace);
   RowsByName<KernelTotal> kernels(trace);
+  kernels.rows.reserve(count_kernel_rows(trace, tallies));
   std::vector<Index> row_of_work(trace.works.size(), kNone);
   std::vector<Time> time_of_shape;
   for (std::size_t index = 0; index < tallies.size(); ++index) {
@@ -199,12 +232,14 @@ std::vector<KernelTotal> KernelTotal::of(const TraceView& view) {
     set_percentiles(durations.of(row), kernel);
     kernel.shape_weight = kernel.total;
     kernel.counters = view.kernel_counters().of(kernel.shape.name);
-    kernel.symbol = kernel.name;
-    kernel.full_name = demangle(kernel.symbol);
+    kernel.symbol = std::move(kernel.name);
     kernel.name = label_of(trace, kernel.shape);
+    kernel.name.shrink_to_fit();
   }
   return heaviest_first(std::move(kernels.rows));
 }
+
+std::string KernelTotal::full_name() const { return demangle(symbol); }
 
 void KernelTotal::add(const KernelTotal& more) {
   const std::size_t first_bin = duration_bin(std::min(shortest, more.shortest));

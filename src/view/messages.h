@@ -2,6 +2,7 @@
 // shapes. Times count from the trace's origin.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,7 +17,7 @@ namespace warptrace {
 std::string outline_json(const Scene& scene, std::string_view title, Interval window);
 
 // The report, its longest tables cut short, with the wording and the histograms.
-std::string analysis_json(Report report);
+std::string analysis_json(const Report& report);
 
 // These add members to the current object.
 void write_label(JsonWriter& json, const Labels& labels, LabelId id);
@@ -28,7 +29,10 @@ struct Picture {
   std::vector<std::vector<Block>> lanes;
   std::vector<LabelId> labels;  // each that it uses, once
 
-  Picture(const Scene& scene, const std::vector<Index>& lane_ids, Grid grid);
+  Picture(const Scene& scene, const std::vector<Index>& lane_ids, Grid grid)
+      : Picture(scene, lane_ids, [grid](Index /*lane*/) { return grid; }) {}
+  Picture(const Scene& scene, const std::vector<Index>& lane_ids,
+          const std::function<Grid(Index lane)>& grid_of);
 };
 
 // Adds all but the blocks to the current object.
