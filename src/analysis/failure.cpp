@@ -127,7 +127,7 @@ class FailureFinder {
       if (is_judged[process]) continue;
       is_judged[process] = true;
       const Time since = std::max(last_work[process], trace_.calls[stuck->call].start);
-      const Time length = trace_.processes[process].last_time - since;
+      const Time length = last_seen(process) - since;
       if (is_hang(length) && length / kStepsInAHang > longest[trace_.work_of(*stuck).name] &&
           !view_.omits_work())
         return describe_gpu_hang(*stuck, since, length);
@@ -192,6 +192,13 @@ class FailureFinder {
   }
 
  private:
+  // A process notes only now and then that the same kernel still runs.
+  Time last_seen(Index process) const {
+    const Process& own = trace_.processes[process];
+    return own.runs_on && trace_.traced.end != kForever ? std::max(own.last_time, trace_.traced.end)
+                                                        : own.last_time;
+  }
+
   // Beyond a selection's end, the work is unknown that would show that nothing hung.
   bool lacks_end() const { return trace_.lacks_end() || view_.selection().to != kForever; }
 

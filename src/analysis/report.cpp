@@ -49,14 +49,19 @@ bool can_show_causes(const Trace& trace) {
 }
 
 void add_readings(const TraceView& view, Report& report) {
-  const auto add_to = [&](DeviceSummary& device) {
-    if (const GpuMemory* memory = report.memory.find(device.device))
-      device.peak_memory = memory->most_allocated;
-    device.sampled_device = sampled_device_of(view.trace(), device.device);
-    device.counters = mean_counters(view.trace(), device.device, device.span);
+  const auto add_to = [&](std::vector<DeviceSummary>& devices) {
+    std::vector<Interval> spans(view.trace().devices.size());
+    for (const DeviceSummary& device : devices) spans[device.device] = device.span;
+    const std::vector<CounterMeans> counters = mean_counters(view.trace(), spans);
+    for (DeviceSummary& device : devices) {
+      if (const GpuMemory* memory = report.memory.find(device.device))
+        device.peak_memory = memory->most_allocated;
+      device.sampled_device = sampled_device_of(view.trace(), device.device);
+      device.counters = counters[device.device];
+    }
   };
-  std::ranges::for_each(report.devices, add_to);
-  if (report.in_steps) std::ranges::for_each(report.in_steps->devices, add_to);
+  add_to(report.devices);
+  if (report.in_steps) add_to(report.in_steps->devices);
 }
 
 void add_causes(const TraceView& view, Interval own, Report& report) {

@@ -43,6 +43,18 @@ bool overlaps(const Operation& operation, Interval window) {
          (operation.end > window.start || operation.start >= window.start);
 }
 
+// How many of the selected names are those of an open start/end range.
+std::vector<int> selected_by_period(const StartEndRanges& ranges, const Scope& scope) {
+  std::vector<int> counts(ranges.period_count());
+  for (const StartEndRanges::NameSpan& span : ranges.name_spans()) {
+    if (!scope.selects_name(span.name)) continue;
+    ++counts[span.first];
+    --counts[span.end];
+  }
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return counts;
+}
+
 Trace with_operations_in(Trace trace, Interval span) {
   trace.operations = trace.operations.part(starting_in(trace.operations, span));
   return trace;
@@ -141,12 +153,15 @@ bool TraceView::omits_work() const {
 
 void TraceView::select_operations() {
   const RangeInstances* instances = scope_.has_range() ? &range_instances() : nullptr;
+  const std::vector<int> open = instances != nullptr
+                                    ? selected_by_period(instances->start_end(), scope_)
+                                    : std::vector<int>();
   const auto is_in_range = [&](const Operation& operation) {
-    bool is_inside = false;
+    RangeInstances::Membership membership = instances->of(operation);
+    bool is_inside = open[std::exchange(membership.launch.moment, {}).period] > 0;
     const auto check = [&](Index range) {
       is_inside |= scope_.selects_name(trace_.ranges[range].name);
     };
-    const RangeInstances::Membership membership = instances->of(operation);
     instances->for_each(membership.launch, check);
     instances->for_each(membership.capture, check);
     return is_inside;

@@ -11,9 +11,9 @@ namespace warptrace {
 std::uint64_t default_memory_limit() { return machine_memory() / 8 * 7; }
 
 std::uint64_t MemoryLimit::for_events() const {
-  // The program itself, and the chunks on their way in. A limit below that cannot be kept.
-  constexpr std::uint64_t kFixedBytes = 32 << 20;
-  const std::uint64_t rest = std::max(bytes - std::min(bytes, kFixedBytes), bytes / 2);
+  // The program itself, the chunks on their way in, and a page. A limit below that cannot be kept.
+  const std::uint64_t fixed = times_events < kForTimeline ? 40 << 20 : 64 << 20;
+  const std::uint64_t rest = std::max(bytes - std::min(bytes, fixed), bytes / 2);
   return static_cast<std::uint64_t>(static_cast<double>(rest) / times_events);
 }
 

@@ -21,7 +21,7 @@ class OverMemoryLimit : public Error {
 struct MemoryLimit {
   // How many times its events' size a command takes at its peak, with all that it derives from
   // them.
-  static constexpr double kForReport = 2.2;
+  static constexpr double kForReport = 2.3;
   static constexpr double kForTimeline = 3;
 
   std::uint64_t bytes = default_memory_limit();

@@ -40,6 +40,9 @@ class IndexMaps {
   std::array<std::vector<Index>, static_cast<std::size_t>(Holds::kCount)> maps_;
 };
 
+// Reports keep a name in several forms, and a row of figures with it.
+std::uint64_t bytes_of_name(std::string_view text) { return 3 * text.size() + 400; }
+
 bool is_usable(Time start, Time end) { return -kForever < start && start <= end && end < kForever; }
 
 template <class Rows>
@@ -122,7 +125,7 @@ bool TraceBuilder::advance(Index process, const Batch& batch) {
 StringId TraceBuilder::intern(std::string_view text) {
   const std::size_t known = trace_.strings.size();
   const StringId id = strings_.intern(trace_.strings, text);
-  if (id == known) string_bytes_ += text.size();
+  if (id == known) string_bytes_ += bytes_of_name(text);
   return id;
 }
 

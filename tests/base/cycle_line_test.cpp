@@ -30,7 +30,8 @@ TEST(CycleLine, StaysWithTheSystemsClockForAWeekAndNeverSteps) {
 TEST(CycleLine, AProcessThatStartsLateJoinsAtOnce) {
   const CycleLine line{.rate = static_cast<std::uint64_t>(std::ldexp(1.00003, 32))};
   const Time day = Time{24} * 3600 * kSecond;
-  EXPECT_EQ(line.steered({}, {day, day}, true).at(static_cast<std::uint64_t>(day + kSecond)), day + kSecond);
+  EXPECT_EQ(line.steered({}, {day, day}, true).at(static_cast<std::uint64_t>(day + kSecond)),
+            day + kSecond);
 }
 
 }  // namespace

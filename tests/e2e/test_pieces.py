@@ -25,7 +25,9 @@ def limit(warptrace):
 
 
 def counted(report, table, *keys):
-    return {row.get("name", row.get("direction")): [row[key] for key in keys] for row in report[table]}
+    return {
+        row.get("name", row.get("direction")): [row[key] for key in keys] for row in report[table]
+    }
 
 
 def test_the_report_has_the_same_totals_and_says_that_it_was_read_in_pieces(large):
@@ -34,13 +36,19 @@ def test_the_report_has_the_same_totals_and_says_that_it_was_read_in_pieces(larg
     pieces = large.report("run.wtr")
     assert (whole["pieces"], pieces["pieces"] > 3) == (1, True)
     for table in ("kernels", "calls", "copies"):
-        assert counted(pieces, table, "count", "total_ns") == counted(whole, table, "count", "total_ns")
-    assert counted(pieces, "ranges", "count", "gpu_ns") == counted(whole, "ranges", "count", "gpu_ns")
+        assert counted(pieces, table, "count", "total_ns") == counted(
+            whole, table, "count", "total_ns"
+        )
+    assert counted(pieces, "ranges", "count", "gpu_ns") == counted(
+        whole, "ranges", "count", "gpu_ns"
+    )
     for key in ("kernels", "copies", "span_ns", "busy_ns", "concurrency_ns", "by_stream"):
         assert pieces["devices"][0][key] == whole["devices"][0][key]
     assert pieces["steps"]["count"] == pytest.approx(whole["steps"]["count"], abs=10)
     assert pieces["warnings"] == whole["warnings"]
-    assert all("These figures are of the steps from" in one["message"] for one in pieces["findings"])
+    assert all(
+        "These figures are of the steps from" in one["message"] for one in pieces["findings"]
+    )
     assert f"read in {pieces['pieces']} pieces" in large.run("report", "run.wtr").stdout
     assert large.run("diff", "run.wtr", "run.wtr", "--fail-above", "0%").returncode == 0
 
@@ -56,7 +64,10 @@ def test_exports_have_the_same_rows_and_their_ids_still_join(large):
             " join ranges r on r.id = range_id join kernels k on k.id = kernel_id",
             "select count(*), sum(line.source_line) from kernels join frames line on line.id = stack_id",
             "select sum(duration_ns) from idle",
-            *(f"select count(*) from {table}" for table in ("allocations", "processes", "streams", "copies")),
+            *(
+                f"select count(*) from {table}"
+                for table in ("allocations", "processes", "streams", "copies")
+            ),
         ]
         with closing(sqlite3.connect(large.folder / f"{name}.sqlite")) as database:
             figures = [database.execute(query).fetchone() for query in queries]
@@ -74,12 +85,19 @@ def test_exports_have_the_same_rows_and_their_ids_still_join(large):
 
 def test_a_window_that_does_not_fit_is_exported_too(large):
     gpu = large.report("run.wtr")["devices"][0]
-    window = ["--from", f"{gpu['start_ns'] + gpu['span_ns'] // 10}ns", "--to", f"{gpu['start_ns'] + gpu['span_ns'] * 9 // 10}ns"]
+    window = [
+        "--from",
+        f"{gpu['start_ns'] + gpu['span_ns'] // 10}ns",
+        "--to",
+        f"{gpu['start_ns'] + gpu['span_ns'] * 9 // 10}ns",
+    ]
     expected = large.report("run.wtr", *window)
     limit(large)
     assert large.run("export", "run.wtr", *window, "-o", "part.wtr").returncode == 0
     part = large.report("part.wtr")
-    assert counted(part, "kernels", "count", "total_ns") == counted(expected, "kernels", "count", "total_ns")
+    assert counted(part, "kernels", "count", "total_ns") == counted(
+        expected, "kernels", "count", "total_ns"
+    )
 
 
 def test_the_viewer_has_an_overview_and_loads_parts(large):
@@ -109,4 +127,8 @@ def test_a_limit_that_cannot_be_read_is_an_error(warptrace, value, command):
     warptrace.record(*app("init"), options=["-q"])
     warptrace.environment["WARPTRACE_MEMORY_MIB"] = value
     result = warptrace.run(*command)
-    assert (result.returncode, result.stdout, "WARPTRACE_MEMORY_MIB" in result.stderr) == (2, "", True)
+    assert (result.returncode, result.stdout, "WARPTRACE_MEMORY_MIB" in result.stderr) == (
+        2,
+        "",
+        True,
+    )

@@ -17,10 +17,16 @@ auto by_key(const std::vector<Row>& rows, Figures figures) {
 }
 
 void expect_equal_totals(const Report& pieces, const Report& whole) {
-  const auto of_kernel = [](const KernelTotal& row) { return std::tuple(row.count, row.total, row.shortest, row.longest, row.histogram); };
+  const auto of_kernel = [](const KernelTotal& row) {
+    return std::tuple(row.count, row.total, row.shortest, row.longest, row.histogram);
+  };
   const auto of_call = [](const CallTotal& row) { return std::tuple(row.count, row.total); };
-  const auto of_range = [](const RangeTotal& row) { return std::tuple(row.count, row.host_time, row.kernels, row.gpu_time, row.processes); };
-  const auto of_line = [](const LineTotal& row) { return std::tuple(row.gpu_time, row.operations, row.idle_time); };
+  const auto of_range = [](const RangeTotal& row) {
+    return std::tuple(row.count, row.host_time, row.kernels, row.gpu_time, row.processes);
+  };
+  const auto of_line = [](const LineTotal& row) {
+    return std::tuple(row.gpu_time, row.operations, row.idle_time);
+  };
   EXPECT_EQ(by_key(pieces.kernels, of_kernel), by_key(whole.kernels, of_kernel));
   EXPECT_EQ(by_key(pieces.calls, of_call), by_key(whole.calls, of_call));
   EXPECT_EQ(by_key(pieces.ranges, of_range), by_key(whole.ranges, of_range));
@@ -28,8 +34,9 @@ void expect_equal_totals(const Report& pieces, const Report& whole) {
   const auto of_gpu = [](const Report& report) {
     const DeviceSummary& gpu = report.devices.at(0);
     const GpuMemory& memory = report.memory.gpus.at(0);
-    return std::tuple(gpu.kernels, gpu.span.start, gpu.span.end, gpu.busy, gpu.kernel_sum, gpu.time_at_concurrency, gpu.idle,
-                      gpu.stream_count, gpu.streams.at(0).busy, gpu.peak_memory, memory.peak.live, memory.end.live);
+    return std::tuple(gpu.kernels, gpu.span.start, gpu.span.end, gpu.busy, gpu.kernel_sum,
+                      gpu.time_at_concurrency, gpu.idle, gpu.stream_count, gpu.streams.at(0).busy,
+                      gpu.peak_memory, memory.peak.live, memory.end.live);
   };
   EXPECT_EQ(of_gpu(pieces), of_gpu(whole));
 }
@@ -64,7 +71,8 @@ TEST_P(Pieces, AddUpToTheWhole) {
 
 TEST_P(Pieces, OfASelectionToo) {
   for (const Selection& selection :
-       {Selection{.from = 17 * LongRun::kStep + 5000, .to = 380 * LongRun::kStep + 5000}, Selection{.ignores_steps = true}})
+       {Selection{.from = 17 * LongRun::kStep + 5000, .to = 380 * LongRun::kStep + 5000},
+        Selection{.ignores_steps = true}})
     expect_equal_totals(report(700'000, selection), report(1 << 30, selection));
 }
 
@@ -79,7 +87,8 @@ TEST_P(Pieces, AreRefusedWhereNoneFits) { EXPECT_THROW(report(10'000), OverMemor
 
 INSTANTIATE_TEST_SUITE_P(Runs, Pieces,
                          testing::Values(LongRun{}, LongRun{.keyframe_period = 0},
-                                         LongRun{.first_id = UINT32_MAX - 200 * LongRun::kLaunches + 1}));
+                                         LongRun{.first_id = UINT32_MAX - 200 * LongRun::kLaunches +
+                                                             1}));
 
 }  // namespace
 }  // namespace warptrace

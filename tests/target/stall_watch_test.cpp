@@ -16,7 +16,9 @@ class Watch : public testing::Test {
     learn(false);
   }
 
-  void learn(bool awaits_requests) { watch.set_usual({{1, {{kStep, kStep, kStep, kStep}, 10, awaits_requests}}}); }
+  void learn(bool awaits_requests) {
+    watch.set_usual({{1, {{kStep, kStep, kStep, kStep}, 10, awaits_requests}}});
+  }
 
   std::optional<StallWatch::Stall> run(int kernels, Time each) {
     for (int at = 0; at < kernels; ++at, now += each) sketch.kernel("k", now, now + each);
@@ -36,7 +38,8 @@ TEST_F(Watch, TakesSlowKernelsForAStallButNotAnEvaluation) {
 
 TEST_F(Watch, FollowsASilenceUntilItIsAHang) {
   EXPECT_FALSE(watch.silence(now + 9 * kStep));
-  EXPECT_EQ(watch.silence(now + 15 * kStep).value_or(StallWatch::Stall{.is_hang = true}).is_hang, false);
+  EXPECT_EQ(watch.silence(now + 15 * kStep).value_or(StallWatch::Stall{.is_hang = true}).is_hang,
+            false);
   EXPECT_TRUE(watch.silence(now + 25 * kStep).value_or(StallWatch::Stall()).is_hang);
   watch.forget(1);
   EXPECT_FALSE(watch.silence(now + 25 * kStep));

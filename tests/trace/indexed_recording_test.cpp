@@ -24,7 +24,8 @@ class Windows : public testing::TestWithParam<LongRun> {
     const Trace all = whole();
     IndexedRecording recording(File(path, File::Mode::kRead));
     for (const Time step : {0, 250, 20, 370}) {
-      const Selection selection{.from = step * LongRun::kStep + 123, .to = (step + 12) * LongRun::kStep};
+      const Selection selection{.from = step * LongRun::kStep + 123,
+                                .to = (step + 12) * LongRun::kStep};
       TraceBuilder builder;
       recording.read({selection.from, selection.to}, builder);
       const Trace part = std::move(builder).finish({selection.from, selection.to});
@@ -62,7 +63,8 @@ TEST_P(Windows, OfADamagedFileSaySo) {
 
 INSTANTIATE_TEST_SUITE_P(Runs, Windows,
                          testing::Values(LongRun{}, LongRun{.keyframe_period = 0},
-                                         LongRun{.first_id = UINT32_MAX - 255 * LongRun::kLaunches}));
+                                         LongRun{.first_id = UINT32_MAX -
+                                                             255 * LongRun::kLaunches}));
 
 }  // namespace
 }  // namespace warptrace

@@ -28,8 +28,9 @@ TEST(RecordingFile, KeepsTheLastStretchWithItsGraphsAndItsMemory) {
   const auto figures = [](const Report& report) {
     const RangeTotal& captured = *std::ranges::find(report.ranges, "captured", &RangeTotal::name);
     return std::tuple(report.devices.at(0).kernels, report.devices.at(0).busy, captured.gpu_time,
-                      report.memory.gpus.at(0).peak.live, report.memory.gpus.at(0).owners.at(0).bytes(),
-                      report.lines.size(), report.complete, report.warnings.size());
+                      report.memory.gpus.at(0).peak.live,
+                      report.memory.gpus.at(0).owners.at(0).bytes(), report.lines.size(),
+                      report.complete, report.warnings.size());
   };
   EXPECT_EQ(figures(kept), figures(expected));
 }

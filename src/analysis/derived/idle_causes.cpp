@@ -23,6 +23,8 @@ IdleCauses::IdleCauses(const Trace& trace, const Dependencies& dependencies)
     if (trace.processes[stream.process].omits_work)
       omits_work_[static_cast<Index>(stream.device)] = true;
   }
+  is_checkpoint_.assign(trace.calls.size(), false);
+  if (trace.devices.size() > 1) add_checkpoints();
   main_causes_.resize(trace.operations.size());
   for_each_gap(trace, [this](Interval gap, Index index) {
     const Operation& next = trace_.operations[index];
@@ -76,8 +78,43 @@ IdleTimes IdleCauses::explain(Interval gap, const Operation& next) const {
     if (index == kNone) break;
     until = std::clamp(trace_.calls[index].start, gap.start, end);
     paint(times, thread, {until, end}, cause_of(index));
+    if (is_checkpoint_[index] && until == trace_.calls[index].start) {
+      const Checkpoint& first = skip_back(index, gap.start, times);
+      index = first.call;
+      until = first.start;
+    }
   }
   return times;
+}
+
+// A thread that serves many GPUs makes its calls in a gap of each of them.
+void IdleCauses::add_checkpoints() {
+  constexpr std::size_t kCallsPerCheckpoint = 32;
+  std::vector<std::pair<IdleTimes, std::size_t>> sums(trace_.threads.size());
+  checkpoints_.assign(trace_.threads.size(), {});
+  for (Index index = 0; index < trace_.calls.size(); ++index) {
+    const Call& call = trace_.calls[index];
+    const Index previous = dependencies_.previous_call[index];
+    if (previous == kNone || trace_.calls[previous].end >= call.end) continue;  // nested
+    auto& [times, count] = sums[call.thread];
+    const Time end = std::min(trace_.calls[previous].end, call.start);
+    paint(times, call.thread, {trace_.calls[previous].start, end}, cause_of(previous));
+    paint(times, call.thread, {end, call.start}, IdleCause::kHostBusy);
+    if (++count % kCallsPerCheckpoint != 0) continue;
+    checkpoints_[call.thread].push_back({call.start, index, times});
+    is_checkpoint_[index] = true;
+  }
+}
+
+// Adds what lies between the call's checkpoint and the first one from `limit` on, and returns that.
+const IdleCauses::Checkpoint& IdleCauses::skip_back(Index call, Time limit,
+                                                    IdleTimes& times) const {
+  const std::vector<Checkpoint>& own = checkpoints_[trace_.calls[call].thread];
+  const auto last = std::ranges::lower_bound(own, call, {}, &Checkpoint::call);
+  const auto first = std::ranges::lower_bound(own.begin(), last, limit, {}, &Checkpoint::start);
+  for (std::size_t cause = 0; cause < times.size(); ++cause)
+    times[cause] += last->times[cause] - first->times[cause];
+  return *first;
 }
 
 void IdleCauses::add_overhead(Overhead overhead) {

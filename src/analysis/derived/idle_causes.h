@@ -35,16 +35,27 @@ class IdleCauses {
   IdleTimes explain(Interval gap, const Operation& next) const;
 
  private:
+  // What a thread did from its first call up to the start of this one.
+  struct Checkpoint {
+    Time start;
+    Index call;
+    IdleTimes times;
+  };
+
   void add_overhead(Overhead overhead);
+  void add_checkpoints();
+  const Checkpoint& skip_back(Index call, Time limit, IdleTimes& times) const;
   IdleCause cause_of(Index call) const;
   void paint(IdleTimes& times, Index thread, Interval stretch, IdleCause cause) const;
 
   const Trace& trace_;
   const Dependencies& dependencies_;
-  std::vector<std::vector<Overhead>> overheads_;  // by thread, disjoint
-  std::vector<bool> omits_work_;                  // by device
-  std::vector<IdleTimes> totals_;                 // by device
-  Table<IdleCause> main_causes_;                  // by operation, of the gap before it
+  std::vector<std::vector<Overhead>> overheads_;      // by thread, disjoint
+  std::vector<bool> omits_work_;                      // by device
+  std::vector<IdleTimes> totals_;                     // by device
+  Table<IdleCause> main_causes_;                      // by operation, of the gap before it
+  std::vector<std::vector<Checkpoint>> checkpoints_;  // by thread
+  std::vector<bool> is_checkpoint_;                   // by call
 };
 
 }  // namespace warptrace

@@ -66,11 +66,13 @@ std::optional<double> CounterMeans::of(std::int32_t CounterSample::* member) con
   return kCounters[index].is_share() ? std::min(mean, 100.0) : mean;
 }
 
-CounterMeans mean_counters(const Trace& trace, Index device, Interval span) {
-  CounterMeans means;
-  for (const CounterSample& sample : starting_in(trace.counter_samples, span)) {
-    if (trace.device_of(sample) == device && sample.end <= span.end)
-      means.add(sample, duration(sample));
+std::vector<CounterMeans> mean_counters(const Trace& trace, const std::vector<Interval>& spans) {
+  std::vector<CounterMeans> means(spans.size());
+  for (const CounterSample& sample : trace.counter_samples) {
+    const Index device = trace.device_of(sample);
+    const Interval span = spans[device];
+    if (sample.start >= span.start && sample.start < span.end && sample.end <= span.end)
+      means[device].add(sample, duration(sample));
   }
   return means;
 }

@@ -32,8 +32,8 @@ class CounterMeans {
   std::uint64_t samples_ = 0;
 };
 
-// Of the samples that lie within `span`. Each is a mean already, so none is cut.
-CounterMeans mean_counters(const Trace& trace, Index device, Interval span);
+// By device, of the samples that lie within its span. Each is a mean already, so none is cut.
+std::vector<CounterMeans> mean_counters(const Trace& trace, const std::vector<Interval>& spans);
 
 // What holds a kernel back.
 enum class Bound : std::uint8_t { kMemory, kCompute, kMixed, kLatency, kGrid };
