@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "analysis/names.h"
+#include "analysis/stacks/stack_totals.h"
 #include "trace/call_kind.h"
 #include "trace/properties.h"
 
@@ -23,21 +24,63 @@ std::optional<SourceLine> line_behind(const CallSites& sites, StackId stack) {
   return line == kNone ? std::nullopt : std::optional(sites.lines()[line]);
 }
 
-// The outermost CUDA call, or else the function that the user's line calls, or else the innermost.
+bool is_in_any(std::string_view module, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(
+      starts, [module](std::string_view start) { return module.starts_with(start); });
+}
+
+// Within the user's line: the outermost CUDA call, or else the outermost function of a library. The
+// C library's own waiting says no more than the thread's state, and the interpreter nothing.
 std::string function_inside(const TraceView& view, StackId stack) {
+  const Trace& trace = view.trace();
   std::string innermost;
   std::string called;
   std::string cuda_call;
-  for (; stack != 0 && !view.call_sites().is_users(stack);
-       stack = view.trace().frames[stack].caller) {
+  for (; stack != 0 && !view.call_sites().is_users(stack); stack = trace.frames[stack].caller) {
+    const std::string_view module = trace.text(trace.frames[stack].module);
+    if (is_in_any(module, {"python", "libpython"})) break;
     const std::string function = view.call_sites().describe(stack).function;
-    if (function.empty()) continue;
+    if (function.empty() ||
+        is_in_any(module, {"libc.", "libc-", "libpthread", "libffi", "_ctypes"}))
+      continue;
     if (innermost.empty()) innermost = function;
     if (classify_call(function) != CallKind::kOther) cuda_call = function;
     called = function;
   }
   if (!cuda_call.empty()) return cuda_call;
-  return stack != 0 ? called : innermost;
+  return stack != 0 && view.call_sites().is_users(stack) ? called : innermost;
+}
+
+SlowestStep find_slowest_step(const TraceView& view, const Steps& steps) {
+  const Trace& trace = view.trace();
+  const auto numbers = std::views::iota(std::size_t{0}, steps.count());
+  const Interval span = steps.time(
+      std::ranges::max(numbers, {}, [&](std::size_t step) { return duration(steps.time(step)); }));
+  SlowestStep slowest{{span.start - trace.origin, span.end - trace.origin}, steps.lengths().median};
+  Coverage busy;
+  std::map<StringId, Time> by_name;
+  for (const Operation& operation : starting_in(trace.operations, span)) {
+    if (trace.device_of(operation) != steps.device()) continue;
+    busy.add(operation.start, std::min(operation.end, span.end));
+    accumulate(by_name[trace.work_of(operation).name], duration(operation));
+  }
+  slowest.idle = duration(span) - busy.total();
+  TimeByStack stacks;
+  if (slowest.idle > busy.total()) {
+    // With the work on either side, since the gap may open or close the step.
+    const Time margin = std::min(slowest.usual, duration(span));
+    stacks = idle_time_by_stack(*view.part_from({span.start - margin, span.end + margin}));
+  } else if (!by_name.empty()) {
+    const StringId name =
+        std::ranges::max(by_name, {}, [](const auto& one) { return one.second; }).first;
+    for (const Operation& operation : starting_in(trace.operations, span)) {
+      if (trace.work_of(operation).name != name) continue;
+      if (slowest.kernel.empty()) slowest.kernel = label_of(trace, trace.work_of(operation));
+      accumulate(stacks[view.call_sites().stack_of(operation)], duration(operation));
+    }
+  }
+  slowest.where = view.call_sites().places(stacks);
+  return slowest;
 }
 
 std::vector<ThreadPlace> place_threads(const TraceView& view) {
@@ -81,7 +124,7 @@ std::vector<ThreadPlace> place_threads(const TraceView& view) {
 
 }  // namespace
 
-std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view) {
+std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view, const Steps* steps) {
   const Trace& trace = view.trace();
   const Process* recorder = recorder_of(trace);
   if (recorder == nullptr ||
@@ -94,6 +137,8 @@ std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view) {
   SnapshotSummary summary{.reason = std::string(recorder->property(property::kSnapshot)),
                           .began_late = !recorder->property(property::kLateStart).empty(),
                           .span = {start - trace.origin, end - trace.origin}};
+  if (steps != nullptr && summary.reason == property::kForSlowStep)
+    summary.slow_step = find_slowest_step(view, *steps);
   if (trace.thread_stacks.empty()) return summary;
   summary.threads_time = trace.thread_stacks[0].time - trace.origin;
   summary.threads = place_threads(view);

@@ -29,6 +29,15 @@ struct UnfinishedWork {
   std::optional<SourceLine> line;
 };
 
+// The longest step, in a snapshot that was taken for it.
+struct SlowestStep {
+  Interval span;  // from the run's start
+  Time usual = 0;
+  Time idle = 0;
+  std::string kernel;  // that most of it went on, unless the GPU was mostly idle
+  std::vector<LineShare> where;
+};
+
 // What a report says of a file that holds only a stretch of its run.
 struct SnapshotSummary {
   std::string reason;  // as property::kSnapshot; "" for a flight recorder's own file
@@ -37,8 +46,10 @@ struct SnapshotSummary {
   Time threads_time = 0;             // likewise
   std::vector<ThreadPlace> threads;  // those with a line first
   std::vector<UnfinishedWork> unfinished;
+  std::optional<SlowestStep> slow_step;
 };
 
-std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view);
+// `steps` may be null.
+std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view, const Steps* steps);
 
 }  // namespace warptrace

@@ -36,6 +36,18 @@ void write_snapshot_members(JsonWriter& json, const SnapshotSummary& snapshot) {
     json.field("stream", work.stream);
     write_line_if_any(json, work.line);
   });
+  json.key("slow_step");
+  if (!snapshot.slow_step) return json.value(std::nullopt);
+  json.object([&, step = *snapshot.slow_step] {
+    json.field("start_ns", step.span.start);
+    json.field("duration_ns", duration(step.span));
+    json.field("idle_ns", step.idle);
+    json.field("kernel", known(step.kernel));
+    json.key("where").objects(step.where, [&](const LineShare& place) {
+      write_source_line(json, place);
+      json.field("ns", place.time);
+    });
+  });
 }
 
 }  // namespace warptrace

@@ -319,3 +319,30 @@ test("the page says when the server is gone", async (context) => {
   await viewer.stop();
   await expectText(page, ".error", "no longer running");
 });
+
+test("a recording that exceeds the memory limit has an overview, and loads what is zoomed into", async (context) => {
+  const kernels = Array.from({ length: 60_000 }, (_, n) => [`kernel${n % 7}`, 10 + 10 * n, 6]);
+  execFileSync(WARPTRACE, ["export", writeTrace(kernels), "-o", `${folder}/large.wtr`]);
+  process.env.WARPTRACE_MEMORY_MIB = "16";
+  const viewer = await startViewer(`${folder}/large.wtr`).finally(() => {
+    delete process.env.WARPTRACE_MEMORY_MIB;
+  });
+  const page = await open(context, viewer);
+  const notice = (text) => page.locator(".notices p", { hasText: text }).waitFor();
+  await notice("This is an overview");
+
+  await page.goto(`${viewer.url}#view=${300 * MS},${300.1 * MS}`);
+  await notice("The timeline holds");
+  await analysed(page);
+  await page.keyboard.press("/");
+  await page.keyboard.type("kernel3");
+  await page.keyboard.press("Enter");
+  await page.locator(".drawer", { hasText: "kernel3" }).waitFor();
+
+  const first = page.url().split("#")[0];
+  await page.goto(`${first}#view=${10 * MS},${10.1 * MS}`);
+  await page.waitForURL((url) => !url.href.startsWith(first));
+  await notice("The timeline holds");
+  await page.getByText("Show all").click();
+  await notice("This is an overview");
+});

@@ -79,6 +79,9 @@ def test_a_stall_is_saved_unasked_with_its_line(warptrace):
     saved = job.stall_file(reason="slow-step")
     assert saved.warnings == {}
     assert "a step took" in stderr
+    assert saved.report["snapshot"]["slow_step"]["where"][0]["line"] == line_of("stall")
+    screen = warptrace.run("report", "run-stall-1.wtr").stdout
+    assert ("The GPU was idle for" in screen, "next request" in screen) == (True, False)
     assert "a stall is in run-stall-1.wtr" in stderr
     assert line_of("stall") in {
         (t["where"] or {}).get("line") for t in saved.report["snapshot"]["threads"]

@@ -59,10 +59,11 @@ def test_exports_have_the_same_rows_and_their_ids_still_join(large):
             result = large.run("export", "run.wtr", "-o", f"{name}.{suffix}")
             assert result.returncode == 0, result.stderr
         queries = [
-            "select count(*), sum(k.start_ns - c.start_ns) from kernels k join calls c on c.id = k.call_id",
+            "select count(*), sum(k.start_ns - c.start_ns) from kernels k"
+            " join calls c on c.id = k.call_id",
             "select count(*), sum(k.start_ns - r.start_ns) from kernel_ranges"
             " join ranges r on r.id = range_id join kernels k on k.id = kernel_id",
-            "select count(*), sum(line.source_line) from kernels join frames line on line.id = stack_id",
+            "select count(*), sum(f.source_line) from kernels join frames f on f.id = stack_id",
             "select sum(duration_ns) from idle",
             *(
                 f"select count(*) from {table}"

@@ -82,7 +82,9 @@ def test_a_stall_and_a_deadlock_are_caught_unasked_with_their_lines(warptrace):
     job.order("stall 1")
     stall = job.stall_file(reason="slow-step")
     print(warptrace.run("report", "run-stall-1.wtr", "--top", "2").stdout)
-    assert stall.report["findings"][0]["where"][0]["line"] == line_marked(PROGRAM, "stall")
+    assert stall.report["snapshot"]["slow_step"]["where"][0]["line"] == line_marked(
+        PROGRAM, "stall"
+    )
     job.run_for(3)
     job.order("deadlock")
     failure = hang_in(warptrace)["failure"]

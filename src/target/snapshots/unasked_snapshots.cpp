@@ -20,7 +20,10 @@ constexpr Time kShortestAftermath = 700 * kMillisecond;
 
 std::string describe(const StallWatch::Stall& stall) {
   const std::string usual =
-      stall.usual == 0 ? "" : concat(", where a step takes ", format_duration(stall.usual));
+      stall.usual == 0
+          ? ""
+          : concat(stall.is_hang ? ", where a step takes " : ", where the usual one takes ",
+                   format_duration(stall.usual));
   return concat(stall.is_hang ? "the GPU has finished nothing for " : "a step took ",
                 format_duration(stall.length), usual);
 }

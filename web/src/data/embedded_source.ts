@@ -29,6 +29,7 @@ import { type Source, matcher } from "./source";
 
 interface Header extends PictureHeader {
   resolution: number; // 0 if every slice is there
+  plotResolution: number; // 0 if every value of the plots is
   sliceCount: number;
 }
 
@@ -76,6 +77,19 @@ function compare(a: Place & { start: number }, b: Place & { start: number }): nu
 }
 
 /** A trace inside an HTML file. It is small enough for plain scans. */
+function caveatOf({ resolution, plotResolution, sliceCount }: Header): string | null {
+  const rest =
+    "The findings and tables are exact. For everything, use warptrace view, or --from and --to.";
+  if (resolution !== 0) {
+    return (
+      `This file keeps a coarser timeline of its ${formatCount(sliceCount)} slices: those ` +
+      `shorter than ${formatDuration(resolution)} are merged, and none has details. ${rest}`
+    );
+  }
+  if (plotResolution === 0) return null;
+  return `This file's plots merge values that are less than ${formatDuration(plotResolution)} apart. ${rest}`;
+}
+
 export class EmbeddedSource implements Source {
   readonly caveat: string | null;
   private readonly header: Header;
@@ -102,13 +116,7 @@ export class EmbeddedSource implements Source {
     this.lanes = splitByLane(numbers, this.header.blockCounts);
     this.labels = labelsIn(this.header);
     this.plotLanes = plotLanesOf(outline);
-    const { resolution, sliceCount } = this.header;
-    this.caveat =
-      resolution === 0
-        ? null
-        : `This file keeps a coarser timeline of its ${formatCount(sliceCount)} slices: those ` +
-          `shorter than ${formatDuration(resolution)} are merged, and none has details. The ` +
-          "findings and tables are exact. For everything, use warptrace view, or --from and --to.";
+    this.caveat = caveatOf(this.header);
   }
 
   outline(): Promise<Outline> {
