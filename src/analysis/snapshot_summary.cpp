@@ -72,7 +72,7 @@ SlowestStep find_slowest_step(const TraceView& view, const Steps& steps) {
     stacks = idle_time_by_stack(*view.part_from({span.start - margin, span.end + margin}));
   } else if (!by_name.empty()) {
     const StringId name =
-        std::ranges::max(by_name, {}, [](const auto& one) { return one.second; }).first;
+        std::ranges::max_element(by_name, {}, [](const auto& one) { return one.second; })->first;
     for (const Operation& operation : starting_in(trace.operations, span)) {
       if (trace.work_of(operation).name != name) continue;
       if (slowest.kernel.empty()) slowest.kernel = label_of(trace, trace.work_of(operation));

@@ -161,11 +161,13 @@ void excuse_launches_at_the_edges(const Trace& trace, std::vector<bool>& has_wor
   const Interval whole = overlap(trace.traced, trace.loaded);
   if (whole == kAllTime) return;
   Time last_launch = trace.operations.empty() && trace.lacks_end() ? -kForever : whole.end;
-  if (trace.lacks_end()) {
-    const auto last = std::find(has_work.rbegin(), has_work.rend(), true);
-    if (last != has_work.rend())
-      last_launch = trace.calls[static_cast<std::size_t>(has_work.rend() - last) - 1].start;
+  // Any stream may have a queue.
+  std::vector<Time> last_on_stream(trace.lacks_end() ? trace.streams.size() : 0, kForever);
+  for (const Operation& operation : trace.operations) {
+    if (operation.call != kNone && trace.lacks_end())
+      last_on_stream[operation.stream] = trace.calls[operation.call].start;
   }
+  for (const Time last : last_on_stream) last_launch = std::min(last_launch, last);
   for (std::size_t call = 0; call < has_work.size(); ++call) {
     if (!Interval{whole.start, std::min(last_launch, whole.end)}.holds(trace.calls[call].start))
       has_work[call] = true;

@@ -5,7 +5,6 @@
 #include "base/paths.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "base/whole_files.h"
 
 namespace warptrace {
 namespace {
@@ -44,14 +43,6 @@ File open_recording(const std::string& output, OutputKind kind) {
   if (file.is_regular() && !file.try_lock())
     throw Error(concat("another warptrace is recording to ", file.path()), "Choose another name.");
   return file;
-}
-
-void check_still_in_place(const std::string& path, const std::string& identity) {
-  const bool is_there = path_exists(path);
-  if (is_there && (!is_regular_file(path) || File(path, File::Mode::kRead).identity() == identity))
-    return;
-  throw Error(concat(path, " was ", is_there ? "replaced" : "removed", " during the run"),
-              "Save it where nothing else writes or clears up.");
 }
 
 }  // namespace warptrace

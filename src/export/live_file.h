@@ -12,7 +12,4 @@ namespace warptrace {
 // a name it picks a new one. Throws Error.
 File open_recording(const std::string& output, OutputKind kind);
 
-// Throws Error if `path` no longer names the file that had this File::identity().
-void check_still_in_place(const std::string& path, const std::string& identity);
-
 }  // namespace warptrace

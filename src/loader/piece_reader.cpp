@@ -22,7 +22,12 @@ IndexedRecording open_indexed(const std::string& path, std::uint64_t start) try 
 }  // namespace
 
 PieceReader::PieceReader(const std::string& path, MemoryLimit limit, std::uint64_t start)
-    : path_(path), limit_(std::move(limit)), recording_(open_indexed(path, start)) {}
+    : path_(path), limit_(std::move(limit)), recording_(open_indexed(path, start)) {
+  limit_.advice =
+      "Even a short piece of it does, or its table of names. Select a part with --from and --to, "
+      "or set "
+      "WARPTRACE_MEMORY_MIB to a higher limit.";
+}
 
 std::optional<Trace> PieceReader::try_read(Interval window, IndexedRecording::Ending ending) try {
   BoundedBuilder builder(limit_.for_events(), earlier_);

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Time kKeyframesPerStretch = 4;
 constexpr Time kShortestKeyframePeriod = 200 * kMillisecond;
+constexpr Time kKeyframePeriodInSilence = 600 * kSecond;
 // Timed keyframes take at most one part in this many of the recorder's time.
 constexpr Time kKeyframeCostDivisor = 50;
 
@@ -24,6 +25,14 @@ Chunk chunk_in(std::string_view bytes) {
 }
 
 }  // namespace
+
+void check_still_in_place(const std::string& path, const std::string& identity) {
+  const bool is_there = path_exists(path);
+  if (is_there && (!is_regular_file(path) || File(path, File::Mode::kRead).identity() == identity))
+    return;
+  throw Error(concat(path, " was ", is_there ? "replaced" : "removed", " during the run"),
+              "Save it where nothing else writes or clears up.");
+}
 
 std::string draft_path_for(const std::string& path) {
   return concat(parent_path(real_path(path)), "/.", file_name(path), ".part");
@@ -58,12 +67,14 @@ void RecordingFile::append(const Chunk& chunk) {
 }
 
 bool RecordingFile::wants_keyframes() const {
-  if (keep_ == kForever) return keyframes_.is_due();
-  return marks_.empty() ||
-         (keyframes_.last_time() - marks_.back().time >=
-              std::max(keep_ / kKeyframesPerStretch, kShortestKeyframePeriod) &&
-          monotonic_time() >= next_timed_keyframes_) ||
-         keyframes_.is_due();
+  if (keyframes_.is_due()) return true;
+  if (keep_ == kForever || marks_.empty()) return keep_ != kForever;
+  // A silence is kept for long, and must not fill the file with them.
+  const bool is_silent = last_work() != -kForever && last_work() <= marks_.back().time;
+  const Time period = std::max(keep_ / kKeyframesPerStretch,
+                               is_silent ? kKeyframePeriodInSilence : kShortestKeyframePeriod);
+  return keyframes_.last_time() - marks_.back().time >= period &&
+         monotonic_time() >= next_timed_keyframes_;
 }
 
 void RecordingFile::add_keyframes() {
@@ -101,8 +112,14 @@ void RecordingFile::trim(bool is_final) {
   if (is_worth_it) replace_by_end(Mark(*mark), is_final ? from : mark->time);
 }
 
+File RecordingFile::open_again() const {
+  check_still_in_place(real_path_, identity_);
+  return {real_path_, File::Mode::kRead};
+}
+
 // Without room for the copy the file goes on growing, until there is room or it fails by itself.
 void RecordingFile::replace_by_end(const Mark& mark, Time from) {
+  open_again();  // a file that has been removed would fill the disk unseen
   const std::string draft = draft_path_for(real_path_);
   try {
     remove_path(draft);
@@ -128,10 +145,7 @@ void RecordingFile::replace_by_end(const Mark& mark, Time from) {
 // Each source's chunks are numbered from 0 again, so that its keyframe opens it.
 RecordingFile::FirstSequences RecordingFile::copy_end(const Mark* mark, const SnapshotCut& cut,
                                                       ChunkSink& to) const {
-  File file(real_path_, File::Mode::kRead);
-  if (file.identity() != identity_)
-    throw Error(concat(path_, " was replaced during the run"),
-                "Save it where nothing else writes.");
+  File file = open_again();
   file.seek(mark == nullptr ? 0 : mark->offset);
   FirstSequences firsts;
   std::optional<ChunkHeader> closing = parse_chunk_header(cut.closing_chunk);

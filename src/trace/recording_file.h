@@ -19,6 +19,9 @@ struct SnapshotCut {
   std::string closing_chunk;  // the recorder's, without a sequence number
 };
 
+// Throws Error if `path` no longer names the file that had this File::identity().
+void check_still_in_place(const std::string& path, const std::string& identity);
+
 // Where a file is written before it is moved to `path`. What a kill leaves there, the next run
 // replaces.
 std::string draft_path_for(const std::string& path);
@@ -72,6 +75,7 @@ class RecordingFile : public ChunkSink {
   bool wants_keyframes() const;
   const Mark* mark_before(Time time) const;
   void trim(bool is_final);
+  File open_again() const;
   void replace_by_end(const Mark& mark, Time from);
   FirstSequences copy_end(const Mark* mark, const SnapshotCut& cut, ChunkSink& to) const;
 

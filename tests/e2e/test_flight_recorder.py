@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 
@@ -59,6 +60,16 @@ def test_the_stretch_survives_a_kill(warptrace, victim):
     assert "damaged" not in {warning["id"] for warning in report["warnings"]}
     assert report["devices"][0]["span_ns"] > 0.7 * SECOND
     assert report["lines"][0]["file"].endswith("stalls.py")
+
+
+def test_a_file_that_is_removed_does_not_go_on_growing(warptrace):
+    job = LiveJob(warptrace, *KEEP, "1s", "--auto-snapshots", "0")
+    job.run_for(1)
+    while (warptrace.folder / "run.wtr").exists():  # a new copy may be on its way
+        (warptrace.folder / "run.wtr").unlink()
+        time.sleep(0.5)
+    assert "was removed during the run. Recording stops here" in job.process.stderr.readline()
+    job.finish()
 
 
 def stall_until_noticed(job, seconds, number=1):

@@ -35,9 +35,12 @@ void PieceCutter::choose_end(Piece& piece, Interval loaded) {
   next_start_ = loaded.end - (loaded.end - start) / 100;
   if (steps == nullptr) return;
   selection_.resumes_at = steps->issued().end;
-  const Time before_last =
-      steps->issued(steps->count() - std::min<std::size_t>(steps->count(), 2)).start;
-  const Time restart = std::max(before_last, steps->issued().end - (loaded.end - start) / 4);
+  const std::size_t before_last = steps->count() - std::min<std::size_t>(steps->count(), 2);
+  const Time reach = (loaded.end - start) / 4;
+  Time restart = std::max(steps->issued(before_last).start, steps->issued().end - reach);
+  // The host may be far ahead, and then only its launches are read again.
+  if (restart <= middle)
+    restart = std::max(steps->time(before_last).start, steps->time().end - reach);
   if (restart <= middle) return;
   piece.own.end = std::min(steps->time().end, loaded.end);
   next_start_ = restart;

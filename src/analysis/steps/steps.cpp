@@ -20,7 +20,7 @@ Steps::Steps(const Trace& trace, const Dependencies& dependencies,
   // With work left out from between them, steps would seem to be mostly idle.
   if (selection.ignores_steps || std::ranges::any_of(trace.processes, &Process::omits_work)) return;
   find(trace, dependencies, preparation, selection.step);
-  if (issued_.size() >= 2) time_steps(trace, dependencies, scope);
+  if (issued_.size() >= 2) time_steps(trace, dependencies, scope, selection.resumes_at.has_value());
   if (issued_.size() >= 2) skip_earlier_steps(trace, selection.resumes_at);
   if (issued_.size() >= 2 && !began_earlier_) skip_warm_up(preparation);
   if (issued_.size() < 2 || duration(time()) <= 0 ||
@@ -63,8 +63,11 @@ void Steps::find(const Trace& trace, const Dependencies& dependencies,
     take(*std::move(ranges), "range");
 }
 
-void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, const Scope& scope) {
+void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, const Scope& scope,
+                       bool is_resumed) {
   const Interval window = scope.window();
+  // A piece may run the work of steps that the host issued during the piece before.
+  const Time first_issue = is_resumed ? scope.bounds().start : window.start;
   // Work without a call was launched before the trace began, unless no work has one.
   const bool has_calls =
       std::ranges::any_of(trace.operations, [](const auto& one) { return one.call != kNone; });
@@ -81,7 +84,7 @@ void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, con
     const Time issued = issue_time(trace, operation);
     while (step < issued_.size() && issued_[step] <= issued) ++step;
     if (step == issued_.size()) break;
-    if (step == 0 || issued_[step - 1] < window.start) continue;
+    if (step == 0 || issued_[step - 1] < first_issue) continue;
     if (operation.end >= window.end) {
       if (operation.start >= done_[step - 1]) first_cut = std::min(first_cut, step);
       continue;

@@ -58,7 +58,8 @@ class Steps {
   }
   void find(const Trace& trace, const Dependencies& dependencies,
             const CodePreparation& preparation, std::string_view wanted);
-  void time_steps(const Trace& trace, const Dependencies& dependencies, const Scope& scope);
+  void time_steps(const Trace& trace, const Dependencies& dependencies, const Scope& scope,
+                  bool is_resumed);
   void skip_earlier_steps(const Trace& trace, std::optional<Time> resumes_at);
   void skip_warm_up(const CodePreparation& preparation);
   bool account_for_gpu_time(const Trace& trace) const;

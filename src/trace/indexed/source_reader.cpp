@@ -31,6 +31,25 @@ void drop_facts(Batch& batch) {
   batch.last = false;
 }
 
+// A server's ranges each have a name of their own, which would outweigh the rows that are kept.
+void clear_unused_strings(Batch& batch) {
+  constexpr std::size_t kFewStrings = 256;
+  if (batch.strings.size() < kFewStrings) return;
+  std::vector<bool> is_used(batch.strings.size());
+  for_each_table(
+      [&]<class Row>(auto /*table*/, const std::vector<Row>& rows) {
+        for_each_column<Row>([&](ColumnId /*id*/, auto member, auto content) {
+          if constexpr (content() == Holds::kString) {
+            for (const Row& row : rows) is_used[row.*member] = true;
+          }
+        });
+      },
+      batch);
+  for (std::size_t id = 0; id < is_used.size(); ++id) {
+    if (!is_used[id]) batch.strings[id].clear();
+  }
+}
+
 void keep_rows(Batch& batch, const auto& is_kept) {
   drop_facts(batch);
   for_each_event_table(
@@ -40,6 +59,7 @@ void keep_rows(Batch& batch, const auto& is_kept) {
       },
       batch);
   if (batch.calls.empty() && batch.waits.empty()) batch.event_records.clear();
+  clear_unused_strings(batch);
 }
 
 template <class Row, class... Rows>
