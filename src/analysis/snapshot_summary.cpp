@@ -6,6 +6,7 @@
 
 #include "analysis/names.h"
 #include "analysis/stacks/stack_totals.h"
+#include "base/text.h"
 #include "trace/call_kind.h"
 #include "trace/properties.h"
 
@@ -30,7 +31,8 @@ bool is_in_any(std::string_view module, std::initializer_list<std::string_view> 
 }
 
 // Within the user's line: the outermost CUDA call, or else the outermost function of a library. The
-// C library's own waiting says no more than the thread's state, and the interpreter nothing.
+// standard libraries' own waiting says no more than the thread's state, and the interpreter
+// nothing.
 std::string function_inside(const TraceView& view, StackId stack) {
   const Trace& trace = view.trace();
   std::string innermost;
@@ -40,8 +42,8 @@ std::string function_inside(const TraceView& view, StackId stack) {
     const std::string_view module = trace.text(trace.frames[stack].module);
     if (is_in_any(module, {"python", "libpython"})) break;
     const std::string function = view.call_sites().describe(stack).function;
-    if (function.empty() ||
-        is_in_any(module, {"libc.", "libc-", "libpthread", "libffi", "_ctypes"}))
+    if (function.empty() || contains(trace.text(trace.frames[stack].file), "/include/c++/") ||
+        is_in_any(module, {"libc.", "libc-", "libpthread", "libstdc++", "libffi", "_ctypes"}))
       continue;
     if (innermost.empty()) innermost = function;
     if (classify_call(function) != CallKind::kOther) cuda_call = function;

@@ -53,9 +53,7 @@ void RecordingFile::write(std::string_view bytes) {
   keyframes_.add(batch_);
   stretch_.add(batch_);
   row_bytes_ += batch_.bytes();
-  if (!wants_keyframes()) return;
-  add_keyframes();
-  trim(false);
+  if (wants_keyframes()) add_keyframes();
 }
 
 void RecordingFile::append(const Chunk& chunk) {
@@ -84,6 +82,7 @@ void RecordingFile::add_keyframes() {
   if (chunks.empty()) return;
   marks_.push_back({writer_.size(), keyframes_.last_time(), row_bytes_});
   for (const std::string& chunk : chunks) append(chunk_in(chunk));
+  trim(false);
 }
 
 const RecordingFile::Mark* RecordingFile::mark_before(Time time) const {

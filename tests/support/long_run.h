@@ -75,7 +75,7 @@ struct LongRun {
     const Time now = step * kStep;
     for (std::uint32_t at = 0; at < kLaunches; ++at) {
       const Time start = now + at * 45 * kMicrosecond;
-      const bool is_long = at == 9 && step % 2 == 0;
+      const bool is_long = at == 9 && step % 8 == 0;
       const Work work{.graph_node = at == 3 ? 5U : 0U,
                       .name = sketch.string("kernel" + std::to_string(at))};
       sketch.operation(

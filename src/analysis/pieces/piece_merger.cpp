@@ -151,7 +151,8 @@ Report PieceMerger::finish() && {
   const auto count_processes = [this](WorkSummary& work) {
     for (RangeTotal& range : work.ranges) {
       const auto most = processes_of_range_.find(range.name);
-      range.processes = most == processes_of_range_.end() ? 1 : most->second;
+      range.processes = most == processes_of_range_.end() ? std::min<std::uint64_t>(range.count, 1)
+                                                          : most->second;
     }
   };
   count_processes(merged_);

@@ -86,7 +86,7 @@ void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, con
     if (step == issued_.size()) break;
     if (step == 0 || issued_[step - 1] < first_issue) continue;
     if (operation.end >= window.end) {
-      if (operation.start >= done_[step - 1]) first_cut = std::min(first_cut, step);
+      first_cut = std::min(first_cut, step);
       continue;
     }
     done_[step] = std::max(done_[step], operation.end);
@@ -96,8 +96,12 @@ void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, con
   }
   // A step that the window cuts is none.
   while (last_with_work > 0 && issued_[last_with_work] > window.end) --last_with_work;
-  const bool may_go_on = window.end < scope.bounds().end;  // in a piece's successor
-  if (last_with_work > 0 && (may_go_on || first_cut == last_with_work)) --last_with_work;
+  const bool may_go_on = window.end < scope.bounds().end;  // in the next piece
+  if (last_with_work > 0 && may_go_on) --last_with_work;
+  // A kernel that has run for longer is in the background, and holds up no step.
+  constexpr std::size_t kMostStepsCut = 4;
+  if (first_cut <= last_with_work && last_with_work - first_cut < kMostStepsCut)
+    last_with_work = first_cut - 1;
   if (last_with_work < first_with_work) {
     issued_ = {};
     return;
