@@ -125,6 +125,9 @@ std::vector<std::string> describe_loop(const LoopSummary& loop) {
     lines.push_back(
         concat("Start-up took ", format_duration(start_up.length), ": ", join(parts, ", "), "."));
   }
+  if (is_worth_a_line(steps.left_out))
+    lines.push_back(concat("Another ", format_duration(steps.left_out),
+                           " between them was not found to be such steps."));
   if (is_worth_a_line(steps.work_after)) {
     lines.push_back(concat("Other work went on for ", format_duration(steps.work_after),
                            " after the last step. Select it with --from ",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "analysis/steps/step_names.h"
 #include "base/text.h"
@@ -41,14 +42,23 @@ std::vector<Time> sample_launches(const LaunchSequence& sequence) {
   return times;
 }
 
+// In a selection, the ranges go on where the launches do not.
+Interval span_of_launches(const LaunchSequence& sequence) {
+  auto kernels = std::views::filter(sequence.items(), LaunchSequence::is_kernel);
+  if (kernels.empty()) return kAllTime;
+  return hull(sequence.host_time_of(kernels.front()), sequence.host_time_of(kernels.back()));
+}
+
 // Libraries put their data between two '#', and their ranges are no one's idea of a step.
 std::map<std::string_view, RangeSeries> list_series(const Trace& trace, Index process,
+                                                    Interval launches,
                                                     const std::vector<Time>& samples) {
   std::map<std::string_view, RangeSeries> by_stem;
   std::vector<RangeSeries*> by_name(trace.strings.size());
   for (const Range& range : trace.ranges) {
     if (!names_work(range.kind) || range.kind == RangeKind::kOperator ||
-        trace.process_of(range) != process)
+        trace.process_of(range) != process || range.end < launches.start ||
+        range.start > launches.end)
       continue;
     RangeSeries*& series = by_name[range.name];
     if (series == nullptr) series = &by_stem[stem_of(trace.text(range.name))];
@@ -111,7 +121,8 @@ std::optional<StepRanges> choose_step_ranges(const Trace& trace, Index process,
   constexpr std::uint64_t kManyRanges = 8;
   const std::vector<Time> samples = sample_launches(sequence);
   std::optional<std::pair<std::tuple<bool, double>, std::string_view>> best;
-  for (const auto& [stem, series] : list_series(trace, process, samples)) {
+  for (const auto& [stem, series] :
+       list_series(trace, process, span_of_launches(sequence), samples)) {
     const std::size_t launches = count_within(samples, series.span);
     if (series.count < kMinRanges || 5 * series.samples_inside < 4 * launches) continue;
     const bool is_named = names_a_step(stem);
