@@ -36,7 +36,7 @@ def judge(results: Results, title: str, slowdown: dict[str, float]) -> None:
 
 
 def graph(results: Results, rounds: int | None) -> None:
-    entrants = {"bare": tools.bare, "standby": STANDBY, "plain": tools.warptrace}
+    entrants: dict[str, Tool] = {"bare": tools.bare, "standby": STANDBY, "plain": tools.warptrace}
     entrants["keep"] = with_options("--keep", "10s")
     judge(
         results,
@@ -46,7 +46,12 @@ def graph(results: Results, rounds: int | None) -> None:
 
 
 def training(results: Results, rounds: int | None) -> None:
-    entrants = {"bare": tools.bare, "standby": STANDBY, "plain": tools.warptrace, "keep": KEEP}
+    entrants: dict[str, Tool] = {
+        "bare": tools.bare,
+        "standby": STANDBY,
+        "plain": tools.warptrace,
+        "keep": KEEP,
+    }
     workload = [sys.executable, str(ROOT / "bench" / "train.py"), "small"]
     launches = turns.launches_for(workload, entrants, pooled=entrants)
     with tempfile.TemporaryDirectory() as folder:
@@ -80,7 +85,7 @@ def level(results: Results, _rounds: int | None) -> None:
     launch = with_options("--keep", "3s", path=str(path))(workload)
     launch.environment["TMPDIR"] = str(temporary)
     process = launch.start()
-    time.sleep(10)
+    time.sleep(1)
     series: dict[str, list[int]] = {"recorder": [], "program": [], "disk": []}
     while process.poll() is None:
         try:
@@ -94,7 +99,7 @@ def level(results: Results, _rounds: int | None) -> None:
             continue
         for values, value in zip(series.values(), now, strict=True):
             values.append(value)
-        time.sleep(0.1)
+        time.sleep(0.02)
     print(launch.finish(process), end="")
     held = tools.report_of(str(path))["devices"][0]["kernels"]
     print(f"--keep 3s: {held:,} of {kernels:,} kernels in {path.stat().st_size / MIB:.1f} MiB")

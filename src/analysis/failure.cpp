@@ -167,8 +167,7 @@ class FailureFinder {
                inside == nullptr
                    ? ""
                    : concat(" It was inside '", elide(trace_.text(inside->name), 40), "'.")),
-        fix_for(where.empty() ? Remedy::kHostHang : Remedy::kHostHangAtLine, view_.traits()),
-        rank_of(process), where};
+        fix_for(remedy_for_hang(process, where), view_.traits()), rank_of(process), where};
   }
 
   std::optional<RunFailure> bad_exit() const {
@@ -250,6 +249,16 @@ class FailureFinder {
         places.push_back(own.front());
     }
     return places;
+  }
+
+  Remedy remedy_for_hang(Index process, const std::vector<LineShare>& where) const {
+    const std::uint32_t pid = trace_.processes[process].identity.pid;
+    const bool main_thread_runs =
+        std::ranges::any_of(trace_.thread_stacks, [&](const ThreadStack& row) {
+          return trace_.threads[row.thread].id == pid && row.state == ThreadState::kRunning;
+        });
+    if (main_thread_runs) return Remedy::kHostStillRuns;
+    return where.empty() ? Remedy::kHostHang : Remedy::kHostHangAtLine;
   }
 
   // A server is stopped where it has rested between its requests all along.

@@ -61,6 +61,14 @@ LoopSummary summarize_loop(const TraceView& view, const std::vector<DeviceSummar
     summary.busy = std::min(device->busy, duration(span));
     summary.unrecorded = device->unrecorded;
   }
+  // A pause in every step is part of it, but not one that is longer than steps are.
+  IntervalSet long_pauses;
+  for (const Pause& pause : trace.pauses) {
+    if (trace.process_of(pause) == steps.process() && duration(pause) / 2 > summary.median)
+      long_pauses.add(pause.start, pause.end);
+  }
+  summary.left_out = std::min(long_pauses.length_in(span), summary.unrecorded);
+  summary.unrecorded -= summary.left_out;
   Coverage kernels;
   for (const Operation& later : starting_in(trace.operations, {span.end, kForever})) {
     if (trace.device_of(later) != steps.device()) continue;

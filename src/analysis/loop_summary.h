@@ -15,7 +15,7 @@ namespace warptrace {
 struct StepSummary {
   std::uint64_t count = 0;
   Interval span;        // from the trace's origin
-  Time left_out = 0;    // of the span, between the steps of a long recording's pieces
+  Time left_out = 0;    // of the span: long pauses, and what lies between the steps of pieces
   Time unrecorded = 0;  // of the steps, on the loop's GPU
   Time median = 0;
   Time p99 = 0;

@@ -205,7 +205,7 @@ ReportDraft draft_report(const TraceView& view, Depth depth, Interval own) {
     if (std::optional<Finding> leak = find_leak_beside_failure(view, report))
       findings.list.push_back(*std::move(leak));
   }
-  report.snapshot = summarize_snapshot(view, steps);
+  report.snapshot = summarize_snapshot(view);
   return {std::move(report), std::move(findings)};
 }
 

@@ -61,7 +61,7 @@ std::string describe_selection(const Selection& selection) {
   return join(parts, " ");
 }
 
-Scope::Scope(const Scope& whole, Interval own) : Scope(whole) { own_ = own; }
+Scope::Scope(Scope whole, Interval own) : Scope(std::move(whole)) { own_ = own; }
 
 Scope::Scope(const Trace& trace, const Selection& selection)
     : trace_(trace),

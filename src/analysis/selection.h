@@ -43,7 +43,7 @@ class Scope {
   Scope(const Trace& trace, const Selection& selection);
 
   // Of the events that start in `own`, which keep their length.
-  Scope(const Scope& whole, Interval own);
+  Scope(Scope whole, Interval own);
 
   // On the trace's clock.
   Interval window() const { return overlap(overlap(bounds_, trace_.loaded), own_); }

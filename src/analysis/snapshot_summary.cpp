@@ -8,7 +8,9 @@
 #include "analysis/stacks/stack_totals.h"
 #include "base/text.h"
 #include "trace/call_kind.h"
+#include "trace/partition.h"
 #include "trace/properties.h"
+#include "trace/stall_property.h"
 
 namespace warptrace {
 namespace {
@@ -30,6 +32,15 @@ bool is_in_any(std::string_view module, std::initializer_list<std::string_view> 
       starts, [module](std::string_view start) { return module.starts_with(start); });
 }
 
+bool is_interpreter(std::string_view module) { return is_in_any(module, {"python", "libpython"}); }
+
+// A Python that was built here has lines that pass for the user's.
+bool is_interpreters(const Trace& trace, StackId stack) {
+  while (stack != 0 && !is_interpreter(trace.text(trace.frames[stack].module)))
+    stack = trace.frames[stack].caller;
+  return stack != 0;
+}
+
 // Within the user's line: the outermost CUDA call, or else the outermost function of a library. The
 // standard libraries' own waiting says no more than the thread's state, and the interpreter
 // nothing.
@@ -40,7 +51,7 @@ std::string function_inside(const TraceView& view, StackId stack) {
   std::string cuda_call;
   for (; stack != 0 && !view.call_sites().is_users(stack); stack = trace.frames[stack].caller) {
     const std::string_view module = trace.text(trace.frames[stack].module);
-    if (is_in_any(module, {"python", "libpython"})) break;
+    if (is_interpreter(module)) break;
     const std::string function = view.call_sites().describe(stack).function;
     if (function.empty() || contains(trace.text(trace.frames[stack].file), "/include/c++/") ||
         is_in_any(module, {"libc.", "libc-", "libpthread", "libstdc++", "libffi", "_ctypes"}))
@@ -53,36 +64,38 @@ std::string function_inside(const TraceView& view, StackId stack) {
   return stack != 0 && view.call_sites().is_users(stack) ? called : innermost;
 }
 
-SlowestStep find_slowest_step(const TraceView& view, const Steps& steps) {
+// Others on its GPU may have gone on working.
+StalledStep explain_stall(const TraceView& whole, const RecordedStall& stall) {
+  std::vector<Index> parts;
+  for (const Process& process : whole.trace().processes)
+    parts.push_back(process.identity.pid == stall.pid ? 0 : kNone);
+  const TraceView view(Partition(whole.trace(), parts, 1).part(0), whole);
   const Trace& trace = view.trace();
-  const auto numbers = std::views::iota(std::size_t{0}, steps.count());
-  const Interval span = steps.time(
-      std::ranges::max(numbers, {}, [&](std::size_t step) { return duration(steps.time(step)); }));
-  SlowestStep slowest{{span.start - trace.origin, span.end - trace.origin}, steps.lengths().median};
+  const Interval span = stall.span;
+  StalledStep step{{span.start - trace.origin, span.end - trace.origin}, stall.usual};
   Coverage busy;
   std::map<StringId, Time> by_name;
   for (const Operation& operation : starting_in(trace.operations, span)) {
-    if (trace.device_of(operation) != steps.device()) continue;
     busy.add(operation.start, std::min(operation.end, span.end));
     accumulate(by_name[trace.work_of(operation).name], duration(operation));
   }
-  slowest.idle = duration(span) - busy.total();
+  step.idle = duration(span) - busy.total();
   TimeByStack stacks;
-  if (slowest.idle > busy.total()) {
+  if (step.idle > busy.total()) {
     // With the work on either side, since the gap may open or close the step.
-    const Time margin = std::min(slowest.usual, duration(span));
+    const Time margin = std::clamp(2 * step.usual, kMillisecond, duration(span) + kMillisecond);
     stacks = idle_time_by_stack(*view.part_from({span.start - margin, span.end + margin}));
   } else if (!by_name.empty()) {
     const StringId name =
         std::ranges::max_element(by_name, {}, [](const auto& one) { return one.second; })->first;
     for (const Operation& operation : starting_in(trace.operations, span)) {
       if (trace.work_of(operation).name != name) continue;
-      if (slowest.kernel.empty()) slowest.kernel = label_of(trace, trace.work_of(operation));
+      if (step.kernel.empty()) step.kernel = label_of(trace, trace.work_of(operation));
       accumulate(stacks[view.call_sites().stack_of(operation)], duration(operation));
     }
   }
-  slowest.where = view.call_sites().places(stacks);
-  return slowest;
+  step.where = view.call_sites().places(stacks);
+  return step;
 }
 
 std::vector<ThreadPlace> place_threads(const TraceView& view) {
@@ -104,7 +117,8 @@ std::vector<ThreadPlace> place_threads(const TraceView& view) {
     place.native = frames_of(view, row.stack);
     place.inside = function_inside(view, row.stack);
     place.line = line_behind(sites, row.stack);
-    if (place.line && place.line->line == 0) place.line.reset();
+    if (place.line && (place.line->line == 0 || is_interpreters(trace, row.stack)))
+      place.line.reset();
   }
   const Time moment = trace.thread_stacks[0].time;
   std::map<Index, const StackSample*> latest;  // by thread
@@ -126,7 +140,7 @@ std::vector<ThreadPlace> place_threads(const TraceView& view) {
 
 }  // namespace
 
-std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view, const Steps* steps) {
+std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view) {
   const Trace& trace = view.trace();
   const Process* recorder = recorder_of(trace);
   if (recorder == nullptr ||
@@ -139,8 +153,8 @@ std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view, const S
   SnapshotSummary summary{.reason = std::string(recorder->property(property::kSnapshot)),
                           .began_late = !recorder->property(property::kLateStart).empty(),
                           .span = {start - trace.origin, end - trace.origin}};
-  if (steps != nullptr && summary.reason == property::kForSlowStep)
-    summary.slow_step = find_slowest_step(view, *steps);
+  if (const std::optional<RecordedStall> stall = stall_of(trace))
+    summary.slow_step = explain_stall(view, *stall);
   if (trace.thread_stacks.empty()) return summary;
   summary.threads_time = trace.thread_stacks[0].time - trace.origin;
   summary.threads = place_threads(view);

@@ -29,8 +29,8 @@ struct UnfinishedWork {
   std::optional<SourceLine> line;
 };
 
-// The longest step, in a snapshot that was taken for it.
-struct SlowestStep {
+// The step that a snapshot was taken for.
+struct StalledStep {
   Interval span;  // from the run's start
   Time usual = 0;
   Time idle = 0;
@@ -46,10 +46,9 @@ struct SnapshotSummary {
   Time threads_time = 0;             // likewise
   std::vector<ThreadPlace> threads;  // those with a line first
   std::vector<UnfinishedWork> unfinished;
-  std::optional<SlowestStep> slow_step;
+  std::optional<StalledStep> slow_step;
 };
 
-// `steps` may be null.
-std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view, const Steps* steps);
+std::optional<SnapshotSummary> summarize_snapshot(const TraceView& view);
 
 }  // namespace warptrace

@@ -39,7 +39,7 @@ class HoleFinder {
 };
 
 bool overlaps(const Operation& operation, Interval window) {
-  return operation.start < window.end &&
+  return window.start < window.end && operation.start < window.end &&
          (operation.end > window.start || operation.start >= window.start);
 }
 

@@ -178,7 +178,12 @@ std::string describe_lack_of_work(const Report& report) {
   return concat(
       has_doubtful_data(report.warnings) ? "Nothing is known of the GPU's work " : "No GPU work ",
       report.selection.is_everything() ? "in this trace" : describe_selection(report.selection),
-      ".");
+      ".",
+      report.snapshot && !report.selection.is_everything()
+          ? concat(" Times count from the start of the run, of which this file holds ",
+                   format_duration(report.snapshot->span.start), " to ",
+                   format_duration(report.snapshot->span.end), ".")
+          : "");
 }
 
 Verdict judge_report(const Report& report, std::optional<double> model_error) {

@@ -90,6 +90,8 @@ class Record : public Subcommand {
         throw Error("--counter-interval must be from 20us to 100ms");
       request_.counters = true;
     }
+    if (request_.keep == kForever && request_.most_unasked != RecordRequest().most_unasked)
+      throw Error("--auto-snapshots needs --keep", "Add one, such as --keep 60s.");
     if (request_.keep < kSecond) throw Error("--keep must be at least 1s");
     if (settings.standby && (request_.counters || settings.delay > 0 ||
                              settings.duration < kForever || !settings.range.empty())) {

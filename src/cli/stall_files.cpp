@@ -25,8 +25,7 @@ void StallFiles::save(const UnaskedSnapshot& snapshot) {
     recording_.write_snapshot(snapshot.cut, writer);
     writer.close();
     move_file(draft, path);
-    tell_user(concat(snapshot.cause, known == paths_.end() ? "; saved " : "; all of it is now in ",
-                     path));
+    tell_user(concat(snapshot.cause, "; saved ", path, known == paths_.end() ? "" : " anew"));
     paths_[snapshot.number] = path;
   } catch (const Error& error) {
     remove_path(draft);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trace/inherited_damage.h"
+#include "trace/properties.h"
 
 namespace warptrace {
 
@@ -14,6 +15,9 @@ void WtrExporter::add(Batch& batch) {
   source = {.next_sequence = batch.sequence + 1, .has_ended = batch.last};
   accumulate(damage_.unknown_records, batch.unknown_records);
   take_inherited_damage(batch, damage_);
+  has_snapshot_ |= std::ranges::any_of(batch.properties, [&](const Property& row) {
+    return batch.strings[row.key] == property::kSnapshot;
+  });
   if (newest_) out_.write(encoder_.encode(*newest_));
   if (keyframes_.is_due()) {
     for (const std::string& chunk : keyframes_.make()) out_.write(chunk);
@@ -31,7 +35,9 @@ void WtrExporter::finish() {
 bool WtrExporter::is_whole() const {
   return !damage_.cut && damage_.damaged_chunks == 0 && damage_.missing_chunks == 0 &&
          damage_.unknown_records == 0 &&
-         std::ranges::all_of(sources_, [](const auto& source) { return source.second.has_ended; });
+         (has_snapshot_ || std::ranges::all_of(sources_, [](const auto& source) {
+            return source.second.has_ended;
+          }));
 }
 
 }  // namespace warptrace

@@ -35,6 +35,7 @@ class WtrExporter : public BatchSink {
   ChunkEncoder encoder_;
   KeyframeMaker keyframes_;
   Damage damage_;
+  bool has_snapshot_ = false;    // whose sources run on
   std::optional<Batch> newest_;  // held back, since the damage is known only at the end
   std::map<SourceId, Progress> sources_;
 };

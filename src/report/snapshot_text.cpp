@@ -64,18 +64,21 @@ void write_snapshot(Page& page, const SnapshotSummary& snapshot, std::size_t mos
         "launched before.",
         0);
   }
-  if (const std::optional<SlowestStep>& step = snapshot.slow_step) {
+  if (const std::optional<StalledStep>& step = snapshot.slow_step) {
     page.gap();
     page.put("The slow step ", Tone::kWarning)
-        .wrap(concat("took ", format_duration(duration(step->span)), " from ",
-                     format_duration(step->span.start), ", where the usual one takes ",
-                     format_duration(step->usual), ". ",
-                     step->kernel.empty()
-                         ? concat("The GPU was idle for ",
-                                  format_share(step->idle, duration(step->span)), " of it.")
-                         : concat("The GPU was busy, most of all with ", elide(step->kernel, 60),
-                                  ".")),
-              2);
+        .wrap(
+            concat(
+                "took ", format_duration(duration(step->span)), " from ",
+                format_duration(step->span.start),
+                step->usual == 0 ? ""
+                                 : ", where the usual one takes " + format_duration(step->usual),
+                ". ",
+                step->kernel.empty()
+                    ? concat("The GPU was idle for ",
+                             format_share(step->idle, duration(step->span)), " of it.")
+                    : concat("The GPU was busy, most of all with ", elide(step->kernel, 60), ".")),
+            2);
     write_places(page, step->where);
   }
   if (snapshot.threads.empty()) return;

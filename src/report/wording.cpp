@@ -127,7 +127,7 @@ std::vector<std::string> describe_loop(const LoopSummary& loop) {
   }
   if (is_worth_a_line(steps.left_out))
     lines.push_back(concat("Another ", format_duration(steps.left_out),
-                           " between them was not found to be such steps."));
+                           " among them are not counted as steps."));
   if (is_worth_a_line(steps.work_after)) {
     lines.push_back(concat("Other work went on for ", format_duration(steps.work_after),
                            " after the last step. Select it with --from ",

@@ -99,12 +99,14 @@ class Recorder : public RecordedJob {
     own_.add_property(property::kLateStart, "yes");
   }
 
-  SnapshotCut cut(std::string_view reason, Interval span, const ThreadDump& threads) override {
+  SnapshotCut cut(const SnapshotPlan& plan) override {
+    const auto& [reason, span, threads, stall] = plan;
     take_own_events();
     flush_own(false);
     const SourceId salt = new_source_id();
     BatchBuilder closing(own_.rows().source);
     closing.add_property(property::kSnapshot, reason);
+    if (stall) closing.add_property(property::kStall, stall->text());
     closing.add_property(property::kWindow, window_options(request_.settings));
     closing.add_property(property::kTracedTo, concat(std::min(span.end, now())));
     for (const auto& [source, time] : deaths_)

@@ -15,26 +15,32 @@ class KeptStretch {
   void add(const Batch& batch) {
     Time newest = last_work_;
     for (const Operation& operation : batch.operations) newest = std::max(newest, operation.end);
-    if (last_work_ != -kForever && newest - last_work_ > 2 * kSecond) resumed_ = newest;
+    if (last_work_ != -kForever && newest - last_work_ > 2 * kSecond)
+      last_silence_ = {last_work_, newest};
     last_work_ = newest;
   }
 
   Time last_work() const { return last_work_; }
 
   Time start(Time now) const {
-    constexpr Time kLongestKeptSilence = 3600 * kSecond;
     if (length_ == kForever) return -kForever;
     return (last_work_ == -kForever ? now : std::max(last_work_, now - kLongestKeptSilence)) -
            length_;
   }
 
-  // The start of a silence that has just ended is still wanted, for its snapshot.
-  bool has_just_resumed(Time now) const { return now - resumed_ < 3 * kSecond / 2; }
+  // The same, but with what came before a silence that has just ended, for that one's snapshot.
+  Time start_of_wanted(Time now) const {
+    const bool is_fresh =
+        now - last_silence_.end < 3 * kSecond / 2 && duration(last_silence_) < kLongestKeptSilence;
+    return is_fresh && length_ != kForever ? last_silence_.start - length_ : start(now);
+  }
 
  private:
+  static constexpr Time kLongestKeptSilence = 3600 * kSecond;
+
   Time length_;
   Time last_work_ = -kForever;
-  Time resumed_ = -kForever;
+  Interval last_silence_{-kForever, -kForever};
 };
 
 }  // namespace warptrace

@@ -23,6 +23,9 @@ constexpr std::string_view kSnapshot = "snapshot";
 constexpr std::string_view kOnRequest = "request";
 constexpr std::string_view kForSlowStep = "slow-step";
 constexpr std::string_view kForSilence = "silence";
+// Of one that was taken unasked: the pid, start, end and usual length of the step, with blanks
+// between.
+constexpr std::string_view kStall = "stall";
 // "yes" if tracing began after the program's CUDA had, as under --standby.
 constexpr std::string_view kLateStart = "late_start";
 

@@ -46,10 +46,10 @@ RecordingFile::RecordingFile(File file, Time keep)
       writer_(std::move(file)),
       keep_(keep) {}
 
-void RecordingFile::write(std::string_view bytes) {
-  const Chunk chunk = chunk_in(bytes);
-  append(chunk);
-  if (!decoder_.decode(chunk, batch_)) return batch_.clear();
+void RecordingFile::write(std::string_view chunk) {
+  const Chunk parsed = chunk_in(chunk);
+  append(parsed);
+  if (!decoder_.decode(parsed, batch_)) return batch_.clear();
   keyframes_.add(batch_);
   stretch_.add(batch_);
   row_bytes_ += batch_.bytes();
@@ -100,14 +100,13 @@ std::uint64_t RecordingFile::offset_of_last(std::uint64_t bytes) const {
 
 // A copy is made when a third of the file is stale, so each byte is written about three times.
 void RecordingFile::trim(bool is_final) {
-  const Time from = is_final ? kept_from() : std::min(kept_from(), held_from_);
+  const Time from =
+      is_final ? kept_from() : std::min(stretch_.start_of_wanted(last_time()), held_from_);
   const Mark* mark = mark_before(from);
   if (mark == nullptr || from <= 0) return;
   constexpr std::uint64_t kQuickToCopy = 128 << 20;  // the user waits for the last copy
-  const bool is_worth_it = is_final
-                               ? writer_.size() - mark->offset < kQuickToCopy
-                               : mark != &marks_.front() && mark->offset >= writer_.size() / 3 &&
-                                     !stretch_.has_just_resumed(keyframes_.last_time());
+  const bool is_worth_it = is_final ? writer_.size() - mark->offset < kQuickToCopy
+                                    : mark != &marks_.front() && mark->offset >= writer_.size() / 3;
   if (is_worth_it) replace_by_end(Mark(*mark), is_final ? from : mark->time);
 }
 

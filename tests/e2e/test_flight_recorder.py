@@ -154,6 +154,7 @@ def test_a_kernel_that_never_ends_is_named(warptrace):
 @pytest.mark.parametrize(
     ("options", "said"),
     [
+        (["--auto-snapshots", "2"], "needs --keep"),
         (["--keep", "10ms"], "at least 1s"),
         (["--standby", "--delay", "1s"], "does not go with"),
         (["--keep", "2s", "-o", "/dev/null"], "ordinary file"),

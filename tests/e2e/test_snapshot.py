@@ -31,6 +31,11 @@ def test_a_snapshot_is_a_whole_recording_and_the_job_goes_on(warptrace):
         assert (set(snapshot.kernel_counts), snapshot.report["failure"]) == (KERNELS, None)
         assert snapshot.report["lines"][0]["file"].endswith("stalls.py")
         assert "a snapshot of" in snapshot.stdout
+    assert warptrace.run("export", "snapshot-1.wtr", "-o", "copy.wtr").stderr == ""
+    assert (
+        "of which this file holds"
+        in warptrace.run("report", "snapshot-2.wtr", "--to", "1ms").stdout
+    )
     assert length_of(kept) >= SECOND
     assert length_of(coming) == 2.5 * SECOND
     assert coming.gpu["span_ns"] > 2 * SECOND, "more than is kept"
@@ -51,6 +56,7 @@ def test_the_time_between_two_snapshots_is_not_idle(warptrace):
     assert (both["warnings"], both["complete"]) == ([], True)
     assert gpu["kernels"] >= first.gpu["kernels"] + second.gpu["kernels"]
     assert gpu["unrecorded_ns"] > SECOND / 2
+    assert both["start_up"]["ns"] == 0
     assert gpu["busy_ns"] + sum(gpu["idle"].values()) + gpu["unrecorded_ns"] == gpu["span_ns"]
 
 
@@ -107,6 +113,8 @@ def test_standby_with_a_file_keeps_its_looks_and_what_lies_between_is_not_idle(w
     report = warptrace.report("run.wtr")
     assert (report["warnings"], report["failure"]) == ([], None)
     assert report["devices"][0]["unrecorded_ns"] > SECOND
+    steps = report["steps"]
+    assert steps["mean_ns"] * steps["count"] < steps["end_ns"] - steps["start_ns"] - SECOND
 
 
 def test_standby_with_keep_goes_on_after_the_first_look(warptrace):

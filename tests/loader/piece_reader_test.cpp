@@ -83,6 +83,14 @@ TEST_P(Pieces, KnowThatARangeLeavesWorkOut) {
   EXPECT_THROW(report(700'000, {.range = "none"}), UnknownRange);
 }
 
+TEST_P(Pieces, KeepTheirStepsInARunThatIsMostlyIdle) {
+  Sketch early(2);
+  early.rows().identities[0].wall_origin = LongRun::kWallOrigin - 100 * kSecond;
+  Batch batch = early.kernel("set-up", 0, 1000).batch();
+  File(path, File::Mode::kAppend).write(ChunkEncoder().encode(batch));
+  EXPECT_GT(report(700'000).loop.value_or(LoopSummary()).steps.count, 390U);
+}
+
 TEST_P(Pieces, AreRefusedWhereNoneFits) { EXPECT_THROW(report(10'000), OverMemoryLimit); }
 
 INSTANTIATE_TEST_SUITE_P(Runs, Pieces,

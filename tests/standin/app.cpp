@@ -138,6 +138,7 @@ const standin::Actions& actions() {
       {"free", [](const Fields&) { driver().free(memory); }},
       {"sleep", [](const Fields& s) { sleep_for(parse_duration(s[1])); }},
       {"say", [](const Fields& s) { say(s[1]); }},
+      {"say-pid", [](const Fields&) { say(concat(process_id())); }},
       {"say-time", [](const Fields&) { say(concat(wall_time())); }},
       {"raise",
        [](const Fields& s) { std::signal(number(s[1]), SIG_DFL), std::raise(number(s[1])); }},

@@ -15,6 +15,7 @@ namespace warptrace {
 // and one never.
 struct LongRun {
   static constexpr Time kStep = kMillisecond;
+  static constexpr Time kWallOrigin = 1'800'000'000 * kSecond;
   static constexpr std::uint32_t kLaunches = 20;
 
   std::uint32_t steps = 400;
@@ -31,7 +32,7 @@ struct LongRun {
     ChunkEncoder encoder;
     Sketch sketch;
     std::mt19937 random(1);
-    sketch.rows().identities[0].wall_origin = 1'800'000'000 * kSecond;
+    sketch.rows().identities[0].wall_origin = kWallOrigin;
     capture_graph(sketch);
     for (std::uint32_t step = 1; step <= steps; ++step) {
       if (step + 2 <= steps) launch(sketch, step);
@@ -64,7 +65,7 @@ struct LongRun {
     const Time now = step * kStep;
     sketch.range("step", now, now + kStep - 10);
     for (std::uint32_t at = 0; at < kLaunches; ++at) {
-      const Time start = now + at * 20 * kMicrosecond + 10;
+      const Time start = now + at * (20 * kMicrosecond) + 10;
       sketch.call(at == 3 ? "cudaGraphLaunch" : "cudaLaunchKernel", start, start + 5000,
                   id_of(step, at));
       sketch.rows().calls.back().stack = 1;
@@ -74,7 +75,7 @@ struct LongRun {
   void run(Sketch& sketch, std::uint32_t step, std::mt19937& random) const {
     const Time now = step * kStep;
     for (std::uint32_t at = 0; at < kLaunches; ++at) {
-      const Time start = now + at * 45 * kMicrosecond;
+      const Time start = now + at * (45 * kMicrosecond);
       const bool is_long = at == 9 && step % 8 == 0;
       const Work work{.graph_node = at == 3 ? 5U : 0U,
                       .name = sketch.string("kernel" + std::to_string(at))};

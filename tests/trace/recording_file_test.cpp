@@ -35,6 +35,19 @@ TEST(RecordingFile, KeepsTheLastStretchWithItsGraphsAndItsMemory) {
   EXPECT_EQ(figures(kept), figures(expected));
 }
 
+TEST(RecordingFile, StaysLevelWhenWorkComesInRareBursts) {
+  const TemporaryDirectory folder;
+  RecordingFile file(File(folder.path() + "/run.wtr", File::Mode::kWrite), kSecond);
+  Sketch sketch;
+  ChunkEncoder encoder;
+  for (Time burst = 1; burst <= 200; ++burst) {
+    Batch batch = sketch.kernel("k", 3 * kSecond * burst, 3 * kSecond * burst + 1000).batch(false);
+    file.write(encoder.encode(batch));
+    file.add_keyframes();
+  }
+  EXPECT_LT(read_wtr(read_file(file.path())).operations.size(), 10U);
+}
+
 TEST(KeptStretch, CountsBackFromTheLastWorkForAnHour) {
   KeptStretch stretch(10 * kSecond);
   stretch.add(Sketch().kernel("last", 0, 100 * kSecond).batch());

@@ -249,6 +249,9 @@ constexpr Wordings kWordings[] = {
     {.remedy = Remedy::kHostHangAtLine,
      .any = "Find what should have let that line go on. Threads that wait for each other's locks "
             "must take them in one order."},
+    {.remedy = Remedy::kHostStillRuns,
+     .any = "Its main thread is running, so this may be long work on the host and no hang. Another "
+            "snapshot shows whether it moves on."},
     {.remedy = Remedy::kOutOfMemory,
      .any = "Free what is no longer needed, or work in smaller pieces. nvidia-smi shows whether "
             "another process holds memory.",

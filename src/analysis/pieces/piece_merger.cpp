@@ -73,6 +73,9 @@ void PieceMerger::add_steps(const ReportDraft& draft, const Piece& piece) {
   }
   add_memory(draft.report.memory, loop == loops_.end() ? 0 : loop->count());
   if (has_steps && loop != loops_.end()) loop->add(draft, view);
+  for (const DeviceSummary& device : draft.report.devices)
+    (has_steps ? operations_in_loops_ : operations_without_steps_) +=
+        device.kernels + device.whole_graphs;
   if (!has_steps) {
     const Time origin = view.trace().origin;
     without_steps_.add(draft.findings, {time.start - origin, time.end - origin}, 0);
@@ -140,9 +143,10 @@ Report PieceMerger::finish() && {
   } else {
     const Time run = length_of_run(merged_);
     const auto longest = std::ranges::max_element(loops_, {}, &LoopSums::length);
-    // A loop that a few pieces happen to hold says little about the run.
+    // A loop that a few pieces happen to hold says little about a run of other work.
     const bool has_loop =
-        longest != loops_.end() && (longest->length() >= run / 4 || !selection_.step.empty());
+        longest != loops_.end() &&
+        (operations_in_loops_ >= operations_without_steps_ / 4 || !selection_.step.empty());
     findings = has_loop ? longest->finish(merged_) : without_steps_.result(run, 0);
     findings.rank_devices = rank_devices_.over_all_time();
     if (std::optional<Finding> late_rank = straggler(findings.rank_devices, merged_.origin))

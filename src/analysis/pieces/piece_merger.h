@@ -36,6 +36,8 @@ class PieceMerger {
   TelemetrySums samples_;
   std::vector<LoopSums> loops_;
   FindingSums without_steps_;
+  std::uint64_t operations_in_loops_ = 0;  // of the pieces that have steps
+  std::uint64_t operations_without_steps_ = 0;
   StartUp so_far_;  // what the pieces have gone on, while a loop may yet begin
   std::map<std::string, std::uint64_t> processes_of_range_;
   bool has_work_ = false;

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "trace/properties.h"
+#include "trace/stall_property.h"
 
 namespace warptrace {
 namespace {
@@ -53,21 +53,13 @@ HostRests::HostRests(const Trace& trace, const HostSamples& samples) {
   if (samples.empty()) return;
   by_process_.resize(trace.processes.size());
   // A flight recorder has seen more of the job, and taken such a silence for a stall.
-  const Process* recorder = recorder_of(trace);
-  const bool has_stall =
-      recorder != nullptr && recorder->property(property::kSnapshot) == property::kForSlowStep;
-  Time longest_rest = has_stall ? 0 : kForever;
-  if (has_stall) {
-    for_each_silence(trace, [&](const Call& /*next*/, Interval silence) {
-      longest_rest = std::max(longest_rest, duration(silence) / 2);
-    });
-  }
+  const Interval stall = stall_of(trace).value_or(RecordedStall()).span;
   std::unordered_map<StackId, RestShare> by_next_stack;
   for_each_silence(trace, [&](const Call& next, Interval silence) {
     if (duration(silence) < kLongEnoughAlone) by_next_stack[next.stack].add(samples, next, silence);
   });
   for_each_silence(trace, [&](const Call& next, Interval silence) {
-    if (duration(silence) > longest_rest) return;
+    if (duration(overlap(silence, stall)) > duration(stall) / 2) return;
     RestShare own;
     if (duration(silence) >= kLongEnoughAlone) own.add(samples, next, silence);
     const Time rest = (own.sampled > 0 ? own : by_next_stack[next.stack]).of(duration(silence));

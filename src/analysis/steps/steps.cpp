@@ -9,14 +9,31 @@
 #include "analysis/steps/step_ranges.h"
 
 namespace warptrace {
+namespace {
+
+// Of two snapshots that are read as one, the later's processes are unknown during the earlier too.
+std::vector<IntervalSet> pauses_by_process(const Trace& trace) {
+  std::vector<Time> first_work(trace.processes.size(), kForever);
+  for (const Operation& operation : trace.operations) {
+    Time& first = first_work[trace.process_of(operation)];
+    first = std::min(first, issue_time(trace, operation));
+  }
+  std::vector<IntervalSet> pauses(trace.processes.size());
+  for (const Pause& pause : trace.pauses) {
+    const Index process = trace.process_of(pause);
+    const bool comes_first = pauses[process].parts().empty() && first_work[process] > pause.start;
+    pauses[process].add(comes_first ? std::min(trace.origin, pause.start) : pause.start, pause.end);
+  }
+  return pauses;
+}
+
+}  // namespace
 
 Steps::Steps(const Trace& trace, const Dependencies& dependencies,
              const CodePreparation& preparation, const HostRests& rests, const Selection& selection,
              const Scope& scope)
     : rests_(rests) {
-  if (!trace.pauses.empty()) pauses_.resize(trace.processes.size());
-  for (const Pause& pause : trace.pauses)
-    pauses_[trace.process_of(pause)].add(pause.start, pause.end);
+  if (!trace.pauses.empty()) pauses_ = pauses_by_process(trace);
   // With work left out from between them, steps would seem to be mostly idle.
   if (selection.ignores_steps || std::ranges::any_of(trace.processes, &Process::omits_work)) return;
   find(trace, dependencies, preparation, selection.step);
@@ -125,6 +142,8 @@ void Steps::skip_earlier_steps(const Trace& trace, std::optional<Time> resumes_a
   began_earlier_ = resumes_at || (trace.traced.start != -kForever &&
                                   (issued().start - trace.traced.start) / kMostStepsAfterStart <=
                                       measure().median);
+  began_earlier_ |= trace.traced.start != -kForever && !trace.pauses.empty() &&
+                    trace.pauses[0].start < issued().start;
   while (resumes_at && count() > 0 && std::midpoint(issued(0).start, issued(0).end) < *resumes_at)
     ++first_;
   if (count() == 0) issued_ = {};

@@ -70,7 +70,7 @@ bool AskedSnapshots::advance(Look& look, bool is_last) {
 }
 
 void AskedSnapshots::deliver(Look& look, Interval span, const ThreadDump& threads) {
-  const SnapshotCut cut = job_.cut(property::kOnRequest, span, threads);
+  const SnapshotCut cut = job_.cut({property::kOnRequest, span, threads});
   WtrWriter result(look.request.open_result());
   file_->write_snapshot(cut, result);
   result.close();

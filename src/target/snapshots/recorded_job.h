@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "target/stacks/thread_dump.h"
 #include "trace/recording_file.h"
+#include "trace/stall_property.h"
 
 namespace warptrace {
 
@@ -16,6 +18,13 @@ struct DumpedProcess {
 };
 
 using ThreadDump = std::vector<DumpedProcess>;
+
+struct SnapshotPlan {
+  std::string_view reason;  // as property::kSnapshot
+  Interval span;
+  ThreadDump threads;
+  std::optional<RecordedStall> stall;
+};
 
 // What the takers of snapshots need from the recorder.
 class RecordedJob {
@@ -28,8 +37,8 @@ class RecordedJob {
   // Under --standby.
   virtual void switch_tracing(bool on) = 0;
   virtual void note_tracing_from(Time time) = 0;
-  // Writes what the recorder holds back, and returns what makes a snapshot of `span` from its file.
-  virtual SnapshotCut cut(std::string_view reason, Interval span, const ThreadDump& threads) = 0;
+  // Writes what the recorder holds back, and returns what makes that snapshot from its file.
+  virtual SnapshotCut cut(const SnapshotPlan& plan) = 0;
 };
 
 }  // namespace warptrace

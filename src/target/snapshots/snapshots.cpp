@@ -24,7 +24,7 @@ void Snapshots::observe(std::string_view chunk) {
   if (copy_) copy_->write(chunk);
   if (file_ == nullptr) return;
   asked_.observe(file_->latest_batch());
-  const std::optional<StallWatch::Stall> stall = watch_.add(file_->latest_batch());
+  const std::optional<Stall> stall = watch_.add(file_->latest_batch());
   if (stall && unasked_) unasked_->notice(*stall);
 }
 

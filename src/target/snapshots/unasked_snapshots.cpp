@@ -14,29 +14,36 @@ constexpr Time kRelearning = 30 * kSecond;
 constexpr Time kShortestLessonPause = 250 * kMillisecond;
 // Learning takes at most one part in this many of a core.
 constexpr Time kLessonCostDivisor = 20;
-constexpr std::uint64_t kLargestLesson = 128 << 20;
+constexpr std::uint64_t kLargestLesson = 64 << 20;
 // So that the snapshot has the slow step's end, and some steps after it.
 constexpr Time kShortestAftermath = 700 * kMillisecond;
 
-std::string describe(const StallWatch::Stall& stall) {
+std::string describe(const Stall& stall) {
   const std::string usual =
-      stall.usual == 0
-          ? ""
-          : concat(stall.is_hang ? ", where a step takes " : ", where the usual one takes ",
-                   format_duration(stall.usual));
-  return concat(stall.is_hang ? "the GPU has finished nothing for " : "a step took ",
-                format_duration(stall.length), usual);
+      stall.usual == 0 ? "" : concat(", where the usual step takes ", format_duration(stall.usual));
+  return stall.is_hang ? concat("process ", stall.pid, " has finished no GPU work for ",
+                                format_duration(stall.length()), usual)
+                       : concat("a step took ", format_duration(stall.length()), usual);
 }
 
 }  // namespace
 
-UnaskedSnapshots::Episode& UnaskedSnapshots::episode() {
-  return episode_ ? *episode_ : episode_.emplace(Episode{std::min(kept_from_, file_.kept_from())});
+UnaskedSnapshots::Episode& UnaskedSnapshots::current() {
+  return current_ ? *current_ : current_.emplace(Episode{std::min(kept_from_, file_.kept_from())});
 }
 
-void UnaskedSnapshots::notice(const StallWatch::Stall& stall) {
-  Episode& own = episode();
-  if (!own.stall || stall.length > own.stall->length) own.stall = stall;
+void UnaskedSnapshots::notice(const Stall& stall) {
+  const auto hang = std::ranges::find_if(
+      hangs_, [&](const Episode& one) { return one.hung.contains(stall.source); });
+  if (hang != hangs_.end()) {
+    // While others worked on, its start has left the file. The snapshot that has it is the better.
+    const bool is_lost = stall.span.start < kept_from_;
+    if (!is_lost && (!current_ || current_->number == 0)) current_ = std::move(*hang);
+    hangs_.erase(hang);
+    if (is_lost) return;
+  }
+  Episode& own = current();
+  if (!own.stall || stall.length() > own.stall->length()) own.stall = stall;
   own.resumed = std::min(own.resumed, job_.now());
 }
 
@@ -45,10 +52,11 @@ void UnaskedSnapshots::learn() {
   if (began < next_lesson_ || (watch_.knows_all_steps() && began - learned_at_ < kRelearning))
     return;
   try {
-    const auto usual = find_usual_steps(file_, calm_since_, lesson_bytes_,
+    const auto usual = find_usual_steps(file_, watch_.last_change(), lesson_bytes_,
                                         std::min(kShortestLoop, request_.keep / 2));
     watch_.set_usual(usual);
-    if (usual.empty()) lesson_bytes_ = std::min(2 * lesson_bytes_, kLargestLesson);
+    if (usual.empty() && file_.offset_of_last(lesson_bytes_) != 0)
+      lesson_bytes_ = std::min(2 * lesson_bytes_, kLargestLesson);
     if (!usual.empty()) learned_at_ = began;
   } catch (const Error&) {
     learned_at_ = began;  // the recording reports what is wrong with its file
@@ -56,42 +64,59 @@ void UnaskedSnapshots::learn() {
   next_lesson_ = began + std::max(kShortestLessonPause, (job_.now() - began) * kLessonCostDivisor);
 }
 
-// The last number is kept for a hang.
-void UnaskedSnapshots::save(Episode& episode, const StallWatch::Stall& stall) {
-  const bool is_last_for_hang = request_.most_unasked > 1 && !stall.is_hang;
-  if (episode.number == 0 && saved_ + (is_last_for_hang ? 1 : 0) >= request_.most_unasked) return;
-  if (episode.number == 0) episode.number = ++saved_;
+// The last number is for hangs, of which each replaces the one before. 0 if there is none left.
+std::uint32_t UnaskedSnapshots::number_for(const Stall& stall) {
+  const std::uint32_t most = request_.most_unasked;
+  if (saved_ + 1 < most || saved_ == 0 || (stall.is_hang && saved_ < most)) return ++saved_;
+  return stall.is_hang ? most : 0;
+}
+
+void UnaskedSnapshots::save(Episode& episode, const Stall& stall) {
+  const bool is_new = episode.number == 0;
+  if (is_new) episode.number = number_for(stall);
+  if (episode.number == 0) return;
+  if (is_new)
+    std::erase_if(hangs_, [&](const Episode& one) { return one.number == episode.number; });
+  const bool is_last_stall = !stall.is_hang && saved_ + 1 >= request_.most_unasked;
   request_.save_unasked(
-      {episode.number, describe(stall),
-       job_.cut(stall.is_hang ? property::kForSilence : property::kForSlowStep,
-                {episode.from, kForever}, episode.threads.value_or(ThreadDump()))});
+      {episode.number,
+       describe(stall) + (is_last_stall ? " (from now on, only a hang is saved)" : ""),
+       job_.cut({stall.is_hang ? property::kForSilence : property::kForSlowStep,
+                 {episode.from, kForever},
+                 episode.threads.value_or(ThreadDump()),
+                 stall})});
+}
+
+void UnaskedSnapshots::follow(const std::vector<Stall>& silences) {
+  const Stall& gravest = silences.front();
+  const bool may_be_saved = gravest.is_hang || saved_ == 0 || saved_ + 1 < request_.most_unasked;
+  Episode& own = current();
+  // Again for a hang, since a thread may have moved on since the first sign.
+  if (gravest.is_hang || (!own.threads && may_be_saved)) own.threads = job_.dump_all_threads();
+  if (!gravest.is_hang) return;
+  save(own, gravest);
+  for (const Stall& silence : silences) {
+    watch_.dismiss_silence(silence.source);
+    own.hung.insert(silence.source);
+  }
+  hangs_.push_back(std::move(own));
+  current_.reset();
 }
 
 void UnaskedSnapshots::watch(bool is_last) {
-  if (saved_ >= request_.most_unasked && !episode_) {
-    kept_from_ = kForever;
-    return;
-  }
   const Time now = job_.now();
-  const std::optional<StallWatch::Stall> silence = is_last ? std::nullopt : watch_.silence(now);
-  if (episode_ && episode_->stall) {
-    const StallWatch::Stall stall = *episode_->stall;
-    if (!is_last && now - episode_->resumed < std::max(kShortestAftermath, 3 * stall.usual)) return;
-    save(*episode_, stall);
-    calm_since_ = episode_->resumed;
-    watch_.doubt_usual();
-    episode_.reset();
-  } else if (silence) {
-    Episode& own = episode();
-    // Again for a hang, since a thread may have moved on since the first sign.
-    const bool is_new_hang = silence->is_hang && !std::exchange(own.has_hung, true);
-    if (!own.threads || is_new_hang) own.threads = job_.dump_all_threads();
-    if (is_new_hang) save(own, *silence);
+  const std::vector<Stall> silences = is_last ? std::vector<Stall>() : watch_.silences(now);
+  if (current_ && current_->stall) {
+    const Stall stall = *current_->stall;
+    if (!is_last && now - current_->resumed < std::max(kShortestAftermath, 3 * stall.usual)) return;
+    save(*current_, stall);
+    current_.reset();
+  } else if (!silences.empty()) {
+    follow(silences);
   } else {
-    episode_.reset();
+    current_.reset();
   }
-  if (!is_last && (!silence || silence->is_hang) && job_.now() - file_.last_work() < kSecond)
-    learn();
+  if (!is_last && silences.empty() && now - file_.last_work() < kSecond) learn();
   kept_from_ = file_.kept_from();
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
+#include <vector>
 
 #include "protocol/record_request.h"
 #include "target/snapshots/recorded_job.h"
@@ -17,37 +19,41 @@ class UnaskedSnapshots {
                    StallWatch& watch)
       : request_(request), job_(job), file_(file), watch_(watch) {}
 
-  void notice(const StallWatch::Stall& stall);
+  // One that is over.
+  void notice(const Stall& stall);
   // Every few milliseconds.
   void watch(bool is_last);
 
   // The file must keep all from here on.
-  Time held_from() const { return episode_ && episode_->stall ? episode_->from : kept_from_; }
+  Time held_from() const { return current_ && current_->stall ? current_->from : kept_from_; }
 
  private:
+  // Ranks that wait for each other stall together, and get one file.
   struct Episode {
     Time from = 0;
     std::optional<ThreadDump> threads;
-    std::optional<StallWatch::Stall> stall;  // once work has resumed
+    std::set<SourceId> hung;
+    std::optional<Stall> stall;  // once work has resumed
     Time resumed = kForever;
-    bool has_hung = false;
     std::uint32_t number = 0;  // of its snapshot, once it has one
   };
 
-  Episode& episode();
+  Episode& current();
+  void follow(const std::vector<Stall>& silences);
   void learn();
-  void save(Episode& episode, const StallWatch::Stall& stall);
+  std::uint32_t number_for(const Stall& stall);
+  void save(Episode& episode, const Stall& stall);
 
   const RecordRequest& request_;
   RecordedJob& job_;
   const RecordingFile& file_;
   StallWatch& watch_;
-  std::optional<Episode> episode_;
-  Time kept_from_ = kForever;  // before the newest chunks, which may have ended a stall
+  std::optional<Episode> current_;
+  std::vector<Episode> hangs_;  // saved, and still going on
+  Time kept_from_ = kForever;   // before the newest chunks, which may have ended a stall
   std::uint32_t saved_ = 0;
   Time next_lesson_ = 0;
   Time learned_at_ = 0;
-  Time calm_since_ = -kForever;
   std::uint64_t lesson_bytes_ = 16 << 20;
 };
 

@@ -9,6 +9,21 @@
 #include "trace/trace_builder.h"
 
 namespace warptrace {
+namespace {
+
+decltype(UsualStep::kernels) kernel_names(const Trace& trace,
+                                          std::span<const Operation> operations) {
+  std::vector<bool> is_seen(trace.strings.size());
+  decltype(UsualStep::kernels) names;
+  for (const Operation& operation : operations) {
+    const StringId name = trace.work_of(operation).name;
+    if (!is_seen[name]) names.emplace(trace.text(name));
+    is_seen[name] = true;
+  }
+  return names;
+}
+
+}  // namespace
 
 std::map<SourceId, UsualStep> find_usual_steps(const RecordingFile& file, Time since,
                                                std::uint64_t bytes, Time least) {
@@ -34,12 +49,14 @@ std::map<SourceId, UsualStep> find_usual_steps(const RecordingFile& file, Time s
         duration(steps.time()) < (window.start > since ? needed : least))
       continue;
     const std::optional<RestSummary> rest = summarize_rests(view);
+    const auto operations = starting_in(view.trace().operations, steps.time());
+    // A loop that is fed by a slow loader waits for input too, but as regularly as a clock.
+    const bool rests_irregularly = rest && !rest->is_asleep &&
+                                   rest->length > duration(steps.time()) / 2 &&
+                                   steps.lengths().p99 / 3 > steps.lengths().median;
     usual[trace.processes[process].source] = {
-        steps.lengths(),
-        std::max<std::size_t>(
-            starting_in(view.trace().operations, steps.time()).size() / steps.count(), 1),
-        steps.are_requests() ||
-            (rest && rest->length > duration(steps.time()) / 2 && !rest->is_asleep)};
+        steps.lengths(), std::max<std::size_t>(operations.size() / steps.count(), 1),
+        steps.are_requests() || rests_irregularly, kernel_names(trace, operations)};
   }
   return usual;
 }

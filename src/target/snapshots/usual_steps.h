@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
+#include <string>
 
 #include "analysis/percentiles.h"
 #include "trace/recording_file.h"
@@ -13,6 +15,7 @@ struct UsualStep {
   Percentiles lengths;
   std::size_t operations = 0;    // in one step
   bool awaits_requests = false;  // so the time between steps is no stall
+  std::set<std::string, std::less<>> kernels;
 };
 
 // Of the processes whose steps are found, as a report would find them, in about the last `bytes` of

@@ -10,8 +10,8 @@ namespace warptrace {
 namespace {
 
 constexpr std::uint64_t kFewestRowsBetween = 1'000'000;
-constexpr std::uint64_t kMostRowsBetween = 16'000'000;
-constexpr std::uint64_t kRowsPerKeyframeRow = 64;
+constexpr std::uint64_t kMostRowsBetween = 6'000'000;
+constexpr std::uint64_t kRowsPerKeyframeRow = 24;
 // Reading a chunk at all costs as much as this many rows.
 constexpr std::uint64_t kRowsPerChunk = 500;
 

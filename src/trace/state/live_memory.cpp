@@ -96,15 +96,18 @@ void LiveMemory::add_tensors(const Batch& batch, Time time) {
       totals_[own.stream] = own;
     }
   };
+  const TensorAllocation* last = nullptr;
+  TensorAllocation places;
   for (const TensorAllocation& original : rows) {
     if (original.time >= std::min(time, kForever - 1)) break;
     take_totals_before(original.time + 1);
-    const TensorAllocation row = copy(original);
-    if (row.bytes > 0) {
-      tensors_.insert_or_assign(row.address, row);
-    } else {
-      tensors_.erase(row.address);
-    }
+    // Nearly all are of one thread on one GPU, and most addresses come back at once.
+    if (last == nullptr || last->stream != original.stream || last->thread != original.thread)
+      places = copy(original);
+    last = &original;
+    TensorAllocation& row = tensors_[original.address] = original;
+    row.stream = places.stream;
+    row.thread = places.thread;
     const auto own = totals_.find(row.stream);
     if (own == totals_.end()) continue;
     std::uint64_t& live = own->second.live;
@@ -113,6 +116,9 @@ void LiveMemory::add_tensors(const Batch& batch, Time time) {
     own->second.time = row.time + 1;
   }
   take_totals_before(time);
+  if (tensors_.size() <= 2 * tensors_after_forgetting_ + kMaxRecentReleases) return;
+  std::erase_if(tensors_, [](const auto& entry) { return entry.second.bytes <= 0; });
+  tensors_after_forgetting_ = tensors_.size();
 }
 
 void LiveMemory::append_to(BatchBuilder& to) const {

@@ -34,7 +34,8 @@ class LiveMemory {
   // With their releases, since the last tensor: PyTorch's totals do not yet tell that it emptied
   // its cache.
   std::vector<std::pair<Allocation, Allocation>> released_since_tensors_;
-  std::unordered_map<std::uint64_t, TensorAllocation> tensors_;
+  std::unordered_map<std::uint64_t, TensorAllocation> tensors_;  // likewise
+  std::size_t tensors_after_forgetting_ = 0;
   std::map<Index, AllocatorTotals> totals_;  // by stream, just after its last tensor
 };
 

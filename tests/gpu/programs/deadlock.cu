@@ -5,8 +5,12 @@
 #include <mutex>
 #include <thread>
 
+namespace {
+
 __global__ void advance(float* values) { values[threadIdx.x] += 1; }
 __global__ void damp(float* values) { values[threadIdx.x] *= 0.5F; }
+
+}  // namespace
 
 int main() {
   float* values = nullptr;

@@ -4,6 +4,7 @@ export interface Device {
   name: string | null;
   kernels: number;
   span_ns: number;
+  unrecorded_ns: number;
   busy_ns: number;
   kernel_ns: number;
   concurrent_kernel_ns: number;

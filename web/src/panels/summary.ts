@@ -50,6 +50,7 @@ function gpuCard(device: Device, title: string, memory: string): HTMLElement {
       meaning: "",
       ...IDLE_CAUSES[name],
     })),
+    { name: "not recorded", time: device.unrecorded_ns, colour: "", meaning: "tracing was off" },
   ];
   const bar = parts.map(({ name, time, colour }) => {
     const piece = titled(swatch(colour), `${name}: ${formatDuration(time)}`);
