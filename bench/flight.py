@@ -85,7 +85,7 @@ def level(results: Results, _rounds: int | None) -> None:
     launch = with_options("--keep", "3s", path=str(path))(workload)
     launch.environment["TMPDIR"] = str(temporary)
     process = launch.start()
-    time.sleep(1)
+    time.sleep(10)  # until the stretch has filled
     series: dict[str, list[int]] = {"recorder": [], "program": [], "disk": []}
     while process.poll() is None:
         try:
@@ -105,9 +105,10 @@ def level(results: Results, _rounds: int | None) -> None:
     print(f"--keep 3s: {held:,} of {kernels:,} kernels in {path.stat().st_size / MIB:.1f} MiB")
     for name, values in series.items():
         quarter = len(values) // 4
-        first, last = max(values[:quarter]), max(values[-quarter:])
+        # Trimming and learning make peaks of a few milliseconds, which the samples hit by chance.
+        first, last = statistics.mean(values[:quarter]), statistics.mean(values[-quarter:])
         print(
-            f"  {name:9} median {statistics.median(values) / MIB:.0f} MiB;",
-            f"peak {first / MIB:.1f} in the first quarter, {last / MIB:.1f} in the last",
+            f"  {name:9} mean {first / MIB:.1f} MiB at first, {last / MIB:.1f} at last;",
+            f"peaks {max(values[:quarter]) / MIB:.1f} and {max(values[-quarter:]) / MIB:.1f}",
         )
-        results.at_most(f"--keep: {name}, last quarter's peak over the first's", last / first, 1.1)
+        results.at_most(f"--keep: {name}, last quarter over the first", last / first, 1.1)

@@ -133,8 +133,10 @@ std::vector<ThreadPlace> place_threads(const TraceView& view) {
   }
   std::vector<ThreadPlace> places;
   for (auto& [key, place] : threads) places.push_back(std::move(place));
-  std::ranges::stable_partition(places,
-                                [](const ThreadPlace& one) { return one.line.has_value(); });
+  // Libraries that ship their debug information, as NCCL does, give their helper threads lines too.
+  std::ranges::stable_sort(places, {}, [](const ThreadPlace& one) {
+    return std::pair(!one.line, one.python.empty() && one.tid != one.pid);
+  });
   return places;
 }
 

@@ -61,7 +61,8 @@ std::optional<Interval> PieceReader::window_around(Interval wanted, std::uint64_
 
 // What is left is divided evenly, so that the last piece has enough to judge the run's end by.
 Trace PieceReader::read_next(Time start, Time end, std::uint64_t& bytes) {
-  for (const std::uint64_t least = limit_.for_events() / 64; bytes > least; bytes /= 2) {
+  for (const std::uint64_t least = std::min(limit_.for_events(), kLargestPiece) / 64; bytes > least;
+       bytes /= 2) {
     const std::uint64_t left = recording_.bytes_in({start, end});
     const std::uint64_t pieces = left / bytes + 1;
     const Time own_end =

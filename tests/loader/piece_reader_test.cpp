@@ -91,6 +91,13 @@ TEST_P(Pieces, KeepTheirStepsInARunThatIsMostlyIdle) {
   EXPECT_GT(report(700'000).loop.value_or(LoopSummary()).steps.count, 390U);
 }
 
+TEST_P(Pieces, AreReadOnAMachineWithAnyAmountOfMemory) {
+  const Report one =
+      PieceReader(path, {.bytes = std::uint64_t{1} << 42}).report({}, Depth::kCauses, {});
+  EXPECT_EQ(one.pieces, 1U);
+  expect_equal_totals(one, report(1 << 30));
+}
+
 TEST_P(Pieces, AreRefusedWhereNoneFits) { EXPECT_THROW(report(10'000), OverMemoryLimit); }
 
 INSTANTIATE_TEST_SUITE_P(Runs, Pieces,

@@ -10,7 +10,11 @@ Snapshots::Snapshots(const RecordRequest& request, RecordedJob& job, const JobCa
              watch_) {
   if (request.keep != kForever && request.most_unasked > 0 && request.save_unasked)
     unasked_.emplace(request, job, *file_, watch_);
-  write_job_card(card);
+  try {
+    write_job_card(card);
+  } catch (const FileError&) {  // NOLINT(bugprone-empty-catch)
+    // A spool that is full or gone has its own warning, and the recording goes on without a card.
+  }
 }
 
 RecordingFile* Snapshots::choose_file(const RecordRequest& request, const std::string& folder) {

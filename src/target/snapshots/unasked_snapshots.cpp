@@ -52,11 +52,10 @@ void UnaskedSnapshots::learn() {
   if (began < next_lesson_ || (watch_.knows_all_steps() && began - learned_at_ < kRelearning))
     return;
   try {
-    const auto usual = find_usual_steps(file_, watch_.last_change(), lesson_bytes_,
-                                        std::min(kShortestLoop, request_.keep / 2));
+    const auto [usual, was_cut_short] = find_usual_steps(
+        file_, watch_.last_change(), lesson_bytes_, std::min(kShortestLoop, request_.keep / 2));
     watch_.set_usual(usual);
-    if (usual.empty() && file_.offset_of_last(lesson_bytes_) != 0)
-      lesson_bytes_ = std::min(2 * lesson_bytes_, kLargestLesson);
+    if (usual.empty() && was_cut_short) lesson_bytes_ = std::min(2 * lesson_bytes_, kLargestLesson);
     if (!usual.empty()) learned_at_ = began;
   } catch (const Error&) {
     learned_at_ = began;  // the recording reports what is wrong with its file

@@ -25,8 +25,7 @@ decltype(UsualStep::kernels) kernel_names(const Trace& trace,
 
 }  // namespace
 
-std::map<SourceId, UsualStep> find_usual_steps(const RecordingFile& file, Time since,
-                                               std::uint64_t bytes, Time least) {
+Lesson find_usual_steps(const RecordingFile& file, Time since, std::uint64_t bytes, Time least) {
   constexpr std::size_t kFewestSteps = 4;
   IndexedRecording recording(File(file.path(), File::Mode::kRead), file.offset_of_last(bytes));
   const Interval window{std::max(since, recording.start_of_last(bytes)), kForever};
@@ -36,12 +35,15 @@ std::map<SourceId, UsualStep> find_usual_steps(const RecordingFile& file, Time s
 
   std::vector<Index> processes(trace.processes.size());
   std::iota(processes.begin(), processes.end(), 0);
-  const Partition by_process(trace, processes, processes.size());
+  // With the recorder's, two sources are one process, whose rows need no copy.
+  std::optional<Partition> by_process;
+  if (processes.size() > (recorder_of(trace) != nullptr ? 2U : 1U))
+    by_process.emplace(trace, processes, processes.size());
   std::map<SourceId, UsualStep> usual;
   for (const Index process : processes) {
     if (trace.processes[process].ended || trace.processes[process].identity.role == Role::kRecorder)
       continue;
-    const TraceView view(by_process.part(process));
+    const TraceView view(by_process ? by_process->part(process) : trace);
     const Steps& steps = view.steps();
     // A window that the budget has narrowed may be short, and still hold thousands of steps.
     const Time needed = std::min(least, (trace.processes[process].last_time - window.start) / 2);
@@ -58,7 +60,7 @@ std::map<SourceId, UsualStep> find_usual_steps(const RecordingFile& file, Time s
         steps.lengths(), std::max<std::size_t>(operations.size() / steps.count(), 1),
         steps.are_requests() || rests_irregularly, kernel_names(trace, operations)};
   }
-  return usual;
+  return {std::move(usual), window.start > since};
 }
 
 }  // namespace warptrace

@@ -18,9 +18,13 @@ struct UsualStep {
   std::set<std::string, std::less<>> kernels;
 };
 
-// Of the processes whose steps are found, as a report would find them, in about the last `bytes` of
-// rows that are later than `since`. They must have gone on for `least`. Throws Error.
-std::map<SourceId, UsualStep> find_usual_steps(const RecordingFile& file, Time since,
-                                               std::uint64_t bytes, Time least);
+struct Lesson {
+  std::map<SourceId, UsualStep> usual;  // of the processes whose steps were found
+  bool was_cut_short = false;           // more rows might have shown more
+};
+
+// Finds the steps as a report would, in about the last `bytes` of rows that are later than `since`.
+// They must have gone on for `least`. Throws Error.
+Lesson find_usual_steps(const RecordingFile& file, Time since, std::uint64_t bytes, Time least);
 
 }  // namespace warptrace
