@@ -125,8 +125,8 @@ def test_running_out_has_its_cause_and_pytorchs_figures(warptrace, folder, case,
     errors = (folder / f"{case}.err").read_text()
 
     def in_message(pattern):
-        number, unit = re.search(pattern.replace("SIZE", r"([\d.]+) ([MG])iB"), errors).groups()
-        return float(number) * (1 << {"M": 20, "G": 30}[unit])
+        number, unit = re.search(pattern.replace("SIZE", r"([\d.]+) (\w+)"), errors).groups()
+        return float(number) * 1024 ** ["bytes", "KiB", "MiB", "GiB"].index(unit)
 
     last_own = re.findall(r'File ".*/(?:ordinary|examples)/.*", line (\d+)', errors)[-1]
     (place,) = failure["where"]
