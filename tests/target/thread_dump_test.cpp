@@ -48,7 +48,7 @@ std::vector<std::string> stuck_lines(const DumpedThread& thread) {
 }
 
 // For each build of stuck_program.cpp.
-class ThreadDump : public testing::TestWithParam<const char*> {
+class DumpedThreads : public testing::TestWithParam<const char*> {
  protected:
   void start(std::vector<std::string> threads) {
     threads.insert(threads.begin(), concat(WARPTRACE_STUCK_PROGRAMS "/stuck-", GetParam()));
@@ -108,11 +108,11 @@ class ThreadDump : public testing::TestWithParam<const char*> {
   std::unique_ptr<Subprocess> program_;
 };
 
-INSTANTIATE_TEST_SUITE_P(Builds, ThreadDump,
+INSTANTIATE_TEST_SUITE_P(Builds, DumpedThreads,
                          testing::Values("unoptimised", "optimised", "frame_pointers"),
                          [](const auto& build) { return build.param; });
 
-TEST_P(ThreadDump, NamesTheLinesOfADeadlock) {
+TEST_P(DumpedThreads, NamesTheLinesOfADeadlock) {
   start({"left", "right"});
   ASSERT_TRUE(comes_true([&] {
     return std::ranges::count_if(dump(), [](const DumpedThread& thread) {
@@ -129,7 +129,7 @@ TEST_P(ThreadDump, NamesTheLinesOfADeadlock) {
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
 
-TEST_P(ThreadDump, FollowsASpinningThreadThroughAStrippedLibrary) {
+TEST_P(DumpedThreads, FollowsASpinningThreadThroughAStrippedLibrary) {
   start({"spin"});
   DumpedThread thread;
   ASSERT_TRUE(comes_true([&] {
@@ -144,7 +144,7 @@ TEST_P(ThreadDump, FollowsASpinningThreadThroughAStrippedLibrary) {
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
 
-TEST_P(ThreadDump, DoesNotWakeThreadsThatWait) {
+TEST_P(DumpedThreads, DoesNotWakeThreadsThatWait) {
   start({"sleep", "epoll", "sigwait"});
   for (const auto& [name, call, state] :
        {std::tuple("sleep", "nanosleep", ThreadState::kAsleep),
@@ -162,7 +162,7 @@ TEST_P(ThreadDump, DoesNotWakeThreadsThatWait) {
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
 
-TEST_P(ThreadDump, CrossesSignalFramesAndAlloca) {
+TEST_P(DumpedThreads, CrossesSignalFramesAndAlloca) {
   start({"handler", "alloca"});
   ASSERT_TRUE(reaches("handler", 'S') && reaches("alloca", 'S'));
   const std::vector<std::string> lines = stuck_lines(dump("handler"));
@@ -173,7 +173,7 @@ TEST_P(ThreadDump, CrossesSignalFramesAndAlloca) {
               ElementsAre(HasSubstr("pause()"), HasSubstr("pause_with_buffer"), "body();"));
 }
 
-TEST_P(ThreadDump, ReadsAThreadInUninterruptibleSleep) {
+TEST_P(DumpedThreads, ReadsAThreadInUninterruptibleSleep) {
   start({"vfork"});
   ASSERT_TRUE(reaches("vfork", 'D'));
   const DumpedThread thread = dump("vfork");
@@ -182,7 +182,7 @@ TEST_P(ThreadDump, ReadsAThreadInUninterruptibleSleep) {
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
 
-TEST_P(ThreadDump, LeavesAStoppedProcessStopped) {
+TEST_P(DumpedThreads, LeavesAStoppedProcessStopped) {
   start({"spin"});
   kill(pid(), SIGSTOP);
   ASSERT_TRUE(reaches("spin", 'T'));
@@ -194,7 +194,7 @@ TEST_P(ThreadDump, LeavesAStoppedProcessStopped) {
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
 
-TEST_P(ThreadDump, GivesNoStackForARunningThreadThatIsBeingDebugged) {
+TEST_P(DumpedThreads, GivesNoStackForARunningThreadThatIsBeingDebugged) {
   start({"spin"});
   std::thread([&] {
     ASSERT_EQ(ptrace(PTRACE_SEIZE, id_of("spin"), nullptr, nullptr), 0);
@@ -205,7 +205,7 @@ TEST_P(ThreadDump, GivesNoStackForARunningThreadThatIsBeingDebugged) {
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
 
-TEST_P(ThreadDump, StoppingAThreadFailsNoCallAndLosesNoSignal) {
+TEST_P(DumpedThreads, StoppingAThreadFailsNoCallAndLosesNoSignal) {
   for (const char* name : {"poll", "signals"}) {
     start({name});
     int stops = 0;
@@ -217,7 +217,7 @@ TEST_P(ThreadDump, StoppingAThreadFailsNoCallAndLosesNoSignal) {
   }
 }
 
-TEST_P(ThreadDump, KeepsTheStatusOfAProgramThatExitsMeanwhile) {
+TEST_P(DumpedThreads, KeepsTheStatusOfAProgramThatExitsMeanwhile) {
   start({"spin"});
   const std::string spinner = task("spin");
   ASSERT_TRUE(stop("spin", [&] {
@@ -229,7 +229,7 @@ TEST_P(ThreadDump, KeepsTheStatusOfAProgramThatExitsMeanwhile) {
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
 
-TEST_P(ThreadDump, LeavesNoThreadStoppedIfWeAreKilled) {
+TEST_P(DumpedThreads, LeavesNoThreadStoppedIfWeAreKilled) {
   start({"spin"});
   EXPECT_EXIT(stop("spin", [] { std::raise(SIGKILL); }), testing::KilledBySignal(SIGKILL), "");
   EXPECT_TRUE(reaches("spin", 'R'));

@@ -1,5 +1,6 @@
 #include "base/machine_memory.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,5 +19,7 @@ std::uint64_t machine_memory() {
   }
   return bytes;
 }
+
+void release_free_memory() { malloc_trim(0); }
 
 }  // namespace warptrace

@@ -10,4 +10,6 @@ std::uint64_t machine_memory() {
   return status.ullTotalPhys;
 }
 
+void release_free_memory() { HeapCompact(GetProcessHeap(), 0); }
+
 }  // namespace warptrace

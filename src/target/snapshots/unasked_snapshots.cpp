@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/machine_memory.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "trace/properties.h"
@@ -60,6 +61,7 @@ void UnaskedSnapshots::learn() {
   } catch (const Error&) {
     learned_at_ = began;  // the recording reports what is wrong with its file
   }
+  release_free_memory();
   next_lesson_ = began + std::max(kShortestLessonPause, (job_.now() - began) * kLessonCostDivisor);
 }
 
