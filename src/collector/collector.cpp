@@ -1,6 +1,8 @@
 #include "collector/collector.h"
 
 #include <algorithm>
+#include <memory>
+#include <mutex>
 
 #include "base/file.h"
 #include "base/terminal.h"
@@ -26,6 +28,7 @@ constexpr Time kHeartbeat = 900 * kMillisecond;
 constexpr Time kExitDeadline = 5 * kSecond;
 constexpr std::uint32_t kBatchesBetweenDescriptions = 64;
 
+std::mutex making;  // a collector sets the clock as it is made, so there must be only one
 std::atomic<Collector*> current = nullptr;
 std::atomic<bool> unwanted = false;
 std::atomic<bool> forked_within_range = false;  // the one that --range names
@@ -35,6 +38,7 @@ std::atomic<bool> forked_within_range = false;  // the one that --range names
 void forget_parent() {
   if (const Collector* parent = current.exchange(nullptr))
     forked_within_range = parent->is_in_range();
+  std::construct_at(&making);
   Tracer::abandon();
 }
 
@@ -56,15 +60,15 @@ Collector* Collector::instance() {
   if (Collector* existing = current; existing != nullptr || unwanted) return existing;
   static std::once_flag watches_forks;
   std::call_once(watches_forks, on_fork_child, forget_parent);
+  const std::scoped_lock lock(making);
+  if (current != nullptr || unwanted) return current;
 
   const std::string folder = environment(kSpoolVariable);
-  std::unique_ptr<Collector> made;
   try {
     const std::string settings =
         folder.empty() ? "" : read_file(concat(folder, "/", kSettingsFile));
-    if (!settings.empty()) {
-      made.reset(new Collector(folder, CaptureSettings::parse(settings), new_source_id()));
-    }
+    if (!settings.empty())
+      current = new Collector(folder, CaptureSettings::parse(settings), new_source_id());
   } catch (const FileError& error) {
     if (error.code() != std::errc::no_such_file_or_directory) {
       tell_recorders_user(concat("process ", process_id(), " is not recorded: ", error.with_fix()));
@@ -72,9 +76,8 @@ Collector* Collector::instance() {
   } catch (const Error& error) {
     tell_recorders_user(error.with_fix());
   }
-  unwanted = made == nullptr;
-  Collector* other = nullptr;
-  return current.compare_exchange_strong(other, made.get()) ? made.release() : other;
+  unwanted = current == nullptr;
+  return current;
 }
 
 Collector::Collector(const std::string& folder, CaptureSettings settings, SourceId source)

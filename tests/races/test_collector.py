@@ -88,6 +88,13 @@ def test_an_exit_while_they_still_run(warptrace, end):
     assert record(warptrace, f"init {THREADS} sleep:150ms {end}").report["complete"]
 
 
+@pytest.mark.parametrize("attempt", range(5))
+def test_threads_whose_first_ranges_come_at_the_same_moment(warptrace, attempt):
+    first = f"thread meet:4 push:first{attempt} pop done " * 4
+    run = record(warptrace, f"{first} join init launch:k:1:20us sync")
+    assert [(r["name"], r["count"]) for r in run.report["ranges"]] == [(f"first{attempt}", 4)]
+
+
 def test_ranges_before_cuda_starts_and_a_lack_of_descriptors(warptrace):
     early = "thread repeat:200 push:early pop sleep:200us done done"
     steps = f"{early} init no-more-files {THREADS} join files-again"

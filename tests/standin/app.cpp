@@ -6,6 +6,7 @@
 // "echo" are no steps, but are printed first.
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -106,10 +107,19 @@ void exit_on_interrupt(const Fields& /*step*/) {
   std::signal(SIGINT, [](int) { _exit(42); });
 }
 
+// Spins until that many threads have come, so that they take their next steps at the same moment.
+void meet(const Fields& step) {
+  static std::atomic<int> arrived = 0;
+  const int expected = number(step[1]);
+  for (++arrived; arrived < expected;) {
+  }
+}
+
 const standin::Actions& actions() {
   using nvtx::Core;
   static const standin::Actions& table = *new standin::Actions{
       {"init", init},
+      {"meet", meet},
       {"launch", launch},
       {"upload", upload},
       {"cat", copy_input},
