@@ -72,7 +72,7 @@ class DumpedThreads : public testing::TestWithParam<const char*> {
   }
 
   bool reaches(std::string_view name, char letter) const {
-    return comes_true([&] { return state_letter_of_thread(task(name)) == letter; });
+    return comes_true([&] { return read_proc_stat(task(name)).state == letter; });
   }
 
   std::vector<DumpedThread> dump() const {
@@ -139,7 +139,7 @@ TEST_P(DumpedThreads, FollowsASpinningThreadThroughAStrippedLibrary) {
   EXPECT_EQ(thread.state, ThreadState::kRunning);
   EXPECT_EQ(thread.stack[0], StackFrame{.module = "libstuck-library.so"});
   EXPECT_THAT(stuck_lines(thread), ElementsAre(HasSubstr("spin_in_library"), "body();"));
-  EXPECT_EQ(state_letter_of_thread(task("spin")), 'R');
+  EXPECT_EQ(read_proc_stat(task("spin")).state, 'R');
   EXPECT_THAT(read_proc_file(task("spin") + "/status"), HasSubstr("TracerPid:\t0\n"));
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
@@ -189,7 +189,7 @@ TEST_P(DumpedThreads, LeavesAStoppedProcessStopped) {
   const DumpedThread thread = dump("spin");
   EXPECT_EQ(thread.state, ThreadState::kBlocked);
   EXPECT_THAT(stuck_lines(thread), Contains(HasSubstr("spin_in_library")));
-  EXPECT_EQ(state_letter_of_thread(task("spin")), 'T');
+  EXPECT_EQ(read_proc_stat(task("spin")).state, 'T');
   kill(pid(), SIGCONT);
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }
@@ -222,9 +222,9 @@ TEST_P(DumpedThreads, KeepsTheStatusOfAProgramThatExitsMeanwhile) {
   const std::string spinner = task("spin");
   ASSERT_TRUE(stop("spin", [&] {
     close_input();
-    EXPECT_TRUE(comes_true([&] { return state_letter_of_thread(spinner) == 'Z'; }));
+    EXPECT_TRUE(comes_true([&] { return read_proc_stat(spinner).state == 'Z'; }));
   }));
-  ASSERT_TRUE(comes_true([&] { return state_letter_of_thread(concat("/proc/", pid())) == 'Z'; }));
+  ASSERT_TRUE(comes_true([&] { return read_proc_stat(concat("/proc/", pid())).state == 'Z'; }));
   EXPECT_THAT(dump(), ElementsAre(testing::Field(&DumpedThread::stack, IsEmpty())));
   EXPECT_EQ(finish(), kUndisturbedStatus);
 }

@@ -18,19 +18,12 @@
 #include "base/file.h"
 #include "base/library.h"
 #include "base/linux/errors.h"
+#include "base/linux/proc.h"
 #include "base/paths.h"
 #include "base/text.h"
 
 namespace warptrace {
 namespace {
-
-std::string read_or_empty(const std::string& path) {
-  try {
-    return read_file(path);
-  } catch (const FileError&) {
-    return {};
-  }
-}
 
 timespec to_timespec(Time duration) {
   return {.tv_sec = duration / kSecond, .tv_nsec = duration % kSecond};
@@ -58,7 +51,7 @@ std::uint32_t thread_id() { return static_cast<std::uint32_t>(syscall(SYS_gettid
 std::uint32_t thread_handle() { return static_cast<std::uint32_t>(pthread_self()); }
 
 std::string command_line() {
-  const std::string raw = read_or_empty("/proc/self/cmdline");
+  const std::string raw = read_proc_file("/proc/self/cmdline");
   const std::vector<std::string_view> words = split(raw, '\0');
   return shell_join({words.begin(), words.end()});
 }
@@ -75,17 +68,16 @@ std::string executable_path() {
 
 // The state is the main thread's, which the others may outlive.
 bool process_is_alive(std::uint32_t pid) {
-  const std::string status = read_or_empty(concat("/proc/", pid, "/status"));
-  return !status.empty() &&
-         !(contains(status, "\nState:\tZ") && contains(status, "\nThreads:\t1\n"));
+  const char state = read_proc_stat(pid).state;
+  return state != 0 && (state != 'Z' || read_proc_status(pid, "Threads").value_or("1") != "1");
 }
 
 std::string thread_name(std::uint32_t tid) {
-  return std::string(trim(read_or_empty(concat("/proc/self/task/", tid, "/comm"))));
+  return std::string(trim(read_proc_file(concat("/proc/self/task/", tid, "/comm"))));
 }
 
 std::string process_name(std::uint32_t pid) {
-  return std::string(trim(read_or_empty(concat("/proc/", pid, "/comm"))));
+  return std::string(trim(read_proc_file(concat("/proc/", pid, "/comm"))));
 }
 
 void keep_from_children(std::intptr_t handle) {
@@ -111,7 +103,7 @@ Time monotonic_time() {
 }
 
 bool cycle_counter_is_reliable() {
-  return read_or_empty("/sys/devices/system/clocksource/clocksource0/current_clocksource") ==
+  return read_proc_file("/sys/devices/system/clocksource/clocksource0/current_clocksource") ==
          "tsc\n";
 }
 

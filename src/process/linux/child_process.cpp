@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <csignal>
 #include <set>
+#include <utility>
 
 #include "base/file.h"
+#include "base/linux/proc.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "process/linux/held_signals.h"
@@ -25,17 +27,11 @@ std::set<std::string> children_in_job() {
   siginfo_t info{};
   if (waitid(P_PGID, static_cast<id_t>(getpgrp()), &info, WEXITED | WNOHANG | WNOWAIT) != 0)
     return children;
-  const std::string parent_and_group = concat(" ", getpid(), " ", getpgrp(), " ");
   for (const std::string& pid : list_directory("/proc")) {
-    try {
-      const std::string stat =
-          parse_number<pid_t>(pid) ? read_file(concat("/proc/", pid, "/stat")) : "";
-      const std::size_t name_end = stat.rfind(')');  // then a blank and the state
-      if (name_end != std::string::npos && stat.substr(name_end + 3).starts_with(parent_and_group))
-        children.insert(pid);
-    } catch (const FileError&) {
-      continue;
-    }
+    if (!parse_number<pid_t>(pid)) continue;
+    const ProcStat stat = read_proc_stat("/proc/" + pid);
+    if (std::cmp_equal(stat.parent, getpid()) && std::cmp_equal(stat.group, getpgrp()))
+      children.insert(pid);
   }
   return children;
 }

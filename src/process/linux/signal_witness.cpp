@@ -7,10 +7,11 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
+#include <utility>
 
-#include "base/file.h"
+#include "base/linux/proc.h"
 #include "base/system.h"
-#include "base/text.h"
 
 namespace warptrace {
 
@@ -44,15 +45,8 @@ void SignalWitness::stop() {
 }
 
 std::uint64_t SignalWitness::pending() const {
-  constexpr std::string_view kField = "\nShdPnd:\t";
-  try {
-    const std::string status = read_file(concat("/proc/", pid_, "/status"));
-    const std::size_t at = status.find(kField);
-    return at == std::string::npos ? 0
-                                   : std::stoull(status.substr(at + kField.size()), nullptr, 16);
-  } catch (const std::exception&) {
-    return 0;
-  }
+  const auto mask = read_proc_status(static_cast<std::uint32_t>(pid_), "ShdPnd");
+  return mask ? std::strtoull(mask->c_str(), nullptr, 16) : 0;
 }
 
 bool SignalWitness::also_received(int signal) {

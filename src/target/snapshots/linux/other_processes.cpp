@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/linux/proc.h"
 #include "base/paths.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "target/stacks/linux/proc_files.h"
 #include "trace/spool.h"
 
 namespace warptrace {
@@ -33,14 +33,7 @@ std::string spool_folder_of(std::uint32_t pid) {
   return {};
 }
 
-std::uint32_t parent_process_of(std::uint32_t pid) {
-  const std::string status = read_proc_file(concat("/proc/", pid, "/status"));
-  for (const std::string_view line : split(status, '\n')) {
-    if (line.starts_with("PPid:"))
-      return parse_number<std::uint32_t>(trim(line.substr(5))).value_or(0);
-  }
-  return 0;
-}
+std::uint32_t parent_process_of(std::uint32_t pid) { return read_proc_stat(pid).parent; }
 
 bool is_our_users_folder(const std::string& path) {
   struct stat status{};

@@ -1,12 +1,9 @@
 #include "target/stacks/linux/proc_files.h"
 
-#include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 
 #include "base/paths.h"
 #include "base/system.h"
@@ -14,12 +11,6 @@
 
 namespace warptrace {
 namespace {
-
-// The name before them may hold blanks and brackets.
-std::vector<std::string_view> fields_after_name(std::string_view stat) {
-  const std::size_t name_end = stat.rfind(')');
-  return split(stat.substr(name_end == std::string_view::npos ? stat.size() : name_end + 1), ' ');
-}
 
 std::uint64_t hexadecimal(std::string_view word) {
   std::uint64_t value = 0;
@@ -67,34 +58,13 @@ SystemState state_in_call(const std::string& task, long call, std::uint64_t firs
 
 }  // namespace
 
-// Not through File, whose exceptions are too slow for files that are often gone.
-std::string read_proc_file(const std::string& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return {};
-  std::string text;
-  std::array<char, 4096> buffer{};
-  for (ssize_t count = 0; (count = read(file, buffer.data(), buffer.size())) > 0;)
-    text.append(buffer.data(), static_cast<std::size_t>(count));
-  close(file);
-  return text;
-}
-
-std::string read_proc_link(const std::string& path) {
-  std::string target(PATH_MAX, '\0');
-  const ssize_t length = readlink(path.c_str(), target.data(), target.size());
-  target.resize(static_cast<std::size_t>(std::max<ssize_t>(length, 0)));
-  return target;
-}
-
 bool Descendants::is_ours(std::uint32_t pid, std::map<std::uint32_t, Known>& living) {
   const auto [entry, is_new] = living.try_emplace(pid);
   if (!is_new) return entry->second.is_ours;
   if (const auto known = known_.find(pid); known != known_.end()) {
     entry->second = known->second;
   } else {
-    const std::string stat = read_proc_file(concat("/proc/", pid, "/stat"));
-    const std::vector<std::string_view> fields = fields_after_name(stat);
-    const auto parent = fields.size() > 1 ? parse_number<std::uint32_t>(fields[1]).value_or(0) : 0;
+    const std::uint32_t parent = read_proc_stat(pid).parent;
     entry->second = {parent, parent != 0 && (parent == process_id() || is_ours(parent, living))};
   }
   return entry->second.is_ours;
@@ -119,15 +89,9 @@ SystemState state_of_thread(const std::string& task) {
     if (const auto number = parse_number<long>(words[0]))
       return state_in_call(task, *number, hexadecimal(words[1]));
   }
-  const char letter = state_letter_of_thread(task);
+  const char letter = read_proc_stat(task).state;
   if (letter == 0) return {};
   return {letter == 'R' ? ThreadState::kRunning : ThreadState::kBlocked};
-}
-
-char state_letter_of_thread(const std::string& task) {
-  const std::string stat = read_proc_file(task + "/stat");
-  const std::vector<std::string_view> fields = fields_after_name(stat);
-  return fields.empty() ? '\0' : fields[0].front();
 }
 
 // They are the last two words of "syscall", also for a thread that is blocked outside any call.

@@ -6,14 +6,11 @@
 #include <optional>
 #include <string>
 
+#include "base/linux/proc.h"
 #include "symbols/memory.h"
 #include "trace/records.h"
 
 namespace warptrace {
-
-// "" if it cannot be read.
-std::string read_proc_file(const std::string& path);
-std::string read_proc_link(const std::string& path);
 
 // Follows which processes descend from this one.
 class Descendants {
@@ -41,9 +38,6 @@ struct SystemState {
 
 // `task` is the thread's folder.
 SystemState state_of_thread(const std::string& task);
-
-// As `ps` shows it: 'R' if it runs, 'T' if it is stopped, and so on. 0 if there is no such thread.
-char state_letter_of_thread(const std::string& task);
 
 struct BlockedAt {
   Address stack_pointer = 0;

@@ -27,7 +27,7 @@ struct Task {
 };
 
 ThreadState state_for_dump(const std::string& folder) {
-  switch (state_letter_of_thread(folder)) {
+  switch (read_proc_stat(folder).state) {
     case 'Z':
       return ThreadState::kUnspecified;
     case 'T':

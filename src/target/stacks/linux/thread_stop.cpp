@@ -31,7 +31,7 @@ bool ptrace_request(long request, std::uint32_t id, Data data = 0) {
 // a signal that the thread was about to take.
 std::optional<siginfo_t> await_stop(const std::string& task, std::uint32_t id, Time deadline) {
   for (siginfo_t cause{};; sleep_for(kStopPollPeriod)) {
-    const char letter = state_letter_of_thread(task);
+    const char letter = read_proc_stat(task).state;
     if (ptrace_request(PTRACE_GETSIGINFO, id, &cause)) return cause;
     if (letter == 0 || letter == 'Z' || letter == 'D' || monotonic_time() >= deadline)
       return std::nullopt;
@@ -59,7 +59,7 @@ Registers in_dwarf_order(const user_regs_struct& r) {
 // Unlike PTRACE_ATTACH, this sends no SIGSTOP that would outlast us.
 void trace_once(const std::string& task, std::uint32_t id, Time deadline,
                 const std::function<void(const Registers&)>& inspect) {
-  if (state_letter_of_thread(task) != 'R' || !ptrace_request(PTRACE_SEIZE, id) ||
+  if (read_proc_stat(task).state != 'R' || !ptrace_request(PTRACE_SEIZE, id) ||
       !ptrace_request(PTRACE_INTERRUPT, id))
     return;
   const std::optional<siginfo_t> cause = await_stop(task, id, deadline);
