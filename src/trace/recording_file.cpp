@@ -117,7 +117,7 @@ File RecordingFile::open_again() const {
 
 // Without room for the copy the file goes on growing, until there is room or it fails by itself.
 void RecordingFile::replace_by_end(const Mark& mark, Time from) {
-  open_again();  // a file that has been removed would fill the disk unseen
+  check_still_in_place(real_path_, identity_);  // a removed file would fill the disk unseen
   const std::string draft = draft_path_for(real_path_);
   try {
     remove_path(draft);

@@ -8,6 +8,7 @@
 namespace warptrace {
 namespace {
 
+constexpr Time kPollPeriod = 100 * kMillisecond;
 constexpr Time kUsualLook = 5 * kSecond;        // where nothing has been kept
 constexpr Time kUsualLookBack = 60 * kSecond;   // where all has
 constexpr Time kLongestWaking = 5 * kSecond;    // loading CUPTI can block in a process that hangs
@@ -77,7 +78,7 @@ void AskedSnapshots::deliver(Look& look, Interval span, const ThreadDump& thread
   look.request.succeed();
 }
 
-void AskedSnapshots::serve(bool is_last) {
+void AskedSnapshots::take_requests() {
   for (const std::string& stem : SnapshotRequest::stems_in(settings_.folder)) {
     if (looks_.contains(stem)) continue;
     try {
@@ -91,6 +92,13 @@ void AskedSnapshots::serve(bool is_last) {
       made->second.request.fail(error);
       looks_.erase(made);
     }
+  }
+}
+
+void AskedSnapshots::serve(bool is_last) {
+  if (is_last || job_.now() >= next_poll_) {
+    next_poll_ = job_.now() + kPollPeriod;
+    take_requests();
   }
   for (auto look = looks_.begin(); look != looks_.end();) {
     bool is_done = true;

@@ -43,6 +43,7 @@ class AskedSnapshots {
     std::optional<ThreadDump> threads;
   };
 
+  void take_requests();
   void begin(Look& look);
   bool advance(Look& look, bool is_last);
   void deliver(Look& look, Interval span, const ThreadDump& threads);
@@ -52,6 +53,7 @@ class AskedSnapshots {
   RecordingFile* file_;
   const StallWatch& watch_;
   std::map<std::string, Look> looks_;  // by the stem of their files
+  Time next_poll_ = 0;
   bool is_tracing_ = !settings_.standby;
   std::set<SourceId> awake_;
   std::optional<Time> traced_from_;  // under --standby, while it is on

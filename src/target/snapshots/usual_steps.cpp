@@ -29,6 +29,7 @@ Lesson find_usual_steps(const RecordingFile& file, Time since, std::uint64_t byt
   constexpr std::size_t kFewestSteps = 4;
   IndexedRecording recording(File(file.path(), File::Mode::kRead), file.offset_of_last(bytes));
   const Interval window{std::max(since, recording.start_of_last(bytes)), kForever};
+  const bool was_cut_short = window.start > since;
   TraceBuilder builder;
   recording.read(window, builder);
   const Trace trace = std::move(builder).finish(window);
@@ -47,8 +48,7 @@ Lesson find_usual_steps(const RecordingFile& file, Time since, std::uint64_t byt
     const Steps& steps = view.steps();
     // A window that the budget has narrowed may be short, and still hold thousands of steps.
     const Time needed = std::min(least, (trace.processes[process].last_time - window.start) / 2);
-    if (steps.count() < kFewestSteps ||
-        duration(steps.time()) < (window.start > since ? needed : least))
+    if (steps.count() < kFewestSteps || duration(steps.time()) < (was_cut_short ? needed : least))
       continue;
     const std::optional<RestSummary> rest = summarize_rests(view);
     const auto operations = starting_in(view.trace().operations, steps.time());
@@ -60,7 +60,7 @@ Lesson find_usual_steps(const RecordingFile& file, Time since, std::uint64_t byt
         steps.lengths(), std::max<std::size_t>(operations.size() / steps.count(), 1),
         steps.are_requests() || rests_irregularly, kernel_names(trace, operations)};
   }
-  return {std::move(usual), window.start > since};
+  return {std::move(usual), was_cut_short};
 }
 
 }  // namespace warptrace
