@@ -7,7 +7,7 @@
 
 #include "analysis/derived/gaps.h"
 #include "analysis/derived/running_kernels.h"
-#include "analysis/names.h"
+#include "analysis/kernels/kernel_kind.h"
 #include "base/parallel.h"
 
 namespace warptrace {
@@ -163,13 +163,14 @@ std::vector<DeviceSummary> sweep_devices(const Trace& trace, Interval least_span
   std::vector<std::optional<DeviceSweep>> sweeps = start_sweeps(trace, least_span, own);
   if (!trace.pauses.empty()) add_pauses(trace, own, sweeps);
   std::vector<std::optional<StreamActivity>> by_stream(trace.streams.size());
-  std::vector<char> communicates(trace.strings.size());
-  std::ranges::transform(trace.strings, communicates.begin(), is_communication);
+  std::vector<std::optional<bool>> communicates(trace.strings.size());  // by name, once asked
   for_each_part(trace, own, [&](const Operation& operation, std::uint64_t count) {
     std::optional<DeviceSweep>& sweep = sweeps[trace.device_of(operation)];
     if (!sweep) return;
     const Work& work = trace.work_of(operation);
-    sweep->add(operation, work, communicates[work.name] != 0, count);
+    std::optional<bool>& known = communicates[work.name];
+    if (!known) known = is_communication(trace.text(work.name));
+    sweep->add(operation, work, *known, count);
     std::optional<StreamActivity>& activity = by_stream[operation.stream];
     if (!activity) activity.emplace(sweep->span());
     activity->add(operation, count);

@@ -64,7 +64,7 @@ struct DeviceSummary {
   Time kernel_sum = 0;
   Time copy_time = 0;
   Time copy_kernel_overlap = 0;
-  Time communication = 0;                 // an NCCL or RCCL kernel was running
+  Time communication = 0;                 // a kernel was talking to other GPUs
   Time hidden_communication = 0;          // and another kernel beside it
   std::vector<Time> time_at_concurrency;  // element n - 1: exactly n kernels were running
   std::array<Time, kIdleCauseNames.size()> idle{};

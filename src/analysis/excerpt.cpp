@@ -68,6 +68,8 @@ class RowFilter {
     return row.bytes > 0 && blocks_.tensor(index).end >= tensors_from_;
   }
   bool keeps(const GraphNode& node) const { return node.time < scope_.window().end; }
+  // Work may have been called for, or captured, long before it ran.
+  bool keeps(const CollectiveCall& call) const { return call.time < scope_.window().end; }
   bool keeps(const auto& row) const { return scope_.clip(row).has_value(); }
 
  private:

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/ending.h"
 #include "analysis/findings/fixes.h"
 #include "analysis/gpu_faults.h"
 #include "analysis/names.h"
 #include "analysis/stacks/rest_summary.h"
+#include "analysis/stacks/thread_places.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/units.h"
-#include "trace/properties.h"
-#include "trace/stacks/user_code.h"
 
 namespace warptrace {
 namespace {
@@ -19,66 +19,9 @@ namespace {
 constexpr std::string_view kOutOfMemory = "out-of-memory";
 constexpr std::string_view kGpuHang = "gpu-hang";
 constexpr std::string_view kHostHang = "host-hang";
-constexpr std::string_view kCollectiveHang = "collective-hang";
 constexpr std::string_view kBadExit = "exit-status";
 
 constexpr Time kLongestShutdown = 10 * kSecond;  // of a program that handles the signal
-
-// How the recorded command ended. Other tools' traces do not say.
-class Ending {
- public:
-  explicit Ending(const Trace& trace) {
-    const Process* recorder = recorder_of(trace);
-    if (recorder == nullptr) return;
-    signal_ = recorder->property(property::kExitSignal);
-    status_ = parse_number<std::int64_t>(recorder->property(property::kExitStatus));
-    was_signalled_ = !recorder->property(property::kAskedToStop).empty();
-    has_window_ = !recorder->property(property::kWindow).empty();
-    is_snapshot_ = !recorder->property(property::kSnapshot).empty();
-  }
-
-  bool is_known() const { return status_ || !signal_.empty(); }
-  bool is_success() const { return signal_.empty() && status_ == 0; }
-  bool is_snapshot() const { return is_snapshot_; }
-  bool has_window() const { return has_window_; }
-
-  // By Ctrl+C or a polite kill, also as a shell or Windows reports those. A program that handles
-  // the signal may then exit with any status.
-  bool was_asked_to_stop() const {
-    constexpr std::int64_t kControlCExit = 0xC000013A;
-    return signal_.empty() ? was_signalled_ ||
-                                 is_any({129, 130, 143, kControlCExit, kControlCExit - (1LL << 32)})
-                           : signal_ == "SIGINT" || signal_ == "SIGTERM" || signal_ == "SIGHUP";
-  }
-  // From outside. 124 is the status of `timeout`.
-  bool was_stopped() const {
-    return was_asked_to_stop() || signal_ == "SIGKILL" || signal_ == "SIGQUIT" ||
-           is_any({124, 137});
-  }
-  bool was_killed() const { return signal_ == "SIGKILL" || is_any({137}); }
-
-  std::string describe() const {
-    return signal_.empty() ? concat("exited with status ", status_.value_or(0))
-                           : concat("was ended by ", signal_);
-  }
-
-  // What follows "until".
-  std::string describe_end() const {
-    if (is_snapshot_) return "this snapshot";
-    return is_known() ? "the program " + describe() : "the recording ended";
-  }
-
- private:
-  bool is_any(std::initializer_list<std::int64_t> statuses) const {
-    return status_ && std::ranges::count(statuses, *status_) > 0;
-  }
-
-  std::string_view signal_;
-  std::optional<std::int64_t> status_;
-  bool was_signalled_ = false;
-  bool has_window_ = false;
-  bool is_snapshot_ = false;
-};
 
 class FailureFinder {
  public:
@@ -126,8 +69,9 @@ class FailureFinder {
       const Index process = trace_.process_of(*stuck);
       if (is_judged[process]) continue;
       is_judged[process] = true;
+      if (view_.kernel_classes().communicates(*stuck)) continue;  // it takes all ranks to tell
       const Time since = std::max(last_work[process], trace_.calls[stuck->call].start);
-      const Time length = last_seen(process) - since;
+      const Time length = last_seen(trace_, process) - since;
       if (is_hang(length) && length / kStepsInAHang > longest[trace_.work_of(*stuck).name] &&
           !view_.omits_work())
         return describe_gpu_hang(*stuck, since, length);
@@ -157,7 +101,7 @@ class FailureFinder {
     if (!is_hang(length) || !trace_.running.empty() || awaits_request(process, {since, end}) ||
         (trace_.processes[process].ended && length < kLongestShutdown))
       return std::nullopt;
-    const std::vector<LineShare> where = places_of_threads(process, {since, end});
+    const std::vector<LineShare> where = places_of_threads(view_, process, {since, end});
     return RunFailure{
         kHostHang,
         concat("The program gave the GPU nothing for its last ", format_duration(length), ", from ",
@@ -191,13 +135,6 @@ class FailureFinder {
   }
 
  private:
-  // A process notes only now and then that the same kernel still runs.
-  Time last_seen(Index process) const {
-    const Process& own = trace_.processes[process];
-    return own.runs_on && trace_.traced.end != kForever ? std::max(own.last_time, trace_.traced.end)
-                                                        : own.last_time;
-  }
-
   // Beyond a selection's end, the work is unknown that would show that nothing hung.
   bool lacks_end() const { return trace_.lacks_end() || view_.selection().to != kForever; }
 
@@ -227,30 +164,6 @@ class FailureFinder {
     return view_.call_sites().places({{stack, time}});
   }
 
-  // Where the main thread stood, and then the others that were blocked in the user's code.
-  std::vector<LineShare> places_of_threads(Index process, Interval silence) const {
-    const HostSamples& samples = view_.host_samples();
-    const CallSites& sites = view_.call_sites();
-    std::vector<LineShare> places;
-    for (const Index thread : samples.threads_of(process)) {
-      HostProfile profile;
-      samples.add_to(profile, thread, silence);
-      const std::vector<LineShare> own = sites.places(profile.scaled_to(duration(silence)));
-      const bool is_main = thread == samples.main_thread(process);
-      if (!own.empty() && (is_main || (is_user_file(own.front().file) &&
-                                       profile.main_activity() == Activity::kAwaitingLock)))
-        places.insert(is_main ? places.begin() : places.end(), own.front());
-    }
-    if (!places.empty()) return places;
-    for (const ThreadStack& thread : trace_.thread_stacks) {
-      const std::vector<LineShare> own = place_of(thread.stack, duration(silence));
-      if (thread.pid == trace_.processes[process].identity.pid && !own.empty() &&
-          own.front().line != 0)
-        places.push_back(own.front());
-    }
-    return places;
-  }
-
   Remedy remedy_for_hang(Index process, const std::vector<LineShare>& where) const {
     const std::uint32_t pid = trace_.processes[process].identity.pid;
     const bool main_thread_runs =
@@ -264,7 +177,7 @@ class FailureFinder {
   // A server is stopped where it has rested between its requests all along.
   bool awaits_request(Index process, Interval silence) const {
     const std::optional<RestSummary> rest = summarize_rests(view_);
-    const std::vector<LineShare> places = places_of_threads(process, silence);
+    const std::vector<LineShare> places = places_of_threads(view_, process, silence);
     return rest && !places.empty() && places.front().file == rest->where.file &&
            places.front().line == rest->where.line;
   }
@@ -318,12 +231,6 @@ class FailureFinder {
                " the GPU finished nothing for ", format_duration(length), ", until ",
                ending_.describe_end(), ".");
     const std::vector<LineShare> where = place_of(view_.call_sites().stack_of(stuck), length);
-    if (is_communication(trace_.text(work.name))) {
-      return {kCollectiveHang, message,
-              "It waits for a rank that did not call the same collective. Look for one that died, "
-              "hangs or took another branch.",
-              std::nullopt, where};
-    }
     return {kGpuHang, message,
             "Look for a loop or a barrier in it that some threads never leave, or a flag that "
             "nothing sets. warptrace debug shows where its threads are.",
@@ -355,8 +262,8 @@ Time shortest_hang(const Percentiles& steps) {
 }
 
 bool is_nearer_the_cause(const RunFailure& one, const RunFailure& other) {
-  constexpr std::array kCausesFirst = {kGpuFault, kOutOfMemory,    kGpuHang,
-                                       kHostHang, kCollectiveHang, kBadExit};
+  constexpr std::array kCausesFirst = {kGpuFault,       kOutOfMemory, kGpuHang,
+                                       kCollectiveHang, kHostHang,    kBadExit};
   return std::ranges::find(kCausesFirst, one.id) < std::ranges::find(kCausesFirst, other.id);
 }
 

@@ -11,6 +11,24 @@
 namespace warptrace {
 
 constexpr std::string_view kGpuFault = "gpu-fault";
+constexpr std::string_view kCollectiveHang = "collective-hang";
+
+// A rank that a collective waits for.
+struct AbsentRank {
+  std::optional<std::int32_t> rank;
+  std::string_view reason;  // docs/ranks.md lists them
+  std::vector<LineShare> where;
+};
+
+struct HungCollective {
+  std::string name;
+  std::uint64_t bytes = 0;  // these are 0 if unknown
+  std::uint64_t communicator = 0;
+  std::uint64_t sequence = 0;
+  std::vector<std::int32_t> waiting_ranks;
+  std::vector<LineShare> where;  // they called it
+  std::vector<AbsentRank> absent;
+};
 
 // How a run went wrong, which matters more than how fast it was. docs/report.md lists the ids.
 struct RunFailure {
@@ -20,6 +38,7 @@ struct RunFailure {
   std::optional<std::int32_t> rank;
   std::vector<LineShare> where;
   std::optional<MemoryShortage> memory;  // if a GPU's has run out
+  std::optional<HungCollective> collective;
 };
 
 // A silence is a hang if it is long for a person, and for this program.

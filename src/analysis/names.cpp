@@ -77,10 +77,6 @@ std::string shorten(std::string_view demangled) {
   return brief.empty() ? std::string(demangled) : replace_all(brief, "> >", ">>");
 }
 
-bool is_communication(std::string_view kernel_name) {
-  return contains(kernel_name, "nccl") || contains(kernel_name, "rccl");
-}
-
 std::string function_name(std::string_view symbol) {
   if (symbol.starts_with("operator()")) return "a lambda";  // DWARF gives it no other name
   std::string plain = demangle(symbol);

@@ -12,9 +12,6 @@ namespace warptrace {
 // "void at::native::fill<at::Half>(int, char**)" becomes "fill<Half>".
 std::string shorten(std::string_view demangled);
 
-// Whether it is a kernel of NCCL or RCCL, by its name, mangled or not.
-bool is_communication(std::string_view kernel_name);
-
 // The short name of a host function's symbol. A lambda goes by the function that it is written in,
 // and the optimiser's copy of a function by that function.
 std::string function_name(std::string_view symbol);

@@ -17,15 +17,17 @@ struct RankGroups {
 
 RankGroups group_by_rank(const Trace& trace);
 
-// The rank that the others wait for. Ranks that communicate all take equally long, so it is the one
-// with the most time of its own: its span, less the communication that no other kernel hides.
+// The rank that the others wait for.
 struct SlowestRank {
-  std::size_t device = 0;  // in the list that it was found in
-  Time own_time = 0;
+  std::int32_t rank = 0;
+  std::string host;
+  Time own_time = 0;         // its span, less the communication that no other kernel hides
   Time median_own_time = 0;  // of the other ranks
 };
 
-// Nothing unless there are several ranks. Of a rank with several GPUs, the slowest counts.
-std::optional<SlowestRank> find_slowest_rank(const std::vector<DeviceSummary>& devices);
+// Nothing unless there are several ranks. Unless the matched collectives have told which it is, it
+// is the one with the most time of its own. Of a rank with several GPUs, the slowest counts.
+std::optional<SlowestRank> find_slowest_rank(const std::vector<DeviceSummary>& devices,
+                                             std::optional<std::int32_t> waited_for);
 
 }  // namespace warptrace

@@ -1,9 +1,10 @@
 #include "analysis/report.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
+#include "analysis/findings/job_rules.h"
+#include "analysis/job_judgement.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "trace/clock_alignment.h"
@@ -112,14 +113,6 @@ std::optional<Finding> find_leak_beside_failure(const TraceView& view, const Rep
   return leak;
 }
 
-// As with the files of two runs. A rank's number then does not tell which one is meant.
-bool has_rank_in_several_files(const std::vector<DeviceSummary>& rank_devices) {
-  std::map<std::optional<std::int32_t>, std::string_view> file_by_rank;
-  return std::ranges::any_of(rank_devices, [&](const DeviceSummary& device) {
-    return file_by_rank.try_emplace(device.rank, device.file).first->second != device.file;
-  });
-}
-
 void name_subjects(Report& report) {
   std::set<std::int32_t> ranks;
   for (const ProcessSummary& process : report.processes) {
@@ -128,10 +121,11 @@ void name_subjects(Report& report) {
   const bool needs_file = has_rank_in_several_files(report.rank_devices);
   for (Finding& finding : report.findings) {
     const Evidence& evidence = finding.evidence;
+    // These are about the whole job.
+    if (finding.id == kStraggler || (finding.id == kExposedCommunication && !report.ranks.empty()))
+      continue;
     if (ranks.size() < 2 || !evidence.rank) {
       finding.subject = evidence.file;
-    } else if (finding.id == kStraggler) {  // its message names the rank
-      finding.subject = needs_file ? evidence.file : "";
     } else {
       finding.subject = concat(needs_file ? evidence.file + ", rank " : "Rank ", *evidence.rank);
     }
@@ -194,13 +188,14 @@ ReportDraft draft_report(const TraceView& view, Depth depth, Interval own) {
   const Steps* steps = in_steps.device_steps > 0 ? &view.steps() : nullptr;
   if (steps != nullptr) report.in_steps = std::move(in_steps);
   report.failure = find_failure(view, steps);
+  if (own.end == kForever) report.ranks_alone.standings = find_rank_standings(view, steps);
   add_readings(view, report);
   if (report.has_causes) add_causes(view, own, report);
   const bool is_judged = report.has_causes || (depth == Depth::kCauses && !report.omits_work);
   Findings findings;
   if (is_judged) {
     findings =
-        find_findings(view, report.devices,
+        find_findings(view, own, report.devices,
                       report.in_steps ? report.in_steps->devices : std::vector<DeviceSummary>());
     if (std::optional<Finding> leak = find_leak_beside_failure(view, report))
       findings.list.push_back(*std::move(leak));
@@ -216,6 +211,8 @@ void conclude(Report& report, Findings findings) {
   report.rest = std::move(findings.rest);
   if (!report.loop || (report.in_steps && report.in_steps->devices.empty()))
     report.in_steps.reset();
+  report.ranks_alone.outlines = std::move(findings.outlines);
+  judge_job(report);
   name_subjects(report);
   sort_by_saving(report.findings);
   report.verdict = judge_report(report, findings.model_error);

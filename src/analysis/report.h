@@ -5,10 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "analysis/collectives/job_summary.h"
+#include "analysis/collectives/rank_standing.h"
 #include "analysis/critical_path.h"
 #include "analysis/device_summary.h"
 #include "analysis/failure.h"
 #include "analysis/findings/findings.h"
+#include "analysis/ranks.h"
 #include "analysis/selection.h"
 #include "analysis/snapshot_summary.h"
 #include "analysis/telemetry.h"
@@ -43,6 +46,15 @@ struct WorkInSteps : WorkSummary {
   }
 };
 
+// What a report knows before its ranks are judged together, which is done anew with further files.
+struct RanksAlone {
+  std::vector<Finding> findings;
+  std::vector<Warning> warnings;
+  std::optional<RunFailure> failure;
+  RankOutlines outlines;
+  std::vector<RankStanding> standings;
+};
+
 // Everything that is shown about a trace, in any form. The tables cover the whole selection.
 struct Report : WorkSummary {
   bool complete = true;
@@ -59,6 +71,9 @@ struct Report : WorkSummary {
   std::optional<CriticalPath> critical_path;
   std::vector<Finding> findings;            // the largest saving first
   std::vector<DeviceSummary> rank_devices;  // as Findings::rank_devices
+  std::vector<RankSummary> ranks;
+  std::optional<SlowestRank> slowest_rank;
+  RanksAlone ranks_alone;
   std::optional<LoopSummary> loop;
   std::optional<RestSummary> rest;
   std::optional<WorkInSteps> in_steps;  // if each file has steps

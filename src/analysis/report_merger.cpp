@@ -18,6 +18,10 @@ void move_by(Interval& span, Time shift) {
   span = {shifted(span.start, shift), shifted(span.end, shift)};
 }
 
+void move_by(RankOutline& outline, Time shift) {
+  outline.for_each_time([shift](Time& time) { time = shifted(time, shift); });
+}
+
 }  // namespace
 
 bool ReportMerger::add(const std::string& file, Report report) {
@@ -33,19 +37,26 @@ bool ReportMerger::add(const std::string& file, Report report) {
       device.file = file;
     }
   }
-  // It is judged again with all ranks.
-  std::erase_if(report.findings, [](const Finding& finding) { return finding.id == kStraggler; });
-  for (Finding& finding : report.findings) finding.evidence.file = file;
+  RanksAlone& alone = report.ranks_alone;
+  for (Finding& finding : alone.findings) finding.evidence.file = file;
+  for (RankOutline& outline : alone.outlines.list()) {
+    move_by(outline, -report.origin);
+    outline.clock_origin -= report.origin;
+    outline.origin.file = file;
+    for (Finding& finding : outline.findings) finding.evidence.file = file;
+  }
+  std::ranges::move(alone.standings, std::back_inserter(merged_.ranks_alone.standings));
   if (report.loop) {
     report.loop->steps.file = file;
     if (report.critical_path) path_in_steps_by_file_[file] = report.critical_path->parts_in_steps;
     for (Finding& finding : report.loop->start_up.findings) finding.evidence.file = file;
   }
-  findings_.add({std::move(report.findings), report.verdict.model_error,
-                 std::move(report.rank_devices), std::move(report.loop), std::move(report.rest)});
-  if (report.failure &&
-      (!merged_.failure || is_nearer_the_cause(*report.failure, *merged_.failure))) {
-    merged_.failure = std::move(report.failure);
+  findings_.add({std::move(alone.findings), report.verdict.model_error,
+                 std::move(report.rank_devices), std::move(report.loop), std::move(report.rest),
+                 std::move(alone.outlines)});
+  if (alone.failure &&
+      (!merged_.failure || is_nearer_the_cause(*alone.failure, *merged_.failure))) {
+    merged_.failure = std::move(alone.failure);
     merged_.failure->message.insert(0, file + ": ");
   }
   start_by_file_[file] = wall_start;
@@ -58,7 +69,7 @@ bool ReportMerger::add(const std::string& file, Report report) {
   if (std::optional<CriticalPath>& longest = merged_.critical_path;
       report.critical_path && (!longest || report.critical_path->length > longest->length))
     longest = std::move(report.critical_path);
-  for (const Warning& warning : report.warnings) add_warning(file, warning);
+  for (const Warning& warning : alone.warnings) add_warning(file, warning);
   if (wall_start) {
     add_start(*wall_start);
   } else {
@@ -159,12 +170,17 @@ Report ReportMerger::finish() && {
   if (file_count_ == 0 && unknown_range_) throw UnknownRange(*unknown_range_);
   list_warnings();
   check_clocks();
-  const auto line_up = [this](Interval& span, const std::string& file) {
+  const auto line_up = [this](auto& times, const std::string& file) {
     const std::optional<Time> start = start_by_file_.at(file);
-    move_by(span, start && first_start_ ? *start - *first_start_ : 0);
+    move_by(times, start && first_start_ ? *start - *first_start_ : 0);
   };
   for (DeviceSummary& device : findings_.rank_devices) line_up(device.span, device.file);
   for (Finding& finding : findings_.list) line_up(finding.evidence.worst, finding.evidence.file);
+  for (RankOutline& outline : findings_.outlines.list()) {
+    line_up(outline, outline.origin.file);
+    line_up(outline.origin.worst, outline.origin.file);
+    for (Finding& finding : outline.findings) line_up(finding.evidence.worst, outline.origin.file);
+  }
   if (std::optional<LoopSummary>& loop = findings_.loop) {
     line_up(loop->steps.span, loop->steps.file);
     if (merged_.critical_path)
@@ -181,8 +197,6 @@ Report ReportMerger::finish() && {
   };
   complete(merged_, totals_);
   if (all_have_steps_) complete(merged_.in_steps.emplace(std::move(in_steps_)), totals_in_steps_);
-  if (auto late_rank = straggler(findings_.rank_devices, 0))
-    findings_.list.push_back(*std::move(late_rank));
   conclude(merged_, std::move(findings_));
   return std::move(merged_);
 }

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/collectives/collective_totals.h"
 #include "analysis/stacks/stack_totals.h"
 #include "analysis/trace_view.h"
 
@@ -110,6 +111,7 @@ struct TotalTables {
   Rows<LineTotal> lines;
   Rows<OperatorTotal> operators;
   Rows<ClassTotal> classes;
+  Rows<CollectiveTotal> collectives;
 };
 
 // Calls visit(that table of each of `sets`...).
@@ -121,6 +123,7 @@ constexpr void for_each_total(const auto& visit, auto&... sets) {
   visit(sets.lines...);
   visit(sets.operators...);
   visit(sets.classes...);
+  visit(sets.collectives...);
 }
 
 template <class Row>

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/collectives/collectives.h"
 #include "analysis/derived/blockers.h"
 #include "analysis/derived/dependencies.h"
 #include "analysis/derived/idle_causes.h"
@@ -73,6 +74,9 @@ class TraceView {
   const KernelClasses& kernel_classes() const {
     return whole_ != nullptr ? whole_->kernel_classes() : kernel_classes_.get(trace_, call_sites());
   }
+  const Collectives& collectives() const {
+    return whole_ != nullptr ? whole_->collectives() : collectives_.get(trace_, kernel_classes());
+  }
   // They take in all the work on a GPU, also that of other ranks and outside a selected range.
   const KernelCounters& kernel_counters() const {
     return whole_ != nullptr ? whole_->kernel_counters()
@@ -130,6 +134,7 @@ class TraceView {
   Lazy<CallSites> call_sites_;
   Lazy<HostSamples> host_samples_;
   Lazy<KernelClasses> kernel_classes_;
+  Lazy<Collectives> collectives_;
   Lazy<KernelCounters> kernel_counters_;
   Lazy<HostRests> host_rests_;
   Lazy<Dependencies> dependencies_;

@@ -118,7 +118,7 @@ Verdict explain_no_finding(const Report& report, const GpuTimes& sums, double mo
   Time communicating = 0;
   for (const KernelTotal& kernel : report.judged_work().kernels)
     accumulate(communicating, is_communication(kernel.name) ? kernel.total : 0);
-  if (communicating > sums.spans / 2) {
+  if (communicating > sums.spans / 2 && report.ranks.empty()) {
     return {kUnexplained,
             "No finding: most of the time is inside collectives, which includes waiting for other "
             "ranks. Open all the ranks' traces together to see which one is late."};

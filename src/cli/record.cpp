@@ -3,6 +3,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/placeholders.h"
 #include "cli/recording_file.h"
 #include "cli/target_options.h"
 #include "nvidia/cupti_search.h"
@@ -11,29 +12,6 @@
 
 namespace warptrace {
 namespace {
-
-// So that one command line can serve every process that a cluster's launcher starts.
-std::string expand_placeholders(const std::string& pattern, const std::string& host) {
-  std::string path;
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    const char letter = pattern[at] == '%' ? pattern[at + 1] : '\0';
-    if (letter == 'h') {
-      path += host.empty() ? host_name() : host;
-    } else if (letter == 'p') {
-      path += concat(process_id());
-    } else if (letter == 'r' && launcher_rank() == kUnknown) {
-      throw Error("-o has %r, but no launcher has given this process a rank",
-                  "Start warptrace itself with srun, mpirun or torchrun --no-python, or use %p.");
-    } else if (letter == 'r') {
-      path += concat(launcher_rank());
-    } else {
-      path += pattern[at];
-      if (letter != '%') continue;
-    }
-    ++at;
-  }
-  return path;
-}
 
 class Record : public Subcommand {
  public:

@@ -7,18 +7,32 @@
 #include "base/whole_files.h"
 #include "cli/commands.h"
 #include "cli/file_arguments.h"
+#include "cli/placeholders.h"
 #include "cli/target_options.h"
 #include "export/live_file.h"
 #include "export/output_file.h"
 #include "report/text_report.h"
+#include "trace/rank.h"
 
 namespace warptrace {
 namespace {
 
+// What a shell expands to all the files of that pattern.
+std::string as_glob(std::string pattern) {
+  for (const std::string_view placeholder : {"%h", "%p", "%r"})
+    pattern = replace_all(pattern, placeholder, "\n");
+  std::string glob = pattern.starts_with('\n') ? "*" : "";
+  for (const std::string_view part : split(pattern, '\n'))
+    glob += shell_join({std::string(part)}) + "*";
+  if (!pattern.ends_with('\n')) glob.pop_back();
+  return glob;
+}
+
 class SnapshotCommand : public Subcommand {
  public:
   void declare(Options& options) override {
-    options.text("-o,--output", "FILE", output_, "Default: a new warptrace-N.wtr");
+    options.text("-o,--output", "FILE", output_,
+                 "Default: a new warptrace-N.wtr; %h is the host, %p the pid and %r the rank");
     options.time("--duration", duration_, "Save the time to come, and not what the job has kept");
     options.flag("-q,--quiet", quiet_, "Do not print the report");
     target_.declare(options);
@@ -31,10 +45,17 @@ class SnapshotCommand : public Subcommand {
     if (output_ == "-") throw Error("a snapshot needs a file", "Name one with -o.");
     const std::uint32_t pid = chosen_pid();
     users_memory_limit();
+    const std::string pattern =
+        std::exchange(output_, expand_placeholders(output_, target_.first_host()));
     std::optional<OutputFile> out;
     if (!output_.empty()) out.emplace(output_, OutputKind::kRecording);
     const std::unique_ptr<Machine> machine = target_.connect();
     const std::uint64_t size = fetch(*machine, pid, out);
+    if (launcher_world_size() > 1 && pattern != output_) {  // one rank alone would mislead
+      if (launcher_rank() == 0)
+        tell_user("saved; read all ranks together with: warptrace report " + as_glob(pattern));
+      return 0;
+    }
     const std::string saved = concat("saved ", format_bytes(size),
                                      "; read it with: warptrace report ", shell_join({output_}));
     if (!quiet_ && is_regular_file(output_))
@@ -112,7 +133,8 @@ SubcommandEntry snapshot_command() {
   return {"snapshot", "Save and report what a running job does, while it goes on",
           "  warptrace snapshot\n"
           "  warptrace snapshot 4242 --duration 10s -o slow.wtr\n"
-          "  warptrace snapshot --host box",
+          "  warptrace snapshot --host box\n"
+          "  srun --overlap --jobid 1234 warptrace snapshot -o stuck-%r.wtr",
           std::make_unique<SnapshotCommand>()};
 }
 

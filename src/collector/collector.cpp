@@ -96,6 +96,7 @@ Collector::Collector(const std::string& folder, CaptureSettings settings, Source
 void Collector::start_tracing() {
   std::call_once(started_, [this] {
     identity_ = {.wall_origin = settings_.clock.wall_origin, .pid = pid_, .rank = launcher_rank()};
+    world_size_ = launcher_world_size();
     guarded([this] { announce_process(); });
     settings_.standby ? follow_standby() : start_tracer();
     on_process_exit(on_exit);
@@ -153,6 +154,7 @@ void Collector::follow_standby() {
     if (tracer = tracer_; tracer != nullptr) tracer->prepare_buffers();
   }
   window_.range_opened(settings_.clock.now());
+  collectives_.drain_missed(outbox_);
   outbox_.add_property(property::kAwokeAt, concat(settings_.clock.now()));
   describe_process();
 }
@@ -247,6 +249,7 @@ void Collector::write_last_batch() {
 bool Collector::write_batch(bool last) {
   if (checker_) checker_->drain(outbox_);
   ranges_.drain(outbox_, last);  // first, so that none comes before the graph nodes made inside it
+  collectives_.drain(outbox_);
   if (Tracer* tracer = tracer_) tracer->collect(last);
   Batch& rows = outbox_.rows();
   if (last) {
@@ -289,6 +292,7 @@ void Collector::describe_process() {
   if (std::string command = command_line(); !command.empty()) command_ = std::move(command);
   identity.command = outbox_.string(command_);
   outbox_.rows().identities.push_back(identity);
+  if (world_size_ > 1) outbox_.add_property(property::kWorldSize, concat(world_size_));
   Tracer* tracer = tracer_;
   if (tracer == nullptr) return;
   tracer->describe_devices();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/system.h"
+#include "collector/collective_log.h"
 #include "collector/outbox.h"
 #include "collector/range_log.h"
 #include "collector/spool_writer.h"
@@ -29,6 +30,7 @@ class Collector {
 
   bool is_in_range() const { return window_.is_in_range(); }
   RangeLog& ranges() { return ranges_; }
+  CollectiveLog& collectives() { return collectives_; }
 
  private:
   enum class Saving : std::uint8_t { kNothing, kFinished, kAll };
@@ -53,8 +55,10 @@ class Collector {
   const CaptureSettings settings_;
   const std::uint32_t pid_ = process_id();
   Identity identity_;
+  std::uint32_t world_size_ = 0;
   Window window_;
   RangeLog ranges_;
+  CollectiveLog collectives_{settings_.clock, window_};
   std::optional<LaunchChecker> checker_;
   std::once_flag started_;
   std::atomic<Tracer*> tracer_ = nullptr;

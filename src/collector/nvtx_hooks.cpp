@@ -24,6 +24,13 @@ Payloads payloads_at(const void* first, std::size_t count) {
   return {static_cast<const nvtx::Payload*>(first), first == nullptr ? 0 : count};
 }
 
+Payloads payloads_of(Payloads payloads) { return payloads; }
+Payloads payloads_of(Attributes event) {
+  const bool has_some = event != nullptr && event->size >= sizeof *event &&
+                        event->payload_type == nvtx::kExtendedPayload;
+  return has_some ? payloads_at(event->payload, event->payload_count) : Payloads();
+}
+
 // The text of an NVTX argument, for the length of the call.
 class Text {
  public:
@@ -33,8 +40,7 @@ class Text {
   Text(Handle domain, Attributes event) {
     if (event == nullptr || event->size < sizeof *event) return;
     if (event->message == nullptr) {
-      if (event->payload_type == nvtx::kExtendedPayload)
-        view_ = name_in_payloads(domain, payloads_at(event->payload, event->payload_count));
+      view_ = name_in_payloads(domain, payloads_of(event));
     } else if (event->message_type == nvtx::MessageType::kAscii) {
       view_ = static_cast<const char*>(event->message);
     } else if (event->message_type == nvtx::MessageType::kUnicode) {
@@ -102,13 +108,30 @@ void end_in(Handle /*domain*/, std::uint64_t id) {
 template <class Name>
 int push_in(Handle domain, Name name) {
   return with_log(kNotTracked, [&](RangeLog& log) {
-    return log.push(this_thread(log), {domain_name(domain), Text(domain, name).view()});
+    const Text text(domain, name);
+    const int depth = log.push(this_thread(log), {domain_name(domain), text.view()});
+    if constexpr (requires { payloads_of(name); }) {
+      if (domain_name(domain) == kNcclDomain) {
+        Collector::instance()->collectives().enter(this_thread(log), text.view(),
+                                                   nccl_arguments_in(domain, payloads_of(name)));
+      }
+    }
+    return depth;
   });
 }
 
 int pop_in(Handle domain) {
   return with_log(kNotTracked,
                   [&](RangeLog& log) { return log.pop(this_thread(log), domain_name(domain)); });
+}
+
+// NCCL knows a new communicator's id only as the function that makes it ends.
+int pop_with_payloads(Handle domain, Payloads payloads) {
+  return with_log(kNotTracked, [&](RangeLog& log) {
+    if (domain_name(domain) == kNcclDomain)
+      Collector::instance()->collectives().leave(nccl_arguments_in(domain, payloads));
+    return log.pop(this_thread(log), domain_name(domain));
+  });
 }
 
 template <class Name>
@@ -197,7 +220,7 @@ void attach_payloads(const nvtx::ExtensionSegment& segment) {
   set(kMark, &with_payloads<mark_in<Payloads>>);
   set(kRangePush, &with_payloads<push_in<Payloads>>);
   set(kRangeStart, &with_payloads<start_in<Payloads>>);
-  set(kRangePop, +[](Handle domain, const nvtx::Payload*, std::size_t) { return pop_in(domain); });
+  set(kRangePop, &with_payloads<pop_with_payloads>);
   set(
       kRangeEnd, +[](Handle domain, std::uint64_t id, const nvtx::Payload*, std::size_t) {
         end_in(domain, id);

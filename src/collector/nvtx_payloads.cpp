@@ -17,6 +17,7 @@ struct KnownSchema {
   std::uint64_t id = 0;
   std::string name;
   std::optional<nvtx::SchemaEntry> message;  // with its offset filled in
+  NcclLayout nccl;
   const KnownSchema* next = nullptr;
 };
 
@@ -46,9 +47,9 @@ Extent extent_of(const nvtx::SchemaEntry& entry) {
 }
 
 // Entries without an offset lie as a C compiler would put them.
-std::optional<nvtx::SchemaEntry> find_message(const nvtx::Schema& schema) {
+void read_entries(const nvtx::Schema& schema, KnownSchema& known) {
   const auto has = [&](std::uint64_t field) { return (schema.fields & field) != 0; };
-  if (!has(nvtx::kSchemaHasEntries) || schema.entries == nullptr) return std::nullopt;
+  if (!has(nvtx::kSchemaHasEntries) || schema.entries == nullptr) return;
   const std::size_t count =
       has(nvtx::kSchemaHasEntryCount) && schema.entry_count > 0 ? schema.entry_count : SIZE_MAX;
   const std::uint64_t packing =
@@ -61,12 +62,12 @@ std::optional<nvtx::SchemaEntry> find_message(const nvtx::Schema& schema) {
     const std::uint64_t alignment = std::min(extent.alignment, packing);
     const bool is_placed = is_end_known || entry.offset != 0;
     if (entry.offset == 0) entry.offset = (end + alignment - 1) / alignment * alignment;
-    if ((entry.flags & nvtx::kEntryIsMessage) != 0)
-      return is_placed ? std::optional(entry) : std::nullopt;
+    if (is_placed && !known.message && (entry.flags & nvtx::kEntryIsMessage) != 0)
+      known.message = entry;
+    if (is_placed && entry.label != nullptr) known.nccl.add_entry(entry.label, entry.offset);
     end = entry.offset + extent.size;
     is_end_known = is_placed && extent.size > 0;
   }
-  return std::nullopt;
 }
 
 // A pointer is followed only where the schema says in so many words that it is one.
@@ -115,11 +116,9 @@ std::uint64_t register_payload_schema(const void* domain, const nvtx::Schema& sc
   const std::uint64_t id = has_id ? schema.id : nvtx::kFirstDynamicSchemaId + number;
   if (number >= kMaxSchemas) return id;
   const bool has_name = (schema.fields & nvtx::kSchemaHasName) != 0 && schema.name != nullptr;
-  auto* known = new KnownSchema{.domain = domain,
-                                .id = id,
-                                .name = has_name ? schema.name : "",
-                                .message = find_message(schema),
-                                .next = newest_schema};
+  auto* known = new KnownSchema{
+      .domain = domain, .id = id, .name = has_name ? schema.name : "", .next = newest_schema};
+  read_entries(schema, *known);
   while (!newest_schema.compare_exchange_weak(known->next, known)) continue;
   return id;
 }
@@ -134,6 +133,16 @@ std::string_view name_in_payloads(const void* domain, std::span<const nvtx::Payl
     if (schema_name.empty()) schema_name = schema->name;
   }
   return schema_name;
+}
+
+NcclArguments nccl_arguments_in(const void* domain, std::span<const nvtx::Payload> payloads) {
+  NcclArguments arguments;
+  for (const nvtx::Payload& payload : payloads) {
+    const KnownSchema* schema = find_schema(domain, payload.schema);
+    if (schema != nullptr && payload.data != nullptr)
+      schema->nccl.read({static_cast<const char*>(payload.data), payload.size}, arguments);
+  }
+  return arguments;
 }
 
 }  // namespace warptrace

@@ -101,6 +101,26 @@ ReportTable describe(std::span<const ClassTotal> rows, std::size_t count) {
   return {columns.table("classes", rows.first(count))};
 }
 
+ReportTable describe(std::span<const CollectiveTotal> rows, std::size_t count) {
+  using Row = CollectiveTotal;
+  const bool are_bounds =
+      std::ranges::any_of(rows, [](const Row& row) { return !row.waiting && row.bus_bytes > 0; });
+  Columns<Row> columns;
+  columns.add({"name", "Collectives", Unit::kName}, &Row::name)
+      .add({"count", "calls", Unit::kCount}, &Row::count)
+      .add("bytes", [](const Row& row) { return known(row.bytes); })
+      .add({"mean_bytes", "size", Unit::kBytes},
+           [](const Row& row) { return known(row.bytes / row.count); })
+      .add({"total_ns", "total", Unit::kNanoseconds}, &Row::total)
+      .add({"waiting_ns", "waiting", Unit::kNanoseconds}, &Row::waiting)
+      .add({"bus_bytes_per_second", are_bounds ? "bus, at least" : "bus bandwidth",
+            Unit::kBytesPerSecond},
+           &Row::bus_bytes_per_second);
+  ReportTable table{columns.table("collectives", rows.first(count)), 3};
+  table.names_slices = false;
+  return table;
+}
+
 ReportTable describe(std::span<const CopyTotal> rows, std::size_t count) {
   using Row = CopyTotal;
   const auto route = [](const Row& row) {

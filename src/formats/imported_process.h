@@ -27,6 +27,8 @@ class ImportedProcess : public BatchBuilder {
   void add(const Range& range) { add_span(rows().ranges, range); }
   void add(const Wait& wait) { add_span(rows().waits, wait); }
   void add(const Overhead& overhead) { add_span(rows().overheads, overhead); }
+  // It never ends a batch, so indices still hold after it.
+  void add(const CollectiveCall& call) { rows().collective_calls.push_back(call); }
 
   // These have no time range by which a reader could skip them, so they share no batch with spans.
   // They refer to their stream or thread by value.

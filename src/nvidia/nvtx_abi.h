@@ -120,7 +120,8 @@ constexpr std::uint64_t kTypeRegisteredString = 80;
 struct SchemaEntry {
   std::uint64_t flags;
   std::uint64_t type;  // 0 ends a list whose length is not given
-  std::array<const char*, 2> unused_1;
+  const char* label;
+  const char* unused_1;
   std::uint64_t length;
   std::uint64_t offset;  // 0: right behind the entry before
   std::array<const void*, 2> unused_2;

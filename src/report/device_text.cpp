@@ -178,15 +178,23 @@ void write_device_table(Page& page, const Report& report, std::size_t most_rows)
 }
 
 void write_slowest_rank(Page& page, const Report& report, const SlowestRank& slowest) {
-  const DeviceSummary& device = report.devices[slowest.device];
+  Time waiting = 0;
+  for (const RankSummary& rank : report.ranks) accumulate(waiting, rank.caused);
+  const auto matched = std::ranges::find(report.ranks, slowest.rank, &RankSummary::rank);
+  const bool is_matched = matched != report.ranks.end() && waiting > 0;
+  if (!is_matched && slowest.own_time <= slowest.median_own_time) return;
+  const std::string why = is_matched
+                              ? concat(", which comes last to ", format_count(matched->came_last),
+                                       " of ", count_of(matched->matched, "collective"),
+                                       ". Of the ranks' waiting for each other, ",
+                                       format_share(matched->caused, waiting), " is for it.")
+                              : concat(", with ", format_duration(slowest.own_time),
+                                       " of its own (its span less unhidden NCCL time), ",
+                                       format_duration(slowest.own_time - slowest.median_own_time),
+                                       " more than the median of the others.");
   page.gap();
-  page.put("Slowest: ", Tone::kStrong)
-      .wrap(concat("rank ", device.rank.value_or(kUnknown),
-                   device.host.empty() ? "" : " on " + device.host, ", with ",
-                   format_duration(slowest.own_time),
-                   " of its own (its span less unhidden NCCL time), ",
-                   format_duration(slowest.own_time - slowest.median_own_time),
-                   " more than the median of the others."),
+  page.put(is_matched ? "Waited for most: " : "Slowest: ", Tone::kStrong)
+      .wrap(concat("rank ", slowest.rank, slowest.host.empty() ? "" : " on " + slowest.host, why),
             2);
 }
 

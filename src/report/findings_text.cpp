@@ -1,5 +1,7 @@
 #include "report/findings_text.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/units.h"
 #include "report/memory_text.h"
@@ -30,6 +32,28 @@ void write_list(Page& page, const std::vector<Finding>& findings, std::size_t mo
   }
 }
 
+// Ranks that stand at one line are named together.
+void write_places_of_ranks(Page& page, const HungCollective& hung) {
+  constexpr std::size_t kMaxPlaces = 3;
+  std::vector<std::pair<const LineShare*, std::vector<std::int32_t>>> places;
+  for (const AbsentRank& absent : hung.absent) {
+    if (absent.where.empty()) continue;
+    const LineShare& own = absent.where.front();
+    auto place = std::ranges::find_if(places, [&own](const auto& one) {
+      return one.first->line == own.line && one.first->file == own.file;
+    });
+    if (place == places.end() && places.size() == kMaxPlaces) continue;
+    if (place == places.end()) place = places.insert(place, {&own, {}});
+    if (absent.rank) place->second.push_back(*absent.rank);
+  }
+  if (!hung.where.empty()) places.emplace_back(&hung.where.front(), hung.waiting_ranks);
+  for (auto& [line, ranks] : places) {
+    std::ranges::sort(ranks);
+    if (!ranks.empty()) page.put(concat("  ", describe_ranks(ranks), ":"), Tone::kFaint).end_line();
+    write_places(page, {*line});
+  }
+}
+
 void write_start_up_findings(Page& page, const StartUp& start_up, std::size_t most) {
   if (most == 0 || start_up.findings.empty()) return;
   page.gap();
@@ -43,9 +67,12 @@ void write_failure(Page& page, const Report& report) {
   if (!report.failure) return;
   const RunFailure& failure = *report.failure;
   page.put(concat("Failed: ", failure.id, ". "), Tone::kWarning)
-      .wrap(failure.rank ? concat("Rank ", *failure.rank, ": ", failure.message) : failure.message,
+      .wrap(failure.rank && !failure.collective
+                ? concat("Rank ", *failure.rank, ": ", failure.message)
+                : failure.message,
             2);
-  write_places(page, failure.where);
+  failure.collective ? write_places_of_ranks(page, *failure.collective)
+                     : write_places(page, failure.where);
   if (failure.memory) write_shortage(page, *failure.memory);
   page.put("  fix: ", Tone::kAccent).wrap(failure.fix, 7);
   if (report.run) page.gap();

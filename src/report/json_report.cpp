@@ -95,11 +95,11 @@ void write_device(JsonWriter& json, const DeviceSummary& device, Time origin) {
 }
 
 void write_slowest_rank(JsonWriter& json, const Report& report) {
-  const std::optional<SlowestRank> slowest = find_slowest_rank(report.devices);
+  const std::optional<SlowestRank>& slowest = report.slowest_rank;
   json.key("slowest_rank");
   if (!slowest) return json.value(std::nullopt);
   json.object([&] {
-    json.field("rank", report.devices[slowest->device].rank);
+    json.field("rank", slowest->rank);
     json.field("own_ns", slowest->own_time);
     json.field("median_own_ns", slowest->median_own_time);
   });
@@ -212,6 +212,34 @@ void write_if_any(JsonWriter& json, const std::optional<Value>& value,
   value ? json.object([&] { write(json, *value); }) : json.value(std::nullopt);
 }
 
+void write_hung_collective(JsonWriter& json, const HungCollective& hung) {
+  json.field("name", hung.name);
+  json.field("bytes", known(hung.bytes));
+  // As text, since most readers of JSON would round it.
+  json.field("communicator", known(hung.communicator == 0 ? "" : concat(hung.communicator)));
+  json.field("sequence", known(hung.sequence));
+  json.key("waiting_ranks").array([&] {
+    for (const std::int32_t rank : hung.waiting_ranks) json.value(rank);
+  });
+  write_where(json, hung.where);
+  json.key("absent").objects(hung.absent, [&](const AbsentRank& absent) {
+    json.field("rank", absent.rank);
+    json.field("reason", absent.reason);
+    write_where(json, absent.where);
+  });
+}
+
+void write_rank(JsonWriter& json, const RankSummary& rank) {
+  json.field("rank", rank.rank);
+  json.field("host", known(rank.host));
+  json.field("gpu", known(rank.gpu, kUnknown));
+  json.field("collectives", rank.matched);
+  json.field("came_last", rank.came_last);
+  json.field("waiting_ns", rank.waiting);
+  json.field("waited_for_ns", rank.caused);
+  json.field("clock_correction_ns", rank.clock_correction);
+}
+
 void write_failure_members(JsonWriter& json, const RunFailure& failure) {
   json.field("id", failure.id);
   json.field("message", failure.message);
@@ -219,6 +247,7 @@ void write_failure_members(JsonWriter& json, const RunFailure& failure) {
   json.field("rank", failure.rank);
   write_where(json, failure.where);
   write_if_any(json.key("memory"), failure.memory, write_shortage_members);
+  write_if_any(json.key("collective"), failure.collective, write_hung_collective);
 }
 
 void write_steps(JsonWriter& json, const LoopSummary& loop,
@@ -333,6 +362,8 @@ void write_report(JsonWriter& json, const Report& report, const WorkSummary& tot
                                : json.object([&] { write_memory(json, report.memory); });
     write_if_any(json.key("snapshot"), report.snapshot, write_snapshot_members);
     json.field("pieces", report.pieces);
+    json.key("ranks").objects(report.ranks,
+                              [&](const RankSummary& rank) { write_rank(json, rank); });
   });
 }
 

@@ -85,17 +85,17 @@ void write_devices(Page& page, const Report& report, const Limits& limits) {
         .end_line();
   }
   const std::vector<DeviceSummary>& devices = report.judged_work().devices;
-  const std::optional<SlowestRank> slowest = find_slowest_rank(report.devices);
-  const bool needs_table = slowest || devices.size() > (limits.every_gpu ? 2 : 1);
+  const std::optional<SlowestRank>& slowest = report.slowest_rank;
+  const bool needs_table =
+      (slowest && devices.size() > 1) || devices.size() > (limits.every_gpu ? 2 : 1);
   if (needs_table) {
     page.gap();
     write_device_table(page, report, limits.gpu_rows);
   }
-  if (slowest && slowest->own_time > slowest->median_own_time)
-    write_slowest_rank(page, report, *slowest);
+  if (slowest) write_slowest_rank(page, report, *slowest);
   constexpr std::size_t kMaxParagraphs = 16;  // beyond that, the table has to do
   const auto foremost = std::ranges::max_element(devices, {}, [&](const DeviceSummary& device) {
-    return std::pair(slowest && device.rank == report.devices[slowest->device].rank, device.busy);
+    return std::pair(slowest && device.rank == slowest->rank, device.busy);
   });
   const bool shows_all = limits.every_gpu && devices.size() <= kMaxParagraphs;
   for (const DeviceSummary& device : devices) {

@@ -14,7 +14,7 @@
 namespace warptrace {
 
 constexpr std::uint16_t kFormatMajor = 1;
-constexpr std::uint16_t kFormatMinor = 7;
+constexpr std::uint16_t kFormatMinor = 8;
 
 constexpr std::string_view kFileMagic = "\x89WTR\r\n\x1a\n";
 constexpr std::string_view kChunkMarker = "\xF1wtr\xC4\x9B\x07\xE3";

@@ -39,6 +39,11 @@ constexpr std::string_view kEarlyReading = "early_reading";
 constexpr std::string_view kAwokeAt = "awoke_at";
 // "first" if its launches came so fast that the later ones were given no stack.
 constexpr std::string_view kLaunchStacks = "launch_stacks";
+// The id of the largest communicator that it has joined, its rank there and that one's size, with
+// blanks between.
+constexpr std::string_view kLargestCommunicator = "largest_communicator";
+// How many ranks its job has, if its launcher or its file says.
+constexpr std::string_view kWorldSize = "world_size";
 
 // Of a process in another tool's file: which format that was.
 constexpr std::string_view kImportedFrom = "imported_from";

@@ -405,6 +405,44 @@ struct GraphNode {
   StackId stack = 0;
 };
 
+enum class CollectiveKind : std::uint8_t {
+  kUnspecified = 0,
+  kAllReduce = 1,
+  kAllGather = 2,
+  kReduceScatter = 3,
+  kBroadcast = 4,
+  kReduce = 5,
+  kAllToAll = 6,
+  kGather = 7,
+  kScatter = 8,
+  kSend = 9,
+  kReceive = 10,
+  kSendReceive = 11,  // any number of both, in one kernel
+};
+
+constexpr bool has_one_peer(CollectiveKind kind) {
+  return kind == CollectiveKind::kSend || kind == CollectiveKind::kReceive;
+}
+
+// A rank asking NCCL for a collective, a send or a receive. Without a correlation, it belongs to
+// the next of NCCL's kernels that its thread launches or captures.
+struct CollectiveCall {
+  Time time = 0;
+  // One rank's part for a gather or a scatter of any kind, and otherwise the buffer. 0 if unknown.
+  std::uint64_t bytes = 0;
+  std::uint64_t communicator = 0;  // the same on all its ranks; 0 if unknown
+  // From 1, among the communicator's collectives, or its sends to or receives from that peer. 0 if
+  // unknown.
+  std::uint64_t sequence = 0;
+  std::uint32_t correlation = 0;
+  Index thread = 0;
+  std::uint32_t size = 0;        // the communicator's number of ranks; 0 if unknown
+  std::int32_t rank = kUnknown;  // in the communicator. Without it, `peer` is a rank of the job.
+  std::int32_t peer = kUnknown;  // or the root
+  CollectiveKind kind = CollectiveKind::kUnspecified;
+  bool joins_group = false;  // it is launched together with its thread's call before it
+};
+
 // What a sample's time was read from.
 enum class SampleClock : std::uint8_t {
   kTrace = 0,

@@ -50,6 +50,7 @@ struct EventTables {
   Rows<FailedAllocation> failed_allocations;
   Rows<Pause> pauses;
   Rows<ThreadStack> thread_stacks;
+  Rows<CollectiveCall> collective_calls;
 };
 
 enum class RowOrder {
@@ -93,6 +94,7 @@ constexpr void for_each_event_table(const auto& visit, auto&... sets) {
   visit(EventTable<kByTime, kWholeRun>{28}, sets.failed_allocations...);
   visit(EventTable<kByTime, kOwnTime>{29}, sets.pauses...);
   visit(EventTable<kByTime, kOwnTime>{30}, sets.thread_stacks...);
+  visit(EventTable<kByTime, kOwnTime>{31}, sets.collective_calls...);
 }
 
 // Rows that others refer to by index. They may refer to the tables before them.
@@ -362,6 +364,20 @@ constexpr void columns(Of<ThreadStack> /*row*/, const auto& column) {
   column(3, &ThreadStack::pid, kNumber);
   column(4, &ThreadStack::stack, kStack);
   column(5, &ThreadStack::state, kNumber);
+}
+
+constexpr void columns(Of<CollectiveCall> /*row*/, const auto& column) {
+  column(1, &CollectiveCall::time, kRising);
+  column(2, &CollectiveCall::thread, kThread);
+  column(3, &CollectiveCall::kind, kNumber);
+  column(4, &CollectiveCall::bytes, kNumber);
+  column(5, &CollectiveCall::communicator, kNumber);
+  column(6, &CollectiveCall::sequence, kRising);
+  column(7, &CollectiveCall::size, kNumber);
+  column(8, &CollectiveCall::rank, kNumber);
+  column(9, &CollectiveCall::peer, kNumber);
+  column(10, &CollectiveCall::joins_group, kNumber);
+  column(11, &CollectiveCall::correlation, kRising);
 }
 
 constexpr void columns(Of<Overhead> /*row*/, const auto& column) {

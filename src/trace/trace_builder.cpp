@@ -10,6 +10,7 @@
 #include "trace/impossible_times.h"
 #include "trace/impossible_values.h"
 #include "trace/inherited_damage.h"
+#include "trace/job_ranks.h"
 #include "trace/lost_starts.h"
 #include "trace/operator_names.h"
 #include "trace/process_lives.h"
@@ -399,6 +400,7 @@ bool TraceBuilder::adopt_excerpts() {
 
 Trace TraceBuilder::finish(Interval loaded) && {
   add_unfinished();
+  take_ranks_from_communicators(trace_);
   assign_stack_samples(trace_);
   align();
   resolve_devices();

@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/kernels/kernel_kind.h"
 #include "analysis/names.h"
 
 namespace warptrace {

@@ -426,21 +426,6 @@ TEST(Findings, ExposedCommunication) {
   });
 }
 
-TEST(Findings, Straggler) {
-  const auto findings = [](Time slowest) {
-    std::vector<DeviceSummary> ranks;
-    for (const Time own : {60 * kMs, slowest, 61 * kMs}) {
-      ranks.push_back({.rank = static_cast<std::int32_t>(ranks.size()),
-                       .span = {0, 100 * kMs},
-                       .communication = 100 * kMs - own});
-    }
-    return straggler(ranks, 0).value_or(Finding());
-  };
-  EXPECT_TRUE(findings(61 * kMs).id.empty());
-  EXPECT_EQ(findings(90 * kMs).saving, 30 * kMs);
-  EXPECT_TRUE(findings(90 * kMs).message.starts_with("Rank 1 "));
-}
-
 TEST(Findings, ARunInsideCollectivesIsNotCalledHealthy) {
   Program p;
   p.run(p.kernel(8, "ncclDevKernel_AllReduce"), 50 * kMs).sync();

@@ -75,14 +75,65 @@ void upload(const Fields& step) {
   driver().copy_to_device(memory, host.data(), host.size());
 }
 
-// domain-push:DOMAIN:NAME, with a registered name.
-void push_in_domain(const Fields& step) {
-  auto* domain = call_nvtx<void*>(nvtx::Core2::kDomainCreateA, step[1].c_str());
+void push_registered(void* domain, const std::string& name,
+                     const nvtx::Payload* payload = nullptr) {
   const nvtx::EventAttributes event{
       .size = sizeof event,
+      .payload_type = payload == nullptr ? 0 : nvtx::kExtendedPayload,
+      .payload_count = 1,
+      .payload = payload,
       .message_type = nvtx::MessageType::kRegistered,
-      .message = call_nvtx<void*>(nvtx::Core2::kRegisterStringA, domain, step[2].c_str())};
+      .message = call_nvtx<void*>(nvtx::Core2::kRegisterStringA, domain, name.c_str())};
   call_nvtx<int>(nvtx::Core2::kRangePushEx, domain, &event);
+}
+
+// domain-push:DOMAIN:NAME
+void push_in_domain(const Fields& step) {
+  push_registered(call_nvtx<void*>(nvtx::Core2::kDomainCreateA, step[1].c_str()), step[2]);
+}
+
+struct NcclPayload {
+  std::uint64_t communicator = 0;
+  std::uint64_t bytes = 0;
+  std::int32_t peer_or_rank = 0;
+  std::int32_t size = 0;
+};
+
+void* nccl_domain() { return call_nvtx<void*>(nvtx::Core2::kDomainCreateA, "NCCL"); }
+
+std::uint64_t register_nccl_schema(std::initializer_list<nvtx::SchemaEntry> entries) {
+  const nvtx::Schema schema{.fields = nvtx::kSchemaHasEntries | nvtx::kSchemaHasEntryCount,
+                            .entries = entries.begin(),
+                            .entry_count = entries.size()};
+  return standin::call_nvtx_payloads<std::uint64_t>(nvtx::PayloadCall::kRegisterSchema,
+                                                    nccl_domain(), &schema);
+}
+
+// nccl-join:COMMUNICATOR:RANK:SIZE
+void join_communicator(const Fields& step) {
+  static const std::uint64_t schema = register_nccl_schema(
+      {{.type = 18, .label = "NCCL communicator ID"},
+       {.type = 5, .label = "Rank", .offset = offsetof(NcclPayload, peer_or_rank)},
+       {.type = 5, .label = "No. of ranks", .offset = offsetof(NcclPayload, size)}});
+  const NcclPayload data{std::stoull(step[1]), 0, number(step[2]), number(step[3])};
+  const nvtx::Payload payload{schema, sizeof data, &data};
+  push_registered(nccl_domain(), "ncclCommInitRankConfig");
+  standin::call_nvtx_payloads<int>(nvtx::PayloadCall::kRangePop, nccl_domain(), &payload,
+                                   std::size_t{1});
+}
+
+// nccl:FUNCTION[:COMMUNICATOR:BYTES[:PEER]]. Its kernel is a step of its own.
+void call_nccl(const Fields& step) {
+  static const std::uint64_t schema = register_nccl_schema(
+      {{.type = 18, .label = "NCCL communicator ID"},
+       {.type = 22, .label = "Message size [bytes]", .offset = offsetof(NcclPayload, bytes)},
+       {.type = 5, .label = "Peer rank", .offset = offsetof(NcclPayload, peer_or_rank)}});
+  NcclPayload data;
+  if (step.size() > 3)
+    data = {std::stoull(step[2]), std::stoull(step[3]), step.size() > 4 ? number(step[4]) : -1};
+  const nvtx::Payload payload{schema, sizeof data, &data};
+  push_registered(nccl_domain(), "nccl" + step[1], step.size() > 3 ? &payload : nullptr);
+  call_nvtx<int>(nvtx::Core2::kRangePop, nccl_domain());
 }
 
 // payload-pop:DOMAIN, as NCCL ends its ranges.
@@ -129,6 +180,8 @@ const standin::Actions& actions() {
       {"say-folder", [](const Fields&) { say(real_path(".")); }},
       {"say-file", [](const Fields& s) { say(read_file(s[1])); }},
       {"domain-push", push_in_domain},
+      {"nccl-join", join_communicator},
+      {"nccl", call_nccl},
       {"payload-pop", pop_with_payload},
       {"domain-pop",
        [](const Fields& s) {

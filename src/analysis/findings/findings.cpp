@@ -52,7 +52,7 @@ void price_per_step(Finding& finding, const StepSummary& steps) {
   if (finding.saving) finding.step_saving = steps.per_step(*finding.saving);
 }
 
-Findings judge_rank(const TraceView& view, const std::vector<DeviceSummary>& devices,
+Findings judge_rank(const TraceView& view, Interval own, const std::vector<DeviceSummary>& devices,
                     const std::vector<DeviceSummary>& in_steps) {
   // Without calls, or with work left out, there is no telling what waited for what.
   const Trace& trace = view.trace();
@@ -79,10 +79,12 @@ Findings judge_rank(const TraceView& view, const std::vector<DeviceSummary>& dev
     if (device.rank && view.idle_causes().covers(device.device))
       findings.rank_devices.push_back(device);
   }
+  for (RankOutline& outline : outline_rank(view, own, findings.list))
+    findings.outlines.add(std::move(outline));
   return findings;
 }
 
-Findings judge_each_rank(const TraceView& view, const RankGroups& ranks) {
+Findings judge_each_rank(const TraceView& view, Interval own, const RankGroups& ranks) {
   const Partition by_rank(view.trace(), ranks.group_of_process, ranks.count);
   Findings findings;
   for (std::size_t group = 0; group < by_rank.size(); ++group) {
@@ -95,7 +97,7 @@ Findings judge_each_rank(const TraceView& view, const RankGroups& ranks) {
                        rank.steps();
                      }});
     for (DeviceSummary& device : devices) device.idle = rank.idle_causes().total(device.device);
-    findings.add(judge_rank(rank, devices,
+    findings.add(judge_rank(rank, own, devices,
                             rank.steps().count() > 0 ? rank.devices_during(rank.steps().time())
                                                      : std::vector<DeviceSummary>()));
   }
@@ -108,23 +110,23 @@ void Findings::add(Findings more) {
   for (Finding& finding : more.list) keep_costliest(list, std::move(finding));
   model_error = std::max(model_error, more.model_error);
   std::ranges::move(more.rank_devices, std::back_inserter(rank_devices));
+  for (RankOutline& outline : more.outlines.list()) outlines.add(std::move(outline));
   if (more.loop && (!loop || more.loop->steps.mean() > loop->steps.mean()))
     loop = std::move(more.loop);
   if (more.rest && (!rest || more.rest->length > rest->length)) rest = std::move(more.rest);
 }
 
-Findings find_findings(const TraceView& view, const std::vector<DeviceSummary>& devices,
+Findings find_findings(const TraceView& view, Interval own,
+                       const std::vector<DeviceSummary>& devices,
                        const std::vector<DeviceSummary>& in_steps) {
   const Trace& trace = view.trace();
   const RankGroups ranks = group_by_rank(trace);
-  Findings findings =
-      ranks.count == 1 ? judge_rank(view, devices, in_steps) : judge_each_rank(view, ranks);
+  Findings findings = ranks.count == 1 ? judge_rank(view, own, devices, in_steps)
+                                       : judge_each_rank(view, own, ranks);
   if (std::optional<Finding> finding = throttled(view, in_steps.empty() ? devices : in_steps)) {
     if (findings.loop) price_per_step(*finding, findings.loop->steps);
     findings.list.push_back(*std::move(finding));
   }
-  if (std::optional<Finding> finding = straggler(findings.rank_devices, trace.origin))
-    findings.list.push_back(*std::move(finding));
   return findings;
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/collectives/rank_outline.h"
 #include "analysis/findings/finding.h"
 #include "analysis/loop_summary.h"
 #include "analysis/memory/memory_summary.h"
@@ -17,11 +18,12 @@ struct Findings {
   // By which share of the run the replay of the unchanged program misses its recorded end. Nothing
   // if it cannot be replayed.
   std::optional<double> model_error;
-  // What straggler() compares: the GPUs with only one rank's work on each, which differs from the
+  // The GPUs with only one rank's work on each, which differs from the
   // report's if ranks share a GPU. A rank of which work is left out cannot be compared.
   std::vector<DeviceSummary> rank_devices;
   std::optional<LoopSummary> loop;  // of several ranks, the one with the longest steps
   std::optional<RestSummary> rest;  // of several ranks, the longest
+  RankOutlines outlines;
 
   // Adds those of another rank or file.
   void add(Findings more);
@@ -29,7 +31,9 @@ struct Findings {
 
 // Applies all rules. Each rank of a job is judged by itself, just as its own file would be.
 // `devices` are the view's, with their idle causes, and `in_steps` the same during its steps.
-Findings find_findings(const TraceView& view, const std::vector<DeviceSummary>& devices,
+// The outlines have the collectives that start in `own`.
+Findings find_findings(const TraceView& view, Interval own,
+                       const std::vector<DeviceSummary>& devices,
                        const std::vector<DeviceSummary>& in_steps);
 
 // The rule that needs only samples.
@@ -37,9 +41,5 @@ std::optional<Finding> throttled(const TraceView& view, const std::vector<Device
 
 // The rule about a GPU's memory, which all ranks on it share.
 std::optional<Finding> memory_leak(const TraceView& view, const MemorySummary& memory);
-
-// The rule that needs all ranks together.
-constexpr std::string_view kStraggler = "straggler";
-std::optional<Finding> straggler(const std::vector<DeviceSummary>& devices, Time origin);
 
 }  // namespace warptrace

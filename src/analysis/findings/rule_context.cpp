@@ -53,9 +53,6 @@ RuleContext::RuleContext(const TraceView& its_view, const GpuTimings& its_timing
       phase(its_phase),
       is_in_run_(trace.operations.size()),
       reads_back_(trace.calls.size()) {
-  for (const Work& work : trace.works)
-    communicates_.push_back(work.kind == WorkKind::kKernel &&
-                            is_communication(trace.text(work.name)));
   const Steps& steps = view.steps();
   if (phase == Phase::kRunWithoutSteps) {
     judged_ = {-kForever, kForever};

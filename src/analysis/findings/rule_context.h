@@ -94,7 +94,9 @@ class RuleContext {
   CallKind kind_of(const Call& call) const { return dependencies.call_kinds[call.name]; }
   Time idle(IdleCause cause) const;  // summed over the devices
 
-  bool communicates(const Operation& operation) const { return communicates_[operation.work]; }
+  bool communicates(const Operation& operation) const {
+    return view.kernel_classes().communicates(operation);
+  }
 
   // A copy to the host that is too small for anything but a decision on the host.
   bool is_read_back(const Operation& operation) const;
@@ -169,9 +171,8 @@ class RuleContext {
   ReplayedPart replayed_;
   Index first_operation_ = 0;
   Index end_of_operations_ = 0;
-  std::vector<bool> is_in_run_;     // by operation
-  std::vector<bool> communicates_;  // by work
-  std::vector<bool> reads_back_;    // by call
+  std::vector<bool> is_in_run_;   // by operation
+  std::vector<bool> reads_back_;  // by call
   Lazy<UnchangedEnd> unchanged_end_;
   Lazy<LongHostWork> long_host_work_;
   Lazy<Fusible> fusible_;

@@ -19,9 +19,9 @@ enum class Phase : std::uint8_t { kRunWithoutSteps, kStartUp, kSteps };
 using RuleFunction = std::optional<Finding>(const RuleContext& context);
 RuleFunction same_stream, host_sync, default_stream, event_wait, gpu_full, pageable_copy,
     no_copy_overlap, small_copies, host_round_trip, page_migration, launch_bound, host_gaps,
-    alloc_in_loop, lazy_loading, low_occupancy, exposed_communication, small_grid, periodic_stall,
-    recompilation, compiling, autotuning, no_tensor_cores, memory_layout, unfused_attention,
-    unfused_optimizer, unfused_elementwise, inefficient_kernel, allocator_retries;
+    alloc_in_loop, lazy_loading, low_occupancy, small_grid, periodic_stall, recompilation,
+    compiling, autotuning, no_tensor_cores, memory_layout, unfused_attention, unfused_optimizer,
+    unfused_elementwise, inefficient_kernel, allocator_retries;
 
 struct Rule {
   // What happens only once is not worth restructuring, so start-up gets few rules.
@@ -60,7 +60,6 @@ inline constexpr auto kRules = [] {
        "alloc-in-loop host-sync periodic-stall"},
       {"lazy-loading", lazy_loading, kAnything},
       {"low-occupancy", low_occupancy},
-      {"exposed-communication", exposed_communication},
       {"small-grid", small_grid},
       {"periodic-stall", periodic_stall, kSteps},
       {"recompilation", recompilation, kSteps, "lazy-loading"},

@@ -18,6 +18,9 @@ class KernelClasses {
     return kinds_[kind_of_work_[operation.work]];
   }
   KernelClass class_of(const Operation& kernel) const;
+  bool communicates(const Operation& operation) const {
+    return kind_of(operation).its_class == KernelClass::kCommunication;
+  }
 
   // Whether the user's own line called contiguous(), and not a library inside its operator.
   bool is_users_copy(const Operation& kernel) const { return context_of(kernel).is_users_copy; }

@@ -7,11 +7,15 @@
 namespace warptrace {
 
 // Made by the build.
+std::string_view communication_kernels_csv();
 std::string_view kernel_classes_csv();
 std::string_view kernel_precisions_csv();
 std::string_view operator_classes_csv();
 
 namespace {
+
+// Further back, a name only repeats itself in its parameters.
+constexpr std::size_t kTellingLength = 400;
 
 constexpr std::array<std::string_view, 11> kRoleNames = {"",
                                                          "eager",
@@ -84,11 +88,17 @@ std::uint32_t short_alignment_in(std::string_view name, std::string_view precisi
 
 }  // namespace
 
+std::optional<CollectiveKind> collective_of_kernel(std::string_view name) {
+  static const std::vector<DataRow> rows = rows_of(communication_kernels_csv());
+  const DataRow* row = first_match(rows, name.substr(0, kTellingLength));
+  if (row == nullptr || (*row)[1] == "none") return std::nullopt;
+  return named<CollectiveKind>(kCollectiveKindNames, (*row)[1]);
+}
+
 KernelKind kind_of_kernel(std::string_view demangled) {
   static const std::vector<DataRow> classes = rows_of(kernel_classes_csv());
   static const std::vector<DataRow> precisions = rows_of(kernel_precisions_csv());
-  // Further back, a name only repeats itself in its parameters.
-  constexpr std::size_t kTellingLength = 400;
+  if (is_communication(demangled)) return {KernelClass::kCommunication};
   const std::string_view name = demangled.substr(0, kTellingLength);
   const DataRow* row = first_match(classes, name);
   if (row == nullptr) return {};

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include "trace/records.h"
+
 namespace warptrace {
 
 enum class KernelClass : std::uint8_t {
@@ -55,6 +57,22 @@ struct KernelKind {
 };
 
 KernelKind kind_of_kernel(std::string_view demangled);
+
+constexpr std::array<std::string_view, 12> kCollectiveKindNames = {
+    "",           "all-reduce", "all-gather", "reduce-scatter", "broadcast", "reduce",
+    "all-to-all", "gather",     "scatter",    "send",           "receive",   "send and receive"};
+
+// "" if it is unspecified, or from a newer version.
+constexpr std::string_view name_of(CollectiveKind kind) {
+  const auto number = static_cast<std::size_t>(kind);
+  return number < kCollectiveKindNames.size() ? kCollectiveKindNames[number] : "";
+}
+
+// Nothing unless the kernel talks to other GPUs. Its name may be mangled.
+std::optional<CollectiveKind> collective_of_kernel(std::string_view name);
+inline bool is_communication(std::string_view kernel_name) {
+  return collective_of_kernel(kernel_name).has_value();
+}
 
 // What an operator tells about its kernels: a class, and perhaps a role.
 KernelKind kind_of_operator(std::string_view name);

@@ -12,7 +12,6 @@ void FindingSums::add(const Findings& findings, Interval span, std::uint64_t ste
   // A leak counts if it goes on to the end, and is foreseen from there.
   std::erase_if(sums_, [](const auto& sum) { return sum.second.costliest.leaked_per_step > 0; });
   for (const Finding& finding : findings.list) {
-    if (finding.id == kStraggler) continue;  // it is judged again with all pieces
     const auto [entry, is_new] = sums_.try_emplace(finding.id);
     Sum& sum = entry->second;
     const auto cost = [](const Finding& one) { return std::pair(one.saving, one.evidence.total); };

@@ -34,6 +34,8 @@ void PieceMerger::add(const Piece& piece) {
   }
   devices_.add(report.devices);
   rank_devices_.add(draft.findings.rank_devices);
+  for (RankOutline& outline : draft.findings.outlines.list()) outlines_.append(std::move(outline));
+  merged_.ranks_alone.standings = std::move(report.ranks_alone.standings);
   samples_.add(piece.view->trace(), overlap(piece.own, piece.view->scope().window()));
   add_steps(draft, piece);
   add_the_rest(report);
@@ -149,8 +151,7 @@ Report PieceMerger::finish() && {
         (operations_in_loops_ >= operations_without_steps_ / 4 || !selection_.step.empty());
     findings = has_loop ? longest->finish(merged_) : without_steps_.result(run, 0);
     findings.rank_devices = rank_devices_.over_all_time();
-    if (std::optional<Finding> late_rank = straggler(findings.rank_devices, merged_.origin))
-      findings.list.push_back(*std::move(late_rank));
+    findings.outlines = std::move(outlines_);
   }
   const auto count_processes = [this](WorkSummary& work) {
     for (RangeTotal& range : work.ranges) {

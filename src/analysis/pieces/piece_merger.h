@@ -33,6 +33,7 @@ class PieceMerger {
   TotalSums totals_;
   DeviceSums devices_;
   DeviceSums rank_devices_{true};
+  RankOutlines outlines_;
   TelemetrySums samples_;
   std::vector<LoopSums> loops_;
   FindingSums without_steps_;

@@ -43,7 +43,18 @@ constexpr std::pair<std::string_view, Arg> kArgs[] = {
     {"kernel_details", Arg::kKernelDetails},
     {"memcpy_details", Arg::kCopyDetails},
     {"memset_details", Arg::kMemsetDetails},
-    {"Memset_details", Arg::kMemsetDetails}};
+    {"Memset_details", Arg::kMemsetDetails},
+    {"Collective name", Arg::kCollective},
+    {"In msg nelems", Arg::kInElements},
+    {"Out msg nelems", Arg::kOutElements},
+    {"dtype", Arg::kElementType},
+    {"Group size", Arg::kGroupSize},
+    {"Process Group Name", Arg::kGroupName},
+    {"Process Group ID", Arg::kGroupName},
+    {"Process Group Ranks", Arg::kGroupRanks},
+    {"Dst Rank", Arg::kPeer},
+    {"Src Rank", Arg::kPeer},
+    {"Seq", Arg::kSequence}};
 
 constexpr std::size_t kSlots = 256;
 

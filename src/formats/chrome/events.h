@@ -37,6 +37,15 @@ enum class Arg : std::uint8_t {
   kKernelDetails,
   kCopyDetails,
   kMemsetDetails,
+  kCollective,
+  kInElements,
+  kOutElements,
+  kElementType,
+  kGroupSize,
+  kGroupName,
+  kGroupRanks,
+  kPeer,
+  kSequence,
 };
 
 struct ArgValue {

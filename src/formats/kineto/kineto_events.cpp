@@ -8,9 +8,11 @@
 #include "base/unicode.h"
 #include "base/units.h"
 #include "formats/cupti_values.h"
+#include "formats/kineto/kineto_collectives.h"
 #include "formats/narrowing.h"
 #include "formats/rocm_transfers.h"
 #include "trace/call_kind.h"
+#include "trace/properties.h"
 
 namespace warptrace {
 namespace {
@@ -218,6 +220,11 @@ void KinetoEvents::add_kernel(const ChromeEvent& event) {
     transfer->bytes = static_cast<std::uint64_t>(event.number(Arg::kBytes));
     return add_operation(event, *transfer);
   }
+  if (std::optional<CollectiveCall> call = collective_beside(event);
+      call && call->correlation != 0) {
+    call->thread = process_.thread(pid());
+    process_.add(*call);
+  }
   std::array<std::uint32_t, 3> grid{};
   std::array<std::uint32_t, 3> block{};
   parse_integers(event.text(Arg::kGrid), grid);
@@ -367,6 +374,7 @@ void KinetoEvents::add_metadata(std::string_view key, std::string_view text) {
     json.members([&](std::string_view name) {
       const std::optional<std::int64_t> number = parse_integer(json.value());
       if (name == "rank") identity_.rank = static_cast<std::int32_t>(number.value_or(kUnknown));
+      if (name == "world_size") world_size_ = number.value_or(0);
     });
   });
 }
@@ -427,6 +435,7 @@ Identity KinetoEvents::finish() {
                         "The file has calls of several processes, and does not say whose each GPU "
                         "operation is. They are treated as one; give the original files instead.");
   }
+  if (world_size_ > 1) process_.add_property(property::kWorldSize, concat(world_size_));
   identity_.host = process_.string(host_);
   identity_.command = process_.string(process_names_[pid_]);
   return identity_;

@@ -47,6 +47,7 @@ class KinetoEvents {
 
   ImportedProcess& process_;
   Identity identity_;
+  std::int64_t world_size_ = 0;
   std::string pid_;  // as the file spells it
   bool has_calls_ = false;
   bool has_cuda_calls_ = false;

@@ -6,8 +6,10 @@
 
 #include "base/text.h"
 #include "formats/cupti_values.h"
+#include "formats/nsys/nccl_payloads.h"
 #include "formats/sqlite/cupti_rows.h"
 #include "trace/call_kind.h"
+#include "trace/properties.h"
 #include "trace/rank.h"
 
 namespace warptrace {
@@ -190,6 +192,7 @@ class NsysImporter {
   void read_ranges() {
     enum Type { kMark = 34, kThreadName = 39, kPushPop = 59, kStartEnd = 60, kDomain = 75 };
     std::map<std::pair<std::uint32_t, std::int64_t>, std::string> domains;
+    const NcclPayloads payloads(database_);
     database_.scan("NVTX_EVENTS", {"start", "eventType"}, [&](const Row& row) {
       const std::int64_t type = row.number("eventType");
       const std::uint64_t global = row.u64("globalTid");
@@ -201,6 +204,8 @@ class NsysImporter {
       if (type != kMark && type != kPushPop && type != kStartEnd) return;
 
       ImportedProcess& imported = process(pid_in(global));
+      if (domain == kNcclDomain && type == kPushPop)
+        add_nccl_function(row, name, payloads.read(row.bytes("binaryData")));
       Range range{.start = row.number("start"),
                   .end = row.number("end", row.number("start")),
                   .thread = imported.thread(tid_in(global)),
@@ -211,6 +216,18 @@ class NsysImporter {
       if (type == kMark || row.has("end")) return imported.add(range);
       open_ranges_.push_back({global, range, std::string(name), domain});
     });
+  }
+
+  // A capture that began after a communicator was made cannot know its calls' numbers.
+  void add_nccl_function(const Row& row, std::string_view name, const NcclArguments& arguments) {
+    const std::uint64_t global = row.u64("globalTid");
+    std::optional<CollectiveCall> call = ledgers_[pid_in(global)].enter(global, name, arguments);
+    if (!call) return;
+    ImportedProcess& imported = process(pid_in(global));
+    call->time = row.number("start");
+    call->thread = imported.thread(tid_in(global));
+    if (call->size == 0) call->sequence = 0;
+    imported.add(*call);
   }
 
   void read_overheads() {
@@ -348,6 +365,8 @@ class NsysImporter {
       if (ranks.contains(pid)) own.rank = ranks[pid];
       own.host = imported.string(host);
       own.command = imported.string(commands[pid]);
+      if (const std::string largest = ledgers_[pid].largest_communicator(); !largest.empty())
+        imported.add_property(property::kLargestCommunicator, largest);
       imported.finish(own, "nsys");
     }
   }
@@ -370,6 +389,7 @@ class NsysImporter {
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t>
       green_contexts_;  // by pid and id
   std::map<std::uint64_t, std::string> nvtx_thread_names_;
+  std::map<std::uint32_t, NcclLedger> ledgers_;
   std::vector<OpenRange> open_ranges_;  // when the capture ended
 };
 

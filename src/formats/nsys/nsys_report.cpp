@@ -18,8 +18,10 @@ std::string find_nsys() {
 }
 
 std::vector<std::string> export_command(const std::string& nsys, const std::string& report,
-                                        const std::string& output) {
-  return {nsys, "export", "--type", "sqlite", "--output", output, report};
+                                        const std::string& output, bool with_payloads = false) {
+  std::vector<std::string> words = {nsys, "export", "--type", "sqlite", "--output", output, report};
+  if (with_payloads) words.insert(words.end() - 1, "--include-blobs=true");
+  return words;
 }
 
 // Its chatter goes to `log`, since our stdout is for results.
@@ -53,7 +55,13 @@ void import_nsys_report(Input& input, BatchSink& sink) {
   const std::string output = folder.path() + "/trace.sqlite";
   const std::string log = folder.path() + "/log";
   const std::string report = real_path(input.path_on_disk(".nsys-rep"));
-  if (run_quietly(export_command(nsys, report, output), log) != 0 || !path_exists(output)) {
+  const auto exports = [&](bool with_payloads) {
+    remove_path(output);
+    return run_quietly(export_command(nsys, report, output, with_payloads), log) == 0 &&
+           path_exists(output);
+  };
+  // The payloads have NCCL's arguments, but an older nsys refuses the option.
+  if (!exports(true) && !exports(false)) {
     constexpr std::size_t kShown = 300;
     const std::string said = replace_all(read_file(log), "\n", " ");
     throw Error(concat("it is an Nsight Systems report, and nsys export failed on it: ",

@@ -17,6 +17,7 @@
 
 #include "base/file.h"
 #include "base/nanoseconds.h"
+#include "trace/rank.h"
 
 namespace warptrace {
 
@@ -26,6 +27,8 @@ struct JobCard {
   std::string command;
   Time started = 0;    // since 1970
   std::string folder;  // is not stored
+  std::int32_t rank = launcher_rank();
+  std::uint64_t batch_job = batch_job_id();
 };
 
 // Throws FileError.

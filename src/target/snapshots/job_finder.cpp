@@ -34,16 +34,28 @@ std::vector<JobCard> running_jobs() {
   return jobs;
 }
 
-JobCard only_job(const std::vector<JobCard>& jobs) {
+// A launcher starts a snapshot beside each of the job's ranks.
+JobCard only_job(std::vector<JobCard> jobs) {
+  const auto narrow_to = [&jobs](auto member, auto own) {
+    if (std::ranges::count(jobs, own, member) > 0)
+      std::erase_if(jobs, [&](const JobCard& job) { return job.*member != own; });
+  };
+  if (batch_job_id() != 0) narrow_to(&JobCard::batch_job, batch_job_id());
+  if (launcher_world_size() > 1) narrow_to(&JobCard::rank, launcher_rank());
   if (jobs.size() == 1) return jobs.front();
   if (jobs.empty())
     throw Error("none of your programs runs under warptrace here", std::string(kHowToStart));
   std::string list =
       concat(jobs.size(), " of your programs run under warptrace. Name one by its process id:");
   for (const JobCard& job : jobs) {
-    list += concat("\n  ", job.program_pid, "  ", elide(printable(job.command), 60), "  (for ",
+    list += concat("\n  ", job.program_pid, "  ", elide(printable(job.command), 60), "  (",
+                   job.rank == kUnknown ? "" : concat("rank ", job.rank, ", "), "for ",
                    format_duration(std::max<Time>(wall_time() - job.started, 0)), ")");
   }
+  if (std::ranges::any_of(jobs, [](const JobCard& job) { return job.rank > 0; }))
+    list +=
+        "\nFor all ranks of a job, start warptrace snapshot -o stuck-%r.wtr with the job's "
+        "launcher, and as many tasks.";
   throw Error(list);
 }
 

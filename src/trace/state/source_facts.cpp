@@ -11,6 +11,8 @@ namespace {
 // Beyond these, a program makes streams, threads or graphs without end.
 constexpr std::size_t kMaxDescribed = std::size_t{1} << 16;
 constexpr std::size_t kMaxGraphRows = std::size_t{1} << 19;
+// A host is seldom further ahead of its GPU, whose queue holds about this many launches.
+constexpr std::ptrdiff_t kLatestCollectives = 1024;
 
 void insert_sorted(std::vector<Time>& times, Time time) {
   times.insert(std::ranges::upper_bound(times, time), time);
@@ -25,6 +27,7 @@ void drop_older_half(auto& rows) {
 void SourceFacts::add(const Batch& batch) {
   if (batch.describes()) add_descriptions(batch);
   add_captures(batch);
+  add_collectives(batch);
   forget_old_graphs();
 }
 
@@ -87,8 +90,29 @@ void SourceFacts::add_captures(const Batch& batch) {
   }
 }
 
+// A captured call describes each replay of its node. The last ones tell where a hung rank stands.
+void SourceFacts::add_collectives(const Batch& batch) {
+  const RowCopier copy(batch, kept_);
+  copy.append(batch.collective_calls, latest_collectives_);
+  if (!batch.graph_nodes.empty() && !node_times_.empty()) {
+    std::erase_if(latest_collectives_, [this](const CollectiveCall& call) {
+      const auto node = std::ranges::lower_bound(node_times_, call.time);
+      const auto next_capture = std::ranges::upper_bound(capture_starts_, call.time);
+      const bool is_captured = node != node_times_.end() &&
+                               next_capture != capture_starts_.begin() &&
+                               (next_capture == capture_starts_.end() || *next_capture > *node);
+      if (is_captured) kept_.rows().collective_calls.push_back(call);
+      return is_captured;
+    });
+  }
+  if (std::ssize(latest_collectives_) > 2 * kLatestCollectives)
+    latest_collectives_.erase(latest_collectives_.begin(),
+                              latest_collectives_.end() - kLatestCollectives);
+}
+
 void SourceFacts::forget_old_graphs() {
   Batch& kept = kept_.rows();
+  drop_older_half(kept.collective_calls);
   drop_older_half(kept.graph_nodes);
   drop_older_half(kept.calls);
   drop_older_half(kept.ranges);
@@ -125,6 +149,8 @@ void SourceFacts::append_events(BatchBuilder& to, Time captures_before, Time sam
   };
   append_earlier(kept.calls, rows.calls, captures_before);
   append_earlier(kept.ranges, rows.ranges, captures_before);
+  append_earlier(kept.collective_calls, rows.collective_calls, captures_before);
+  append_earlier(latest_collectives_, rows.collective_calls, captures_before);
   append_earlier(kept.samples, rows.samples, samples_before);
 }
 

@@ -17,8 +17,8 @@ class SourceFacts {
 
   // The rows of the description tables, with the streams and threads that are described.
   void append_descriptions(BatchBuilder& to) const;
-  // Graph nodes and operations without times; the calls and ranges of captures, and each GPU's
-  // first sample, if they ended before these times.
+  // Graph nodes and operations without times; the calls and ranges of captures, the latest
+  // collectives, and each GPU's first sample, if they ended before these times.
   void append_events(BatchBuilder& to, Time captures_before = kForever,
                      Time samples_before = kForever) const;
 
@@ -28,6 +28,7 @@ class SourceFacts {
  private:
   void add_descriptions(const Batch& batch);
   void add_captures(const Batch& batch);
+  void add_collectives(const Batch& batch);
   void forget_old_graphs();
 
   BatchBuilder kept_{0};
@@ -35,6 +36,7 @@ class SourceFacts {
   std::map<std::string, std::string> properties_;
   std::map<std::int32_t, DeviceProperties> devices_;
   std::map<std::pair<StringId, StringId>, std::uint64_t> notices_;
+  std::vector<CollectiveCall> latest_collectives_;
   std::vector<Time> capture_starts_;
   std::vector<Time> node_times_;  // of the nodes that are no copies
 };

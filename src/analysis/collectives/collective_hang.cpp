@@ -1,0 +1,250 @@
+#include "analysis/collectives/collective_hang.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "analysis/collectives/job_summary.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "base/units.h"
+
+namespace warptrace {
+namespace {
+
+constexpr std::string_view kNeverCalled = "never-called";
+constexpr std::string_view kCalledAnother = "called-another";
+constexpr std::string_view kInAnother = "in-another";
+constexpr std::string_view kNotStarted = "not-started";
+constexpr std::string_view kExited = "exited";
+
+using Standings = std::vector<const RankStanding*>;
+
+std::string describe_collective(std::string_view name, std::uint64_t bytes) {
+  return concat(elide(name, 60), bytes == 0 ? "" : " of " + format_bytes(bytes));
+}
+
+std::vector<std::int32_t> numbers_of(const Standings& ranks) {
+  std::vector<std::int32_t> numbers;
+  for (const RankStanding* rank : ranks) {
+    if (rank->rank) numbers.push_back(*rank->rank);
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
+std::string name_all(const Standings& ranks) {
+  if (const std::vector<std::int32_t> numbers = numbers_of(ranks); !numbers.empty())
+    return describe_ranks(numbers);
+  return ranks.size() == 1 ? concat("process ", ranks[0]->pid)
+                           : count_of(ranks.size(), "process", "processes");
+}
+
+std::string capitalized(std::string text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z')
+    text[0] = static_cast<char>(text[0] - 'a' + 'A');
+  return text;
+}
+
+// Ranks that are absent for one reason.
+struct Absence {
+  std::string_view reason;
+  std::string what;  // follows their names
+  Standings ranks;
+};
+
+// The ranks that wait in one collective, and the ones that they wait for.
+class Standstill {
+ public:
+  Standstill(Standings waiting, const Standings& members) : waiting_(std::move(waiting)) {
+    std::map<std::string, Absence> by_words;
+    for (const RankStanding* rank : members) {
+      if (std::ranges::binary_search(waiting_, rank) || !is_awaited(*rank)) continue;
+      Absence own = explain_absence(*rank);
+      by_words.try_emplace(own.what, own).first->second.ranks.push_back(rank);
+    }
+    for (auto& [words, absence] : by_words) absences_.push_back(std::move(absence));
+    std::ranges::stable_sort(absences_, {},
+                             [](const Absence& one) { return one.reason == kInAnother; });
+    lacks_members_ = has_one_peer(call().kind)
+                         ? absences_.empty()
+                         : members.size() < std::max<std::size_t>(call().size, 2);
+  }
+
+  // The cause lies with ranks that are not themselves waiting. In a deadlock, the fewer are taken
+  // to be wrong.
+  auto nearness_to_cause() const {
+    const bool has_free_rank = !absences_.empty() && absences_.front().reason != kInAnother;
+    return std::tuple(has_free_rank, !absences_.empty(), waiting_.size(), pending().length);
+  }
+
+  RunFailure describe(const std::string& missing_ranks) const {
+    const PendingCollective& own = pending();
+    const bool is_numbered = call().sequence != 0 && !has_one_peer(call().kind);
+    RunFailure failure{
+        .id = kCollectiveHang,
+        .message = concat(capitalized(name_all(waiting_)), " waited in ",
+                          describe_collective(own.name, own.bytes),
+                          is_numbered ? concat(" (number ", format_count(call().sequence),
+                                               " of its communicator)")
+                                      : "",
+                          " for ", format_duration(own.length), ", from ",
+                          format_duration(own.since), " until ", own.until, "."),
+        .fix = fix(missing_ranks),
+        .where = own.where};
+    HungCollective& hung = failure.collective.emplace(
+        HungCollective{own.name, own.bytes, call().communicator, call().sequence,
+                       numbers_of(waiting_), own.where});
+    constexpr std::size_t kMaxSentences = 3;
+    for (std::size_t at = 0; at < absences_.size(); ++at) {
+      const Absence& absence = absences_[at];
+      if (at < kMaxSentences)
+        failure.message +=
+            concat(" ", capitalized(name_all(absence.ranks)), " ", absence.what, ".");
+      for (const RankStanding* rank : absence.ranks) {
+        const bool is_in_a_call =
+            rank->pending && !rank->pending->where.empty() && absence.reason != kNotStarted;
+        hung.absent.push_back(
+            {rank->rank, absence.reason, is_in_a_call ? rank->pending->where : rank->where});
+      }
+    }
+    if (lacks_members_ || absences_.empty()) failure.message += describe_the_rest(missing_ranks);
+    if (hung.absent.empty()) return failure;
+    failure.rank = hung.absent.front().rank;
+    if (!hung.absent.front().where.empty()) failure.where = hung.absent.front().where;
+    return failure;
+  }
+
+ private:
+  const PendingCollective& pending() const {
+    return *waiting_.front()->pending;
+  }  // NOLINT(bugprone-unchecked-optional-access)
+  const CollectiveCall& call() const { return pending().calls.front(); }
+
+  const CommunicatorUse* use_by(const RankStanding& rank) const {
+    const auto use = rank.communicators.find(call().communicator);
+    return use == rank.communicators.end() ? nullptr : &use->second;
+  }
+
+  bool is_awaited(const RankStanding& rank) const {
+    if (!has_one_peer(call().kind) || call().peer == kUnknown) return true;
+    const CommunicatorUse* use = use_by(rank);
+    const std::int32_t number =
+        use != nullptr && use->rank != kUnknown ? use->rank : rank.rank.value_or(kUnknown);
+    return std::ranges::count(pending().calls, number, &CollectiveCall::peer) > 0;
+  }
+
+  // What the rank called in this one's place.
+  const CollectiveCall* counterpart_of(const RankStanding& rank) const {
+    if (call().sequence == 0 || has_one_peer(call().kind)) return nullptr;
+    if (rank.pending) {
+      const CollectiveCall& own = rank.pending->calls.front();
+      if (own.communicator == call().communicator && own.sequence == call().sequence &&
+          !has_one_peer(own.kind))
+        return &own;
+    }
+    const CommunicatorUse* use = use_by(rank);
+    if (use == nullptr) return nullptr;
+    const auto found = std::ranges::find(use->latest, call().sequence, &CollectiveCall::sequence);
+    return found == use->latest.end() ? nullptr : &*found;
+  }
+
+  Absence explain_absence(const RankStanding& rank) const {
+    const CollectiveCall* own = counterpart_of(rank);
+    if (own != nullptr && (own->kind != call().kind || own->bytes != call().bytes))
+      return {kCalledAnother, concat("called ", describe_collective(name_of(own->kind), own->bytes),
+                                     " in its place")};
+    if (rank.pending && rank.pending->length >= kShortestHang / 2)
+      return {kInAnother, concat("waited elsewhere, in ",
+                                 describe_collective(rank.pending->name, rank.pending->bytes))};
+    if (rank.exited_at) return {kExited, concat("had ended at ", format_duration(*rank.exited_at))};
+    if (!rank.exit.empty()) return {kExited, "had " + replace_all(rank.exit, "was ", "been ")};
+    const CommunicatorUse* use = use_by(rank);
+    if (own != nullptr || (call().sequence != 0 && !has_one_peer(call().kind) && use != nullptr &&
+                           !use->latest.empty() && use->latest.front().sequence > call().sequence))
+      return {kNotStarted, "called it, but had not begun it on the GPU"};
+    return {kNeverCalled, "never called it"};
+  }
+
+  std::string describe_the_rest(const std::string& missing_ranks) const {
+    if (!missing_ranks.empty()) return concat(" There is no trace of ", missing_ranks, " here.");
+    return lacks_members_ ? " Not all of its ranks are here." : " All of its ranks are in it.";
+  }
+
+  std::string fix(const std::string& missing_ranks) const {
+    if (absences_.empty() && (lacks_members_ || !missing_ranks.empty()))
+      return "It waits for a rank that did not call the same collective. Open all the ranks' files "
+             "together to see which one died, hangs or took another branch.";
+    if (absences_.empty())
+      return "No rank is missing, so look at the links between them: run with NCCL_DEBUG=WARN, and "
+             "try nccl-tests on the same machines.";
+    const std::string_view reason = absences_.front().reason;
+    if (reason == kExited)
+      return "Read that rank's output for an error. If it ran out of data before the others, give "
+             "all ranks the same number of batches.";
+    if (reason == kNeverCalled)
+      return "See what holds that rank up. If it took another branch, let all ranks call the same "
+             "collectives, also in logging, validation and checkpoints.";
+    if (reason == kNotStarted)
+      return "Look at the work that is queued before it on that rank's GPU.";
+    return "All ranks must call the same collectives in the same order, with the same sizes. Look "
+           "for a branch or a shape that depends on the rank or its data.";
+  }
+
+  Standings waiting_;  // in the order of their addresses
+  std::vector<Absence> absences_;
+  bool lacks_members_ = false;
+};
+
+}  // namespace
+
+std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& ranks) {
+  // A rank's helper processes have its number too, but do not communicate.
+  std::map<std::pair<std::int32_t, std::uint32_t>, const RankStanding*> by_number;
+  std::uint32_t world_size = 0;
+  const auto weight = [](const RankStanding* one) {
+    return std::pair(one->pending.has_value(), one->communicators.size());
+  };
+  for (const RankStanding& rank : ranks) {
+    const RankStanding*& known =
+        by_number[{rank.rank.value_or(kUnknown), rank.rank ? 0 : rank.pid}];
+    if (known == nullptr || weight(&rank) > weight(known)) known = &rank;
+    world_size = std::max(world_size, rank.world_size);
+  }
+  Standings all;
+  for (const auto& [number, rank] : by_number) all.push_back(rank);
+  std::ranges::sort(all);
+
+  using Key = std::tuple<std::uint64_t, std::uint64_t, std::string_view, std::uint64_t,
+                         const RankStanding*>;
+  std::map<Key, Standings> by_collective;
+  std::map<std::uint64_t, Standings> members;  // by communicator
+  for (const RankStanding* rank : all) {
+    for (const auto& [communicator, use] : rank->communicators)
+      members[communicator].push_back(rank);
+    if (!rank->pending) continue;
+    const CollectiveCall& call = rank->pending->calls.front();
+    const std::uint64_t bytes = call.kind == CollectiveKind::kAllToAll ? 0 : rank->pending->bytes;
+    by_collective[{call.communicator, call.sequence, rank->pending->name, bytes,
+                   has_one_peer(call.kind) ? rank : nullptr}]
+        .push_back(rank);
+  }
+  std::optional<Standstill> cause;
+  for (auto& [key, waiting] : by_collective) {
+    if (std::ranges::none_of(waiting, [](const RankStanding* rank) {
+          return rank->pending && rank->pending->is_hang;
+        }))
+      continue;
+    const std::uint32_t size =
+        waiting.front()->pending->calls.front().size;  // NOLINT(bugprone-unchecked-optional-access)
+    const bool is_of_all =
+        std::get<0>(key) == 0 || size >= std::max<std::size_t>(all.size(), world_size);
+    Standstill one(std::move(waiting), is_of_all ? all : members[std::get<0>(key)]);
+    if (!cause || one.nearness_to_cause() > cause->nearness_to_cause()) cause = std::move(one);
+  }
+  if (!cause) return std::nullopt;
+  const std::vector<std::int32_t> numbers = numbers_of(all);
+  return cause->describe(numbers.empty() ? "" : describe_missing_ranks(numbers, world_size));
+}
+
+}  // namespace warptrace

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/collectives/rank_standing.h"
+#include "analysis/failure.h"
+
+namespace warptrace {
+
+// Nothing unless a rank hangs in a collective. Of several that hang, it names the one that the
+// others follow from.
+std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& ranks);
+
+}  // namespace warptrace
