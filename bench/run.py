@@ -9,6 +9,7 @@ from functools import partial
 import counters
 import doctor
 import flight
+import jobs
 import large
 import monitoring
 import reading
@@ -45,6 +46,7 @@ NEED_NO_GPU: dict[str, Benchmark] = {
     "steps": reading.steps,
     "memory": reading.memory,
     "ranks": reading.ranks,
+    "jobs": jobs.jobs,
     "pieces": large.pieces,
     "hours": large.hours,
     "scaling": scaling.scaling,

@@ -40,6 +40,12 @@ unpack_packages() {
     for file in *.deb; do dpkg -x "$file" . && rm "$file"; done)
 }
 
+need_slurm() {
+  need_packages libhwloc15 liblz4-1 libnuma1 libpam0g libjson-c5 libreadline8 libdbus-1-3 iproute2
+  [[ -x build/slurm/usr/sbin/slurmd-wlm ]] ||
+    unpack_packages build/slurm slurmd slurmctld slurm-client slurm-wlm-basic-plugins
+}
+
 need_prometheus() {
   [[ ! -x build/prometheus/usr/bin/prometheus ]] || return 0
   local packages=(prometheus)

@@ -18,7 +18,6 @@ namespace {
 
 constexpr std::string_view kOutOfMemory = "out-of-memory";
 constexpr std::string_view kGpuHang = "gpu-hang";
-constexpr std::string_view kHostHang = "host-hang";
 constexpr std::string_view kBadExit = "exit-status";
 
 constexpr Time kLongestShutdown = 10 * kSecond;  // of a program that handles the signal

@@ -1,6 +1,7 @@
 #include "analysis/report.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "analysis/findings/job_rules.h"
@@ -113,6 +114,14 @@ std::optional<Finding> find_leak_beside_failure(const TraceView& view, const Rep
   return leak;
 }
 
+// As with the files of two runs. A rank's number then does not tell which one is meant.
+bool has_rank_in_several_files(const std::vector<DeviceSummary>& rank_devices) {
+  std::map<std::optional<std::int32_t>, std::string_view> file_by_rank;
+  return std::ranges::any_of(rank_devices, [&](const DeviceSummary& device) {
+    return file_by_rank.try_emplace(device.rank, device.file).first->second != device.file;
+  });
+}
+
 void name_subjects(Report& report) {
   std::set<std::int32_t> ranks;
   for (const ProcessSummary& process : report.processes) {
@@ -121,10 +130,10 @@ void name_subjects(Report& report) {
   const bool needs_file = has_rank_in_several_files(report.rank_devices);
   for (Finding& finding : report.findings) {
     const Evidence& evidence = finding.evidence;
-    // These are about the whole job.
-    if (finding.id == kStraggler || (finding.id == kExposedCommunication && !report.ranks.empty()))
-      continue;
-    if (ranks.size() < 2 || !evidence.rank) {
+    if (finding.id == kStraggler ||
+        (finding.id == kExposedCommunication && !report.ranks.empty())) {
+      finding.subject = needs_file ? evidence.file : "";  // they are about a whole job
+    } else if (ranks.size() < 2 || !evidence.rank) {
       finding.subject = evidence.file;
     } else {
       finding.subject = concat(needs_file ? evidence.file + ", rank " : "Rank ", *evidence.rank);

@@ -41,7 +41,7 @@ bool is_interpreters(const Trace& trace, StackId stack) {
   return stack != 0;
 }
 
-// Within the user's line: the outermost CUDA call, or else the outermost function of a library. The
+// The outermost CUDA call, or else within the user's line the outermost function of a library. The
 // standard libraries' own waiting says no more than the thread's state, and the interpreter
 // nothing.
 std::string function_inside(const TraceView& view, StackId stack) {
@@ -49,19 +49,23 @@ std::string function_inside(const TraceView& view, StackId stack) {
   std::string innermost;
   std::string called;
   std::string cuda_call;
-  for (; stack != 0 && !view.call_sites().is_users(stack); stack = trace.frames[stack].caller) {
+  bool has_reached_user = false;  // or a library that was built here, and so passes for the user's
+  for (; stack != 0; stack = trace.frames[stack].caller) {
     const std::string_view module = trace.text(trace.frames[stack].module);
+    has_reached_user |= view.call_sites().is_users(stack);
     if (is_interpreter(module)) break;
     const std::string function = view.call_sites().describe(stack).function;
     if (function.empty() || contains(trace.text(trace.frames[stack].file), "/include/c++/") ||
         is_in_any(module, {"libc.", "libc-", "libpthread", "libstdc++", "libffi", "_ctypes"}))
       continue;
+    if (!view.call_sites().is_users(stack) && classify_call(function) != CallKind::kOther)
+      cuda_call = function;
+    if (has_reached_user) continue;
     if (innermost.empty()) innermost = function;
-    if (classify_call(function) != CallKind::kOther) cuda_call = function;
     called = function;
   }
   if (!cuda_call.empty()) return cuda_call;
-  return stack != 0 && view.call_sites().is_users(stack) ? called : innermost;
+  return has_reached_user ? called : innermost;
 }
 
 // Others on its GPU may have gone on working.

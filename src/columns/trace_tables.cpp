@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analysis/names.h"
+#include "columns/collective_table.h"
 #include "columns/event_columns.h"
 #include "columns/memory_tables.h"
 #include "columns/report_tables.h"
@@ -364,7 +365,8 @@ std::vector<DataTable> trace_tables(const TraceView& view, const Report* report,
           counter_table(view),
           tensor_table(view),
           memory_level_table(view),
-          all_owners_table(view, of_pieces != nullptr ? &of_pieces->memory : nullptr)};
+          all_owners_table(view, of_pieces != nullptr ? &of_pieces->memory : nullptr),
+          collective_table(view, ids)};
 }
 
 bool is_about_whole_run(const DataTable& table) {

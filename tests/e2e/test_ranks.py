@@ -181,36 +181,10 @@ def test_the_findings_table_of_several_files_is_the_reports(warptrace):
     ] == [(row["message"], row["evidence"]["file"], row["start_ns"]) for row in findings]
 
 
-def test_work_between_the_selected_steps_makes_no_straggler(warptrace):
-    def second_step(start):
-        return [
-            span("user_annotation", "step", start, 100),
-            span("cuda_runtime", "cudaLaunchKernel", start + 5, 3, correlation=9),
-            on_gpu("kernel", "spin", start + 10, 30, correlation=9),
-        ]
-
-    evaluation = [
-        span("cuda_runtime", "cudaLaunchKernel", 200, 3, correlation=8),
-        on_gpu("kernel", "evaluate", 205, 500, correlation=8),
-    ]
-    more = [evaluation + second_step(800), second_step(200), second_step(200)]
-    files = [
-        write_kineto(warptrace.folder / f"{rank}.json", rank=rank, more=events)
-        for rank, events in enumerate(more)
-    ]
-    warptrace.run("export", *files, "-o", "all.wtr")
-
-    def has_straggler(*arguments):
-        return "straggler" in [row["id"] for row in warptrace.report(*arguments)["findings"]]
-
-    for inputs in [files, ["all.wtr"]]:
-        assert (has_straggler(*inputs), has_straggler(*inputs, "--range", "step")) == (True, False)
-
-
 def test_ranks_that_share_a_gpu_keep_their_straggler_beside_another_run(warptrace, uneven_job):
     slow = REAL / "ranks-slow.wtr"
     findings = {
         row["id"]: row["message"] for row in warptrace.report(slow, *uneven_job)["findings"]
     }
-    assert findings["straggler"].startswith(f"{slow}: Rank 1 needs")
+    assert findings["straggler"].startswith(f"{slow}: Rank 1 comes last")
     assert findings["host-gaps"].startswith(f"{slow}, rank 1: The host was busy")

@@ -20,7 +20,7 @@ def ids(report):
 def real_cases():
     index = CASES / "real" / "expected.json"
     entries = json.loads(index.read_text()).items() if index.exists() else []
-    return [pytest.param(name, own, id=name) for name, own in entries if own["feature"] != "ranks"]
+    return [pytest.param(name, own, id=name) for name, own in entries]
 
 
 @pytest.mark.parametrize(("name", "expected"), real_cases())
@@ -45,6 +45,10 @@ def test_recordings_with_a_known_answer(warptrace, name, expected):
         assert report["verdict"]["id"] == expected["verdict"]
     if "failure" in expected:
         assert (report["failure"] or {}).get("id") == expected["failure"]
+    if "failed_rank" in expected:
+        assert report["failure"]["rank"] == expected["failed_rank"]
+    if "slowest_rank" in expected:
+        assert report["slowest_rank"]["rank"] == expected["slowest_rank"]
 
 
 @pytest.mark.parametrize(

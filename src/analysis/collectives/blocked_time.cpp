@@ -87,8 +87,7 @@ class CollectiveTimer {
     std::vector<Time> awaited(collectives_.size(), -kForever);
     for (const Dependencies::Edge& edge : dependencies_.edges) {
       const Operation& operation = trace_.operations[edge.operation];
-      if (!classes_.communicates(operation) || classes_.communicates(trace_.operations[edge.on]))
-        continue;
+      if (!classes_.communicates(operation)) continue;
       const auto row = std::ranges::lower_bound(collectives_, &operation, {}, &Collective::kernel);
       Time& known = awaited[static_cast<std::size_t>(row - collectives_.begin())];
       known = std::max(known, trace_.operations[edge.on].end);

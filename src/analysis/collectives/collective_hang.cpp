@@ -46,6 +46,10 @@ std::string capitalized(std::string text) {
   return text;
 }
 
+bool is_waiting(const RankStanding& rank) {
+  return rank.pending && rank.pending->length >= kShortestHang / 2;
+}
+
 // Ranks that are absent for one reason.
 struct Absence {
   std::string_view reason;
@@ -154,7 +158,7 @@ class Standstill {
     if (own != nullptr && (own->kind != call().kind || own->bytes != call().bytes))
       return {kCalledAnother, concat("called ", describe_collective(name_of(own->kind), own->bytes),
                                      " in its place")};
-    if (rank.pending && rank.pending->length >= kShortestHang / 2)
+    if (rank.pending && is_waiting(rank))
       return {kInAnother, concat("waited elsewhere, in ",
                                  describe_collective(rank.pending->name, rank.pending->bytes))};
     if (rank.exited_at) return {kExited, concat("had ended at ", format_duration(*rank.exited_at))};
@@ -198,7 +202,8 @@ class Standstill {
 
 }  // namespace
 
-std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& ranks) {
+std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& ranks,
+                                                  bool has_hung_host) {
   // A rank's helper processes have its number too, but do not communicate.
   std::map<std::pair<std::int32_t, std::uint32_t>, const RankStanding*> by_number;
   std::uint32_t world_size = 0;
@@ -231,8 +236,8 @@ std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding
   }
   std::optional<Standstill> cause;
   for (auto& [key, waiting] : by_collective) {
-    if (std::ranges::none_of(waiting, [](const RankStanding* rank) {
-          return rank->pending && rank->pending->is_hang;
+    if (std::ranges::none_of(waiting, [has_hung_host](const RankStanding* rank) {
+          return rank->pending && (rank->pending->is_hang || (has_hung_host && is_waiting(*rank)));
         }))
       continue;
     const std::uint32_t size =

@@ -9,7 +9,8 @@
 namespace warptrace {
 
 // Nothing unless a rank hangs in a collective. Of several that hang, it names the one that the
-// others follow from.
-std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& ranks);
+// others follow from. If a rank's host is known to hang, a shorter wait for it will do.
+std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& ranks,
+                                                  bool has_hung_host);
 
 }  // namespace warptrace

@@ -35,6 +35,16 @@ std::string describe_runs(const std::vector<RankRun>& runs, std::string_view nou
   return concat(noun, is_one ? " " : "s ", join(parts, ", "), parts.empty() ? "" : " and ", last);
 }
 
+bool is_mostly_matched(const Job& job) {
+  std::int64_t balance = 0;
+  for (const Index rank : job.judged_ranks()) {
+    for (const Job::Visit& visit : job.visits(rank)) {
+      if (visit.is_judged) balance += visit.late_rank == kNone ? -1 : 1;
+    }
+  }
+  return job.is_matched() && balance >= 0;
+}
+
 }  // namespace
 
 std::string describe_ranks(const std::vector<std::int32_t>& ranks, std::string_view noun) {
@@ -120,10 +130,11 @@ std::vector<Warning> warnings_about_ranks(const Job& job) {
         {"missing-ranks", concat("There are no collectives of ", missing,
                                  " here, so any waiting for a missing rank counts as transfer.")});
   }
-  if (!job.is_matched()) {
+  if (!is_mostly_matched(job)) {
     warnings.push_back(
         {"unmatched-ranks",
-         "The ranks' collectives do not line up, so there is no telling who waits for whom. The "
+         "Most of the ranks' collectives do not line up, so there is little telling who waits for "
+         "whom. The "
          "ranks may share no communicator, or have been traced at different times."});
   } else if (!left_out.empty()) {
     warnings.push_back(

@@ -190,27 +190,33 @@ class Matcher {
       if (pairs.size() < std::min<std::size_t>(shorter, 4)) continue;
       const Time offset = offset_between(reference, lane, pairs);
       if (!key_.may_end_apart && !overlap_mostly(pairs, offset)) continue;
-      std::vector<Time> errors;
-      for (const auto& [theirs, own] : pairs)
-        errors.push_back(std::abs(theirs->end - own->end - offset));
-      const Time scatter = percentiles_of(errors).median;
+      const Time scatter = scatter_of(pairs, offset);
       if (scatter < best.scatter / 2) best = {shift, scatter};
     }
     lane.shift = best.shift;
     return best.scatter != kForever;
   }
 
+  static Time scatter_of(const Pairs& pairs, Time offset) {
+    std::vector<Time> errors;
+    for (const auto& [theirs, own] : pairs)
+      errors.push_back(std::abs(theirs->end - own->end - offset));
+    return percentiles_of(errors).median;
+  }
+
+  // One host has one clock, but containers on several may have the same name.
   void tie_clocks(const Lane& reference, const Lane& lane) {
     if (clocks_.are_tied(reference.rank, lane.rank)) return;
     const Pairs pairs = sample_pairs(reference, lane);
     const std::vector<JobClocks::Reading> ends = common_ends(lane, pairs);
+    if (ends.empty()) return;
     const std::string& host = ranks_[lane.rank].origin.host;
-    if (!host.empty() && host == ranks_[reference.rank].origin.host &&
-        (key_.may_end_apart || overlap_mostly(pairs, 0))) {
-      clocks_.tie(reference.rank, lane.rank, {});
-    } else if (!ends.empty()) {
-      clocks_.tie(reference.rank, lane.rank, ends);
-    }
+    const Time offset = median_offset(ends);
+    const bool is_plainly_off =
+        std::abs(offset) > kMillisecond && std::abs(offset) / 10 > scatter_of(pairs, offset);
+    const bool shares_clock = !host.empty() && host == ranks_[reference.rank].origin.host &&
+                              (key_.may_end_apart || !is_plainly_off);
+    clocks_.tie(reference.rank, lane.rank, std::span(ends).first(shares_clock ? 0 : ends.size()));
   }
 
   // Without a communicator, the lanes may be those of several groups of ranks.

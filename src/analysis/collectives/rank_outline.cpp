@@ -8,8 +8,8 @@
 namespace warptrace {
 namespace {
 
-// Of all ranks together, which is 28 MiB.
-constexpr std::size_t kMaxOutlinedCollectives = std::size_t{1} << 19;
+// Of all ranks together, which is 14 MiB.
+constexpr std::size_t kMaxOutlinedCollectives = std::size_t{1} << 18;
 constexpr std::size_t kFewestPerRank = 1024;
 
 template <class Row>

@@ -6,15 +6,17 @@
 
 namespace warptrace {
 
-JobContext::JobContext(const Job& its_job, const LoopSummary* loop)
+JobContext::JobContext(const Job& its_job, const StepSummary* steps)
     : job(its_job), lateness(job), replay(job), whole_(length()) {
-  if (loop != nullptr) {
-    whole_ = loop->steps.length();
-    steps_ = loop->steps.count;
+  if (steps != nullptr) {
+    whole_ = steps->length();
+    steps_ = steps->count;
     return;
   }
   for (const RankOutline& rank : job.ranks()) {
-    if (rank.is_trimmed) whole_ = std::max(whole_, duration(rank.judged));
+    if (steps_ > 0 || (rank.steps == 0 && !rank.is_trimmed)) continue;
+    whole_ = duration(rank.judged);
+    steps_ = rank.steps;
   }
 }
 

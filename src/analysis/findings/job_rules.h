@@ -17,8 +17,8 @@ constexpr std::string_view kExposedCommunication = "exposed-communication";
 // What those rules work with. Its times are those within the job's window.
 class JobContext {
  public:
-  // `loop` is null without steps.
-  JobContext(const Job& its_job, const LoopSummary* loop);
+  // With the report's steps, totals are for those. Otherwise they are for the first rank's.
+  JobContext(const Job& its_job, const StepSummary* steps);
 
   const Job& job;
   const Lateness lateness;

@@ -139,9 +139,11 @@ void Steps::time_steps(const Trace& trace, const Dependencies& dependencies, con
 // A later piece starts with steps that the piece before it has counted, and a snapshot in mid-loop.
 void Steps::skip_earlier_steps(const Trace& trace, std::optional<Time> resumes_at) {
   constexpr Time kMostStepsAfterStart = 3;
-  began_earlier_ = resumes_at || (trace.traced.start != -kForever &&
-                                  (issued().start - trace.traced.start) / kMostStepsAfterStart <=
-                                      measure().median);
+  constexpr Time kLongestHiccup = kSecond;
+  const Time lead = issued().start - trace.traced.start;
+  began_earlier_ =
+      resumes_at || (trace.traced.start != -kForever &&
+                     (lead <= kLongestHiccup || lead / kMostStepsAfterStart <= measure().median));
   began_earlier_ |= trace.traced.start != -kForever && !trace.pauses.empty() &&
                     trace.pauses[0].start < issued().start;
   while (resumes_at && count() > 0 && std::midpoint(issued(0).start, issued(0).end) < *resumes_at)

@@ -58,23 +58,26 @@ struct Asking {
 
 }  // namespace
 
+std::size_t hash_of_working_folder() { return std::hash<std::string>{}(real_path(".")); }
+
 void write_job_card(const JobCard& job) {
   File(concat(job.folder, kJobFile), File::Mode::kCreateNew)
       .write(concat(job.recorder_pid, "\n", job.program_pid, "\n", job.started, "\n", job.rank,
-                    "\n", job.batch_job, "\n", job.command));
+                    "\n", job.batch_job, "\n", job.working_folder, "\n", job.command));
 }
 
 std::optional<JobCard> read_job_card(const std::string& folder) try {
   const std::string text = read_file(concat(folder, kJobFile));
   const std::vector<std::string_view> lines = split(text, '\n');
-  if (lines.size() < 6 || !recorder_lives(folder)) return std::nullopt;
+  if (lines.size() < 7 || !recorder_lives(folder)) return std::nullopt;
   return JobCard{parse_number<std::uint32_t>(lines[0]).value_or(0),
                  parse_number<std::uint32_t>(lines[1]).value_or(0),
-                 text.substr(static_cast<std::size_t>(lines[5].data() - text.data())),
+                 text.substr(static_cast<std::size_t>(lines[6].data() - text.data())),
                  parse_number<Time>(lines[2]).value_or(0),
                  folder,
                  parse_number<std::int32_t>(lines[3]).value_or(kUnknown),
-                 parse_number<std::uint64_t>(lines[4]).value_or(0)};
+                 parse_number<std::uint64_t>(lines[4]).value_or(0),
+                 parse_number<std::size_t>(lines[5]).value_or(0)};
 } catch (const FileError&) {
   return std::nullopt;
 }

@@ -21,6 +21,8 @@
 
 namespace warptrace {
 
+std::size_t hash_of_working_folder();
+
 struct JobCard {
   std::uint32_t recorder_pid = 0;
   std::uint32_t program_pid = 0;
@@ -29,6 +31,7 @@ struct JobCard {
   std::string folder;  // is not stored
   std::int32_t rank = launcher_rank();
   std::uint64_t batch_job = batch_job_id();
+  std::size_t working_folder = hash_of_working_folder();
 };
 
 // Throws FileError.

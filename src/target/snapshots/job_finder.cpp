@@ -41,7 +41,10 @@ JobCard only_job(std::vector<JobCard> jobs) {
       std::erase_if(jobs, [&](const JobCard& job) { return job.*member != own; });
   };
   if (batch_job_id() != 0) narrow_to(&JobCard::batch_job, batch_job_id());
-  if (launcher_world_size() > 1) narrow_to(&JobCard::rank, launcher_rank());
+  if (launcher_world_size() > 1) {
+    narrow_to(&JobCard::working_folder, hash_of_working_folder());
+    narrow_to(&JobCard::rank, launcher_rank());
+  }
   if (jobs.size() == 1) return jobs.front();
   if (jobs.empty())
     throw Error("none of your programs runs under warptrace here", std::string(kHowToStart));
