@@ -102,7 +102,7 @@ class FailureFinder {
       return std::nullopt;
     const std::vector<LineShare> where = places_of_threads(view_, process, {since, end});
     return RunFailure{
-        kHostHang,
+        kHungHost,
         concat("The program gave the GPU nothing for its last ", format_duration(length), ", from ",
                format_duration(since - trace_.origin), " until ",
                ending_.is_snapshot() ? ending_.describe_end() : "it " + ending_.describe(),
@@ -262,7 +262,7 @@ Time shortest_hang(const Percentiles& steps) {
 
 bool is_nearer_the_cause(const RunFailure& one, const RunFailure& other) {
   constexpr std::array kCausesFirst = {kGpuFault,       kOutOfMemory, kGpuHang,
-                                       kCollectiveHang, kHostHang,    kBadExit};
+                                       kCollectiveHang, kHungHost,    kBadExit};
   return std::ranges::find(kCausesFirst, one.id) < std::ranges::find(kCausesFirst, other.id);
 }
 

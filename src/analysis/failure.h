@@ -11,7 +11,7 @@
 namespace warptrace {
 
 constexpr std::string_view kGpuFault = "gpu-fault";
-constexpr std::string_view kHostHang = "host-hang";
+constexpr std::string_view kHungHost = "host-hang";
 constexpr std::string_view kCollectiveHang = "collective-hang";
 
 // A rank that a collective waits for.

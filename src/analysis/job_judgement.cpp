@@ -90,7 +90,7 @@ void judge_job(Report& report) {
   report.slowest_rank = find_slowest_rank(
       report.rank_devices.empty() ? report.devices : report.rank_devices, waited_for);
   if (std::optional<RunFailure> hang = explain_collective_hang(
-          alone.standings, report.failure && report.failure->id == kHostHang);
+          alone.standings, report.failure && report.failure->id == kHungHost);
       hang && (!report.failure || is_nearer_the_cause(*hang, *report.failure)))
     report.failure = std::move(hang);
 }

@@ -117,8 +117,9 @@ def test_work_between_the_selected_steps_makes_no_straggler(warptrace):
 
 
 def test_a_second_file_of_a_rank_is_pointed_out(warptrace, slow_job):
-    warptrace.run("export", slow_job[0], "--range", "ncclAllReduce", "-o", "stall.wtr")
-    report = warptrace.report(*slow_job, "stall.wtr")
+    (warptrace.folder / slow_job[0]).rename(warptrace.folder / "first.wtr")
+    start_rank(warptrace, 0, 3, f"{all_reduce('1ms')} sync").communicate()
+    report = warptrace.report("first.wtr", *slow_job)
     assert "repeated-ranks" in [warning["id"] for warning in report["warnings"]]
     assert report["findings"][0]["id"] == "straggler"
 

@@ -273,7 +273,9 @@ std::optional<Straggler> straggler(const JobContext& context) {
   const bool is_to_blame = late.saving >= of_all / 5 * 3;
   if (!is_to_blame) late = {.saving = of_all};
   // Ranks that take turns on a GPU come late by turns, by up to as long as their kernels take.
-  const Time least = job.has_shared_gpu() ? job.in_window(0, job.ranks()[0].compute_time) : 0;
+  Time least = job.has_shared_gpu() ? kForever : 0;
+  for (const Index rank : job.judged_ranks())
+    least = std::min(least, job.in_window(rank, job.ranks()[rank].compute_time));
   if (!context.matters(late.saving) || late.saving < least ||
       (!is_to_blame && late.saving < context.length() / kUnevennessDivisor))
     return std::nullopt;
