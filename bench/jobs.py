@@ -15,7 +15,7 @@ SLOW_RANK = 5
 def make_job(folder: Path, ranks: int, events: int) -> Path:
     folder.mkdir()
     subprocess.run(
-        [BUILD / "bench" / "make-job", folder, *map(str, [ranks, events, SLOW_RANK])], check=True
+        [BUILD / "bin" / "make-job", folder, *map(str, [ranks, events, SLOW_RANK])], check=True
     )
     return folder
 

@@ -33,7 +33,7 @@ TraceFiles FileArguments::find() const {
   TraceFiles files = find_trace_files(names, fields);
   for (const auto& [folder, count, example] : files.skipped) {
     tell_user(concat("skipped ", count_of(count, "file"), " in ", folder,
-                     " that held no trace, such as ", example));
+                     " that held no trace of the run, such as ", example));
   }
   return files;
 }

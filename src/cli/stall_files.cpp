@@ -4,6 +4,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/whole_files.h"
+#include "loader/trace_files.h"
 
 namespace warptrace {
 
@@ -11,7 +12,8 @@ std::string StallFiles::unused_path() const {
   std::string_view stem = recording_.path();
   if (stem.ends_with(".wtr")) stem.remove_suffix(4);
   for (std::uint64_t number = 1;; ++number) {
-    if (std::string path = concat(stem, "-stall-", number, ".wtr"); !path_exists(path)) return path;
+    if (std::string path = concat(stem, kStallFileInfix, number, ".wtr"); !path_exists(path))
+      return path;
   }
 }
 

@@ -32,6 +32,13 @@ bool is_unfinished_trace(const std::string& path) {
          (trim(input.start()).empty() || contains(input.start(), "\"schemaVersion\""));
 }
 
+// It is of the same rank as its recording, at another time.
+bool is_stall_of_another(const std::string& path) {
+  const std::size_t stem_end = path.rfind(kStallFileInfix);
+  return stem_end != std::string::npos && path.ends_with(".wtr") &&
+         path_exists(path.substr(0, stem_end) + ".wtr");
+}
+
 std::vector<std::string> traces_in(const std::string& folder, TraceFiles& files) {
   std::vector<std::string> traces;
   std::vector<std::string> logs;
@@ -42,7 +49,9 @@ std::vector<std::string> traces_in(const std::string& folder, TraceFiles& files)
     // nsys leaves its export beside the report, and both hold the same events.
     if (name.ends_with(".nsys-rep") && path_exists(path.substr(0, path.rfind('.')) + ".sqlite"))
       continue;
-    if (is_log_file(path)) {
+    if (is_stall_of_another(path)) {
+      others.push_back(name);
+    } else if (is_log_file(path)) {
       logs.push_back(path);
     } else if (is_trace_file(path)) {
       traces.push_back(path);

@@ -2,9 +2,13 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace warptrace {
+
+// Between the stem of a recording and the number of a stall that was saved beside it.
+constexpr std::string_view kStallFileInfix = "-stall-";
 
 // The files that make up one run.
 struct TraceFiles {

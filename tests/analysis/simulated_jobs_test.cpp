@@ -9,16 +9,18 @@ namespace {
 
 using testing::HasSubstr;
 
+using Damaging = std::function<void(int rank, Batch& batch)>;
+
 Report report_on_files(const JobShape& shape, const PlantedFault& fault,
-                       int missing_rank = kUnknown) {
+                       const Damaging& damage = {}) {
   std::vector<TraceBuilder> files(static_cast<std::size_t>(shape.ranks()));
   SimulatedJob(shape, fault).run([&](int rank, Batch& batch) {
+    if (damage) damage(rank, batch);
     files[static_cast<std::size_t>(rank)].add(batch);
   });
   ReportMerger merger({});
   for (std::size_t rank = 0; rank < files.size(); ++rank) {
-    if (std::cmp_not_equal(rank, missing_rank))
-      merger.add(concat(rank), make_report(TraceView(std::move(files[rank]).finish())));
+    merger.add(concat(rank), make_report(TraceView(std::move(files[rank]).finish())));
   }
   return std::move(merger).finish();
 }
@@ -76,8 +78,14 @@ TEST_P(ParallelJob, EvenRanksHaveNoStraggler) {
 INSTANTIATE_TEST_SUITE_P(
     Shapes, ParallelJob,
     testing::Values(JobShape{.data = 2}, JobShape{.data = 8},
+                    JobShape{.data = 8, .names_waits = false},
                     JobShape{.data = 4, .gradient_transfer = 2 * kMillisecond},
-                    JobShape{.data = 4, .names_calls = false}, JobShape{.tensor = 4},
+                    JobShape{.data = 4, .names_calls = false},
+                    JobShape{.data = 2,
+                             .gradient_transfer = kMillisecond,
+                             .names_calls = false,
+                             .names_waits = false},
+                    JobShape{.data = 4, .tensor = 2, .are_replicas = true}, JobShape{.tensor = 4},
                     JobShape{.tensor = 4, .names_calls = false},
                     JobShape{.pipeline = 2, .layers = 2}, JobShape{.pipeline = 4, .layers = 2},
                     JobShape{.data = 2, .pipeline = 2, .tensor = 2, .layers = 2}));
@@ -99,6 +107,45 @@ TEST(SimulatedJobs, RanksThatAreLateTogetherAreNamedTogether) {
   const Finding finding = finding_in(report_on_files(shape, fault), "straggler");
   EXPECT_THAT(finding.message, testing::StartsWith("Ranks 4 and 5 come last"));
   expect_true_saving(finding, shape, fault);
+}
+
+TEST(SimulatedJobs, ARankThatIsLessLateLimitsTheSaving) {
+  const JobShape shape{.data = 8};
+  const Finding finding = finding_in(
+      report_on_files(shape, {.ranks = {2, 5}, .pause = 10 * kMillisecond, .is_graded = true}),
+      "straggler");
+  EXPECT_EQ(finding.evidence.rank, 2);
+  EXPECT_NEAR(static_cast<double>(finding.step_saving.value_or(0)), 5.5e6, 0.3e6);
+}
+
+TEST(SimulatedJobs, ALostRecordLeavesTheRestMatched) {
+  const JobShape shape{.data = 4, .clock_error = kSecond, .names_calls = false};
+  const PlantedFault fault{.ranks = {3}, .pause = 5 * kMillisecond};
+  for (const int loser : {0, 3}) {
+    const Report report = report_on_files(shape, fault, [loser](int rank, Batch& batch) {
+      const auto middle = batch.operations.begin() + std::ssize(batch.operations) / 2;
+      if (rank == loser) {
+        batch.operations.erase(
+            std::find_if(middle, batch.operations.end(), [&batch](const Operation& one) {
+              return batch.strings[batch.works[one.work].name].starts_with("nccl");
+            }));
+      }
+    });
+    EXPECT_EQ(finding_in(report, "straggler").evidence.rank, 3);
+    expect_true_saving(finding_in(report, "straggler"), shape, fault);
+  }
+}
+
+TEST(SimulatedJobs, ACutFileDoesNotShortenTheOthers) {
+  for (const int cut : {1, 3}) {
+    const Report report = report_on_files(
+        {.data = 4}, {.ranks = {3}, .slowdown = 1.5}, [cut](int rank, Batch& batch) {
+          if (rank == cut) batch.operations.resize(batch.operations.size() * 2 / 5);
+          if (rank == cut) batch.ranges.resize(batch.ranges.size() * 2 / 5);
+        });
+    EXPECT_EQ(finding_in(report, "straggler").evidence.rank, 3);
+    EXPECT_EQ(std::ranges::count(report.warnings, "short-ranks", &Warning::id), cut == 1 ? 1 : 0);
+  }
 }
 
 TEST(SimulatedJobs, ALatenessThatMovesBlamesNoRank) {
@@ -156,7 +203,10 @@ TEST(SimulatedJobs, TheFixFitsTensorParallelism) {
 }
 
 TEST(SimulatedJobs, AMissingRankIsNamedAndTheRestJudged) {
-  const Report report = report_on_files({.data = 6}, {.ranks = {4}, .slowdown = 1.5}, 2);
+  const Report report =
+      report_on_files({.data = 6}, {.ranks = {4}, .slowdown = 1.5}, [](int rank, Batch& batch) {
+        if (rank == 2) batch.clear();
+      });
   EXPECT_EQ(finding_in(report, "straggler").evidence.rank, 4);
   const auto warning = std::ranges::find(report.warnings, "missing-ranks", &Warning::id);
   ASSERT_NE(warning, report.warnings.end());

@@ -122,6 +122,8 @@ def test_a_second_file_of_a_rank_is_pointed_out(warptrace, slow_job):
     report = warptrace.report("first.wtr", *slow_job)
     assert "repeated-ranks" in [warning["id"] for warning in report["warnings"]]
     assert report["findings"][0]["id"] == "straggler"
+    (warptrace.folder / "run-0.wtr").rename(warptrace.folder / "first-stall-1.wtr")
+    assert len(warptrace.report(".")["ranks"]) == 3
 
 
 def test_one_rank_alone_knows_no_waiting(warptrace, slow_job):
@@ -193,6 +195,24 @@ def test_a_chain_of_waits_is_followed_to_its_end(warptrace):
 
     failure = stopped(warptrace, *hung_job(warptrace, receive(1), receive(2), ""))
     assert (failure["collective"]["waiting_ranks"], failure["rank"]) == ([1], 2)
+
+
+@pytest.mark.parametrize(
+    ("steps", "absent"),
+    [
+        (
+            [
+                f"nccl:{name}:{WORLD}:64:{peer} launch:ncclDevKernel_SendRecv:1:1000s"
+                for name, peer in [("Send", 1), ("Recv", 0)]
+            ],
+            [],
+        ),
+        ([all_reduce("1000s"), f"{all_reduce('1ms')} {all_reduce('1000s')}"], [(1, "finished-it")]),
+    ],
+)
+def test_a_hang_in_which_all_calls_agree_points_at_the_links(warptrace, steps, absent):
+    failure = stopped(warptrace, *hung_job(warptrace, *steps))
+    assert (absentees(failure), "links" in failure["fix"]) == (absent, True)
 
 
 def test_snapshots_under_a_launcher_gather_a_live_hang(warptrace):

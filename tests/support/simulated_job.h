@@ -31,6 +31,9 @@ struct JobShape {
   Time clock_error = 0;     // of each rank, at most
   bool names_calls = true;  // or else only the kernels tell of collectives
 
+  bool names_waits = true;    // between streams, which most of PyTorch's own traces lack
+  bool are_replicas = false;  // the data parallel ranks never meet
+
   int ranks() const { return data * pipeline * tensor; }
   int micro_batches() const { return pipeline == 1 ? 1 : 2 * pipeline; }
 };
@@ -39,6 +42,7 @@ struct PlantedFault {
   std::vector<int> ranks;  // if there are none, it strikes another rank in each step
   double slowdown = 1;     // of the GPU's kernels
   Time pause = 0;          // of the host, as a step begins
+  bool is_graded = false;  // the first of the ranks has the whole pause, and the others 45%
 };
 
 // Each rank runs Megatron's schedule: one forward, one backward. It reduces its activations after
@@ -145,14 +149,15 @@ class SimulatedJob {
     rank.free_at[on] = time.end;
   }
 
-  static void await_stream(Rank& rank, std::uint32_t waiting, std::uint32_t awaited) {
+  void await_stream(Rank& rank, std::uint32_t waiting, std::uint32_t awaited) const {
+    rank.free_at[waiting] = std::max(rank.free_at[waiting], rank.free_at[awaited]);
+    if (!shape_.names_waits) return;
     rank.rows.rows().event_records.push_back(
         {call(rank, "cudaEventRecord"), stream(rank, awaited), 1});
     const Time start = rank.host;
     const std::uint32_t correlation = call(rank, "cudaStreamWaitEvent");
     rank.rows.rows().waits.push_back(
         {start, rank.host, correlation, stream(rank, waiting), 1, WaitKind::kStreamForEvent});
-    rank.free_at[waiting] = std::max(rank.free_at[waiting], rank.free_at[awaited]);
   }
 
   void compute(Rank& rank, std::string_view name, Time length) const {
@@ -245,7 +250,7 @@ class SimulatedJob {
       if (shape_.tensor > 1)
         communicate(rank, {call_among(rank, 1, shape_.tensor, CollectiveKind::kAllReduce, 1 << 20)},
                     kCompute, shape_.layer_time / 10);
-      if (reduces_gradients && shape_.data > 1) {
+      if (reduces_gradients && shape_.data > 1 && !shape_.are_replicas) {
         communicate(rank,
                     {call_among(rank, shape_.tensor * shape_.pipeline, shape_.data,
                                 CollectiveKind::kAllReduce, 25 << 20)},
@@ -268,7 +273,9 @@ class SimulatedJob {
 
   void plan_step(Rank& rank) {
     const Time start = rank.host;
-    rank.host += 50 * kMicrosecond + (rank.is_faulty ? fault_.pause : 0);
+    rank.host +=
+        50 * kMicrosecond + (rank.is_faulty ? fault_.pause : 0) / 100 *
+                                (fault_.is_graded && rank.number != fault_.ranks[0] ? 45 : 100);
     const int batches = shape_.micro_batches();
     const int ahead = shape_.pipeline - 1 - rank.number / shape_.tensor % shape_.pipeline;
     for (int batch = 0; batch < ahead; ++batch) {

@@ -77,6 +77,12 @@ class CollectiveTimer {
   }
 
  private:
+  std::size_t row_of(const Operation& kernel) const {
+    return static_cast<std::size_t>(
+        std::ranges::lower_bound(collectives_, &kernel, {}, &Collective::kernel) -
+        collectives_.begin());
+  }
+
   Index index_of(const Operation& operation) const {
     return static_cast<Index>(&operation - trace_.operations.data());
   }
@@ -88,9 +94,19 @@ class CollectiveTimer {
     for (const Dependencies::Edge& edge : dependencies_.edges) {
       const Operation& operation = trace_.operations[edge.operation];
       if (!classes_.communicates(operation)) continue;
-      const auto row = std::ranges::lower_bound(collectives_, &operation, {}, &Collective::kernel);
-      Time& known = awaited[static_cast<std::size_t>(row - collectives_.begin())];
+      Time& known = awaited[row_of(operation)];
       known = std::max(known, trace_.operations[edge.on].end);
+    }
+    // Most of PyTorch's own traces lack the events. It waits for what was launched last.
+    std::vector<const Operation*> last(trace_.devices.size());
+    for (const Index index : dependencies_.issue_order) {
+      const Operation& operation = trace_.operations[index];
+      const Operation*& before = last[trace_.device_of(operation)];
+      const bool communicates = classes_.communicates(operation);
+      if (communicates && before != nullptr && awaited[row_of(operation)] == -kForever)
+        awaited[row_of(operation)] = before->end;
+      if (!communicates || (before != nullptr && before->stream == operation.stream))
+        before = &operation;
     }
     for (std::size_t row = 0; row < collectives_.size(); ++row) {
       const Operation& kernel = *collectives_[row].kernel;
@@ -99,7 +115,9 @@ class CollectiveTimer {
                               kernel.start - trace_.operations[before].end < kLongestOwnPause;
       timings_[row].ready =
           was_queued && awaited[row] != -kForever
-              ? std::min(std::max(awaited[row], submit_time(trace_, kernel)), kernel.start)
+              ? std::min(std::max({awaited[row], submit_time(trace_, kernel),
+                                   timings_[row_of(trace_.operations[before])].ready}),
+                         kernel.start)
               : kernel.start;
       timings_[row].computed = own_work_[trace_.device_of(kernel)].computed_by(timings_[row].ready);
     }

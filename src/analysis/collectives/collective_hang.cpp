@@ -16,6 +16,7 @@ constexpr std::string_view kNeverCalled = "never-called";
 constexpr std::string_view kCalledAnother = "called-another";
 constexpr std::string_view kInAnother = "in-another";
 constexpr std::string_view kNotStarted = "not-started";
+constexpr std::string_view kFinishedIt = "finished-it";
 constexpr std::string_view kExited = "exited";
 
 using Standings = std::vector<const RankStanding*>;
@@ -46,6 +47,10 @@ std::string capitalized(std::string text) {
   return text;
 }
 
+bool is_numbered(const CollectiveCall& call) {
+  return call.sequence != 0 && !has_one_peer(call.kind);
+}
+
 bool is_waiting(const RankStanding& rank) {
   return rank.pending && rank.pending->length >= kShortestHang / 2;
 }
@@ -62,8 +67,13 @@ class Standstill {
  public:
   Standstill(Standings waiting, const Standings& members) : waiting_(std::move(waiting)) {
     std::map<std::string, Absence> by_words;
+    Standings partners;
     for (const RankStanding* rank : members) {
       if (std::ranges::binary_search(waiting_, rank) || !is_awaited(*rank)) continue;
+      if (is_in_the_same_transfer(*rank)) {
+        partners.push_back(rank);
+        continue;
+      }
       Absence own = explain_absence(*rank);
       by_words.try_emplace(own.what, own).first->second.ranks.push_back(rank);
     }
@@ -71,27 +81,29 @@ class Standstill {
     std::ranges::stable_sort(absences_, {},
                              [](const Absence& one) { return one.reason == kInAnother; });
     lacks_members_ = has_one_peer(call().kind)
-                         ? absences_.empty()
+                         ? absences_.empty() && partners.empty()
                          : members.size() < std::max<std::size_t>(call().size, 2);
+    std::ranges::copy(partners, std::back_inserter(waiting_));
   }
 
-  // The cause lies with ranks that are not themselves waiting. In a deadlock, the fewer are taken
-  // to be wrong.
+  // The cause lies with ranks that are not themselves waiting, or else where all have come. In a
+  // deadlock, the fewer are taken to be wrong.
   auto nearness_to_cause() const {
     const bool has_free_rank = !absences_.empty() && absences_.front().reason != kInAnother;
-    return std::tuple(has_free_rank, !absences_.empty(), waiting_.size(), pending().length);
+    return std::tuple(has_free_rank, absences_.empty() && !lacks_members_, !absences_.empty(),
+                      waiting_.size(), pending().length);
   }
 
   RunFailure describe(const std::string& missing_ranks) const {
     const PendingCollective& own = pending();
-    const bool is_numbered = call().sequence != 0 && !has_one_peer(call().kind);
+
     RunFailure failure{
         .id = kCollectiveHang,
         .message = concat(capitalized(name_all(waiting_)), " waited in ",
                           describe_collective(own.name, own.bytes),
-                          is_numbered ? concat(" (number ", format_count(call().sequence),
-                                               " of its communicator)")
-                                      : "",
+                          is_numbered(call()) ? concat(" (number ", format_count(call().sequence),
+                                                       " of its communicator)")
+                                              : "",
                           " for ", format_duration(own.length), ", from ",
                           format_duration(own.since), " until ", own.until, "."),
         .fix = fix(missing_ranks),
@@ -138,9 +150,21 @@ class Standstill {
     return std::ranges::count(pending().calls, number, &CollectiveCall::peer) > 0;
   }
 
+  bool is_in_the_same_transfer(const RankStanding& rank) const {
+    if (!rank.pending || !has_one_peer(call().kind)) return false;
+    return std::ranges::any_of(pending().calls, [&rank](const CollectiveCall& own) {
+      return std::ranges::any_of(rank.pending->calls, [&own](const CollectiveCall& theirs) {
+        return has_one_peer(theirs.kind) && theirs.kind != own.kind && own.rank != kUnknown &&
+               std::tie(theirs.communicator, theirs.sequence, theirs.bytes, theirs.rank,
+                        theirs.peer) ==
+                   std::tie(own.communicator, own.sequence, own.bytes, own.peer, own.rank);
+      });
+    });
+  }
+
   // What the rank called in this one's place.
   const CollectiveCall* counterpart_of(const RankStanding& rank) const {
-    if (call().sequence == 0 || has_one_peer(call().kind)) return nullptr;
+    if (!is_numbered(call())) return nullptr;
     if (rank.pending) {
       const CollectiveCall& own = rank.pending->calls.front();
       if (own.communicator == call().communicator && own.sequence == call().sequence &&
@@ -158,14 +182,21 @@ class Standstill {
     if (own != nullptr && (own->kind != call().kind || own->bytes != call().bytes))
       return {kCalledAnother, concat("called ", describe_collective(name_of(own->kind), own->bytes),
                                      " in its place")};
-    if (rank.pending && is_waiting(rank))
+    if (rank.pending && is_waiting(rank)) {
+      const CollectiveCall& other = rank.pending->calls.front();
+      const bool is_same_communicator = other.communicator == call().communicator;
+      if (is_same_communicator && is_numbered(call()) && is_numbered(other) &&
+          other.sequence > call().sequence)
+        return {kFinishedIt, "had finished it, and waited in a later one"};
       return {kInAnother, concat("waited elsewhere, in ",
-                                 describe_collective(rank.pending->name, rank.pending->bytes))};
+                                 describe_collective(rank.pending->name, rank.pending->bytes),
+                                 is_same_communicator ? "" : " of another communicator")};
+    }
     if (rank.exited_at) return {kExited, concat("had ended at ", format_duration(*rank.exited_at))};
     if (!rank.exit.empty()) return {kExited, "had " + replace_all(rank.exit, "was ", "been ")};
     const CommunicatorUse* use = use_by(rank);
-    if (own != nullptr || (call().sequence != 0 && !has_one_peer(call().kind) && use != nullptr &&
-                           !use->latest.empty() && use->latest.front().sequence > call().sequence))
+    if (own != nullptr || (is_numbered(call()) && use != nullptr && !use->latest.empty() &&
+                           use->latest.front().sequence > call().sequence))
       return {kNotStarted, "called it, but had not begun it on the GPU"};
     return {kNeverCalled, "never called it"};
   }
@@ -179,7 +210,7 @@ class Standstill {
     if (absences_.empty() && (lacks_members_ || !missing_ranks.empty()))
       return "It waits for a rank that did not call the same collective. Open all the ranks' files "
              "together to see which one died, hangs or took another branch.";
-    if (absences_.empty())
+    if (absences_.empty() || absences_.front().reason == kFinishedIt)
       return "No rank is missing, so look at the links between them: run with NCCL_DEBUG=WARN, and "
              "try nccl-tests on the same machines.";
     const std::string_view reason = absences_.front().reason;
@@ -195,7 +226,7 @@ class Standstill {
            "for a branch or a shape that depends on the rank or its data.";
   }
 
-  Standings waiting_;  // in the order of their addresses
+  Standings waiting_;  // in the order of their addresses, and then the first one's peers
   std::vector<Absence> absences_;
   bool lacks_members_ = false;
 };
@@ -204,11 +235,12 @@ class Standstill {
 
 std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& ranks,
                                                   bool has_hung_host) {
-  // A rank's helper processes have its number too, but do not communicate.
+  // A rank's helper processes have its number too, but do not communicate. Of two files, the later
+  // counts.
   std::map<std::pair<std::int32_t, std::uint32_t>, const RankStanding*> by_number;
   std::uint32_t world_size = 0;
   const auto weight = [](const RankStanding* one) {
-    return std::pair(one->pending.has_value(), one->communicators.size());
+    return std::pair(one->pending || !one->communicators.empty(), one->last_seen);
   };
   for (const RankStanding& rank : ranks) {
     const RankStanding*& known =

@@ -23,6 +23,20 @@ Interval outlined_part(const RankOutline& rank) {
   return {std::clamp(first, rank.judged.start, rank.judged.end), rank.judged.end};
 }
 
+Index most_waited_for(const std::vector<RankOutline>& ranks, const Matching& matching) {
+  std::vector<Time> caused(ranks.size());
+  for (Index rank = 0; rank < ranks.size(); ++rank) {
+    for (Index row = 0; row < ranks[rank].collectives.size(); ++row) {
+      const Index index = matching.meeting_of[rank][row];
+      const OutlinedCollective& own = ranks[rank].collectives[row];
+      if (index != kNone && ranks[rank].judged.holds(own.start))
+        accumulate(caused[matching.meetings[index].last_rank],
+                   matching.meetings[index].waiting_of(own));
+    }
+  }
+  return static_cast<Index>(std::ranges::max_element(caused) - caused.begin());
+}
+
 }  // namespace
 
 Job::Job(std::vector<RankOutline> outlines)
@@ -51,10 +65,20 @@ void Job::find_window() {
     ends.push_back(-rank.judged.end);  // of two, the median is then the later
   }
   const Interval usual{percentiles_of(starts).median, -percentiles_of(ends).median};
+  const auto share_covered = [&](Interval span) {
+    return share_of(100, duration(overlap(span, usual)), duration(usual));
+  };
+  std::vector<Time> shares;
+  for (const RankOutline& rank : ranks_) shares.push_back(share_covered(outlined_part(rank)));
+  // A short trace narrows the window for all only if the comparison needs it.
+  constexpr Time kMost = 75;
+  constexpr Time kLeast = 25;
+  const bool needs_short =
+      std::ranges::count_if(shares, [](Time share) { return share >= kMost; }) < 2 ||
+      shares[most_waited_for(ranks_, matching_)] < kMost;
   for (Index rank = 0; rank < ranks_.size(); ++rank) {
-    const Interval own = outlined_part(ranks_[rank]);
-    const Interval common = overlap(window_, own);
-    if (duration(overlap(common, usual)) < duration(usual) / 4) continue;
+    const Interval common = overlap(window_, outlined_part(ranks_[rank]));
+    if (shares[rank] < (needs_short ? kLeast : kMost) || share_covered(common) < kLeast) continue;
     judged_ranks_.push_back(rank);
     window_ = common;
   }
@@ -75,9 +99,8 @@ void Job::find_visits(Index rank) {
     if (matching_.meeting_of[rank][row] == kNone) continue;
     const Meeting& meeting = matching_.meetings[matching_.meeting_of[rank][row]];
     Visit& visit = visits.back();
-    const bool has_waited = meeting.last_start <= collective.end &&
-                            meeting.last_start - collective.start > visit.waiting;
-    if (has_waited) visit.waiting = meeting.last_start - collective.start;
+    const bool has_waited = meeting.waiting_of(collective) > visit.waiting;
+    if (has_waited) visit.waiting = meeting.waiting_of(collective);
     if (has_waited || visit.late_rank == kNone)
       visit.late_rank = has_waited ? meeting.last_rank : rank;
     // All the ranks of a collective are judged with it, or none.
@@ -104,6 +127,13 @@ void Job::measure_own_times(Index rank, Time first_start) {
     computed += more;
     if (more >= 0) visit.idle_time = std::max<Time>(visit.own_time - more, 0);
   }
+}
+
+std::vector<std::vector<Index>> Job::judged_groups() const {
+  std::vector<std::vector<Index>> groups(ranks_.size());
+  for (const Index rank : judged_ranks_) groups[matching_.group_of[rank]].push_back(rank);
+  std::erase(groups, std::vector<Index>());
+  return groups;
 }
 
 Time Job::in_window(Index rank, Time total) const {

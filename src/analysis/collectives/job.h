@@ -42,6 +42,8 @@ class Job {
   Interval window() const { return window_; }
   // Those that have that time. One whose file is cut very short is not among them.
   const std::vector<Index>& judged_ranks() const { return judged_ranks_; }
+  // The same, by the groups that never meet each other.
+  std::vector<std::vector<Index>> judged_groups() const;
   // The part of a total over the rank's judged time that falls into the window, if it is even.
   Time in_window(Index rank, Time total) const;
 

@@ -19,6 +19,7 @@ class JobClocks {
 
   explicit JobClocks(std::vector<RankOutline>& ranks);
 
+  Index group_of(Index rank) const { return group_of_[rank]; }
   bool are_tied(Index one, Index other) const { return group_of_[one] == group_of_[other]; }
   // The readings are in the order of time. With none, the two clocks are taken to agree.
   void tie(Index reference, Index rank, std::span<const Reading> readings);

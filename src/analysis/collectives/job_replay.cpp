@@ -64,11 +64,18 @@ class JobReplay::Run {
     if (collective.blocked > 0) rank.gain = std::min(rank.gain + collective.blocked, gain);
   }
 
-  // Ranks that meet gain alike, but for where the window cuts their last step.
+  // Ranks that meet gain alike, but for where the window cuts their last step. Of groups that never
+  // meet, the one that gains most counts.
   Time result() const {
-    std::vector<Time> gains;
-    for (const Index rank : job_.judged_ranks()) gains.push_back(ranks_[rank].gain);
-    return gains.empty() ? 0 : std::max<Time>(percentiles_of(gains).median, 0);
+    const std::vector<std::vector<Index>> groups = job_.judged_groups();
+    Time most = 0;
+    for (const std::vector<Index>& group : groups) {
+      if (group.size() == 1 && groups.size() < job_.judged_ranks().size()) continue;  // unmatched
+      std::vector<Time> gains;
+      for (const Index rank : group) gains.push_back(ranks_[rank].gain);
+      most = std::max(most, percentiles_of(gains).median);
+    }
+    return most;
   }
 
  private:

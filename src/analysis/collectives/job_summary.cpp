@@ -140,7 +140,7 @@ std::vector<Warning> warnings_about_ranks(const Job& job) {
     warnings.push_back(
         {"short-ranks",
          concat("The trace of ", describe_ranks(left_out),
-                " covers little of the others' time, so those are compared without it.")});
+                " covers only a part of the others' time, so those are compared without it.")});
   }
   if (job.is_matched() && std::ranges::any_of(job.ranks(), &RankOutline::is_trimmed)) {
     warnings.push_back(

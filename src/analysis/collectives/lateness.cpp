@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "analysis/percentiles.h"
 
@@ -21,8 +22,10 @@ Time median_of_others(std::span<const Time> sorted, Time own) {
 Lateness::Lateness(const Job& job) : job_(job), ranks_(job.ranks().size()), usual_(ranks_.size()) {
   count_waits();
   find_usual_times();
-  find_excesses();
-  find_kernel_excesses();
+  for (const std::vector<Index>& group : job.judged_groups()) {
+    find_excesses(group);
+    find_kernel_excesses(group);
+  }
 }
 
 void Lateness::count_waits() {
@@ -80,47 +83,61 @@ void Lateness::find_usual_times() {
       if (visit.is_judged && meeting != kNone) beyond_peers += visit.own_time - usual_[rank].back();
     }
     ranks_[rank].excess = std::max<Time>(beyond_peers, 0);
+    join_simultaneous(rank);
+  }
+}
+
+// Collectives that become ready together, on two streams, do so in either order on different ranks.
+void Lateness::join_simultaneous(Index rank) {
+  std::vector<Time>& usual = usual_[rank];
+  for (std::size_t visit = usual.size(); visit-- > 1;) {
+    const Time own = job_.visits(rank)[visit].own_time;
+    if (own < kLongestOwnPause / 5 && usual[visit] > own)
+      usual[visit - 1] += std::exchange(usual[visit], own) - own;
   }
 }
 
 // All ranks have the same window, so the one that is blocked least has most of its own to do.
-void Lateness::find_excesses() {
+void Lateness::find_excesses(const std::vector<Index>& group) {
   constexpr std::size_t kSlices = 8;
-  const std::vector<Index>& judged = job_.judged_ranks();
-  std::vector<std::array<Time, kSlices + 1>> blocked(ranks_.size());  // the last is for them all
-  for (const Index rank : judged) {
+  std::vector<std::array<Time, kSlices + 1>> blocked;  // the last is for them all
+  for (const Index rank : group) {
+    blocked.emplace_back().back() = ranks_[rank].blocked;
     for (const Job::Visit& visit : job_.visits(rank)) {
       if (!visit.is_judged) continue;
       const OutlinedCollective& collective = job_.collective(rank, visit);
       const Time slice =
           (collective.end - job_.window().start) / (duration(job_.window()) / Time{kSlices} + 1);
-      blocked[rank][static_cast<std::size_t>(std::clamp<Time>(slice, 0, kSlices - 1))] +=
+      blocked.back()[static_cast<std::size_t>(std::clamp<Time>(slice, 0, kSlices - 1))] +=
           collective.blocked;
     }
-    blocked[rank].back() = ranks_[rank].blocked;
   }
-  std::vector<std::size_t> slices_behind(ranks_.size());
+  std::vector<std::size_t> slices_ahead(group.size());
   for (std::size_t slice = 0; slice <= kSlices; ++slice) {
     std::vector<Time> sorted;
-    for (const Index rank : judged) sorted.push_back(blocked[rank][slice]);
+    for (const auto& own : blocked) sorted.push_back(own[slice]);
     std::ranges::sort(sorted);
-    for (const Index rank : judged) {
-      const Time excess = median_of_others(sorted, blocked[rank][slice]) - blocked[rank][slice];
-      if (slice == kSlices) ranks_[rank].excess = std::max(ranks_[rank].excess, excess);
-      if (slice < kSlices && excess < 0) ++slices_behind[rank];
+    for (std::size_t at = 0; at < group.size(); ++at) {
+      const Time excess = median_of_others(sorted, blocked[at][slice]) - blocked[at][slice];
+      if (slice < kSlices) {
+        slices_ahead[at] += excess < 0 ? 1 : 0;
+        continue;
+      }
+      Rank& rank = ranks_[group[at]];
+      rank.excess = std::max(rank.excess, excess);
+      rank.is_steady = slices_ahead[at] <= 1;
     }
   }
-  for (const Index rank : judged) ranks_[rank].is_steady = slices_behind[rank] <= 1;
 }
 
-void Lateness::find_kernel_excesses() {
+void Lateness::find_kernel_excesses(const std::vector<Index>& group) {
   const auto compute_time = [this](Index rank) {
     return job_.in_window(rank, job_.ranks()[rank].compute_time);
   };
   std::vector<Time> sorted;
-  std::ranges::transform(job_.judged_ranks(), std::back_inserter(sorted), compute_time);
+  std::ranges::transform(group, std::back_inserter(sorted), compute_time);
   std::ranges::sort(sorted);
-  for (const Index rank : job_.judged_ranks())
+  for (const Index rank : group)
     ranks_[rank].kernel_excess = compute_time(rank) - median_of_others(sorted, compute_time(rank));
 }
 

@@ -35,8 +35,9 @@ class Lateness {
  private:
   void count_waits();
   void find_usual_times();
-  void find_excesses();
-  void find_kernel_excesses();
+  void join_simultaneous(Index rank);
+  void find_excesses(const std::vector<Index>& group);
+  void find_kernel_excesses(const std::vector<Index>& group);
   Time delay_of(Index rank, Index visit) const;
 
   const Job& job_;

@@ -6,6 +6,7 @@
 #include "analysis/ending.h"
 #include "analysis/failure.h"
 #include "analysis/stacks/thread_places.h"
+#include "trace/clock_alignment.h"
 #include "trace/job_ranks.h"
 #include "trace/nccl_ledger.h"
 
@@ -49,6 +50,7 @@ class StandingFinder {
       if (process.identity.rank != kUnknown) standing.rank = process.identity.rank;
       standing.pid = process.identity.pid;
       standing.world_size = world_size_of(process);
+      standing.last_seen = shifted(last_seen(trace_, index), -trace_.origin);
       standing.where = last_place(index);
       standing.pending = find_pending(index, standing.where);
       standing.communicators = std::move(signs.communicators);

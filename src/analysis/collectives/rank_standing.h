@@ -34,6 +34,7 @@ struct RankStanding {
   std::optional<std::int32_t> rank;
   std::uint32_t pid = 0;
   std::uint32_t world_size = 0;
+  Time last_seen = 0;  // from the trace's origin
   std::optional<PendingCollective> pending;
   std::map<std::uint64_t, CommunicatorUse> communicators;
   std::optional<Time>

@@ -56,6 +56,15 @@ Suspects find_late_group(const JobContext& context) {
   return ranks.size() < 2 ? Suspects() : try_speeding_up(context, std::move(ranks));
 }
 
+bool causes_most_waiting(const JobContext& context, const std::vector<Index>& ranks) {
+  Time all = 0;
+  Time theirs = 0;
+  for (const Index rank : context.job.judged_ranks())
+    accumulate(all, context.lateness.of(rank).caused);
+  for (const Index rank : ranks) accumulate(theirs, context.lateness.of(rank).caused);
+  return theirs > all / 4 * 3;
+}
+
 class StragglerWriter {
  public:
   StragglerWriter(const JobContext& context, std::vector<Index> late_ranks)
@@ -68,21 +77,15 @@ class StragglerWriter {
 
   Finding blame() const {
     Finding finding = with_evidence();
-    Time caused = 0;
-    std::uint64_t came_last = 0;
-    for (const Index rank : late_) {
-      accumulate(caused, context_.lateness.of(rank).caused);
-      came_last += context_.lateness.of(rank).came_last;
-    }
+    const std::uint64_t came_last = finding.evidence.count;
     const std::uint64_t matched = context_.lateness.of(late_.front()).matched;
     const bool is_one = late_.size() == 1;
-    finding.message =
-        concat(name_late_ranks(), is_one ? " comes last to " : " come last to ",
-               is_one ? concat(format_count(came_last), " of its ", count_of(matched, "collective"))
-                      : count_of(came_last, "collective"),
-               ", and the other",
-               job_.judged_ranks().size() == late_.size() + 1 ? " rank spends " : " ranks spend ",
-               context_.how_long(waiting_of_others()), " waiting in theirs.");
+    finding.message = concat(
+        name_late_ranks(), is_one ? " comes last to " : " come last to ",
+        is_one ? concat(format_count(came_last), " of its ", count_of(matched, "collective"))
+               : count_of(came_last, "collective"),
+        ", and the others lose ", context_.how_long(context_.lateness.of(late_.front()).excess),
+        is_one ? " by it." : " by each.");
     explain(finding);
     if (job_.has_shared_gpu())
       finding.message += " Ranks here share a GPU, so they also wait for that.";
@@ -94,11 +97,10 @@ class StragglerWriter {
     const std::vector<Index> ranks = ranked_by(context_, &Lateness::Rank::caused);
     Time all = 0;
     for (const Index rank : ranks) accumulate(all, context_.lateness.of(rank).caused);
-    finding.message =
-        concat("The rank that comes last changes from step to step, and each waits ",
-               context_.how_long(all / std::ssize(ranks)), " for the others. The most of that, ",
-               format_share(context_.lateness.of(ranks.front()).caused, all), ", is for ",
-               job_.ranks()[ranks.front()].name(), ".");
+    finding.message = concat(
+        "The rank that comes last changes from step to step. The one that is waited for most, ",
+        job_.ranks()[ranks.front()].name(), ", causes ",
+        format_share(context_.lateness.of(ranks.front()).caused, all), " of the waiting.");
     finding.fix =
         "No one machine is at fault. Give the ranks equal work in each step, as by batching "
         "sequences of similar "
@@ -122,13 +124,6 @@ class StragglerWriter {
                             !std::ranges::all_of(job_.judged_ranks(), is_there);
     return describe_ranks(numbers, latest().origin.rank ? "Rank" : "GPU") +
            (host_tells ? " on " + host : "");
-  }
-
-  Time waiting_of_others() const {
-    Time waiting = 0;
-    for (const Index rank : job_.judged_ranks())
-      accumulate(waiting, is_late_[rank] ? 0 : context_.lateness.of(rank).waiting);
-    return waiting / std::max<Time>(std::ssize(job_.judged_ranks()) - std::ssize(late_), 1);
   }
 
   // The worst instance is the longest wait, on the clock of the rank that was waited for.
@@ -167,7 +162,9 @@ class StragglerWriter {
   Time excess_of(const auto& total_of) const {
     std::vector<Time> others;
     for (const Index rank : job_.judged_ranks()) {
-      if (!is_late_[rank]) others.push_back(job_.in_window(rank, total_of(job_.ranks()[rank])));
+      if (!is_late_[rank] &&
+          job_.matching().group_of[rank] == job_.matching().group_of[late_.front()])
+        others.push_back(job_.in_window(rank, total_of(job_.ranks()[rank])));
     }
     return job_.in_window(late_.front(), total_of(latest())) -
            (others.empty() ? 0 : percentiles_of(others).median);
@@ -211,7 +208,8 @@ class StragglerWriter {
     for (const Finding& finding : latest().findings) {
       const Time beyond = saving_of_rank(job_, late_.front(), finding.id) -
                           median_saving_of_others(job_, late_, finding.id);
-      if (beyond <= most) continue;
+      // A wait for the GPU only lays bare what the rank does more of.
+      if (beyond <= most || finding.id == "host-sync" || finding.id == "small-copies") continue;
       most = beyond;
       cause = &finding;
     }
@@ -240,9 +238,8 @@ class StragglerWriter {
           "slower: warptrace monitor on that machine shows throttling and other users.";
       if (cause != nullptr) finding.where = cause->where;
     } else {
-      finding.message += concat(" ", subject, " GPU runs no kernel for ",
-                                context_.how_long(excess - std::max<Time>(on_gpu, 0)),
-                                " longer than ", other, ".");
+      finding.message += concat(" ", subject, " GPU runs no kernel in ",
+                                on_gpu > excess / 10 ? "most of " : "", "that time.");
       finding.where = lines_with_excess(excess / 10);
       finding.fix =
           "Take the host work that only this rank does out of the step, or spread it over all "
@@ -270,7 +267,8 @@ std::optional<Straggler> straggler(const JobContext& context) {
   if (Suspects group = find_late_group(context); group.saving / 3 * 2 > late.saving)
     late = std::move(group);
   const Time of_all = context.replay.saving(context.lateness.evening_out());
-  const bool is_to_blame = late.saving >= of_all / 5 * 3;
+  const bool gains_most = late.saving >= of_all / 5 * 3;
+  const bool is_to_blame = gains_most || causes_most_waiting(context, late.ranks);
   if (!is_to_blame) late = {.saving = of_all};
   // Ranks that take turns on a GPU come late by turns, by up to as long as their kernels take.
   Time least = job.has_shared_gpu() ? kForever : 0;
@@ -281,6 +279,8 @@ std::optional<Straggler> straggler(const JobContext& context) {
     return std::nullopt;
   const StragglerWriter writer(context, late.ranks);
   Straggler found{is_to_blame ? writer.blame() : writer.blame_all(), std::move(late.ranks)};
+  if (is_to_blame && !gains_most)
+    found.finding.message += " The job gains less than that, since other ranks are late too.";
   context.set_saving(found.finding, late.saving);
   return found;
 }
