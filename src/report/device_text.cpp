@@ -181,9 +181,9 @@ void write_slowest_rank(Page& page, const Report& report, const SlowestRank& slo
   Time waiting = 0;
   for (const RankSummary& rank : report.ranks) accumulate(waiting, rank.caused);
   const auto matched = std::ranges::find(report.ranks, slowest.rank, &RankSummary::rank);
-  const bool is_matched = matched != report.ranks.end();
+  const bool is_matched = matched != report.ranks.end() && waiting > 0;
   const Time run = report.loop ? report.loop->steps.length() : length_of_run(report);
-  if (is_matched ? waiting == 0 || !is_worth_reporting(waiting / std::ssize(report.ranks), run)
+  if (is_matched ? !is_worth_reporting(waiting / std::ssize(report.ranks), run)
                  : slowest.own_time <= slowest.median_own_time)
     return;
   const std::string why = is_matched

@@ -227,6 +227,24 @@ def test_snapshots_under_a_launcher_gather_a_live_hang(warptrace):
     ]
 
 
+def test_a_hang_is_explained_under_standby_too(warptrace):
+    ranks = [
+        start_rank(
+            warptrace,
+            rank,
+            2,
+            f"repeat:{calls} {all_reduce('1ms')} done say:stuck sleep:600s",
+            "--standby",
+        )
+        for rank, calls in enumerate([9, 6])
+    ]
+    for rank, process in enumerate(ranks):
+        assert process.stdout.readline() == "stuck\n"
+        warptrace.run("snapshot", process.pid, "--duration", "2s", "-q", "-o", f"stuck-{rank}.wtr")
+    failure = warptrace.report("stuck-0.wtr", "stuck-1.wtr")["failure"]
+    assert (failure["collective"]["sequence"], absentees(failure)) == (7, [(1, "never-called")])
+
+
 def test_a_watchdogs_abort_is_a_hang(warptrace):
     steps = (
         f"repeat:8 launch:k:1:1ms {all_reduce('1ms')} sync done {all_reduce('2500ms')} sync exit:1"

@@ -231,10 +231,39 @@ class Standstill {
   bool lacks_members_ = false;
 };
 
+// Under --standby only the calls were counted. A rank then waits in the first that another has not
+// made.
+std::vector<RankStanding> with_waits_from_counts(std::vector<RankStanding> ranks) {
+  std::map<std::uint64_t, std::uint64_t> called_by_all;  // by communicator
+  for (const RankStanding& rank : ranks) {
+    for (const auto& [communicator, use] : rank.communicators) {
+      if (use.latest.empty()) continue;
+      std::uint64_t& least = called_by_all.try_emplace(communicator, UINT64_MAX).first->second;
+      least = std::min(least, use.latest.front().sequence);
+    }
+  }
+  for (RankStanding& rank : ranks) {
+    if (rank.pending || !rank.untraced_wait) continue;
+    for (const auto& [communicator, use] : rank.communicators) {
+      const auto call =
+          std::ranges::find(use.latest, called_by_all[communicator] + 1, &CollectiveCall::sequence);
+      if (call == use.latest.end() ||
+          (rank.pending && rank.pending->calls.front().time < call->time))
+        continue;
+      PendingCollective& pending = rank.pending.emplace(*rank.untraced_wait);
+      pending.name = name_of(call->kind);
+      pending.bytes = call->bytes;
+      pending.calls = {*call};
+    }
+  }
+  return ranks;
+}
+
 }  // namespace
 
-std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& ranks,
+std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& standings,
                                                   bool has_hung_host) {
+  const std::vector<RankStanding> ranks = with_waits_from_counts(standings);
   // A rank's helper processes have its number too, but do not communicate. Of two files, the later
   // counts.
   std::map<std::pair<std::int32_t, std::uint32_t>, const RankStanding*> by_number;

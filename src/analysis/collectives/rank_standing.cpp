@@ -53,6 +53,7 @@ class StandingFinder {
       standing.last_seen = shifted(last_seen(trace_, index), -trace_.origin);
       standing.where = last_place(index);
       standing.pending = find_pending(index, standing.where);
+      standing.untraced_wait = find_untraced_wait(index, standing.where);
       standing.communicators = std::move(signs.communicators);
       if (process.ended && end_ - process.last_time > kShortestHang)
         standing.exited_at = process.last_time - trace_.origin;
@@ -85,7 +86,7 @@ class StandingFinder {
   }
 
   void gather_calls() {
-    constexpr std::size_t kLatestCalls = 16;
+    constexpr std::size_t kLatestCalls = 64;
     const std::vector<CallKind> kinds = classify_calls(trace_.strings);
     for (const Call& call : trace_.calls) {
       if (issues_work(kinds[call.name])) signs_[trace_.process_of(call)].launch = &call;
@@ -193,6 +194,20 @@ class StandingFinder {
     aborted.is_hang = true;
     aborted.until = "it was aborted, and " + aborted.until;
     return aborted;
+  }
+
+  std::optional<PendingCollective> find_untraced_wait(Index process,
+                                                      const std::vector<LineShare>& where) const {
+    const LastSigns& signs = signs_[process];
+    if (!ending_.is_snapshot() || signs.launch != nullptr || signs.last_calls.empty())
+      return std::nullopt;
+    const Interval wait{signs.last_calls[0].time, last_seen(trace_, process)};
+    if (duration(wait) < kShortestHang) return std::nullopt;
+    return PendingCollective{.since = wait.start - trace_.origin,
+                             .length = duration(wait),
+                             .is_hang = true,
+                             .until = ending_.describe_end(),
+                             .where = where};
   }
 
   const TraceView& view_;

@@ -36,6 +36,9 @@ struct RankStanding {
   std::uint32_t world_size = 0;
   Time last_seen = 0;  // from the trace's origin
   std::optional<PendingCollective> pending;
+  // It has long called nothing, and tracing began too late to see what its GPU is in. This has no
+  // calls.
+  std::optional<PendingCollective> untraced_wait;
   std::map<std::uint64_t, CommunicatorUse> communicators;
   std::optional<Time>
       exited_at;     // from the trace's origin, if it was gone long before the trace's end

@@ -21,12 +21,13 @@ enum class KernelClass : std::uint8_t {
   kLayoutChange,
   kOptimizer,
   kCommunication,
+  kWaiting,
   kUnknownClass,
 };
 
-constexpr std::array<std::string_view, 10> kKernelClassNames = {
-    "matrix product", "convolution",   "attention", "normalisation", "elementwise",
-    "reduction",      "layout change", "optimizer", "communication", "unknown"};
+constexpr std::array<std::string_view, 11> kKernelClassNames = {
+    "matrix product", "convolution", "attention",     "normalisation", "elementwise", "reduction",
+    "layout change",  "optimizer",   "communication", "waiting",       "unknown"};
 
 constexpr std::string_view name_of(KernelClass its_class) {
   return kKernelClassNames[static_cast<std::size_t>(its_class)];

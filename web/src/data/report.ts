@@ -27,6 +27,7 @@ export interface Finding {
 export interface Kernel {
   name: string;
   full_name: string;
+  class: string;
   min_ns: number;
   max_ns: number;
 }

@@ -68,8 +68,8 @@ function withKernelPictures(
   { report: { kernels }, histograms }: Analysis,
 ): Column<Row>[] {
   const colouredName = (row: Row): Child => {
-    const { full_name } = kernels[row.index];
-    const category = /[nr]ccl/.test(full_name) ? "communication" : "kernel";
+    const { full_name, class: kernelClass } = kernels[row.index];
+    const category = kernelClass === "communication" ? "communication" : "kernel";
     const colour = colourOf({ text: nameOf(row), category });
     return titled(element("span", "", swatch(colour), nameOf(row)), full_name);
   };
