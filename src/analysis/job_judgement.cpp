@@ -56,8 +56,8 @@ void judge_apart(std::vector<std::vector<RankOutline>> jobs, Report& report) {
     report.warnings.push_back(
         {"repeated-ranks",
          concat(jobs[1].front().origin.file,
-                " has a rank that another file has too, so these are taken "
-                "as several jobs. To see who waits for whom, name one file for each rank.")});
+                " has a rank that another file has too, so these are taken as several jobs. To see "
+                "who waits for whom, name one file for each rank.")});
   }
   for (std::vector<RankOutline>& ranks : jobs) {
     const Job job(std::move(ranks));

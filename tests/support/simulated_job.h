@@ -176,6 +176,14 @@ class SimulatedJob {
     });
   }
 
+  void note_calls(Rank& rank, const std::vector<CollectiveCall>& calls) const {
+    for (CollectiveCall one : calls) {
+      one.time = rank.host;
+      one.thread = rank.rows.thread(100);
+      if (shape_.names_calls) rank.rows.rows().collective_calls.push_back(one);
+    }
+  }
+
   void communicate(Rank& rank, std::vector<CollectiveCall> calls, std::uint32_t on, Time transfer) {
     if (calls.empty()) return;
     std::vector<MeetingKey> keys;
@@ -190,11 +198,7 @@ class SimulatedJob {
     rank.plan.emplace_back([=, this, &rank, launch = std::uint32_t{0}, start = Time{0}]() mutable {
       if (launch == 0) {
         if (on != kCompute) await_stream(rank, on, kCompute);
-        for (CollectiveCall& one : calls) {
-          one.time = rank.host;
-          one.thread = rank.rows.thread(100);
-          if (shape_.names_calls) rank.rows.rows().collective_calls.push_back(one);
-        }
+        note_calls(rank, calls);
         launch = call(rank, "cuLaunchKernelEx");
         start = std::max(rank.host, rank.free_at[on]) + kKernelGap;
         for (const MeetingKey& key : keys)

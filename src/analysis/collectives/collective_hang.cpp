@@ -65,7 +65,9 @@ struct Absence {
 // The ranks that wait in one collective, and the ones that they wait for.
 class Standstill {
  public:
-  Standstill(Standings waiting, const Standings& members) : waiting_(std::move(waiting)) {
+  // `pending` is that of the first of them.
+  Standstill(Standings waiting, const PendingCollective& pending, const Standings& members)
+      : waiting_(std::move(waiting)), pending_(&pending) {
     std::map<std::string, Absence> by_words;
     Standings partners;
     for (const RankStanding* rank : members) {
@@ -132,9 +134,7 @@ class Standstill {
   }
 
  private:
-  const PendingCollective& pending() const {
-    return *waiting_.front()->pending;
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  const PendingCollective& pending() const { return *pending_; }
   const CollectiveCall& call() const { return pending().calls.front(); }
 
   const CommunicatorUse* use_by(const RankStanding& rank) const {
@@ -227,6 +227,7 @@ class Standstill {
   }
 
   Standings waiting_;  // in the order of their addresses, and then the first one's peers
+  const PendingCollective* pending_;
   std::vector<Absence> absences_;
   bool lacks_members_ = false;
 };
@@ -243,20 +244,65 @@ std::vector<RankStanding> with_waits_from_counts(std::vector<RankStanding> ranks
     }
   }
   for (RankStanding& rank : ranks) {
-    if (rank.pending || !rank.untraced_wait) continue;
+    const CollectiveCall* first = nullptr;
     for (const auto& [communicator, use] : rank.communicators) {
       const auto call =
           std::ranges::find(use.latest, called_by_all[communicator] + 1, &CollectiveCall::sequence);
-      if (call == use.latest.end() ||
-          (rank.pending && rank.pending->calls.front().time < call->time))
-        continue;
-      PendingCollective& pending = rank.pending.emplace(*rank.untraced_wait);
-      pending.name = name_of(call->kind);
-      pending.bytes = call->bytes;
-      pending.calls = {*call};
+      if (call != use.latest.end() && (first == nullptr || call->time < first->time))
+        first = &*call;
     }
+    if (first == nullptr || rank.pending || !rank.untraced_wait) continue;
+    PendingCollective pending = *rank.untraced_wait;
+    pending.name = name_of(first->kind);
+    pending.bytes = first->bytes;
+    pending.calls = {*first};
+    rank.pending = std::move(pending);
   }
   return ranks;
+}
+
+// A rank's helper processes have its number too, but do not communicate. Of two files, the later
+// counts.
+Standings one_for_each_rank(const std::vector<RankStanding>& ranks) {
+  const auto weight = [](const RankStanding* one) {
+    return std::pair(one->pending || !one->communicators.empty(), one->last_seen);
+  };
+  std::map<std::pair<std::int32_t, std::uint32_t>, const RankStanding*> by_number;
+  for (const RankStanding& rank : ranks) {
+    const RankStanding*& known =
+        by_number[{rank.rank.value_or(kUnknown), rank.rank ? 0 : rank.pid}];
+    if (known == nullptr || weight(&rank) > weight(known)) known = &rank;
+  }
+  Standings chosen;
+  for (const auto& [number, rank] : by_number) chosen.push_back(rank);
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+struct WaitingRanks {
+  const PendingCollective* pending = nullptr;  // of the first
+  Standings ranks;
+  bool is_hang = false;
+};
+
+std::vector<WaitingRanks> group_by_collective(const Standings& ranks, bool has_hung_host) {
+  using Key = std::tuple<std::uint64_t, std::uint64_t, std::string_view, std::uint64_t,
+                         const RankStanding*>;
+  std::map<Key, std::size_t> places;
+  std::vector<WaitingRanks> groups;
+  for (const RankStanding* rank : ranks) {
+    if (!rank->pending) continue;
+    const PendingCollective& pending = *rank->pending;
+    const CollectiveCall& call = pending.calls.front();
+    const Key key{call.communicator, call.sequence, pending.name,
+                  call.kind == CollectiveKind::kAllToAll ? 0 : pending.bytes,
+                  has_one_peer(call.kind) ? rank : nullptr};
+    const auto [place, is_new] = places.try_emplace(key, groups.size());
+    if (is_new) groups.push_back({&pending});
+    groups[place->second].ranks.push_back(rank);
+    groups[place->second].is_hang |= pending.is_hang || (has_hung_host && is_waiting(*rank));
+  }
+  return groups;
 }
 
 }  // namespace
@@ -264,48 +310,22 @@ std::vector<RankStanding> with_waits_from_counts(std::vector<RankStanding> ranks
 std::optional<RunFailure> explain_collective_hang(const std::vector<RankStanding>& standings,
                                                   bool has_hung_host) {
   const std::vector<RankStanding> ranks = with_waits_from_counts(standings);
-  // A rank's helper processes have its number too, but do not communicate. Of two files, the later
-  // counts.
-  std::map<std::pair<std::int32_t, std::uint32_t>, const RankStanding*> by_number;
+  const Standings all = one_for_each_rank(ranks);
   std::uint32_t world_size = 0;
-  const auto weight = [](const RankStanding* one) {
-    return std::pair(one->pending || !one->communicators.empty(), one->last_seen);
-  };
-  for (const RankStanding& rank : ranks) {
-    const RankStanding*& known =
-        by_number[{rank.rank.value_or(kUnknown), rank.rank ? 0 : rank.pid}];
-    if (known == nullptr || weight(&rank) > weight(known)) known = &rank;
-    world_size = std::max(world_size, rank.world_size);
-  }
-  Standings all;
-  for (const auto& [number, rank] : by_number) all.push_back(rank);
-  std::ranges::sort(all);
-
-  using Key = std::tuple<std::uint64_t, std::uint64_t, std::string_view, std::uint64_t,
-                         const RankStanding*>;
-  std::map<Key, Standings> by_collective;
   std::map<std::uint64_t, Standings> members;  // by communicator
   for (const RankStanding* rank : all) {
+    world_size = std::max(world_size, rank->world_size);
     for (const auto& [communicator, use] : rank->communicators)
       members[communicator].push_back(rank);
-    if (!rank->pending) continue;
-    const CollectiveCall& call = rank->pending->calls.front();
-    const std::uint64_t bytes = call.kind == CollectiveKind::kAllToAll ? 0 : rank->pending->bytes;
-    by_collective[{call.communicator, call.sequence, rank->pending->name, bytes,
-                   has_one_peer(call.kind) ? rank : nullptr}]
-        .push_back(rank);
   }
   std::optional<Standstill> cause;
-  for (auto& [key, waiting] : by_collective) {
-    if (std::ranges::none_of(waiting, [has_hung_host](const RankStanding* rank) {
-          return rank->pending && (rank->pending->is_hang || (has_hung_host && is_waiting(*rank)));
-        }))
-      continue;
-    const std::uint32_t size =
-        waiting.front()->pending->calls.front().size;  // NOLINT(bugprone-unchecked-optional-access)
+  for (WaitingRanks& waiting : group_by_collective(all, has_hung_host)) {
+    if (!waiting.is_hang) continue;
+    const CollectiveCall& call = waiting.pending->calls.front();
     const bool is_of_all =
-        std::get<0>(key) == 0 || size >= std::max<std::size_t>(all.size(), world_size);
-    Standstill one(std::move(waiting), is_of_all ? all : members[std::get<0>(key)]);
+        call.communicator == 0 || call.size >= std::max<std::size_t>(all.size(), world_size);
+    Standstill one(std::move(waiting.ranks), *waiting.pending,
+                   is_of_all ? all : members[call.communicator]);
     if (!cause || one.nearness_to_cause() > cause->nearness_to_cause()) cause = std::move(one);
   }
   if (!cause) return std::nullopt;

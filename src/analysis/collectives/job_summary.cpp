@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -64,7 +65,7 @@ std::string describe_missing_ranks(const std::vector<std::int32_t>& ranks,
     if (rank > next) runs.push_back({next, rank - 1});
     next = rank + 1;
   }
-  if (next < world_size) runs.push_back({next, world_size - 1});
+  if (std::cmp_less(next, world_size)) runs.push_back({next, world_size - 1});
   return describe_runs(runs, "rank");
 }
 
@@ -134,8 +135,7 @@ std::vector<Warning> warnings_about_ranks(const Job& job) {
     warnings.push_back(
         {"unmatched-ranks",
          "Most of the ranks' collectives do not line up, so there is little telling who waits for "
-         "whom. The "
-         "ranks may share no communicator, or have been traced at different times."});
+         "whom. The ranks may share no communicator, or have been traced at different times."});
   } else if (!left_out.empty()) {
     warnings.push_back(
         {"short-ranks",

@@ -80,36 +80,30 @@ std::string fix_for_parallelism(const JobContext& context, const Exposure& expos
   constexpr double kFewestLayers = 4;
   if (has_one_peer(kind) || kind == kSendReceive) {
     return "If these pass activations along a pipeline, overlap them with compute "
-           "(--overlap-p2p-communication in "
-           "Megatron, or isend and irecv). If they are an all-to-all, start it earlier with "
-           "async_op=True.";
+           "(--overlap-p2p-communication in Megatron, or isend and irecv). If they are an "
+           "all-to-all, start it earlier with async_op=True.";
   }
   if (kind == kAllToAll) {
     return "Hide the exchange behind other work: split the batch in two, and run the experts or "
-           "embeddings of one half "
-           "while the other is sent. Send fewer bytes (fp8), and keep the group within one node if "
-           "it fits.";
+           "embeddings of one half while the other is sent. Send fewer bytes (fp8), and keep the "
+           "group within one node if it fits.";
   }
   if (exposure.between_layers > exposure.total / 2 &&
       static_cast<double>(exposure.count_between_layers) >= kFewestLayers * context.step_count()) {
     return "They lie between the layers, as in tensor parallelism, where the next layer needs "
-           "their result. Split over "
-           "fewer GPUs and use the rest for data or pipeline parallelism, keep each group on "
-           "NVLink, or overlap them "
-           "with the matrix products (async TP in PyTorch, --tp-comm-overlap in Megatron).";
+           "their result. Split over fewer GPUs and use the rest for data or pipeline parallelism, "
+           "keep each group on NVLink, or overlap them with the matrix products (async TP in "
+           "PyTorch, --tp-comm-overlap in Megatron).";
   }
   if (kind == kAllGather || kind == kReduceScatter) {
     return "They gather and scatter sharded parameters, as in FSDP or ZeRO. Prefetch the next "
-           "layer's, keep them after "
-           "the forward pass (reshard_after_forward=False), shard only within a node (HSDP), or "
-           "give each GPU a "
-           "larger batch.";
+           "layer's, keep them after the forward pass (reshard_after_forward=False), shard only "
+           "within a node (HSDP), or give each GPU a larger batch.";
   }
   if (kind == kAllReduce) {
     return "If these average gradients, let them overlap the backward pass "
-           "(DistributedDataParallel does; tune "
-           "bucket_cap_mb), halve them with bf16_compress_hook, or accumulate over more batches "
-           "under no_sync().";
+           "(DistributedDataParallel does; tune bucket_cap_mb), halve them with "
+           "bf16_compress_hook, or accumulate over more batches under no_sync().";
   }
   return "Start them earlier and asynchronously (async_op=True), or less often.";
 }

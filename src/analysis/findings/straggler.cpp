@@ -103,10 +103,8 @@ class StragglerWriter {
         format_share(context_.lateness.of(ranks.front()).caused, all), " of the waiting.");
     finding.fix =
         "No one machine is at fault. Give the ranks equal work in each step, as by batching "
-        "sequences of similar "
-        "length. Let their pauses coincide: call gc.disable(), and gc.collect() on all ranks at "
-        "the same step, and "
-        "see that no data loader runs dry.";
+        "sequences of similar length. Let their pauses coincide: call gc.disable(), and "
+        "gc.collect() on all ranks at the same step, and see that no data loader runs dry.";
     return finding;
   }
 
@@ -134,7 +132,7 @@ class StragglerWriter {
     for (const Index rank : job_.judged_ranks()) {
       for (const Job::Visit& visit : job_.visits(rank)) {
         if (!visit.is_judged || visit.waiting == 0 ||
-            !(late_.empty() || visit.late_rank == culprit))
+            (!late_.empty() && visit.late_rank != culprit))
           continue;
         accumulate(evidence.total, visit.waiting);
         if (visit.waiting <= duration(worst)) continue;
@@ -234,8 +232,8 @@ class StragglerWriter {
                  ".");
       finding.fix =
           "If it has more to do, such as more layers or longer sequences, even out the work. If "
-          "not, its GPU is "
-          "slower: warptrace monitor on that machine shows throttling and other users.";
+          "not, its GPU is slower: warptrace monitor on that machine shows throttling and other "
+          "users.";
       if (cause != nullptr) finding.where = cause->where;
     } else {
       finding.message += concat(" ", subject, " GPU runs no kernel in ",
@@ -243,8 +241,7 @@ class StragglerWriter {
       finding.where = lines_with_excess(excess / 10);
       finding.fix =
           "Take the host work that only this rank does out of the step, or spread it over all "
-          "ranks. If they all do "
-          "the same, look for other load on its CPU cores, or a slower disk.";
+          "ranks. If they all do the same, look for other load on its CPU cores, or a slower disk.";
     }
     if (cause == nullptr) return;
     finding.message += " " + cause->message;
