@@ -25,6 +25,8 @@ constexpr Time kReadPeriod = 10 * kMillisecond;
 constexpr Time kKernelsTimeout = 200 * kMillisecond;
 // How often we note that the same kernel is still running, or the same range still open.
 constexpr Time kHeartbeat = 900 * kMillisecond;
+// A save takes a few milliseconds, unless the machine is too busy to run our thread.
+constexpr Time kSaveTimeout = 2 * kSecond;
 constexpr Time kExitDeadline = 5 * kSecond;
 constexpr std::uint32_t kBatchesBetweenDescriptions = 64;
 
@@ -162,7 +164,7 @@ void Collector::follow_standby() {
 void Collector::save_now(Saving what) {
   must_save_ = what;
   wakeup_.notify();
-  const Time deadline = monotonic_time() + (what == Saving::kAll ? kExitDeadline : kWritePeriod);
+  const Time deadline = monotonic_time() + (what == Saving::kAll ? kExitDeadline : kSaveTimeout);
   while (must_save_ != Saving::kNothing && !done_ && monotonic_time() < deadline)
     sleep_for(200 * kMicrosecond);
 }

@@ -249,8 +249,9 @@ void Tracer::on_refusal(const CallCatalog::Entry& entry, const cupti::CallbackDa
   constexpr Time kTimeBetweenSaves = kSecond;
   refusals_.add(entry, call, stacks_.stack_of_call(call.correlation));
   const Time now = cupti_clock.now();
-  if (!stacks_.has_python() && now - last_saved_refusal_.exchange(now) > kTimeBetweenSaves)
-    context_.save();
+  if (stacks_.has_python() || now - last_saved_refusal_.exchange(now) <= kTimeBetweenSaves) return;
+  context_.save();
+  last_saved_refusal_ = cupti_clock.now();
 }
 
 // Graphs are usually captured before the window opens, when CUPTI records no calls yet.
