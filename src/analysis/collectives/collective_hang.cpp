@@ -252,7 +252,7 @@ std::vector<RankStanding> with_waits_from_counts(std::vector<RankStanding> ranks
         first = &*call;
     }
     if (first == nullptr || rank.pending || !rank.untraced_wait) continue;
-    PendingCollective pending = *rank.untraced_wait;
+    PendingCollective pending = rank.untraced_wait.value_or(PendingCollective());
     pending.name = name_of(first->kind);
     pending.bytes = first->bytes;
     pending.calls = {*first};
