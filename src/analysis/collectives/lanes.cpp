@@ -10,20 +10,20 @@
 namespace warptrace {
 namespace {
 
-using LaneEntries = std::span<const Lane::Entry>;
+using LaneEntries = std::span<const RankLane::Entry>;
 using LanePairs = std::vector<std::pair<const OutlinedCollective*, const OutlinedCollective*>>;
 
 // Some of those that meet if `shift` is added to the own numbers, spread over the lanes.
 LanePairs sample_pairs(LaneEntries reference, LaneEntries own, std::int64_t shift) {
   constexpr std::size_t kSampled = 96;
   const LaneEntries common(
-      std::ranges::lower_bound(own, reference.front().number - shift, {}, &Lane::Entry::number),
-      std::ranges::upper_bound(own, reference.back().number - shift, {}, &Lane::Entry::number));
+      std::ranges::lower_bound(own, reference.front().number - shift, {}, &RankLane::Entry::number),
+      std::ranges::upper_bound(own, reference.back().number - shift, {}, &RankLane::Entry::number));
   LanePairs pairs;
   // An odd stride reaches all the collectives of a step.
   for (std::size_t place = 0; place < common.size(); place += (common.size() / kSampled) | 1) {
     const std::int64_t number = common[place].number + shift;
-    const auto theirs = std::ranges::lower_bound(reference, number, {}, &Lane::Entry::number);
+    const auto theirs = std::ranges::lower_bound(reference, number, {}, &RankLane::Entry::number);
     if (theirs->number == number) pairs.emplace_back(theirs->collective, common[place].collective);
   }
   return pairs;
@@ -60,7 +60,7 @@ bool mostly_run_together(const LanePairs& pairs, Time offset) {
 }
 
 std::int64_t place_nearest_to(LaneEntries entries, Time end) {
-  const auto end_of_entry = [](const Lane::Entry& entry) { return entry.collective->end; };
+  const auto end_of_entry = [](const RankLane::Entry& entry) { return entry.collective->end; };
   auto nearest = std::ranges::lower_bound(entries, end, {}, end_of_entry);
   if (nearest == entries.end() || (nearest != entries.begin() &&
                                    end - end_of_entry(nearest[-1]) < end_of_entry(*nearest) - end))
@@ -87,7 +87,7 @@ struct LaneFit {
 };
 
 // Steps resemble each other, so a wrong shift may fit too, but far less exactly than the right one.
-std::optional<LaneFit> fit_part(const Lane& reference, const Lane& lane, LaneEntries part,
+std::optional<LaneFit> fit_part(const RankLane& reference, const RankLane& lane, LaneEntries part,
                                 AlignmentRules rules) {
   constexpr std::size_t kFewestPairs = 4;
   const std::int64_t by_clocks = shift_by_clocks(reference.entries, part);
@@ -107,9 +107,9 @@ std::optional<LaneFit> fit_part(const Lane& reference, const Lane& lane, LaneEnt
 }
 
 // Where either lane has lost a record, the shift changes.
-std::vector<Lane::Entry> renumbered(LaneEntries reference, LaneEntries own, LaneFit fit,
-                                    bool must_overlap) {
-  std::vector<Lane::Entry> entries;
+std::vector<RankLane::Entry> renumbered(LaneEntries reference, LaneEntries own, LaneFit fit,
+                                        bool must_overlap) {
+  std::vector<RankLane::Entry> entries;
   for (const auto& [collective, number] : own) {
     const auto meets = [&, own_one = collective](std::int64_t place) {
       return place >= 0 && place < std::ssize(reference) &&
@@ -126,17 +126,18 @@ std::vector<Lane::Entry> renumbered(LaneEntries reference, LaneEntries own, Lane
 
 }  // namespace
 
-LaneComparison compare_lanes(const Lane& reference, const Lane& lane) {
+LaneComparison compare_lanes(const RankLane& reference, const RankLane& lane) {
   return compare_pairs(sample_pairs(reference.entries, lane.entries, 0), lane.direction, false);
 }
 
-bool align_lanes(const Lane& reference, Lane& lane, AlignmentRules rules) {
+bool align_lanes(const RankLane& reference, RankLane& lane, AlignmentRules rules) {
   const LaneEntries all = lane.entries;
   const std::size_t third = (all.size() + 2) / 3;
   for (const LaneEntries part : {all, all.first(third), all.last(third)}) {
     const std::optional<LaneFit> fit = fit_part(reference, lane, part, rules);
     if (!fit) continue;
-    std::vector<Lane::Entry> entries = renumbered(reference.entries, all, *fit, rules.must_overlap);
+    std::vector<RankLane::Entry> entries =
+        renumbered(reference.entries, all, *fit, rules.must_overlap);
     if (rules.must_overlap &&
         !mostly_run_together(sample_pairs(reference.entries, entries, 0), fit->offset))
       continue;

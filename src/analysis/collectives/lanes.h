@@ -9,7 +9,7 @@
 namespace warptrace {
 
 // A rank's collectives with one set of other ranks. Those with the same number, in any lanes, meet.
-struct Lane {
+struct RankLane {
   struct Entry {
     const OutlinedCollective* collective = nullptr;
     std::int64_t number = 0;
@@ -27,7 +27,7 @@ struct LaneComparison {
   Time scatter = 0;  // around that
 };
 
-LaneComparison compare_lanes(const Lane& reference, const Lane& lane);
+LaneComparison compare_lanes(const RankLane& reference, const RankLane& lane);
 
 struct AlignmentRules {
   bool must_overlap = false;  // each collective needs all its ranks
@@ -36,6 +36,6 @@ struct AlignmentRules {
 
 // For lanes whose numbers only count their entries. Gives `lane` the numbers of the reference, so
 // that their ends agree best, or returns false and leaves it as it is.
-bool align_lanes(const Lane& reference, Lane& lane, AlignmentRules rules);
+bool align_lanes(const RankLane& reference, RankLane& lane, AlignmentRules rules);
 
 }  // namespace warptrace

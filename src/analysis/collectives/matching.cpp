@@ -68,20 +68,20 @@ class Matcher {
   }
 
  private:
-  std::map<ChannelKey, std::vector<Lane>> sort_into_channels() const {
-    std::map<ChannelKey, std::vector<Lane>> channels;
+  std::map<ChannelKey, std::vector<RankLane>> sort_into_channels() const {
+    std::map<ChannelKey, std::vector<RankLane>> channels;
     for (Index rank = 0; rank < ranks_.size(); ++rank) {
       const RankOutline& outline = ranks_[rank];
-      std::vector<std::array<std::vector<Lane>*, 2>> of_series(outline.series.size());
+      std::vector<std::array<std::vector<RankLane>*, 2>> of_series(outline.series.size());
       for (Index row = 0; row < outline.collectives.size(); ++row) {
         const OutlinedCollective& collective = outline.collectives[row];
         const bool lacks_number = collective.sequence == 0;
-        std::vector<Lane>*& lanes = of_series[collective.series][lacks_number ? 1 : 0];
+        std::vector<RankLane>*& lanes = of_series[collective.series][lacks_number ? 1 : 0];
         if (lanes == nullptr)
           lanes = &channels[channel_of(outline, outline.series[collective.series], lacks_number)];
         if (lanes->empty() || lanes->back().rank != rank)
           lanes->push_back({rank, outline.series[collective.series].direction});
-        std::vector<Lane::Entry>& entries = lanes->back().entries;
+        std::vector<RankLane::Entry>& entries = lanes->back().entries;
         entries.push_back({&collective, lacks_number ? std::ssize(entries) : collective.sequence});
       }
     }
@@ -90,7 +90,7 @@ class Matcher {
 
   // One host has one clock, but containers on several may have the same name. Ranks that take turns
   // on a GPU end a collective a time slice or two apart.
-  void tie_clocks(const Lane& reference, const Lane& lane) {
+  void tie_clocks(const RankLane& reference, const RankLane& lane) {
     constexpr Time kLongestSkew = 5 * kMillisecond;
     if (clocks_.are_tied(reference.rank, lane.rank)) return;
     const auto [ends, offset, scatter] = compare_lanes(reference, lane);
@@ -104,20 +104,23 @@ class Matcher {
   }
 
   // Without a communicator, the lanes may be those of several groups of ranks.
-  void match_channel(std::vector<Lane>& lanes) {
+  void match_channel(std::vector<RankLane>& lanes) {
     constexpr std::size_t kMaxGroupsTried = 16;
-    for (Lane& lane : lanes) std::ranges::stable_sort(lane.entries, {}, &Lane::Entry::number);
-    std::ranges::stable_sort(lanes, std::greater{},
-                             [](const Lane& lane) { return std::bit_width(lane.entries.size()); });
-    std::vector<std::vector<const Lane*>> groups;
-    for (Lane& lane : lanes) {
+    for (RankLane& lane : lanes)
+      std::ranges::stable_sort(lane.entries, {}, &RankLane::Entry::number);
+    std::ranges::stable_sort(lanes, std::greater{}, [](const RankLane& lane) {
+      return std::bit_width(lane.entries.size());
+    });
+    std::vector<std::vector<const RankLane*>> groups;
+    for (RankLane& lane : lanes) {
       auto recent = groups | std::views::reverse | std::views::take(kMaxGroupsTried);
-      const auto group = std::ranges::find_if(recent, [&](const std::vector<const Lane*>& members) {
-        const Lane& reference = *members.front();
-        return !key_.lacks_numbers ||
-               align_lanes(reference, lane,
-                           {!key_.may_end_apart, clocks_.are_tied(reference.rank, lane.rank)});
-      });
+      const auto group =
+          std::ranges::find_if(recent, [&](const std::vector<const RankLane*>& members) {
+            const RankLane& reference = *members.front();
+            return !key_.lacks_numbers ||
+                   align_lanes(reference, lane,
+                               {!key_.may_end_apart, clocks_.are_tied(reference.rank, lane.rank)});
+          });
       if (group == recent.end()) {
         groups.push_back({&lane});
       } else {
@@ -125,17 +128,17 @@ class Matcher {
         group->push_back(&lane);
       }
     }
-    for (const std::vector<const Lane*>& members : groups) add_meetings(members);
+    for (const std::vector<const RankLane*>& members : groups) add_meetings(members);
   }
 
-  void add_meetings(const std::vector<const Lane*>& lanes) {
+  void add_meetings(const std::vector<const RankLane*>& lanes) {
     struct Part {
       std::int64_t number;
       Index rank;
       Index row;
     };
     std::vector<Part> parts;
-    for (const Lane* lane : lanes) {
+    for (const RankLane* lane : lanes) {
       for (const auto& [collective, number] : lane->entries)
         parts.push_back({number, lane->rank,
                          static_cast<Index>(collective - ranks_[lane->rank].collectives.data())});
