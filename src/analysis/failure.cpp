@@ -6,6 +6,7 @@
 #include "analysis/ending.h"
 #include "analysis/findings/fixes.h"
 #include "analysis/gpu_faults.h"
+#include "analysis/last_work.h"
 #include "analysis/names.h"
 #include "analysis/stacks/rest_summary.h"
 #include "analysis/stacks/thread_places.h"
@@ -49,27 +50,20 @@ class FailureFinder {
 
   std::optional<RunFailure> gpu_hang() const {
     if (ending_.is_success() || trace_.running.empty() || lacks_end()) return std::nullopt;
-    // Until its process's last finished work, it may just have been queued.
-    std::vector<Time> last_work(trace_.processes.size(), -kForever);
     std::vector<Time> longest(trace_.strings.size());
     for (const Operation& operation : trace_.operations) {
-      Time& last = last_work[trace_.process_of(operation)];
-      last = std::max(last, operation.end);
       Time& own = longest[trace_.work_of(operation).name];
       own = std::max(own, duration(operation));
     }
-    std::vector<const Operation*> by_launch;
-    for (const Operation& operation : trace_.running) {
-      if (operation.call != kNone) by_launch.push_back(&operation);
-    }
-    std::ranges::sort(by_launch, {}, &Operation::call);
-    std::vector<bool> is_judged(trace_.processes.size());
-    for (const Operation* stuck : by_launch) {
+    std::vector<LastWork> by_launch = find_last_work(trace_);
+    std::erase_if(by_launch, [](const LastWork& one) { return one.first_unfinished == nullptr; });
+    std::ranges::sort(by_launch, {},
+                      [](const LastWork& one) { return one.first_unfinished->call; });
+    for (const LastWork& work : by_launch) {
+      const Operation* stuck = work.first_unfinished;
       const Index process = trace_.process_of(*stuck);
-      if (is_judged[process]) continue;
-      is_judged[process] = true;
       if (view_.kernel_classes().communicates(*stuck)) continue;  // it takes all ranks to tell
-      const Time since = std::max(last_work[process], trace_.calls[stuck->call].start);
+      const Time since = work.stuck_since(trace_);
       const Time length = last_seen(trace_, process) - since;
       if (is_hang(length) && length / kStepsInAHang > longest[trace_.work_of(*stuck).name] &&
           !view_.omits_work())
@@ -176,9 +170,7 @@ class FailureFinder {
   // A server is stopped where it has rested between its requests all along.
   bool awaits_request(Index process, Interval silence) const {
     const std::optional<RestSummary> rest = summarize_rests(view_);
-    const std::vector<LineShare> places = places_of_threads(view_, process, silence);
-    return rest && !places.empty() && places.front().file == rest->where.file &&
-           places.front().line == rest->where.line;
+    return rest && rest->is_first_of(places_of_threads(view_, process, silence));
   }
 
   bool is_hang(Time silence) const {

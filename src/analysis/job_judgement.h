@@ -5,7 +5,8 @@
 namespace warptrace {
 
 // Adds to a report what takes all ranks together to tell. It needs the report's findings, loop and
-// failure, and in Report::ranks_alone the outlines and standings.
-void judge_job(Report& report);
+// failure.
+void judge_job(std::vector<RankOutline> outlines, std::vector<RankStanding> standings,
+               Report& report);
 
 }  // namespace warptrace

@@ -144,7 +144,7 @@ class alignas(kCacheLine) Replayer {
       ready.replayed = ends_[previous] - duration(trace_.operations[previous]);
     }
     for (; edge_ != dependencies_.edges.end() && edge_->operation == index; ++edge_) {
-      depend(edge_->on, !may_change || edge_->reason != scenario_.dropped_edges);
+      depend(edge_->on, !may_change || !scenario_.drops_edge || !scenario_.drops_edge(*edge_));
     }
     return ready;
   }

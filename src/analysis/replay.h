@@ -16,7 +16,7 @@ struct Scenario {
   // `keeps_own_sort`.
   std::function<bool(const Operation& earlier, const Operation& later)> keeps_stream_order;
   bool keeps_own_sort = false;
-  std::optional<Dependencies::Reason> dropped_edges;
+  std::function<bool(const Dependencies::Edge&)> drops_edge;
   bool uploads_go_first = false;  // they need not wait for downloads that were issued earlier
 
   std::function<Time(const Operation&)> operation_time;  // 0 removes it

@@ -156,15 +156,18 @@ std::vector<Index> sampled_devices_at_work(const Report& report) {
 }
 
 Report make_report(const TraceView& view, Depth depth) {
-  auto [report, findings] = draft_report(view, depth, kAllTime);
-  TelemetrySums samples;
-  samples.add(view.trace(), view.scope().window());
-  report.telemetry = samples.result(sampled_devices_at_work(report));
-  conclude(report, std::move(findings));
-  return std::move(report);
+  return conclude(draft_report(view, depth));
 }
 
-ReportDraft draft_report(const TraceView& view, Depth depth, Interval own) {
+ReportDraft draft_report(const TraceView& view, Depth depth) {
+  ReportDraft draft = draft_report_on_part(view, depth, kAllTime);
+  TelemetrySums samples;
+  samples.add(view.trace(), view.scope().window());
+  draft.report.telemetry = samples.result(sampled_devices_at_work(draft.report));
+  return draft;
+}
+
+ReportDraft draft_report_on_part(const TraceView& view, Depth depth, Interval own) {
   const Trace& trace = view.trace();
   const std::unique_ptr<const TraceView> part = own == kAllTime ? nullptr : view.part_from(own);
   const TraceView& counted = part ? *part : view;
@@ -197,7 +200,6 @@ ReportDraft draft_report(const TraceView& view, Depth depth, Interval own) {
   const Steps* steps = in_steps.device_steps > 0 ? &view.steps() : nullptr;
   if (steps != nullptr) report.in_steps = std::move(in_steps);
   report.failure = find_failure(view, steps);
-  if (own.end == kForever) report.ranks_alone.standings = find_rank_standings(view, steps);
   add_readings(view, report);
   if (report.has_causes) add_causes(view, own, report);
   const bool is_judged = report.has_causes || (depth == Depth::kCauses && !report.omits_work);
@@ -210,21 +212,23 @@ ReportDraft draft_report(const TraceView& view, Depth depth, Interval own) {
       findings.list.push_back(*std::move(leak));
   }
   report.snapshot = summarize_snapshot(view);
-  return {std::move(report), std::move(findings)};
+  return {std::move(report), std::move(findings),
+          own.end == kForever ? find_rank_standings(view, steps) : std::vector<RankStanding>()};
 }
 
-void conclude(Report& report, Findings findings) {
+Report conclude(ReportDraft draft) {
+  Report& report = draft.report;
+  Findings& findings = draft.findings;
+  if (!draft.has_steps()) report.in_steps.reset();
   report.findings = std::move(findings.list);
   report.rank_devices = std::move(findings.rank_devices);
   report.loop = std::move(findings.loop);
   report.rest = std::move(findings.rest);
-  if (!report.loop || (report.in_steps && report.in_steps->devices.empty()))
-    report.in_steps.reset();
-  report.ranks_alone.outlines = std::move(findings.outlines);
-  judge_job(report);
+  judge_job(std::move(findings.outlines.list()), std::move(draft.standings), report);
   name_subjects(report);
   sort_by_saving(report.findings);
   report.verdict = judge_report(report, findings.model_error);
+  return std::move(report);
 }
 
 }  // namespace warptrace

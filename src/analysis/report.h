@@ -46,15 +46,6 @@ struct WorkInSteps : WorkSummary {
   }
 };
 
-// What a report knows before its ranks are judged together, which is done anew with further files.
-struct RanksAlone {
-  std::vector<Finding> findings;
-  std::vector<Warning> warnings;
-  std::optional<RunFailure> failure;
-  RankOutlines outlines;
-  std::vector<RankStanding> standings;
-};
-
 // Everything that is shown about a trace, in any form. The tables cover the whole selection.
 struct Report : WorkSummary {
   bool complete = true;
@@ -73,7 +64,6 @@ struct Report : WorkSummary {
   std::vector<DeviceSummary> rank_devices;  // as Findings::rank_devices
   std::vector<RankSummary> ranks;
   std::optional<SlowestRank> slowest_rank;
-  RanksAlone ranks_alone;
   std::optional<LoopSummary> loop;
   std::optional<RestSummary> rest;
   std::optional<WorkInSteps> in_steps;  // if each file has steps
@@ -98,19 +88,26 @@ enum class Depth { kFigures, kCauses };
 
 Report make_report(const TraceView& view, Depth depth = Depth::kCauses);
 
-// A report without its telemetry, findings and verdict.
+// A report before its ranks are judged together. Those of pieces and of files can be joined.
 struct ReportDraft {
-  Report report;
+  Report report;  // without findings and verdict
   Findings findings;
+  std::vector<RankStanding> standings;
+
+  bool has_steps() const {
+    return findings.loop && report.in_steps && !report.in_steps->devices.empty();
+  }
 };
 
-// Its totals are of the events that start in `own`.
-ReportDraft draft_report(const TraceView& view, Depth depth, Interval own);
+ReportDraft draft_report(const TraceView& view, Depth depth = Depth::kCauses);
+
+// It has no telemetry, and its totals are of the events that start in `own`.
+ReportDraft draft_report_on_part(const TraceView& view, Depth depth, Interval own);
 
 // For TelemetrySums::result().
 std::vector<Index> sampled_devices_at_work(const Report& report);
 
 // The last step in making a report: puts the findings into it, and reaches the verdict.
-void conclude(Report& report, Findings findings);
+Report conclude(ReportDraft draft);
 
 }  // namespace warptrace

@@ -24,39 +24,41 @@ void move_by(RankOutline& outline, Time shift) {
 
 }  // namespace
 
-bool ReportMerger::add(const std::string& file, Report report) {
+bool ReportMerger::add(const std::string& file, ReportDraft draft) {
+  Report& report = draft.report;
+  Findings& findings = draft.findings;
   const std::optional<Time> wall_start = report.wall_start;
   if (is_repeat(file, report)) return false;
   // A file without work, such as a log, has no say in whether the job has steps.
+  if (!draft.has_steps()) report.in_steps.reset();
   all_have_steps_ &= report.in_steps || report.devices.empty();
+
   WorkInSteps in_steps = std::move(report.in_steps).value_or(WorkInSteps());
   for (std::vector<DeviceSummary>* devices :
-       {&report.devices, &report.rank_devices, &in_steps.devices}) {
+       {&report.devices, &findings.rank_devices, &in_steps.devices}) {
     for (DeviceSummary& device : *devices) {
       move_by(device.span, -report.origin);
       device.file = file;
     }
   }
-  RanksAlone& alone = report.ranks_alone;
-  for (Finding& finding : alone.findings) finding.evidence.file = file;
-  for (RankOutline& outline : alone.outlines.list()) {
+  for (Finding& finding : findings.list) finding.evidence.file = file;
+  for (RankOutline& outline : findings.outlines.list()) {
     move_by(outline, -report.origin);
     outline.clock_origin -= report.origin;
     outline.origin.file = file;
     for (Finding& finding : outline.findings) finding.evidence.file = file;
   }
-  std::ranges::move(alone.standings, std::back_inserter(merged_.ranks_alone.standings));
-  if (report.loop) {
-    report.loop->steps.file = file;
+  for (RankStanding& standing : draft.standings)
+    standings_.emplace_back(std::move(standing)).file = file;
+  if (findings.loop) {
+    findings.loop->steps.file = file;
     if (report.critical_path) path_in_steps_by_file_[file] = report.critical_path->parts_in_steps;
-    for (Finding& finding : report.loop->start_up.findings) finding.evidence.file = file;
+    for (Finding& finding : findings.loop->start_up.findings) finding.evidence.file = file;
   }
-  findings_.add({std::move(alone.findings), report.verdict.model_error,
-                 std::move(report.rank_devices), std::move(report.loop), std::move(report.rest),
-                 std::move(alone.outlines)});
-  if (alone.failure &&
-      (!merged_.failure || is_nearer_the_cause(*alone.failure, *merged_.failure))) {
-    merged_.failure = std::move(alone.failure);
+  findings_.add(std::move(findings));
+  if (report.failure &&
+      (!merged_.failure || is_nearer_the_cause(*report.failure, *merged_.failure))) {
+    merged_.failure = std::move(report.failure);
     merged_.failure->message.insert(0, file + ": ");
   }
   start_by_file_[file] = wall_start;
@@ -69,7 +71,7 @@ bool ReportMerger::add(const std::string& file, Report report) {
   if (std::optional<CriticalPath>& longest = merged_.critical_path;
       report.critical_path && (!longest || report.critical_path->length > longest->length))
     longest = std::move(report.critical_path);
-  for (const Warning& warning : alone.warnings) add_warning(file, warning);
+  for (const Warning& warning : report.warnings) add_warning(file, warning);
   if (wall_start) {
     add_start(*wall_start);
   } else {
@@ -197,8 +199,7 @@ Report ReportMerger::finish() && {
   };
   complete(merged_, totals_);
   if (all_have_steps_) complete(merged_.in_steps.emplace(std::move(in_steps_)), totals_in_steps_);
-  conclude(merged_, std::move(findings_));
-  return std::move(merged_);
+  return conclude({std::move(merged_), std::move(findings_), std::move(standings_)});
 }
 
 std::vector<Warning> warnings_of_left_out_files(const Report& merged) {

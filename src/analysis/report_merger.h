@@ -16,7 +16,7 @@ class ReportMerger {
   explicit ReportMerger(Selection selection) { merged_.selection = std::move(selection); }
 
   // Times count from the earliest report's origin. Returns false if the file only repeats another.
-  bool add(const std::string& file, Report report);
+  bool add(const std::string& file, ReportDraft draft);
   void add_without_range(const std::string& file, const UnknownRange& error);
 
   // Throws UnknownRange if no file had the selected range.
@@ -43,6 +43,7 @@ class ReportMerger {
   std::size_t files_without_clock_ = 0;
   std::map<std::string, std::optional<Time>> start_by_file_;
   Findings findings_;
+  std::vector<RankStanding> standings_;
   std::map<std::string, std::string> file_by_fingerprint_;
   std::vector<Occurrences> warnings_;
   TotalSums totals_;

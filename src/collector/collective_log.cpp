@@ -40,6 +40,11 @@ void CollectiveLog::drain(Outbox& outbox) {
     outbox.add_property(property::kLargestCommunicator, described_ = std::move(largest));
 }
 
+void CollectiveLog::describe(Outbox& outbox) {
+  const std::lock_guard lock(mutex_);
+  if (!described_.empty()) outbox.add_property(property::kLargestCommunicator, described_);
+}
+
 void CollectiveLog::drain_missed(Outbox& outbox) {
   const std::lock_guard lock(mutex_);
   add_collective_calls(std::exchange(missed_, {}), outbox);

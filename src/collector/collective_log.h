@@ -23,6 +23,8 @@ class CollectiveLog {
   void leave(const NcclArguments& arguments);
 
   void drain(Outbox& outbox);
+  // Repeats what drain() says only once, in case that batch was lost.
+  void describe(Outbox& outbox);
   // The last calls from before the window, for a job that may be hanging in one of them.
   void drain_missed(Outbox& outbox);
 

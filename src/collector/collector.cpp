@@ -295,6 +295,7 @@ void Collector::describe_process() {
   identity.command = outbox_.string(command_);
   outbox_.rows().identities.push_back(identity);
   if (world_size_ > 1) outbox_.add_property(property::kWorldSize, concat(world_size_));
+  collectives_.describe(outbox_);
   Tracer* tracer = tracer_;
   if (tracer == nullptr) return;
   tracer->describe_devices();

@@ -127,11 +127,12 @@ int pop_in(Handle domain) {
 
 // NCCL knows a new communicator's id only as the function that makes it ends.
 int pop_with_payloads(Handle domain, Payloads payloads) {
-  return with_log(kNotTracked, [&](RangeLog& log) {
+  with_log(false, [&](RangeLog& /*log*/) {
     if (domain_name(domain) == kNcclDomain)
       Collector::instance()->collectives().leave(nccl_arguments_in(domain, payloads));
-    return log.pop(this_thread(log), domain_name(domain));
+    return true;
   });
+  return pop_in(domain);
 }
 
 template <class Name>

@@ -154,8 +154,8 @@ std::unique_ptr<PieceReader> Loader::open_in_pieces(const TraceFiles& files) con
   return files.paths.size() == 1 ? open_recording(files.paths[0], settings_.limit) : nullptr;
 }
 
-Report Loader::report_on_one(const TraceFiles& files, std::size_t index, const Selection& selection,
-                             Depth depth) const {
+ReportDraft Loader::draft_of_one(const TraceFiles& files, std::size_t index,
+                                 const Selection& selection, Depth depth) const {
   constexpr double kReadingShare = 0.7;
   const std::string& path = files.paths[index];
   try {
@@ -163,13 +163,13 @@ Report Loader::report_on_one(const TraceFiles& files, std::size_t index, const S
     const auto view =
         view_of_one(files, index, selection, step("reading " + path, share_at(index, files), read));
     step("analysing " + path, read, read);
-    return make_report(*view, depth);
+    return draft_report(*view, depth);
   } catch (const OverMemoryLimit&) {
     const std::unique_ptr<PieceReader> reader = open_recording(path, settings_.limit);
     if (!reader) throw;
-    return reader->report(selection, depth,
-                          step("analysing " + path + " in pieces", share_at(index, files),
-                               share_at(index + 1, files)));
+    return reader->draft(selection, depth,
+                         step("analysing " + path + " in pieces", share_at(index, files),
+                              share_at(index + 1, files)));
   }
 }
 
@@ -203,14 +203,14 @@ std::vector<Time> Loader::delays_of(const TraceFiles& files, const Selection& se
 
 Report Loader::merge_reports(const TraceFiles& files, const Selection& selection, Depth depth,
                              std::vector<std::string>& distinct) const {
-  if (files.paths.size() == 1) return report_on_one(files, 0, selection, depth);
+  if (files.paths.size() == 1) return conclude(draft_of_one(files, 0, selection, depth));
   const std::vector<Time> delays = delays_of(files, selection);
   ReportMerger merger(selection);
   for (std::size_t index = 0; index < files.paths.size(); ++index) {
     const std::string& path = files.paths[index];
     try {
       if (!merger.add(path,
-                      report_on_one(files, index, earlier_by(selection, delays[index]), depth)))
+                      draft_of_one(files, index, earlier_by(selection, delays[index]), depth)))
         continue;
     } catch (const UnknownRange& error) {
       merger.add_without_range(path, error);
@@ -259,7 +259,7 @@ std::vector<Warning> Loader::remove_repeats(TraceFiles& files) const {
     } catch (const OverMemoryLimit&) {
       devices_only.complete = false;  // too large to compare, and kept
     }
-    merger.add(files.paths[index], std::move(devices_only));
+    merger.add(files.paths[index], {std::move(devices_only)});
   }
   Report merged = std::move(merger).finish();
   files.paths = std::move(merged.files);

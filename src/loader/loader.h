@@ -70,8 +70,8 @@ class Loader {
   std::unique_ptr<const TraceView> view_of_one(const TraceFiles& files, std::size_t index,
                                                const Selection& selection,
                                                const Progress& progress) const;
-  Report report_on_one(const TraceFiles& files, std::size_t index, const Selection& selection,
-                       Depth depth) const;
+  ReportDraft draft_of_one(const TraceFiles& files, std::size_t index, const Selection& selection,
+                           Depth depth) const;
   // `first_processes` gets the index of each file's first process, and the count of all at its end.
   Trace read_all(const TraceFiles& files, std::vector<Index>& first_processes) const;
   std::vector<Time> delays_of(const TraceFiles& files, const Selection& selection) const;

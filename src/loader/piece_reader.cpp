@@ -93,8 +93,8 @@ void PieceReader::for_each_piece(const Selection& selection, const Progress& pro
   }
 }
 
-Report PieceReader::report(const Selection& selection, Depth depth, const Progress& progress,
-                           const Visit& visit) {
+ReportDraft PieceReader::draft(const Selection& selection, Depth depth, const Progress& progress,
+                               const Visit& visit) {
   constexpr std::uint64_t kBytesPerRow = 1500;  // of a table, twice over, with its name
   PieceMerger merger(selection, depth);
   for_each_piece(selection, progress, [&](const Piece& piece) {

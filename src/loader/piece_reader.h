@@ -34,8 +34,12 @@ class PieceReader {
   // In order. Throws UnknownRange, or OverMemoryLimit if even a short piece does not fit.
   void for_each_piece(const Selection& selection, const Progress& progress, const Visit& visit);
   // `visit` gets each piece too, after the report's part of the work on it.
+  ReportDraft draft(const Selection& selection, Depth depth, const Progress& progress,
+                    const Visit& visit = {});
   Report report(const Selection& selection, Depth depth, const Progress& progress,
-                const Visit& visit = {});
+                const Visit& visit = {}) {
+    return conclude(draft(selection, depth, progress, visit));
+  }
 
  private:
   std::optional<Trace> try_read(Interval window, IndexedRecording::Ending ending);

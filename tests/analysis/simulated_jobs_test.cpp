@@ -20,7 +20,7 @@ Report report_on_files(const JobShape& shape, const PlantedFault& fault,
   });
   ReportMerger merger({});
   for (std::size_t rank = 0; rank < files.size(); ++rank) {
-    merger.add(concat(rank), make_report(TraceView(std::move(files[rank]).finish())));
+    merger.add(concat(rank), draft_report(TraceView(std::move(files[rank]).finish())));
   }
   return std::move(merger).finish();
 }

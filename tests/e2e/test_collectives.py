@@ -177,6 +177,17 @@ def test_a_rank_that_never_comes(warptrace):
     assert (without_it["rank"], "no trace of rank 1" in without_it["message"]) == (None, True)
 
 
+def test_the_ranks_of_another_run_are_not_blamed(warptrace):
+    ranks, files = hung_job(warptrace, all_reduce("1000s"), "")
+    stopped(warptrace, ranks, files)
+    hung = [(warptrace.folder / file).rename(warptrace.folder / f"hung-{file}") for file in files]
+    longer = "sleep:6s launch:k:1:1ms sync"
+    for rank in [start_rank(warptrace, rank, 2, longer) for rank in range(2)]:
+        rank.communicate()
+    failure = warptrace.report(*hung, *files)["failure"]
+    assert (failure["id"], absentees(failure)) == ("collective-hang", [(1, "never-called")])
+
+
 @pytest.mark.parametrize(
     ("other", "words"),
     [

@@ -252,17 +252,12 @@ std::vector<RankStanding> with_waits_from_counts(std::vector<RankStanding> ranks
         first = &*call;
     }
     if (first == nullptr || rank.pending || !rank.untraced_wait) continue;
-    PendingCollective pending = rank.untraced_wait.value_or(PendingCollective());
-    pending.name = name_of(first->kind);
-    pending.bytes = first->bytes;
-    pending.calls = {*first};
-    rank.pending = std::move(pending);
+    rank.pending.emplace(rank.untraced_wait.value_or(PendingCollective())).take_from(*first);
   }
   return ranks;
 }
 
-// A rank's helper processes have its number too, but do not communicate. Of two files, the later
-// counts.
+// A rank's helper processes have its number too, but do not communicate.
 Standings one_for_each_rank(const std::vector<RankStanding>& ranks) {
   const auto weight = [](const RankStanding* one) {
     return std::pair(one->pending || !one->communicators.empty(), one->last_seen);

@@ -25,7 +25,6 @@ class Job {
   explicit Job(std::vector<RankOutline> outlines);
 
   const std::vector<RankOutline>& ranks() const { return ranks_; }
-  std::vector<RankOutline> take_ranks() && { return std::move(ranks_); }
   const Matching& matching() const { return matching_; }
   bool is_matched() const { return !matching_.meetings.empty(); }
 

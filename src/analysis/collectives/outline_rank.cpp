@@ -74,6 +74,8 @@ class Outliner {
   RankOutline finish() && {
     describe_origin();
     sum_up_kernels();
+    outline_.held_back = view_.idle_causes().totals_in(
+        outline_.judged)[device_][static_cast<std::size_t>(IdleCause::kUnexplained)];
     if (trace_.has_stacks()) {
       outline_.blocked_lines = largest_places(view_.call_sites(), blocked_by_stack_);
       outline_.idle_lines =

@@ -61,6 +61,7 @@ void RankOutline::append(RankOutline next) {
     judged = hull(judged, next.judged);
     steps += next.steps;
     accumulate(compute_time, next.compute_time);
+    accumulate(held_back, next.held_back);
     using Named = std::pair<std::string, Time>;
     add_by_key(kernels, next.kernels, &Named::first, &Named::second);
     add_lines(idle_lines, next.idle_lines);

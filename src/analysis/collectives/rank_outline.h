@@ -51,6 +51,7 @@ struct RankOutline {
   Interval judged;
   std::uint64_t steps = 0;
   Time compute_time = 0;
+  Time held_back = 0;  // its GPU had work from it, and ran none
   // In that time. Only the largest are kept, and all others took less than the last of those.
   std::vector<std::pair<std::string, Time>> kernels;
   std::vector<LineShare> idle_lines;

@@ -5,6 +5,7 @@
 
 #include "analysis/ending.h"
 #include "analysis/failure.h"
+#include "analysis/last_work.h"
 #include "analysis/stacks/thread_places.h"
 #include "trace/clock_alignment.h"
 #include "trace/job_ranks.h"
@@ -14,25 +15,27 @@ namespace warptrace {
 namespace {
 
 struct LastSigns {
-  Time work_end = -kForever;
   const Call* launch = nullptr;
-  const Operation* first_unfinished = nullptr;
   const Collective* unfinished = nullptr;
   const Collective* longest = nullptr;
   const Range* inside_nccl = nullptr;
-  std::span<const CollectiveCall> last_calls;
+  const CollectiveCall* last_call = nullptr;
   std::map<std::uint64_t, CommunicatorUse> communicators;
 };
 
 class StandingFinder {
  public:
   StandingFinder(const TraceView& view, const Steps* steps)
-      : view_(view), trace_(view.trace()), ending_(trace_), signs_(trace_.processes.size()) {
+      : view_(view),
+        trace_(view.trace()),
+        ending_(trace_),
+        work_(find_last_work(trace_)),
+        signs_(trace_.processes.size()) {
     // The step in which a watchdog gave up is the longest, and says nothing of what is usual.
     if (steps != nullptr) usual_ = {.median = steps->lengths().median};
     if (steps != nullptr) shortest_hang_ = shortest_hang(steps->lengths());
     for (const Process& process : trace_.processes) end_ = std::max(end_, process.last_time);
-    gather_work();
+    gather_collectives();
     gather_calls();
   }
 
@@ -64,19 +67,11 @@ class StandingFinder {
   }
 
  private:
-  void gather_work() {
-    for (const Operation& operation : trace_.operations) {
-      Time& last = signs_[trace_.process_of(operation)].work_end;
-      last = std::max(last, operation.end);
-    }
-    for (const Operation& operation : trace_.running) {
-      const Operation*& first = signs_[trace_.process_of(operation)].first_unfinished;
-      if (operation.call != kNone && (first == nullptr || operation.call < first->call))
-        first = &operation;
-    }
+  void gather_collectives() {
     for (const Collective& collective : view_.collectives().unfinished()) {
-      LastSigns& signs = signs_[trace_.process_of(*collective.kernel)];
-      if (signs.first_unfinished == collective.kernel) signs.unfinished = &collective;
+      const Index process = trace_.process_of(*collective.kernel);
+      if (work_[process].first_unfinished == collective.kernel)
+        signs_[process].unfinished = &collective;
     }
     for (const Collective& collective : view_.collectives().among(trace_.operations)) {
       const Collective*& longest = signs_[trace_.process_of(*collective.kernel)].longest;
@@ -97,7 +92,7 @@ class StandingFinder {
     }
     for (const CollectiveCall& call : std::views::reverse(trace_.collective_calls)) {
       LastSigns& signs = signs_[trace_.process_of(call)];
-      if (signs.last_calls.empty()) signs.last_calls = {&call, 1};
+      if (signs.last_call == nullptr) signs.last_call = &call;
       CommunicatorUse& use = signs.communicators[call.communicator];
       use.rank = call.rank;
       if (!has_one_peer(call.kind) && use.latest.size() < kLatestCalls) use.latest.push_back(call);
@@ -158,13 +153,11 @@ class StandingFinder {
         !ending_.is_success() &&
         pending.length >=
             (signs.longest == nullptr && ending_.is_snapshot() ? kLongestSetUp : shortest_hang_);
-    if (signs.last_calls.empty() ||
-        (signs.launch != nullptr && signs.last_calls[0].time < signs.launch->start) ||
-        pending.name.starts_with("ncclComm"))
-      return pending;
-    pending.calls = {signs.last_calls[0]};
-    pending.name = name_of(signs.last_calls[0].kind);
-    pending.bytes = signs.last_calls[0].bytes;
+    if (signs.last_call != nullptr &&
+        (signs.launch == nullptr || signs.last_call->time >= signs.launch->start) &&
+        !pending.name.starts_with("ncclComm"))
+      pending.take_from(*signs.last_call);
+
     return pending;
   }
 
@@ -172,7 +165,7 @@ class StandingFinder {
                                                 const std::vector<LineShare>& where) const {
     const LastSigns& signs = signs_[process];
     if (signs.unfinished != nullptr) {
-      const Time since = std::max(signs.work_end, issue_time(trace_, *signs.unfinished->kernel));
+      const Time since = work_[process].stuck_since(trace_);
       return describe(*signs.unfinished, {since, std::max(since, last_seen(trace_, process))});
     }
     const Time last_launch = signs.launch == nullptr ? -kForever : signs.launch->end;
@@ -188,7 +181,7 @@ class StandingFinder {
     // A watchdog aborts the communicator, which ends its kernel, and then the program.
     const Operation& kernel = *signs.longest->kernel;
     if (duration(kernel) < shortest_hang(usual_) ||
-        signs.work_end - kernel.end > duration(kernel) / 10)
+        work_[process].finished_until - kernel.end > duration(kernel) / 10)
       return std::nullopt;
     PendingCollective aborted = describe(*signs.longest, {kernel.start, kernel.end});
     aborted.is_hang = true;
@@ -199,9 +192,9 @@ class StandingFinder {
   std::optional<PendingCollective> find_untraced_wait(Index process,
                                                       const std::vector<LineShare>& where) const {
     const LastSigns& signs = signs_[process];
-    if (!ending_.is_snapshot() || signs.launch != nullptr || signs.last_calls.empty())
+    if (!ending_.is_snapshot() || signs.launch != nullptr || signs.last_call == nullptr)
       return std::nullopt;
-    const Interval wait{signs.last_calls[0].time, last_seen(trace_, process)};
+    const Interval wait{signs.last_call->time, last_seen(trace_, process)};
     if (duration(wait) < kShortestHang) return std::nullopt;
     return PendingCollective{.since = wait.start - trace_.origin,
                              .length = duration(wait),
@@ -216,10 +209,17 @@ class StandingFinder {
   Percentiles usual_;
   Time shortest_hang_ = kShortestHang;
   Time end_ = -kForever;
+  std::vector<LastWork> work_;    // by process
   std::vector<LastSigns> signs_;  // by process
 };
 
 }  // namespace
+
+void PendingCollective::take_from(const CollectiveCall& call) {
+  name = name_of(call.kind);
+  bytes = call.bytes;
+  calls = {call};
+}
 
 std::vector<RankStanding> find_rank_standings(const TraceView& view, const Steps* steps) {
   const Trace& trace = view.trace();

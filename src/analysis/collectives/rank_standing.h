@@ -22,6 +22,9 @@ struct PendingCollective {
       false;          // it has lasted far longer than anything before, and the run did not end well
   std::string until;  // what ended the wait
   std::vector<LineShare> where;
+
+  // For one that is known by its call alone.
+  void take_from(const CollectiveCall& call);
 };
 
 // What a rank has called in one communicator.
@@ -33,6 +36,7 @@ struct CommunicatorUse {
 struct RankStanding {
   std::optional<std::int32_t> rank;
   std::uint32_t pid = 0;
+  std::string file;  // if there are several
   std::uint32_t world_size = 0;
   Time last_seen = 0;  // from the trace's origin
   std::optional<PendingCollective> pending;

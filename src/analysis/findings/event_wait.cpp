@@ -1,13 +1,14 @@
-#include "analysis/findings/rule_context.h"
+#include "analysis/findings/stream_waits.h"
 #include "base/text.h"
 
 namespace warptrace {
 
 std::optional<Finding> event_wait(const RuleContext& context) {
-  const Instances held = held_up_by(context, Dependencies::Reason::kEvent);
+  const StreamWaits waits(context, Dependencies::Reason::kEvent);
+  const Instances held = waits.held_up();
   if (!context.matters(held.total)) return std::nullopt;
   return context.estimate_saving(
-      {.dropped_edges = Dependencies::Reason::kEvent}, held,
+      waits.without_them(), held,
       {.message = concat("Waits for events of other streams held up ",
                          context.how_many(held.count, "kernel"), ", longest ",
                          context.name_of(*held.operation)),

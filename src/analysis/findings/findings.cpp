@@ -113,7 +113,9 @@ void Findings::add(Findings more) {
   for (RankOutline& outline : more.outlines.list()) outlines.add(std::move(outline));
   if (more.loop && (!loop || more.loop->steps.mean() > loop->steps.mean()))
     loop = std::move(more.loop);
-  if (more.rest && (!rest || more.rest->length > rest->length)) rest = std::move(more.rest);
+  if (rest && more.rest && more.rest->length > rest->length) std::swap(rest, more.rest);
+  if (rest && more.rest) accumulate(rest->length, more.rest->length);
+  if (!rest) rest = std::move(more.rest);
 }
 
 Findings find_findings(const TraceView& view, Interval own,

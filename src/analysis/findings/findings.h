@@ -22,7 +22,7 @@ struct Findings {
   // report's if ranks share a GPU. A rank of which work is left out cannot be compared.
   std::vector<DeviceSummary> rank_devices;
   std::optional<LoopSummary> loop;  // of several ranks, the one with the longest steps
-  std::optional<RestSummary> rest;  // of several ranks, the longest
+  std::optional<RestSummary> rest;  // of several ranks, the sum
   RankOutlines outlines;
 
   // Adds those of another rank or file.

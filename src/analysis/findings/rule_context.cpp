@@ -382,24 +382,4 @@ Instances dominant_launch(const RuleContext& context,
   return launches;
 }
 
-Instances held_up_by(const RuleContext& context, Dependencies::Reason reason) {
-  const Trace& trace = context.trace;
-  Instances instances(context);
-  Index last = kNone;
-  for (const Dependencies::Edge& edge : context.dependencies.edges) {
-    const Operation& operation = trace.operations[edge.operation];
-    const Index previous = context.dependencies.previous[edge.operation];
-    const Time free_from = std::max(submit_time(trace, operation),
-                                    previous == kNone ? -kForever : trace.operations[previous].end);
-    const Time end = trace.operations[edge.on].end;
-    if (edge.reason != reason || !context.is_in_run(operation) || context.communicates(operation) ||
-        context.communicates(trace.operations[edge.on]) || edge.operation == last ||
-        end <= free_from || trace.work_of(operation).kind != WorkKind::kKernel)
-      continue;
-    instances.add({free_from, end}, &operation);
-    last = edge.operation;
-  }
-  return instances;
-}
-
 }  // namespace warptrace

@@ -182,7 +182,4 @@ class RuleContext {
 Instances dominant_launch(const RuleContext& context,
                           const std::function<bool(const Operation&)>& is_suspect);
 
-// The kernels that an edge of this sort held up after they had been launched.
-Instances held_up_by(const RuleContext& context, Dependencies::Reason reason);
-
 }  // namespace warptrace

@@ -65,6 +65,20 @@ bool causes_most_waiting(const JobContext& context, const std::vector<Index>& ra
   return theirs > all / 4 * 3;
 }
 
+// Ranks that take turns on a GPU come late by turns: by as long as their kernels take, and by the
+// time slices of the others' collectives.
+Time lateness_by_turns(const Job& job) {
+  if (!job.has_shared_gpu()) return 0;
+  Time kernels = kForever;
+  Time slices = 0;
+  for (const Index rank : job.judged_ranks()) {
+    kernels = std::min(kernels, job.in_window(rank, job.ranks()[rank].compute_time));
+    slices = std::max(slices, job.in_window(rank, job.ranks()[rank].held_back));
+  }
+  accumulate(kernels, slices);
+  return kernels;
+}
+
 class StragglerWriter {
  public:
   StragglerWriter(const JobContext& context, std::vector<Index> late_ranks)
@@ -185,9 +199,8 @@ class StragglerWriter {
     std::vector<LineShare> lines;
     for (LineShare line : latest().idle_lines) {
       const Time excess = excess_of([&line](const RankOutline& rank) {
-        const auto own = std::ranges::find_if(rank.idle_lines, [&line](const LineShare& one) {
-          return one.line == line.line && one.file == line.file;
-        });
+        const auto own = std::ranges::find_if(
+            rank.idle_lines, [&line](const LineShare& one) { return one.is_same_line(line); });
         return own == rank.idle_lines.end() ? 0 : own->time;
       });
       if (excess < least) continue;
@@ -199,8 +212,9 @@ class StragglerWriter {
     return lines;
   }
 
-  // One of its own findings that the others lack, and that would save much of its excess.
-  const Finding* own_cause(Time excess) const {
+  // One of its own findings that the others lack, and that would save much of its excess. It
+  // has one of the lines at which the rank is idle for longer, if those are known.
+  const Finding* own_cause(Time excess, const std::vector<LineShare>& lines) const {
     const Finding* cause = nullptr;
     Time most = excess / 2;
     for (const Finding& finding : latest().findings) {
@@ -208,6 +222,9 @@ class StragglerWriter {
                           median_saving_of_others(job_, late_, finding.id);
       // A wait for the GPU only lays bare what the rank does more of.
       if (beyond <= most || finding.id == "host-sync" || finding.id == "small-copies") continue;
+      if (!lines.empty() && !finding.where.empty() &&
+          std::ranges::find_first_of(lines, finding.where, &LineShare::is_same_line) == lines.end())
+        continue;
       most = beyond;
       cause = &finding;
     }
@@ -221,8 +238,10 @@ class StragglerWriter {
         late_.size() == 1 ? "Its" : concat("Of these, ", latest().name(), "'s");
     const std::string_view other =
         job_.judged_ranks().size() == 2 ? "the other's" : "the median rank's";
-    const Finding* cause = own_cause(excess);
-    if (context_.lateness.of(late_.front()).is_slow_on_gpu()) {
+    const bool is_slow_on_gpu = context_.lateness.of(late_.front()).is_slow_on_gpu();
+    if (!is_slow_on_gpu) finding.where = lines_with_excess(excess / 10);
+    const Finding* cause = own_cause(excess, finding.where);
+    if (is_slow_on_gpu) {
       const auto [kernel, in_kernel] = kernel_with_most_excess();
       finding.message +=
           concat(" ", subject, " kernels take ", context_.how_long(on_gpu), " longer than ", other,
@@ -234,11 +253,9 @@ class StragglerWriter {
           "If it has more to do, such as more layers or longer sequences, even out the work. If "
           "not, its GPU is slower: warptrace monitor on that machine shows throttling and other "
           "users.";
-      if (cause != nullptr) finding.where = cause->where;
     } else {
       finding.message += concat(" ", subject, " GPU runs no kernel in ",
                                 on_gpu > excess / 10 ? "most of " : "", "that time.");
-      finding.where = lines_with_excess(excess / 10);
       finding.fix =
           "Take the host work that only this rank does out of the step, or spread it over all "
           "ranks. If they all do the same, look for other load on its CPU cores, or a slower disk.";
@@ -267,11 +284,7 @@ std::optional<Straggler> straggler(const JobContext& context) {
   const bool gains_most = late.saving >= of_all / 5 * 3;
   const bool is_to_blame = gains_most || causes_most_waiting(context, late.ranks);
   if (!is_to_blame) late = {.saving = of_all};
-  // Ranks that take turns on a GPU come late by turns, by up to as long as their kernels take.
-  Time least = job.has_shared_gpu() ? kForever : 0;
-  for (const Index rank : job.judged_ranks())
-    least = std::min(least, job.in_window(rank, job.ranks()[rank].compute_time));
-  if (!context.matters(late.saving) || late.saving < least ||
+  if (!context.matters(late.saving) || late.saving < lateness_by_turns(job) ||
       (!is_to_blame && late.saving < context.length() / kUnevennessDivisor))
     return std::nullopt;
   const StragglerWriter writer(context, late.ranks);

@@ -24,7 +24,7 @@ void PieceMerger::add(const Piece& piece) {
   ++pieces_;
   notice_holes(piece);
   if (!piece.view) return;
-  ReportDraft draft = draft_report(*piece.view, depth_, piece.own);
+  ReportDraft draft = draft_report_on_part(*piece.view, depth_, piece.own);
   Report& report = draft.report;
   totals_.add(report);
   for (const RangeTotal& range : report.ranges) {
@@ -35,7 +35,7 @@ void PieceMerger::add(const Piece& piece) {
   devices_.add(report.devices);
   rank_devices_.add(draft.findings.rank_devices);
   for (RankOutline& outline : draft.findings.outlines.list()) outlines_.append(std::move(outline));
-  merged_.ranks_alone.standings = std::move(report.ranks_alone.standings);
+  standings_ = std::move(draft.standings);
   samples_.add(piece.view->trace(), overlap(piece.own, piece.view->scope().window()));
   add_steps(draft, piece);
   add_the_rest(report);
@@ -128,7 +128,7 @@ void PieceMerger::add_the_rest(Report& report) {
   add_parts(path.parts, report.critical_path->parts);
 }
 
-Report PieceMerger::finish() && {
+ReportDraft PieceMerger::finish() && {
   merged_.selection = selection_;
   merged_.pieces = pieces_;
   merged_.devices = devices_.over_all_time();
@@ -162,8 +162,7 @@ Report PieceMerger::finish() && {
   };
   count_processes(merged_);
   if (merged_.in_steps) count_processes(*merged_.in_steps);
-  conclude(merged_, std::move(findings));
-  return std::move(merged_);
+  return {std::move(merged_), std::move(findings), std::move(standings_)};
 }
 
 }  // namespace warptrace

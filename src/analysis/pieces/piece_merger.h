@@ -18,7 +18,7 @@ class PieceMerger {
   void add(const Piece& piece);
   // Of the tables so far, which grow with the names.
   std::size_t row_count() const { return totals_.row_count(); }
-  Report finish() &&;
+  ReportDraft finish() &&;
 
  private:
   void add_steps(const ReportDraft& draft, const Piece& piece);
@@ -34,6 +34,7 @@ class PieceMerger {
   DeviceSums devices_;
   DeviceSums rank_devices_{true};
   RankOutlines outlines_;
+  std::vector<RankStanding> standings_;
   TelemetrySums samples_;
   std::vector<LoopSums> loops_;
   FindingSums without_steps_;

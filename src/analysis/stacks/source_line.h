@@ -15,6 +15,10 @@ struct SourceLine {
   std::string function;
   std::string source;
 
+  bool is_same_line(const SourceLine& other) const {
+    return line == other.line && file == other.file;
+  }
+
   // "train.py:12", or "app" for a function of that program.
   std::string short_name() const;
   // "PIL" for ".../site-packages/PIL/Image.py". "" unless it is of an installed package.

@@ -160,6 +160,10 @@ bool accumulates(const LoopLevel& inner, const LoopLevel& outer, std::size_t bat
 bool is_part_of(const LoopLevel& inner, const LoopLevel& outer) {
   const auto count = outer.usual.find(inner.symbol);
   if (count == outer.usual.end() || count->second > kMaxLayers) return false;
+  // FSDP uploads and waits for each layer, but a pass in one direction is no step of a training.
+  if (outer.has_backward_pass && !inner.has_backward_pass &&
+      !inner.usual.contains(LaunchSequence::kReadBack))
+    return true;
   SymbolCounts added = outer.usual;
   std::erase_if(added, [&](const auto& entry) { return inner.usual.contains(entry.first); });
   if (inner.is_iteration && count_kernel_names(inner.usual) >= count_kernel_names(added))

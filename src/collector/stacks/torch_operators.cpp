@@ -94,6 +94,7 @@ CallOrigin TorchOperators::origin_of(const CallCatalog::Entry& call,
   if (!thread.is_autograds && std::ranges::any_of(thread.open(), &OpenOperator::is_backward))
     memo_.distrust();
   follow_memo();
+  if (hook_ != TorchHook::kAllOperators) thread.last_forward = 0;
   return {place, stack, seen.sequence, thread.is_autograds};
 }
 
@@ -108,6 +109,8 @@ void TorchOperators::on_begin(const TorchOperator& started) {
       .start = clock_.now(),
       .is_backward = started.is_backward || is_wrapper,
       .is_wrapper = is_wrapper};
+  // Hooks and the callbacks that end a pass, as FSDP's, count with the operator before them.
+  if (thread.is_autograds && thread.depth == 0) thread.slots[0].forward = thread.last_forward;
   ++thread.depth;
   if (started.is_backward) {
     thread.is_autograds |= thread.open().back().top_frame == 0;
