@@ -61,4 +61,8 @@ void sort_by_saving(std::vector<Finding>& findings);
 // A job gets one finding for each cause: that of the rank or file where it costs most.
 void keep_costliest(std::vector<Finding>& findings, Finding finding);
 
+inline bool is_wait_for_gpu(const Finding& finding) {
+  return finding.id == "host-sync" || finding.id == "small-copies";
+}
+
 }  // namespace warptrace

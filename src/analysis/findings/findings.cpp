@@ -43,8 +43,12 @@ Findings apply_rules(const TraceView& view, const GpuTimings& timings, Phase pha
     if (std::optional<Finding>& result = results[rule])
       all.emplace_back(*std::move(result)).id = kRules[rule].id;
   }
-  std::ranges::copy_if(all, std::back_inserter(findings.list),
-                       [&](const Finding& finding) { return !is_symptom(finding, all); });
+  std::vector<Finding> without_waits = all;
+  std::erase_if(without_waits, is_wait_for_gpu);
+  for (const Finding& finding : all) {
+    if (!is_symptom(finding, without_waits))
+      (is_symptom(finding, all) ? findings.laid_bare : findings.list).push_back(finding);
+  }
   return findings;
 }
 
@@ -79,7 +83,9 @@ Findings judge_rank(const TraceView& view, Interval own, const std::vector<Devic
     if (device.rank && view.idle_causes().covers(device.device))
       findings.rank_devices.push_back(device);
   }
-  for (RankOutline& outline : outline_rank(view, own, findings.list))
+  std::vector<Finding> own_findings = findings.list;
+  std::ranges::move(findings.laid_bare, std::back_inserter(own_findings));
+  for (RankOutline& outline : outline_rank(view, own, own_findings))
     findings.outlines.add(std::move(outline));
   return findings;
 }

@@ -15,6 +15,8 @@ namespace warptrace {
 
 struct Findings {
   std::vector<Finding> list;  // in no particular order
+  // Of one rank: those that are left out only as symptoms of a wait for the GPU.
+  std::vector<Finding> laid_bare;
   // By which share of the run the replay of the unchanged program misses its recorded end. Nothing
   // if it cannot be replayed.
   std::optional<double> model_error;

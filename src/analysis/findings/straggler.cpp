@@ -221,7 +221,7 @@ class StragglerWriter {
       const Time beyond = saving_of_rank(job_, late_.front(), finding.id) -
                           median_saving_of_others(job_, late_, finding.id);
       // A wait for the GPU only lays bare what the rank does more of.
-      if (beyond <= most || finding.id == "host-sync" || finding.id == "small-copies") continue;
+      if (beyond <= most || is_wait_for_gpu(finding)) continue;
       if (!lines.empty() && !finding.where.empty() &&
           std::ranges::find_first_of(lines, finding.where, &LineShare::is_same_line) == lines.end())
         continue;
