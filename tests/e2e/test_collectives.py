@@ -332,6 +332,35 @@ def test_real_ranks_on_one_gpu(warptrace):
     assert first["step_saving_ns"] == pytest.approx(50e6, rel=0.1)
 
 
+@pytest.mark.parametrize("job", ["fsdp-slow", "graph-slow"])
+def test_a_real_rank_that_sleeps_is_told_so(warptrace, job):
+    report = warptrace.report(REAL / job)
+    first = report["findings"][0]
+    assert (first["id"], first["evidence"]["rank"]) == ("straggler", 1)
+    assert first["where"][0]["source"].endswith("# slow")
+    assert first["fix"].startswith("Remove the sleep")
+    assert first["step_saving_ns"] == pytest.approx(100e6, rel=0.1)
+    assert "is taken as waiting" not in warptrace.run("report", REAL / job).stdout
+
+
+def test_fsdps_layers_are_no_steps_and_its_waits_no_finding(warptrace):
+    report = warptrace.report(REAL / "fsdp-slow" / "run-0.wtr")
+    assert report["steps"]["count"] == pytest.approx(40, abs=2)
+    assert "event-wait" not in [finding["id"] for finding in report["findings"]]
+
+
+def test_time_slices_of_a_shared_gpu_make_no_straggler(warptrace):
+    report = warptrace.report(REAL / "graph-even")
+    assert len(report["ranks"]) == 2
+    assert "straggler" not in [finding["id"] for finding in report["findings"]]
+
+
+def test_a_real_pipeline_hangs_for_its_middle_rank(warptrace):
+    failure = warptrace.report(REAL / "pipeline-hang")["failure"]
+    assert (failure["id"], absentees(failure)) == ("collective-hang", [(1, "never-called")])
+    assert failure["where"][0]["source"].endswith("# hang")
+
+
 needs_cases = pytest.mark.skipif(not CASES.is_dir(), reason="the cases are not here")
 
 
