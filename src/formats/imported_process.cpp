@@ -11,6 +11,12 @@ void ImportedProcess::add(const Operation& operation) {
   add_span(is_untimed ? rows().untimed : rows().operations, operation);
 }
 
+void ImportedProcess::add(EventRecord record, const Stream& on) {
+  record.stream = event_records_.stream(on);
+  event_records_.rows().event_records.push_back(record);
+  flush_if_full(event_records_);
+}
+
 void ImportedProcess::add(TensorAllocation tensor, const Stream& on, std::uint64_t thread_id) {
   tensor.thread = timeless_.thread(thread_id);
   add(tensor, on);
@@ -19,11 +25,11 @@ void ImportedProcess::add(TensorAllocation tensor, const Stream& on, std::uint64
 void ImportedProcess::add(GraphNode node, std::uint64_t thread_id) {
   node.thread = timeless_.thread(thread_id);
   timeless_.rows().graph_nodes.push_back(node);
-  after_timeless();
+  flush_if_full(timeless_);
 }
 
-void ImportedProcess::after_timeless() {
-  if (timeless_.bytes() >= kBatchBytes) flush_timeless();
+void ImportedProcess::flush_if_full(BatchBuilder& part) {
+  if (part.bytes() >= kBatchBytes) flush_apart(part);
 }
 
 void ImportedProcess::flush() {
@@ -32,8 +38,8 @@ void ImportedProcess::flush() {
   sink_.add(taken_);
 }
 
-void ImportedProcess::flush_timeless() {
-  timeless_.take(taken_);
+void ImportedProcess::flush_apart(BatchBuilder& part) {
+  part.take(taken_);
   taken_.source = rows().source;
   taken_.sequence = sequence_++;
   sink_.add(taken_);
@@ -41,7 +47,9 @@ void ImportedProcess::flush_timeless() {
 
 void ImportedProcess::close_events() {
   if (rows().event_count() > 0) flush();
-  if (timeless_.rows().event_count() > 0) flush_timeless();
+  for (BatchBuilder* part : {&timeless_, &event_records_}) {
+    if (part->rows().event_count() > 0) flush_apart(*part);
+  }
 }
 
 void ImportedProcess::finish(const Identity& identity, std::string_view format, bool is_whole) {

@@ -40,8 +40,9 @@ class ImportedProcess : public BatchBuilder {
           if constexpr (std::is_same_v<Own, Row>) rows.push_back(row);
         },
         timeless_.rows());
-    after_timeless();
+    flush_if_full(timeless_);
   }
+  void add(EventRecord record, const Stream& on);
   void add(TensorAllocation tensor, const Stream& on, std::uint64_t thread_id);
   void add(GraphNode node, std::uint64_t thread_id);
 
@@ -65,11 +66,12 @@ class ImportedProcess : public BatchBuilder {
   }
 
   void flush();
-  void flush_timeless();
-  void after_timeless();
+  void flush_apart(BatchBuilder& part);
+  void flush_if_full(BatchBuilder& part);
 
   BatchSink& sink_;
   BatchBuilder timeless_{0};
+  BatchBuilder event_records_{0};  // a reader of windows looks for them in chunks without any times
   Batch taken_;
   std::uint32_t sequence_ = 0;
   Time first_time_ = kForever;

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "base/temporary_directory.h"
+#include "export/wtr_exporter.h"
+#include "formats/imported_process.h"
 #include "report/json_report.h"
 #include "support/long_run.h"
 #include "trace/trace_builder.h"
@@ -59,6 +61,33 @@ TEST_P(Windows, OfADamagedFileSaySo) {
   const Trace part = std::move(builder).finish();
   EXPECT_GT(part.damage.damaged_chunks, 0U);
   EXPECT_FALSE(part.operations.empty());
+}
+
+TEST(ConvertedTrace, KeepsAWindowsEventRecordsAndNoOthers) {
+  const TemporaryDirectory folder;
+  const std::string path = folder.path() + "/run.wtr";
+  OutputFile out(path, OutputKind::kRecording);
+  WtrExporter exporter(out);
+  ImportedProcess process(exporter);
+  for (std::uint32_t id = 1; id <= 100; ++id) {
+    const Time start = id * kMillisecond;
+    process.add(Call{start, start + 1, id, process.thread(1), process.string("cudaEventRecord")});
+    process.add(EventRecord{.correlation = id, .event = 3}, {.id = 7});
+  }
+  process.add(Allocation{.time = kMillisecond, .address = 1, .bytes = 1}, {.id = 7});
+  process.close_events();
+  process.finish({.pid = 1}, "a test");
+  exporter.finish();
+  out.commit();
+
+  IndexedRecording recording(File(path, File::Mode::kRead));
+  for (const Time from : {50 * kMillisecond, 20 * kMillisecond}) {
+    TraceBuilder builder;
+    recording.read({from, from + 10 * kMillisecond}, builder);
+    const Trace part = std::move(builder).finish();
+    ASSERT_EQ(part.event_records.size(), 10U);
+    EXPECT_EQ(part.event_records[0].correlation, part.calls[0].correlation);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Runs, Windows,

@@ -106,6 +106,7 @@ void IndexedRecording::read(Interval window, BatchSink& sink, Ending ending) {
   for (std::size_t at = 0; at < sources_.size(); ++at) {
     if (first_launch < window.start)
       sources_[at].add_lead_in(shifted(first_launch, origins_[at]), is_brief, sink);
+    sources_[at].add_event_records(sink);
     if (ending == Ending::kExplained) sources_[at].add_final_failure(sink);
     sources_[at].finish(sink);
   }

@@ -62,6 +62,14 @@ void keep_rows(Batch& batch, const auto& is_kept) {
   clear_unused_strings(batch);
 }
 
+Interval correlations_of(const auto& rows) {
+  Interval ids = kNoTime;
+  for (const auto& row : rows) {
+    if (row.correlation != 0) ids = hull(ids, {row.correlation, row.correlation});
+  }
+  return ids;
+}
+
 template <class Row, class... Rows>
 constexpr bool kIsOneOf = (std::is_same_v<Row, Rows> || ...);
 
@@ -147,6 +155,7 @@ void SourceReader::fold_memory(LiveMemory& memory, std::size_t first, Time time)
 void SourceReader::send(Batch& batch, BatchSink& sink) {
   batch.source = source_.id;
   batch.sequence = next_sequence_++;
+  call_ids_ = hull(call_ids_, correlations_of(batch.calls));
   sink.add(batch);
 }
 
@@ -157,6 +166,7 @@ void SourceReader::add_window(Interval window, BatchSink& sink) {
   oldest_call_.reset();
   early_operations_.clear();
   early_launches_.clear();
+  call_ids_ = kNoTime;
 
   BatchBuilder opening(source_.id);
   facts_.append_descriptions(opening);
@@ -257,6 +267,26 @@ void SourceReader::add_lead_in(Time time, bool is_brief, BatchSink& sink) {
       }
     });
     if (was_in_window || is_brief) batch_.event_records.clear();
+    send(batch_, sink);
+  }
+}
+
+void SourceReader::add_event_records(BatchSink& sink) {
+  const auto is_wanted = [this](Interval ids) {
+    return ids.start <= call_ids_.end && ids.end >= call_ids_.start;
+  };
+  for (Entry& entry : source_.entries) {
+    if (entry.has(ChunkHeader::kKeyframe) || entry.time.start <= entry.time.end) continue;
+    const auto [known, is_new] = recorded_ids_.try_emplace(&entry, kNoTime);
+    if (!(is_new || is_wanted(known->second)) || !index_.decode(entry, batch_)) continue;
+    known->second = correlations_of(batch_.event_records);
+    std::vector<EventRecord> records = std::move(batch_.event_records);
+    std::erase_if(records, [&](const EventRecord& row) {
+      return !is_wanted({row.correlation, row.correlation});
+    });
+    if (records.empty()) continue;
+    keep_rows(batch_, [](const auto& /*row*/) { return false; });
+    batch_.event_records = std::move(records);
     send(batch_, sink);
   }
 }

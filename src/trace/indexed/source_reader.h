@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -32,6 +33,8 @@ class SourceReader {
   // The host's events from `time` up to the window. If `is_brief`, only the launches and their
   // ranges.
   void add_lead_in(Time time, bool is_brief, BatchSink& sink);
+  // Those of the calls so far that lie in chunks of their own, as in a converted trace.
+  void add_event_records(BatchSink& sink);
   // If it ended as an allocation failed, after the window: that, and who held the memory then.
   void add_final_failure(BatchSink& sink);
   // What was under way at its end.
@@ -55,6 +58,8 @@ class SourceReader {
   LiveMemory memory_;
   std::size_t memory_end_ = 0;  // the entries that `memory_` has taken in
   Batch batch_;
+  std::map<const Entry*, Interval>
+      recorded_ids_;  // in the chunks without times, once they are read
 
   // Of the window that is being read.
   Interval window_;
@@ -63,6 +68,7 @@ class SourceReader {
   std::optional<std::uint32_t> oldest_call_;     // its correlation id
   std::vector<std::uint32_t> early_operations_;  // the ids that may be older than that
   std::vector<Time> early_launches_;
+  Interval call_ids_;  // from the least correlation id to the greatest
 };
 
 }  // namespace warptrace
