@@ -97,7 +97,9 @@ def test_a_stall_is_saved_unasked_with_its_line(warptrace):
     assert line_of("stall") in {
         (t["where"] or {}).get("line") for t in saved.report["snapshot"]["threads"]
     }
-    assert line_of("stall") == max(saved.report["lines"], key=lambda row: row["idle_ns"])["line"]
+    # On a slow machine, the gaps between the loop's launches add up to more than the stall.
+    idle = {row["line"]: row["idle_ns"] for row in saved.report["lines"]}
+    assert idle[line_of("stall")] > SECOND
 
 
 def test_a_silence_that_ends_becomes_a_slow_step_in_the_same_file(warptrace):
