@@ -41,8 +41,10 @@ std::optional<std::int32_t> judge_together(const Job& job, Report& report) {
   return most == report.ranks.end() || most->caused == 0 ? std::nullopt : most->rank;
 }
 
-const Evidence& origin_of(const RankOutline& outline) { return outline.origin; }
-const RankStanding& origin_of(const RankStanding& standing) { return standing; }
+const std::string& file_in(const RankOutline& outline) { return outline.origin.file; }
+const std::string& file_in(const RankStanding& standing) { return standing.file; }
+std::optional<std::int32_t> rank_in(const RankOutline& outline) { return outline.origin.rank; }
+std::optional<std::int32_t> rank_in(const RankStanding& standing) { return standing.rank; }
 
 // The files of two runs, or a run's and its stalls', have the same ranks. Each file goes to the
 // first job that lacks its ranks.
@@ -51,15 +53,13 @@ std::vector<std::vector<Rank>> sort_into_jobs(std::vector<Rank> ranks) {
   std::vector<std::vector<Rank>> jobs;
   std::map<std::optional<std::int32_t>, std::size_t> jobs_with_rank;
   for (auto first = ranks.begin(); first != ranks.end();) {
-    const auto end = std::find_if(first, ranks.end(), [&](const Rank& one) {
-      return origin_of(one).file != origin_of(*first).file;
-    });
+    const auto end = std::find_if(first, ranks.end(),
+                                  [&](const Rank& one) { return file_in(one) != file_in(*first); });
     std::size_t job = 0;
-    for (const Rank& one : std::span(first, end))
-      job = std::max(job, jobs_with_rank[origin_of(one).rank]);
+    for (const Rank& one : std::span(first, end)) job = std::max(job, jobs_with_rank[rank_in(one)]);
     jobs.resize(std::max(jobs.size(), job + 1));
     for (; first != end; ++first) {
-      jobs_with_rank[origin_of(*first).rank] = job + 1;
+      jobs_with_rank[rank_in(*first)] = job + 1;
       jobs[job].push_back(std::move(*first));
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "trace/clock_alignment.h"
 #include "trace/state/row_copier.h"
@@ -280,7 +281,7 @@ void SourceReader::add_event_records(BatchSink& sink) {
     const auto [known, is_new] = recorded_ids_.try_emplace(&entry, kNoTime);
     if (!(is_new || is_wanted(known->second)) || !index_.decode(entry, batch_)) continue;
     known->second = correlations_of(batch_.event_records);
-    std::vector<EventRecord> records = std::move(batch_.event_records);
+    std::vector<EventRecord> records = std::exchange(batch_.event_records, {});
     std::erase_if(records, [&](const EventRecord& row) {
       return !is_wanted({row.correlation, row.correlation});
     });
