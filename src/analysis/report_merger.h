@@ -13,7 +13,10 @@ namespace warptrace {
 // Joins the reports on several files, such as the ranks of one job, keeping only their sums.
 class ReportMerger {
  public:
-  explicit ReportMerger(Selection selection) { merged_.selection = std::move(selection); }
+  explicit ReportMerger(Selection selection, std::uint64_t memory_limit = UINT64_MAX)
+      : findings_{.outlines = RankOutlines(memory_limit)} {
+    merged_.selection = std::move(selection);
+  }
 
   // Times count from the earliest report's origin. Returns false if the file only repeats another.
   bool add(const std::string& file, ReportDraft draft);

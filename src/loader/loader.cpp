@@ -205,7 +205,7 @@ Report Loader::merge_reports(const TraceFiles& files, const Selection& selection
                              std::vector<std::string>& distinct) const {
   if (files.paths.size() == 1) return conclude(draft_of_one(files, 0, selection, depth));
   const std::vector<Time> delays = delays_of(files, selection);
-  ReportMerger merger(selection);
+  ReportMerger merger(selection, settings_.limit.bytes);
   for (std::size_t index = 0; index < files.paths.size(); ++index) {
     const std::string& path = files.paths[index];
     try {

@@ -96,7 +96,7 @@ void PieceReader::for_each_piece(const Selection& selection, const Progress& pro
 ReportDraft PieceReader::draft(const Selection& selection, Depth depth, const Progress& progress,
                                const Visit& visit) {
   constexpr std::uint64_t kBytesPerRow = 1500;  // of a table, twice over, with its name
-  PieceMerger merger(selection, depth);
+  PieceMerger merger(selection, depth, limit_.bytes);
   for_each_piece(selection, progress, [&](const Piece& piece) {
     merger.add(piece);
     if (merger.row_count() * kBytesPerRow > limit_.bytes / 2) limit_.refuse(path_);

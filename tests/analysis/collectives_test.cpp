@@ -105,6 +105,15 @@ TEST(Collectives, OutlinesStayWithinTheirBound) {
   EXPECT_THAT(held, testing::AllOf(testing::Gt(1U << 17), testing::Le(1U << 18)));
 }
 
+TEST(Collectives, OutlinesTakeATenthOfASmallLimit) {
+  constexpr std::uint64_t kLimit = 64 << 20;
+  RankOutlines outlines(kLimit);
+  for (int piece = 0; piece < 10; ++piece)
+    outlines.append({.series = {{}}, .collectives = std::vector<OutlinedCollective>(20'000)});
+  EXPECT_THAT(outlines.list().at(0).collectives.capacity() * sizeof(OutlinedCollective),
+              testing::AllOf(testing::Gt(kLimit / 100), testing::Lt(kLimit / 10)));
+}
+
 TEST(Collectives, RanksAreNamedInRuns) {
   EXPECT_EQ(describe_ranks({3}), "rank 3");
   EXPECT_EQ(describe_ranks({0, 1, 2, 3, 5, 7, 8}), "ranks 0 to 3, 5, 7 and 8");

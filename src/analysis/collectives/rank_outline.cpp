@@ -8,8 +8,6 @@
 namespace warptrace {
 namespace {
 
-// Of all ranks together, which is 14 MiB.
-constexpr std::size_t kMaxOutlinedCollectives = std::size_t{1} << 18;
 constexpr std::size_t kFewestPerRank = 1024;
 
 template <class Row>
@@ -91,6 +89,11 @@ void RankOutline::keep_last(std::size_t count) {
   is_trimmed = true;
 }
 
+RankOutlines::RankOutlines(std::uint64_t memory_limit) {
+  constexpr std::uint64_t kBytesPerCollective = 200;
+  most_ = std::min<std::uint64_t>(most_, memory_limit / 10 / kBytesPerCollective);
+}
+
 void RankOutlines::add(RankOutline outline) {
   bound(outlines_.emplace_back(std::move(outline)), 0);
 }
@@ -109,8 +112,8 @@ void RankOutlines::append(RankOutline next) {
 void RankOutlines::bound(RankOutline& grown, std::size_t size_before) {
   grown.keep_last(most_per_rank_);
   held_ = held_ - size_before + grown.collectives.size();
-  if (held_ <= kMaxOutlinedCollectives || most_per_rank_ == kFewestPerRank) return;
-  most_per_rank_ = std::max(kMaxOutlinedCollectives / 4 * 3 / outlines_.size(), kFewestPerRank);
+  if (held_ <= most_ || most_per_rank_ == kFewestPerRank) return;
+  most_per_rank_ = std::max(most_ / 4 * 3 / outlines_.size(), kFewestPerRank);
   held_ = 0;
   for (RankOutline& outline : outlines_) {
     outline.keep_last(most_per_rank_);

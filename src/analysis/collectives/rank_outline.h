@@ -85,6 +85,10 @@ std::vector<RankOutline> outline_rank(const TraceView& rank, Interval own,
 // The outlines of a job, within a bound on their memory.
 class RankOutlines {
  public:
+  // They and their judging take about a tenth of that.
+  explicit RankOutlines(std::uint64_t memory_limit);
+  RankOutlines() = default;
+
   void add(RankOutline outline);
   // For a later piece of the recording that they are from.
   void append(RankOutline next);
@@ -95,7 +99,10 @@ class RankOutlines {
  private:
   void bound(RankOutline& grown, std::size_t size_before);
 
+  static constexpr std::size_t kMostCollectives = std::size_t{1} << 18;
+
   std::vector<RankOutline> outlines_;
+  std::size_t most_ = kMostCollectives;  // of all ranks together
   std::size_t held_ = 0;
   std::size_t most_per_rank_ = SIZE_MAX;
 };

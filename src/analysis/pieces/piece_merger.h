@@ -12,7 +12,8 @@ namespace warptrace {
 // Makes the report on a recording from its pieces, of which it keeps only sums. Totals are exact.
 class PieceMerger {
  public:
-  PieceMerger(Selection selection, Depth depth) : selection_(std::move(selection)), depth_(depth) {}
+  PieceMerger(Selection selection, Depth depth, std::uint64_t memory_limit)
+      : selection_(std::move(selection)), depth_(depth), outlines_(memory_limit) {}
 
   // In order.
   void add(const Piece& piece);
