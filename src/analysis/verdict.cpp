@@ -20,8 +20,9 @@ constexpr double kMaxModelError = 0.03;
 // Over the GPUs, in the steps if there are any.
 struct GpuTimes {
   Time spans = 0;
-  Time idle = 0;     // without the pauses that a GPU needs between queued operations
-  Time resting = 0;  // nor this, in which the program had nothing to do
+  Time idle = 0;           // without the pauses that a GPU needs between queued operations
+  Time resting = 0;        // nor this, in which the program had nothing to do
+  Time communicating = 0;  // with no other kernel beside it
   IdleTimes causes{};
   Time divisor = 1;  // for one GPU, and one step if there are any
 
@@ -30,6 +31,7 @@ struct GpuTimes {
     for (const DeviceSummary& device : devices) {
       accumulate(spans, device.recorded_time());
       accumulate(idle, device.idle_time());
+      accumulate(communicating, device.communication - device.hidden_communication);
       for (std::size_t cause = 0; cause < causes.size(); ++cause)
         accumulate(causes[cause], device.idle[cause]);
     }
@@ -99,6 +101,12 @@ std::string explain_idle_time(const Report& report, const GpuTimes& sums) {
                 remark_on_requests(report));
 }
 
+bool knows_all_waiting(const Report& report) {
+  return !report.ranks.empty() && std::ranges::none_of(report.warnings, [](const Warning& one) {
+    return one.id == kMissingRanks || one.id == kUnmatchedRanks;
+  });
+}
+
 Verdict explain_no_finding(const Report& report, const GpuTimes& sums, double model_error) {
   if (report.omits_work) {
     return {kUnexplained,
@@ -115,13 +123,11 @@ Verdict explain_no_finding(const Report& report, const GpuTimes& sums, double mo
             "No finding, but that does not show that all is well: as the warnings say, events are "
             "missing or wrong."};
   }
-  Time communicating = 0;
-  for (const KernelTotal& kernel : report.judged_work().kernels)
-    accumulate(communicating, is_communication(kernel.name) ? kernel.total : 0);
-  if (communicating > sums.spans / 2 && report.ranks.empty()) {
+  if (sums.communicating > sums.spans / 10 && !knows_all_waiting(report)) {
     return {kUnexplained,
-            "No finding: most of the time is inside collectives, which includes waiting for other "
-            "ranks. Open all the ranks' traces together to see which one is late."};
+            concat("No finding, but for ", describe_size(report, sums, sums.communicating),
+                   " the GPU is only inside collectives, which includes waiting for other ranks. "
+                   "Open all the ranks' traces together to see which one is late.")};
   }
   if (model_error > kMaxModelError) {
     return {kUnexplained,

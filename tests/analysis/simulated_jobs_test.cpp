@@ -12,7 +12,8 @@ using testing::HasSubstr;
 using Damaging = std::function<void(int rank, Batch& batch)>;
 
 Report report_on_files(const JobShape& shape, const PlantedFault& fault,
-                       const Damaging& damage = {}) {
+                       const Damaging& damage = {},
+                       const std::function<Selection(Time rank)>& select = {}) {
   std::vector<TraceBuilder> files(static_cast<std::size_t>(shape.ranks()));
   SimulatedJob(shape, fault).run([&](int rank, Batch& batch) {
     if (damage) damage(rank, batch);
@@ -20,7 +21,9 @@ Report report_on_files(const JobShape& shape, const PlantedFault& fault,
   });
   ReportMerger merger({});
   for (std::size_t rank = 0; rank < files.size(); ++rank) {
-    merger.add(concat(rank), draft_report(TraceView(std::move(files[rank]).finish())));
+    merger.add(concat(rank),
+               draft_report(TraceView(std::move(files[rank]).finish(),
+                                      select ? select(static_cast<Time>(rank)) : Selection())));
   }
   return std::move(merger).finish();
 }
@@ -145,6 +148,7 @@ TEST(SimulatedJobs, ACutFileDoesNotShortenTheOthers) {
         });
     EXPECT_EQ(finding_in(report, "straggler").evidence.rank, 3);
     EXPECT_EQ(std::ranges::count(report.warnings, "short-ranks", &Warning::id), cut == 1 ? 1 : 0);
+    EXPECT_GE(report.loop.value_or(LoopSummary()).steps.count, 20U);
   }
 }
 
@@ -200,6 +204,54 @@ TEST(SimulatedJobs, WaitingIsNoTransfer) {
 TEST(SimulatedJobs, TheFixFitsTensorParallelism) {
   EXPECT_THAT(finding_in(report_on_files({.tensor = 2}, {}), "exposed-communication").fix,
               HasSubstr("tensor parallelism"));
+}
+
+TEST(SimulatedJobs, TheFixFitsParametersThatAreNotPrefetched) {
+  const Report report = report_on_files({.tensor = 2}, {}, [](int /*rank*/, Batch& batch) {
+    for (CollectiveCall& call : batch.collective_calls) call.kind = CollectiveKind::kAllGather;
+  });
+  EXPECT_THAT(finding_in(report, "exposed-communication").fix, HasSubstr("Prefetch"));
+}
+
+TEST(SimulatedJobs, ACollectiveThatAWindowCutsSaysNothingOfTheOthers) {
+  const JobShape shape{.tensor = 2};
+  const Finding whole = finding_in(report_on_files(shape, {}), "exposed-communication");
+  const auto truth = static_cast<double>(whole.step_saving.value_or(0));
+  ASSERT_GT(truth, 0);
+  for (Time end = 100 * kMillisecond; end < 102 * kMillisecond; end += 50 * kMicrosecond) {
+    const Report report = report_on_files(
+        shape, {}, {}, [end](Time rank) { return Selection{.to = end + rank * kMillisecond}; });
+    const Finding cut = finding_in(report, "exposed-communication");
+    EXPECT_NEAR(static_cast<double>(cut.step_saving.value_or(0)), truth, truth / 10) << end;
+    EXPECT_THAT(cut.message, testing::Not(HasSubstr("Not all ranks")));
+  }
+}
+
+TEST(SimulatedJobs, WindowsThatSkewedClocksCutApartAreStillMatched) {
+  const PlantedFault fault{.ranks = {1}, .pause = 5 * kMillisecond};
+  for (std::uint32_t seed = 1; seed <= 6; ++seed) {
+    const JobShape shape{
+        .tensor = 2, .seed = seed, .clock_error = 20 * kMillisecond, .names_calls = false};
+    const Report report = report_on_files(shape, fault, {}, [](Time rank) {
+      return Selection{.from = (50 + 4 * rank) * kMillisecond,
+                       .to = (250 + 4 * rank) * kMillisecond};
+    });
+    ASSERT_EQ(report.ranks.size(), 2U) << seed;
+    EXPECT_LE(std::abs(report.ranks[1].clock_correction.value_or(kForever) -
+                       report_on_files(shape, fault).ranks.at(1).clock_correction.value_or(0)),
+              5 * kMicrosecond)
+        << seed;
+    expect_true_saving(finding_in(report, "straggler"), shape, fault);
+  }
+}
+
+TEST(SimulatedJobs, WithoutTheLateRankAJobIsNotHealthy) {
+  const Report report =
+      report_on_files({.tensor = 4, .activation_transfer = 5 * kMicrosecond},
+                      {.ranks = {1}, .pause = 3 * kMillisecond}, [](int rank, Batch& batch) {
+                        if (rank == 1) batch.clear();
+                      });
+  EXPECT_THAT(report.verdict.message, HasSubstr("Open all the ranks' traces"));
 }
 
 TEST(SimulatedJobs, AMissingRankIsNamedAndTheRestJudged) {

@@ -343,6 +343,29 @@ def test_a_real_rank_that_sleeps_is_told_so(warptrace, job):
     assert "is taken as waiting" not in warptrace.run("report", REAL / job).stdout
 
 
+def test_a_late_rank_alone_is_told_of_its_sleep(warptrace):
+    first = warptrace.report(REAL / "fsdp-slow" / "run-1.wtr")["findings"][0]
+    assert (first["id"], first["where"][0]["source"].endswith("# slow")) == ("host-gaps", True)
+
+
+def test_a_job_beside_another_is_judged_as_it_is_alone(warptrace):
+    def savings(*jobs):
+        findings = warptrace.report(*jobs)["findings"]
+        return {row["id"]: row["step_saving_ns"] for row in findings}
+
+    jobs = REAL / "fsdp-slow", REAL / "graph-even"
+    apart = savings(jobs[0]) | savings(jobs[1])
+    assert savings(*jobs) == pytest.approx(apart, rel=0.05)
+    screen = warptrace.run("report", REAL / "graph-slow", REAL / "graph-even").stdout
+    assert "is taken as waiting" not in " ".join(screen.split())
+
+
+@pytest.mark.parametrize("start", ["45s", "46s", "47s"])
+def test_a_window_does_not_pair_a_collective_with_the_next_steps(warptrace, start):
+    ranks = warptrace.report(REAL / "graph-slow", "--from", start)["ranks"]
+    assert [rank["clock_correction_ns"] for rank in ranks] == [0, 0]
+
+
 def test_fsdps_layers_are_no_steps_and_its_waits_no_finding(warptrace):
     report = warptrace.report(REAL / "fsdp-slow" / "run-0.wtr")
     assert report["steps"]["count"] == pytest.approx(40, abs=2)

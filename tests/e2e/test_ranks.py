@@ -187,4 +187,4 @@ def test_ranks_that_share_a_gpu_keep_their_straggler_beside_another_run(warptrac
         row["id"]: row["message"] for row in warptrace.report(slow, *uneven_job)["findings"]
     }
     assert findings["straggler"].startswith(f"{slow}: Rank 1 comes last")
-    assert findings["host-gaps"].startswith(f"{slow}, rank 1: The host was busy")
+    assert findings["host-gaps"].startswith(f"{uneven_job[1]}, rank 1: The host was busy")

@@ -26,6 +26,7 @@ struct JobShape {
   int steps = 24;
   int kernels_per_layer = 1;
   Time layer_time = 500 * kMicrosecond;  // forwards; backwards it takes twice that
+  Time activation_transfer = 50 * kMicrosecond;
   Time gradient_transfer = 300 * kMicrosecond;
   std::uint32_t seed = 1;
   Time clock_error = 0;     // of each rank, at most
@@ -253,7 +254,7 @@ class SimulatedJob {
               shape_.layer_time * (is_backward ? 2 : 1));
       if (shape_.tensor > 1)
         communicate(rank, {call_among(rank, 1, shape_.tensor, CollectiveKind::kAllReduce, 1 << 20)},
-                    kCompute, shape_.layer_time / 10);
+                    kCompute, shape_.activation_transfer);
       if (reduces_gradients && shape_.data > 1 && !shape_.are_replicas) {
         communicate(rank,
                     {call_among(rank, shape_.tensor * shape_.pipeline, shape_.data,

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/units.h"
+#include "trace/clock_alignment.h"
 
 namespace warptrace {
 namespace {
@@ -257,10 +258,9 @@ std::vector<RankStanding> with_waits_from_counts(std::vector<RankStanding> ranks
   return ranks;
 }
 
-// A rank's helper processes have its number too, but do not communicate.
 Standings one_for_each_rank(const std::vector<RankStanding>& ranks) {
   const auto weight = [](const RankStanding* one) {
-    return std::pair(one->pending || !one->communicators.empty(), one->last_seen);
+    return std::pair(one->communicates(), shifted(one->life.end, one->wall_origin));
   };
   std::map<std::pair<std::int32_t, std::uint32_t>, const RankStanding*> by_number;
   for (const RankStanding& rank : ranks) {

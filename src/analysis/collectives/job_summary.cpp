@@ -128,12 +128,12 @@ std::vector<Warning> warnings_about_ranks(const Job& job) {
   if (present.empty() || present.front() == present.back()) return warnings;
   if (const std::string missing = describe_missing_ranks(present, world_size); !missing.empty()) {
     warnings.push_back(
-        {"missing-ranks", concat("There are no collectives of ", missing,
-                                 " here, so any waiting for a missing rank counts as transfer.")});
+        {kMissingRanks, concat("There are no collectives of ", missing,
+                               " here, so any waiting for a missing rank counts as transfer.")});
   }
   if (!is_mostly_matched(job)) {
     warnings.push_back(
-        {"unmatched-ranks",
+        {kUnmatchedRanks,
          "Most of the ranks' collectives do not line up, so there is little telling who waits for "
          "whom. The ranks may share no communicator, or have been traced at different times."});
   } else if (!left_out.empty()) {

@@ -11,6 +11,10 @@
 
 namespace warptrace {
 
+// The ids of the warnings by which waiting for a rank may have passed for transfer.
+constexpr const char* kMissingRanks = "missing-ranks";
+constexpr const char* kUnmatchedRanks = "unmatched-ranks";
+
 // In the time that is judged.
 struct RankSummary {
   std::optional<std::int32_t> rank;

@@ -89,19 +89,32 @@ struct LaneFit {
 // Steps resemble each other, so a wrong shift may fit too, but far less exactly than the right one.
 std::optional<LaneFit> fit_part(const RankLane& reference, const RankLane& lane, LaneEntries part,
                                 AlignmentRules rules) {
+  LaneFit best;
+  const Time times_better = rules.have_one_host ? 10 : 2;
+  const auto try_shift = [&](std::int64_t shift, std::size_t fewest_pairs) {
+    const LanePairs pairs = sample_pairs(reference.entries, part, shift);
+    if (pairs.size() < fewest_pairs) return;
+    const LaneComparison found = compare_pairs(pairs, lane.direction, rules.clocks_agree);
+    if (found.scatter < best.scatter / times_better &&
+        (!rules.must_overlap || mostly_run_together(pairs, found.offset)))
+      best = {shift, found.offset, found.scatter};
+  };
   constexpr std::size_t kFewestPairs = 4;
   const std::int64_t by_clocks = shift_by_clocks(reference.entries, part);
   const std::int64_t by_ends = std::ssize(reference.entries) - std::ssize(lane.entries);
-  LaneFit best;
   for (const std::int64_t shift :
-       {by_clocks, std::int64_t{0}, by_ends, by_clocks - 1, by_clocks + 1}) {
-    const LanePairs pairs = sample_pairs(reference.entries, part, shift);
-    if (pairs.size() < std::min({reference.entries.size(), lane.entries.size(), kFewestPairs}))
-      continue;
-    const LaneComparison found = compare_pairs(pairs, lane.direction, rules.clocks_agree);
-    if (found.scatter < best.scatter / 2 &&
-        (!rules.must_overlap || mostly_run_together(pairs, found.offset)))
-      best = {shift, found.offset, found.scatter};
+       {by_clocks, std::int64_t{0}, by_ends, by_clocks - 1, by_clocks + 1})
+    try_shift(shift, std::min({reference.entries.size(), lane.entries.size(), kFewestPairs}));
+  // A window cuts each lane by its own clock, so then neither their ends nor the clocks tell.
+  constexpr std::int64_t kFarthest = 256;
+  constexpr std::size_t kFewestFarPairs = 32;  // of so many shifts, one would fit a few by chance
+  constexpr Time kExact = 2 * kMicrosecond;
+  const bool searches = rules.must_overlap && !rules.clocks_agree &&
+                        (rules.tries_far_shifts || best.scatter != kForever);
+  for (std::int64_t distance = 2; searches && distance <= kFarthest && best.scatter > kExact;
+       ++distance) {
+    try_shift(by_clocks - distance, kFewestFarPairs);
+    try_shift(by_clocks + distance, kFewestFarPairs);
   }
   return best.scatter == kForever ? std::nullopt : std::optional(best);
 }

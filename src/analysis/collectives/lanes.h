@@ -32,6 +32,8 @@ LaneComparison compare_lanes(const RankLane& reference, const RankLane& lane);
 struct AlignmentRules {
   bool must_overlap = false;  // each collective needs all its ranks
   bool clocks_agree = false;
+  bool have_one_host = false;     // by its name, so their clocks most likely agree
+  bool tries_far_shifts = false;  // even if no near one fits, which is slow
 };
 
 // For lanes whose numbers only count their entries. Gives `lane` the numbers of the reference, so

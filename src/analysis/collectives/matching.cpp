@@ -88,6 +88,11 @@ class Matcher {
     return channels;
   }
 
+  bool have_one_host(const RankLane& one, const RankLane& other) const {
+    const std::string& host = ranks_[one.rank].origin.host;
+    return !host.empty() && host == ranks_[other.rank].origin.host;
+  }
+
   // One host has one clock, but containers on several may have the same name. Ranks that take turns
   // on a GPU end a collective a time slice or two apart.
   void tie_clocks(const RankLane& reference, const RankLane& lane) {
@@ -95,11 +100,9 @@ class Matcher {
     if (clocks_.are_tied(reference.rank, lane.rank)) return;
     const auto [ends, offset, scatter] = compare_lanes(reference, lane);
     if (ends.empty()) return;
-    const std::string& host = ranks_[lane.rank].origin.host;
     const bool is_plainly_off =
         !key_.may_end_apart && std::abs(offset) > kLongestSkew && std::abs(offset) / 10 > scatter;
-    const bool shares_clock =
-        !host.empty() && host == ranks_[reference.rank].origin.host && !is_plainly_off;
+    const bool shares_clock = have_one_host(reference, lane) && !is_plainly_off;
     clocks_.tie(reference.rank, lane.rank, std::span(ends).first(shares_clock ? 0 : ends.size()));
   }
 
@@ -114,13 +117,17 @@ class Matcher {
     std::vector<std::vector<const RankLane*>> groups;
     for (RankLane& lane : lanes) {
       auto recent = groups | std::views::reverse | std::views::take(kMaxGroupsTried);
-      const auto group =
-          std::ranges::find_if(recent, [&](const std::vector<const RankLane*>& members) {
-            const RankLane& reference = *members.front();
-            return !key_.lacks_numbers ||
-                   align_lanes(reference, lane,
-                               {!key_.may_end_apart, clocks_.are_tied(reference.rank, lane.rank)});
-          });
+      const auto joins = [&](const std::vector<const RankLane*>& members, bool tries_far_shifts) {
+        const RankLane& reference = *members.front();
+        return !key_.lacks_numbers ||
+               align_lanes(reference, lane,
+                           {!key_.may_end_apart, clocks_.are_tied(reference.rank, lane.rank),
+                            have_one_host(reference, lane), tries_far_shifts});
+      };
+      auto group =
+          std::ranges::find_if(recent, [&](const auto& members) { return joins(members, false); });
+      if (group == recent.end() && !groups.empty() && joins(groups.back(), true))
+        group = recent.begin();
       if (group == recent.end()) {
         groups.push_back({&lane});
       } else {

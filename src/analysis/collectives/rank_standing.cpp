@@ -53,7 +53,8 @@ class StandingFinder {
       if (process.identity.rank != kUnknown) standing.rank = process.identity.rank;
       standing.pid = process.identity.pid;
       standing.world_size = world_size_of(process);
-      standing.last_seen = shifted(last_seen(trace_, index), -trace_.origin);
+      standing.wall_origin = process.identity.wall_origin;
+      standing.life = {process.identity.start, last_seen(trace_, index)};
       standing.where = last_place(index);
       standing.pending = find_pending(index, standing.where);
       standing.untraced_wait = find_untraced_wait(index, standing.where);

@@ -38,7 +38,8 @@ struct RankStanding {
   std::uint32_t pid = 0;
   std::string file;  // if there are several
   std::uint32_t world_size = 0;
-  Time last_seen = 0;  // from the trace's origin
+  Time wall_origin = 0;  // of its clock
+  Interval life;         // on that clock, until it was last seen
   std::optional<PendingCollective> pending;
   // It has long called nothing, and tracing began too late to see what its GPU is in. This has no
   // calls.
@@ -48,6 +49,9 @@ struct RankStanding {
       exited_at;     // from the trace's origin, if it was gone long before the trace's end
   std::string exit;  // how its command ended, if the trace has only this rank
   std::vector<LineShare> where;  // its main thread
+
+  // A rank's helper processes have its number too, but do not.
+  bool communicates() const { return pending || !communicators.empty(); }
 };
 
 // Of the processes that have a rank or communicate. `steps` tell how long a wait is usual, and may

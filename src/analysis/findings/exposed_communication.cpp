@@ -26,13 +26,13 @@ std::vector<Time> transfer_times(const Job& job, Index rank) {
   };
   for (const Job::Visit& visit : job.visits(rank)) {
     transfers.push_back(duration(job.collective(rank, visit)) - visit.waiting);
-    if (size_of(visit).second > 0 && !has_all_ranks(job, rank, visit))
-      by_size[size_of(visit)].push_back(transfers.back());
+    if (size_of(visit).second > 0) by_size[size_of(visit)].push_back(transfers.back());
   }
   for (auto& [size, times] : by_size) std::ranges::sort(times);
   for (std::size_t at = 0; at < transfers.size(); ++at) {
-    const auto alike = by_size.find(size_of(job.visits(rank)[at]));
-    if (alike != by_size.end())
+    const Job::Visit& visit = job.visits(rank)[at];
+    const auto alike = by_size.find(size_of(visit));
+    if (alike != by_size.end() && !has_all_ranks(job, rank, visit))
       transfers[at] = std::min(transfers[at], alike->second[alike->second.size() / 4]);
   }
   return transfers;
@@ -43,10 +43,11 @@ struct Exposure {
   Index rank = 0;
   Time total = 0;
   std::uint64_t count = 0;
-  bool lacks_ranks = false;
+  Time lacking_ranks = 0;
   std::map<Index, Time> by_series;
   // Collectives of one size between kernels, of which none overlaps them.
   Time between_layers = 0;
+  Time gathering_between_layers = 0;
   std::uint64_t count_between_layers = 0;
 };
 
@@ -62,12 +63,14 @@ Exposure exposure_of(const Job& job, Index rank, const std::vector<Time>& transf
     accumulate(exposure.total, exposed);
     accumulate(exposure.by_series[collective.series], exposed);
     ++exposure.count;
-    exposure.lacks_ranks |= !has_all_ranks(job, rank, visit);
+    if (!has_all_ranks(job, rank, visit)) accumulate(exposure.lacking_ranks, exposed);
     const bool repeats_size =
         std::exchange(last_bytes[collective.series], collective.bytes) == collective.bytes;
     if (repeats_size && collective.ready == collective.start && visit.own_time > kShortestLayer &&
         collective.blocked > duration(collective) / 10 * 9) {
       accumulate(exposure.between_layers, exposed);
+      if (job.series(rank, visit).kind == CollectiveKind::kAllGather)
+        accumulate(exposure.gathering_between_layers, exposed);
       ++exposure.count_between_layers;
     }
   }
@@ -88,7 +91,10 @@ std::string fix_for_parallelism(const JobContext& context, const Exposure& expos
            "embeddings of one half while the other is sent. Send fewer bytes (fp8), and keep the "
            "group within one node if it fits.";
   }
+  // Tensor parallelism reduces about as often as it gathers. If only gathers block, they are of
+  // parameters that were not prefetched.
   if (exposure.between_layers > exposure.total / 2 &&
+      exposure.gathering_between_layers < exposure.between_layers / 4 * 3 &&
       static_cast<double>(exposure.count_between_layers) >= kFewestLayers * context.step_count()) {
     return "They lie between the layers, as in tensor parallelism, where the next layer needs "
            "their result. Split over fewer GPUs and use the rest for data or pipeline parallelism, "
@@ -144,7 +150,7 @@ std::optional<Finding> exposed_communication(const JobContext& context) {
                   .message = concat("For ", context.how_long(exposure.total),
                                     " the GPU's work waits for data on its way between ranks, ",
                                     by_name.size() == 1 ? "in " : "most of all in ", name, ".",
-                                    exposure.lacks_ranks
+                                    exposure.lacking_ranks > exposure.total / 10
                                         ? " Not all ranks' traces are here, so part of that may be "
                                           "waiting for a late rank, which overlap does not cure."
                                         : ""),

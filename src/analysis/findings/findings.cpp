@@ -22,6 +22,13 @@ bool is_symptom(const Finding& finding, const std::vector<Finding>& all) {
   });
 }
 
+// Without a wait for the GPU, the host's work would hide behind the GPU's. A collective is no such
+// cover, since it lasts as long as the other ranks make it.
+bool has_cover_for_host_work(const std::vector<DeviceSummary>& devices) {
+  return std::ranges::any_of(
+      devices, [](const DeviceSummary& device) { return device.communication <= device.busy / 2; });
+}
+
 Findings apply_rules(const TraceView& view, const GpuTimings& timings, Phase phase,
                      const std::vector<DeviceSummary>& devices) {
   const RuleContext context(view, timings, phase, devices);
@@ -46,8 +53,10 @@ Findings apply_rules(const TraceView& view, const GpuTimings& timings, Phase pha
   std::vector<Finding> without_waits = all;
   std::erase_if(without_waits, is_wait_for_gpu);
   for (const Finding& finding : all) {
-    if (!is_symptom(finding, without_waits))
-      (is_symptom(finding, all) ? findings.laid_bare : findings.list).push_back(finding);
+    if (is_symptom(finding, without_waits)) continue;
+    const bool is_laid_bare =
+        is_symptom(finding, all) && (finding.id != "host-gaps" || has_cover_for_host_work(devices));
+    (is_laid_bare ? findings.laid_bare : findings.list).push_back(finding);
   }
   return findings;
 }
@@ -110,6 +119,12 @@ Findings judge_each_rank(const TraceView& view, Interval own, const RankGroups& 
   return findings;
 }
 
+// The slower rank sets the pace, unless its trace is cut short.
+bool speaks_better_for_job(const StepSummary& steps, const StepSummary& other) {
+  if (steps.length() < other.length() / 4 * 3) return false;
+  return other.length() < steps.length() / 4 * 3 || steps.mean() > other.mean();
+}
+
 }  // namespace
 
 void Findings::add(Findings more) {
@@ -117,7 +132,7 @@ void Findings::add(Findings more) {
   model_error = std::max(model_error, more.model_error);
   std::ranges::move(more.rank_devices, std::back_inserter(rank_devices));
   for (RankOutline& outline : more.outlines.list()) outlines.add(std::move(outline));
-  if (more.loop && (!loop || more.loop->steps.mean() > loop->steps.mean()))
+  if (more.loop && (!loop || speaks_better_for_job(more.loop->steps, loop->steps)))
     loop = std::move(more.loop);
   if (rest && more.rest && more.rest->length > rest->length) std::swap(rest, more.rest);
   if (rest && more.rest) accumulate(rest->length, more.rest->length);

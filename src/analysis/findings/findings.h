@@ -23,7 +23,7 @@ struct Findings {
   // The GPUs with only one rank's work on each, which differs from the
   // report's if ranks share a GPU. A rank of which work is left out cannot be compared.
   std::vector<DeviceSummary> rank_devices;
-  std::optional<LoopSummary> loop;  // of several ranks, the one with the longest steps
+  std::optional<LoopSummary> loop;  // of several ranks, the one that sets the pace
   std::optional<RestSummary> rest;  // of several ranks, the sum
   RankOutlines outlines;
 

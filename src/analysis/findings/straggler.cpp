@@ -56,13 +56,15 @@ Suspects find_late_group(const JobContext& context) {
   return ranks.size() < 2 ? Suspects() : try_speeding_up(context, std::move(ranks));
 }
 
+Time waiting_caused_by(const JobContext& context, const std::vector<Index>& ranks) {
+  Time waiting = 0;
+  for (const Index rank : ranks) accumulate(waiting, context.lateness.of(rank).caused);
+  return waiting;
+}
+
 bool causes_most_waiting(const JobContext& context, const std::vector<Index>& ranks) {
-  Time all = 0;
-  Time theirs = 0;
-  for (const Index rank : context.job.judged_ranks())
-    accumulate(all, context.lateness.of(rank).caused);
-  for (const Index rank : ranks) accumulate(theirs, context.lateness.of(rank).caused);
-  return theirs > all / 4 * 3;
+  return waiting_caused_by(context, ranks) >
+         waiting_caused_by(context, context.job.judged_ranks()) / 4 * 3;
 }
 
 // Ranks that take turns on a GPU come late by turns: by as long as their kernels take, and by the
@@ -99,7 +101,7 @@ class StragglerWriter {
         is_one ? concat(format_count(came_last), " of its ", count_of(matched, "collective"))
                : count_of(came_last, "collective"),
         ", and the others lose ", context_.how_long(context_.lateness.of(late_.front()).excess),
-        is_one ? " by it." : " by each.");
+        is_one ? " by it." : " by the latest.");
     explain(finding);
     if (job_.has_shared_gpu())
       finding.message += " Ranks here share a GPU, so they also wait for that.";
@@ -109,8 +111,7 @@ class StragglerWriter {
   Finding blame_all() const {
     Finding finding = with_evidence();
     const std::vector<Index> ranks = ranked_by(context_, &Lateness::Rank::caused);
-    Time all = 0;
-    for (const Index rank : ranks) accumulate(all, context_.lateness.of(rank).caused);
+    const Time all = waiting_caused_by(context_, ranks);
     finding.message = concat(
         "The rank that comes last changes from step to step. The one that is waited for most, ",
         job_.ranks()[ranks.front()].name(), ", causes ",
@@ -276,7 +277,8 @@ class StragglerWriter {
 
 std::optional<Straggler> straggler(const JobContext& context) {
   const Job& job = context.job;
-  if (!job.is_matched() || job.judged_ranks().size() < 2) return std::nullopt;
+  if (job.judged_ranks().size() < 2 || waiting_caused_by(context, job.judged_ranks()) == 0)
+    return std::nullopt;
   Suspects late = find_latest_rank(context);
   if (Suspects group = find_late_group(context); group.saving / 3 * 2 > late.saving)
     late = std::move(group);
