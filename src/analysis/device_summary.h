@@ -76,6 +76,7 @@ struct DeviceSummary {
 
   Time recorded_time() const { return duration(span) - unrecorded; }
   Time idle_time() const { return recorded_time() - busy; }
+  Time unhidden_communication() const { return communication - hidden_communication; }
   Time concurrent_kernel_time() const {
     return time_at_concurrency.empty() ? 0 : kernel_time - time_at_concurrency.front();
   }

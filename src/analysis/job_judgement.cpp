@@ -29,14 +29,14 @@ void settle_rest_of_late_rank(std::optional<Straggler>& late, std::optional<Rest
 std::vector<Finding> findings_of_ranks(const Job& job, const std::vector<Finding>& all) {
   std::vector<Finding> found;
   for (const Finding& finding : all) {
-    if (std::ranges::count(job.ranks(), finding.evidence.file,
-                           [](const RankOutline& rank) { return rank.origin.file; }) > 0) {
+    if (std::ranges::any_of(job.ranks(), [&](const RankOutline& rank) {
+          return rank.origin.file == finding.evidence.file;
+        })) {
       found.push_back(finding);
       continue;
     }
     for (const RankOutline& rank : job.ranks()) {
-      const auto own = std::ranges::find(rank.findings, finding.id, &Finding::id);
-      if (own != rank.findings.end()) keep_costliest(found, *own);
+      if (const Finding* own = rank.finding(finding.id)) keep_costliest(found, *own);
     }
   }
   return found;

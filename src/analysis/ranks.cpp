@@ -25,7 +25,7 @@ std::optional<SlowestRank> find_slowest_rank(const std::vector<DeviceSummary>& d
   std::map<std::int32_t, SlowestRank> by_rank;
   for (const DeviceSummary& device : devices) {
     if (!device.rank) continue;
-    const Time own = device.recorded_time() - (device.communication - device.hidden_communication);
+    const Time own = device.recorded_time() - device.unhidden_communication();
     SlowestRank& slowest = by_rank[*device.rank];
     if (own >= slowest.own_time) slowest = {*device.rank, device.host, own};
   }

@@ -31,7 +31,7 @@ struct GpuTimes {
     for (const DeviceSummary& device : devices) {
       accumulate(spans, device.recorded_time());
       accumulate(idle, device.idle_time());
-      accumulate(communicating, device.communication - device.hidden_communication);
+      accumulate(communicating, device.unhidden_communication());
       for (std::size_t cause = 0; cause < causes.size(); ++cause)
         accumulate(causes[cause], device.idle[cause]);
     }

@@ -49,6 +49,11 @@ std::string RankOutline::name() const {
   return origin.rank ? concat("rank ", *origin.rank) : concat("GPU ", origin.gpu);
 }
 
+const Finding* RankOutline::finding(std::string_view id) const {
+  const auto own = std::ranges::find(findings, id, &Finding::id);
+  return own == findings.end() ? nullptr : &*own;
+}
+
 void RankOutline::append(RankOutline next) {
   if (next.steps > 0 && steps == 0) {  // all so far was start-up
     std::swap(next.series, series);

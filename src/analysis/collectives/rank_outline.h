@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/findings/finding.h"
@@ -64,6 +65,8 @@ struct RankOutline {
 
   // "rank 3", or "GPU 3" if nothing gives it a rank.
   std::string name() const;
+  // Null if it has none with that id.
+  const Finding* finding(std::string_view id) const;
   // Adds the next piece of its recording.
   void append(RankOutline next);
   void keep_last(std::size_t count);

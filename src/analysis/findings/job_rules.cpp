@@ -37,9 +37,8 @@ void JobContext::set_saving(Finding& finding, Time saving) const {
 }
 
 Time saving_of_rank(const Job& job, Index rank, std::string_view id) {
-  const std::vector<Finding>& findings = job.ranks()[rank].findings;
-  const auto own = std::ranges::find(findings, id, &Finding::id);
-  return own == findings.end() ? 0 : job.in_window(rank, own->saving.value_or(0));
+  const Finding* own = job.ranks()[rank].finding(id);
+  return own == nullptr ? 0 : job.in_window(rank, own->saving.value_or(0));
 }
 
 Time median_saving_of_others(const Job& job, const std::vector<Index>& ranks, std::string_view id) {
@@ -69,9 +68,8 @@ void price_for_job(const JobContext& context, const std::vector<Index>& late_ran
     for (const Index rank : late_ranks) savings[rank] = usual;
     const Time gain = context.replay.saving(context.lateness.saving_own_time(savings));
     if (!context.matters(gain) || most == 0) return false;
-    const std::vector<Finding>& own = job.ranks()[costliest].findings;
-    if (finding.evidence.rank != job.ranks()[costliest].origin.rank)
-      finding = *std::ranges::find(own, finding.id, &Finding::id);
+    const RankOutline& outline = job.ranks()[costliest];
+    if (finding.evidence.rank != outline.origin.rank) finding = *outline.finding(finding.id);
     context.set_saving(finding, std::min(gain, most));
     return true;
   };
