@@ -22,7 +22,8 @@ std::size_t choose_job(const std::vector<FileOfRanks>& jobs, const FileOfRanks& 
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     if (std::ranges::any_of(file.ranks, [&](auto rank) { return jobs[job].ranks.contains(rank); }))
       continue;
-    if (file.time.start <= jobs[job].time.end && jobs[job].time.start <= file.time.end) return job;
+    const Interval together = overlap(file.time, jobs[job].time);
+    if (together.start <= together.end) return job;
     first_free = std::min(first_free, job);
   }
   return first_free;

@@ -7,7 +7,6 @@
 #include "analysis/failure.h"
 #include "analysis/last_work.h"
 #include "analysis/stacks/thread_places.h"
-#include "trace/clock_alignment.h"
 #include "trace/job_ranks.h"
 #include "trace/nccl_ledger.h"
 
