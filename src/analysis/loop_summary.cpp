@@ -41,6 +41,15 @@ StartUp split_start_up(const TraceView& view, Interval span) {
           {code.compiling, code.autotuning, code.loading, host - imports, working, imports}};
 }
 
+void add_step_times(const TraceView& view, StepTimes& times) {
+  const Steps& steps = view.steps();
+  const Time origin = view.trace().origin;
+  for (std::size_t step = 0; step < steps.count(); ++step) {
+    const Interval time = steps.time(step);
+    times.add({time.start - origin, time.end - origin}, steps.lengths().median);
+  }
+}
+
 LoopSummary summarize_loop(const TraceView& view, const std::vector<DeviceSummary>& in_steps) {
   const Trace& trace = view.trace();
   const Steps& steps = view.steps();
@@ -76,7 +85,9 @@ LoopSummary summarize_loop(const TraceView& view, const std::vector<DeviceSummar
     if (computes(trace.work_of(later).kind)) kernels.add(later.start, later.end);
   }
   summary.kernels_after = kernels.total();
-  return {std::move(summary), split_start_up(view, view.start_up())};
+  LoopSummary loop{std::move(summary), split_start_up(view, view.start_up())};
+  add_step_times(view, loop.times);
+  return loop;
 }
 
 }  // namespace warptrace

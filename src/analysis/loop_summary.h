@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/findings/finding.h"
+#include "analysis/steps/step_times.h"
 #include "analysis/trace_view.h"
 
 namespace warptrace {
@@ -47,6 +48,7 @@ struct StartUp {
 struct LoopSummary {
   StepSummary steps;
   StartUp start_up;
+  StepTimes times;
 
   // So few steps say less about a run than the start-up that took longer than all of them.
   bool start_up_leads() const {
@@ -71,6 +73,8 @@ struct StepDeviation {
   double sum = 0;
   double squares = 0;
 };
+
+void add_step_times(const TraceView& view, StepTimes& times);
 
 // The view must have steps. `in_steps` are its devices during them. It leaves the findings empty.
 LoopSummary summarize_loop(const TraceView& view, const std::vector<DeviceSummary>& in_steps);

@@ -18,6 +18,8 @@ void move_by(Interval& span, Time shift) {
   span = {shifted(span.start, shift), shifted(span.end, shift)};
 }
 
+void move_by(StepTimes& times, Time shift) { times.shift(shift); }
+
 void move_by(RankOutline& outline, Time shift) {
   outline.for_each_time([shift](Time& time) { time = shifted(time, shift); });
 }
@@ -185,6 +187,7 @@ Report ReportMerger::finish() && {
   }
   if (std::optional<LoopSummary>& loop = findings_.loop) {
     line_up(loop->steps.span, loop->steps.file);
+    line_up(loop->times, loop->steps.file);
     if (merged_.critical_path)
       merged_.critical_path->parts_in_steps = path_in_steps_by_file_[loop->steps.file];
     for (Finding& finding : loop->start_up.findings)

@@ -5,8 +5,10 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/file_arguments.h"
+#include "cli/comparison.h"
+#include "export/output_file.h"
 #include "report/diff_report.h"
+#include "view/html_report.h"
 
 namespace warptrace {
 namespace {
@@ -15,6 +17,7 @@ class DiffCommand : public Subcommand {
  public:
   void declare(Options& options) override {
     options.flag("--json", json_, "Print every change as JSON");
+    options.text("--html", "OUT", html_, "Write one file with the changes and both timelines");
     options.option(
         "--fail-above", "PERCENT",
         [this](const std::string& text) { limit_ = parse_percent(text); },
@@ -28,21 +31,29 @@ class DiffCommand : public Subcommand {
   }
 
   int run() override {
-    if (files_.names.size() != 2)
-      throw Error("diff needs two traces", "Write: warptrace diff BEFORE AFTER");
+    const std::array<FileArguments, 2> runs = split_comparison(files_, "warptrace diff BEFORE AFTER");
     if (gate_ && !limit_) throw Error("--gate needs a limit", "Add one, such as --fail-above 5%.");
-    const Report before = load(files_.names[0]);
-    const Report after = load(files_.names[1]);
-    require_work(files_.names[0], before);
-    if (limit_ && after.failure && after.devices.empty()) return refuse_failed(*after.failure);
-    require_work(files_.names[1], after);
-    const Diff diff = compare(before, after);
-    if (!diff.compares_work && (diff.readings.empty() || limit_)) {
-      throw Error(
-          concat(files_.names[before.devices.empty() ? 0 : 1], " has no GPU work to compare"),
-          limit_ ? "--fail-above judges the GPU's work." : "Nor do both have the same readings.");
+    if (json_ && html_ == "-")
+      throw Error("--json and --html - would both write to stdout", "Name a file for --html.");
+    const std::array<TraceFiles, 2> files = {runs[0].find(), runs[1].find()};
+    std::optional<OutputFile> page;
+    if (!html_.empty()) {
+      for (const TraceFiles& own : files) protect_inputs(own.paths, html_);
+      page.emplace(html_, OutputKind::kHtml);
     }
-    print_result(json_ ? json_diff(diff) : text_diff(diff, terminal_style(Output::kStdout)));
+    std::array<TimelineRun, 2> loaded = {load(runs[0], files[0]), load(runs[1], files[1])};
+    const Report& before = loaded[0].analysed(Depth::kCauses);
+    const Report& after = loaded[1].analysed(Depth::kCauses);
+    require_work(runs[0], before);
+    if (limit_ && after.failure && after.devices.empty()) return refuse_failed(*after.failure);
+    const Diff diff = compare_runs(runs, before, after, limit_.has_value());
+    if (html_ != "-")
+      print_result(json_ ? json_diff(diff) : text_diff(diff, terminal_style(Output::kStdout)));
+    if (page) {
+      for (TimelineRun& run : loaded) run.settle_on_typical_step(files_.selection);
+      write_page(*page, html_,
+                 html_comparison(loaded[0].shown(), before, loaded[1].shown(), after, diff));
+    }
     return limit_ ? judge(diff, before, after, *limit_) : 0;
   }
 
@@ -76,22 +87,14 @@ class DiffCommand : public Subcommand {
     throw Error(concat("'", text, "' is not a percentage"), "Write it with its sign, such as 5%.");
   }
 
-  Report load(const std::string& file) const try {
-    const TraceFiles files = FileArguments{{file}, files_.fields, files_.selection}.find();
+  // Without a page to write, it is only the report.
+  TimelineRun load(const FileArguments& run, const TraceFiles& files) const {
+    if (!html_.empty()) return load_compared_timeline(run, files);
     ProgressBar bar;
-    return loader_with(bar).report(files, files_.selection);
-  } catch (const UnknownRange& error) {
-    throw Error(concat(file, ": ", error.what()), error.fix());
+    return {{.report = naming_run(run, [&] { return loader_with(bar).report(files, run.selection); })}};
   }
 
-  void require_work(const std::string& file, const Report& report) const {
-    if (!report.devices.empty() || is_about_samples(report)) return;
-    if (files_.selection.is_everything())
-      throw Error(concat(file, " has no GPU work to compare"), "warptrace report says why.");
-    throw Error(concat(file, " has no GPU work to compare ", describe_selection(files_.selection)),
-                "warptrace report shows when its work ran.");
-  }
-
+  std::string html_;
   FileArguments files_;
   std::optional<double> limit_;
   std::optional<Gate> gate_;
@@ -103,6 +106,7 @@ class DiffCommand : public Subcommand {
 SubcommandEntry diff_command() {
   return {"diff", "Show what changed between two runs",
           "  warptrace diff before.wtr after.wtr\n"
+          "  warptrace diff before.wtr after.wtr --html changes.html\n"
           "  warptrace diff main.wtr branch.wtr --fail-above 5%\n"
           "  warptrace diff main.wtr branch.wtr --fail-above 0% --gate launches",
           std::make_unique<DiffCommand>()};

@@ -1,8 +1,6 @@
 #include "analysis/report.h"
 
 #include "base/terminal.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/timeline_run.h"
 #include "export/output_file.h"
@@ -51,22 +49,15 @@ class ReportCommand : public Subcommand {
     protect_inputs(files.paths, html_);
     OutputFile out(html_, OutputKind::kHtml);
     std::optional<ProgressBar> bar(std::in_place);
-    TimelineRun run = load_timeline(files, files_.selection, depth, *bar, 0.4);
+    TimelineRun run = load_timeline(files_, files, depth, *bar, 0.4);
     bar->step("analysing", 0.4, 0.4);
-    Report report = run.report ? *std::move(run.report) : make_report(*run.view, depth);
-    if (run.parts) {
-      report.warnings.push_back(
-          {"overview",
-           "The page's timeline is an overview: each block is as long as its stream was busy "
-           "around then. For single kernels, use warptrace view, or --from and --to."});
-    }
+    Report& report = run.analysed(depth);
+    run.settle_on_typical_step(files_.selection);
     bar->step("drawing", 0.7, 0.7);
-    const std::string page = html_report(*run.view, report, files_.title());
+    const std::string page = html_report(run.shown(), report);
     bar.reset();
-    out.write(page);
-    out.commit();
-    if (html_ != "-") tell_user(concat("wrote ", html_, " (", format_bytes(page.size()), ")"));
-    return report;
+    write_page(out, html_, page);
+    return std::move(report);
   }
 
   std::string html_;

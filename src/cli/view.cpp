@@ -2,9 +2,12 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/timeline_run.h"
+#include "cli/comparison.h"
 #include "process/browser.h"
+#include "view/comparison_json.h"
+#include "view/page.h"
 #include "view/part_viewer.h"
+#include "view/site.h"
 
 namespace warptrace {
 namespace {
@@ -37,40 +40,71 @@ class ViewCommand : public Subcommand {
   void declare(Options& options) override {
     options.number("--port", port_, 0, "The port on 127.0.0.1 (default: any that is free)");
     options.flag("--no-open", stays_closed_, "Only print the address");
+    options.flag("--diff", compares_, "Compare two traces: the one before, then the one after");
     files_.declare(options);
     files_.declare_steps(options);
   }
 
   int run() override {
     if (port_ > UINT16_MAX) throw Error("--port must be at most 65535");
-    TimelineRun loaded;
-    std::optional<PartViewer> parts;
-    std::optional<Viewer> viewer;  // the server's threads end before these do
+    // A port that is taken is refused before anything is read.
     HttpServer server("127.0.0.1", static_cast<std::uint16_t>(port_));
-    const TraceFiles files = files_.find();
-    std::optional<ProgressBar> bar(std::in_place);
-    loaded = load_timeline(files, files_.selection, Depth::kCauses, *bar, 0.9);
-    bar->step("indexing", 0.9, 0.9);
-    Viewer::Routes routes;
-    if (loaded.parts && loaded.report) {
-      parts.emplace(source_of_parts(*loaded.parts, files_.selection), *loaded.report,
-                    files_.title());
-      routes = std::bind_front(&PartViewer::route, &*parts);
-    }
-    viewer.emplace(*loaded.view, files_.title(), std::move(routes));
-    bar.reset();
-    server.start([&ready = *viewer](const HttpRequest& request) { return ready.answer(request); });
-
-    const std::string url = concat("http://127.0.0.1:", server.port(), viewer->root());
-    print_result(url + "\n");
-    if (!stays_closed_) open_in_browser(url);
-    if (is_without_desktop()) explain_forwarding(server.port());
-    tell_user("Ctrl+C ends the viewer.");
-    viewer->analyse(parts ? loaded.report : std::move(loaded.report));
+    compares_ ? serve_comparison(server) : serve_run(server);
     while (true) sleep_for(3600 * kSecond);
   }
 
  private:
+  void serve_run(HttpServer& server) {
+    const TraceFiles files = files_.find();
+    std::optional<ProgressBar> bar(std::in_place);
+    const TimelineRun& run = runs_[0] = load_timeline(files_, files, Depth::kCauses, *bar, 0.9);
+    bar->step("indexing", 0.9, 0.9);
+    if (run.parts && run.report)
+      parts_.emplace(source_of_parts(*run.parts, files_.selection), *run.report, run.title);
+    Viewer& viewer = viewers_[0].emplace(run.shown());
+    bar.reset();
+    start(server, {}, [this, &viewer](std::string_view name, const Query& query) {
+      std::optional<HttpResponse> of_part = parts_ ? parts_->route(name, query) : std::nullopt;
+      return of_part ? *std::move(of_part) : viewer.route(name, query);
+    });
+    viewer.analyse(run.report ? &*run.report : nullptr);
+  }
+
+  void serve_comparison(HttpServer& server) {
+    const auto arguments = split_comparison(files_, "warptrace view --diff BEFORE AFTER");
+    for (std::size_t at = 0; at < runs_.size(); ++at)
+      runs_[at] = load_compared_timeline(arguments[at], arguments[at].find());
+    const Diff diff = compare_runs(arguments, runs_[0].analysed(Depth::kCauses),
+                                   runs_[1].analysed(Depth::kCauses), false);
+    for (TimelineRun& run : runs_) run.settle_on_typical_step(files_.selection);
+    Viewer& before = viewers_[0].emplace(runs_[0].shown());
+    Viewer& after = viewers_[1].emplace(runs_[1].shown());
+    start(server, {.comparison = embed(comparison_json(diff))},
+          [&before, &after](std::string_view name, const Query& query) {
+            const std::string_view own = name.substr(name.find('/') + 1);
+            return (name.starts_with("after/") ? after : before).route(own, query);
+          });
+    before.analyse(&runs_[0].analysed(Depth::kCauses));
+    after.analyse(&runs_[1].analysed(Depth::kCauses));
+  }
+
+  void start(HttpServer& server, const PageContent& page, Site::Routes routes) {
+    const Site& site = site_.emplace(viewer_page(page), std::move(routes));
+    server.start([&site](const HttpRequest& request) { return site.answer(request); });
+    const std::string url = concat("http://127.0.0.1:", server.port(), site.root());
+    print_result(url + "\n");
+    if (!stays_closed_) open_in_browser(url);
+    if (is_without_desktop()) explain_forwarding(server.port());
+    tell_user("Ctrl+C ends the viewer.");
+  }
+
+  // The server's threads use these, and end before them.
+  std::array<TimelineRun, 2> runs_;
+  std::array<std::optional<Viewer>, 2> viewers_;
+  std::optional<PartViewer> parts_;
+  std::optional<Site> site_;
+
+  bool compares_ = false;
   FileArguments files_;
   std::uint32_t port_ = 0;
   bool stays_closed_ = false;
@@ -81,6 +115,7 @@ class ViewCommand : public Subcommand {
 SubcommandEntry view_command() {
   return {"view", "Open the timeline in a browser",
           "  warptrace view warptrace-1.wtr\n"
+          "  warptrace view --diff before.wtr after.wtr\n"
           "  warptrace view rank-*.pt.trace.json.gz --port 8080 --no-open",
           std::make_unique<ViewCommand>()};
 }

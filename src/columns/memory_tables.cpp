@@ -43,7 +43,7 @@ ReportTable owner_table(const GpuMemory& gpu, std::size_t max_rows) {
     return format_share(row.time, live);
   });
   const std::span rows = std::span(gpu.owners).first(std::min(gpu.owners.size(), max_rows));
-  return {columns.table("owners", rows), 0, gpu.owners.size(), false};
+  return {columns.table("owners", rows), 0, gpu.owners.size()};
 }
 
 DataTable tensor_table(const TraceView& view) {

@@ -50,7 +50,7 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
       .add("symbol", &Row::symbol)
       .add({"count", "count", Unit::kCount}, &Row::count)
       .add({"total_ns", "total", Unit::kNanoseconds}, &Row::total)
-      .add({"", "share", Unit::kText, Screens::kTerminal},
+      .add({"", "share"},
            [sum](const Row& row) { return format_share(row.total, sum); })
       .add({"", "on critical path", Unit::kNanoseconds, Screens::kPage}, &Row::critical)
       .add("min_ns", &Row::shortest)
@@ -69,7 +69,7 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
            })
       .add("registers", [](const Row& row) { return known(row.shape.registers); })
       .add("shared_memory_bytes", [](const Row& row) { return shared_bytes_of(row.shape); })
-      .add("class", [](const Row& row) { return name_of(row.kind.its_class); })
+      .add({"class", "class", Unit::kText, Screens::kPage}, [](const Row& row) { return name_of(row.kind.its_class); })
       .add("precision", [](const Row& row) { return known(row.kind.precision); })
       .add("tensor_cores",
            [](const Row& row) {
@@ -116,9 +116,7 @@ ReportTable describe(std::span<const CollectiveTotal> rows, std::size_t count) {
       .add({"bus_bytes_per_second", are_bounds ? "bus, at least" : "bus bandwidth",
             Unit::kBytesPerSecond},
            &Row::bus_bytes_per_second);
-  ReportTable table{columns.table("collectives", rows.first(count)), 3};
-  table.names_slices = false;
-  return table;
+  return {columns.table("collectives", rows.first(count)), 3};
 }
 
 ReportTable describe(std::span<const CopyTotal> rows, std::size_t count) {
@@ -136,9 +134,7 @@ ReportTable describe(std::span<const CopyTotal> rows, std::size_t count) {
       .add({"total_ns", "total", Unit::kNanoseconds}, &Row::total)
       .add({"", "size", Unit::kBytes}, bytes)
       .add({"bytes_per_second", "bandwidth", Unit::kBytesPerSecond}, &Row::bytes_per_second);
-  ReportTable table{columns.table("copies", rows.first(count)), 3};
-  table.names_slices = false;
-  return table;
+  return {columns.table("copies", rows.first(count)), 3};
 }
 
 ReportTable describe(std::span<const RangeTotal> rows, std::size_t count) {
@@ -192,9 +188,7 @@ ReportTable describe(std::span<const LineTotal> rows, std::size_t count) {
       .add({"idle_ns", "GPU idle", Unit::kNanoseconds}, &Row::idle_time)
       .add("backward_gpu_ns", &Row::in_backward_pass)
       .add("source", [](const Row& row) { return known(row.source); });
-  ReportTable table{columns.table("lines", rows.first(count)), 1};
-  table.names_slices = false;
-  return table;
+  return {columns.table("lines", rows.first(count)), 1};
 }
 
 ReportTable describe(std::span<const OperatorTotal> rows, std::size_t count) {
@@ -208,9 +202,7 @@ ReportTable describe(std::span<const OperatorTotal> rows, std::size_t count) {
            &Row::host_time)
       .add({"launches", "launches", Unit::kCount}, &Row::operations)
       .add("estimated_count", &Row::estimated);
-  ReportTable table{columns.table("operators", rows.first(count)), 2};
-  table.names_slices = false;
-  return table;
+  return {columns.table("operators", rows.first(count)), 2};
 }
 
 }  // namespace

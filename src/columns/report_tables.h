@@ -11,7 +11,6 @@ namespace warptrace {
 struct ReportTable : DataTable {
   int place_on_screen = 0;     // 0 is the main one
   std::size_t total_rows = 0;  // including those that were not asked for
-  bool names_slices = true;    // so that a row's name can be searched for on the timeline
 };
 
 // The first `max_rows` of each of the totals, in the order of the JSON.

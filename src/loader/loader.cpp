@@ -67,6 +67,20 @@ Selection earlier_by(Selection selection, Time delay) {
   return selection;
 }
 
+void separate_devices(Trace& trace, const std::vector<std::string>& file_of_process) {
+  std::vector<Device> devices;
+  std::vector<Stream> streams(trace.streams.begin(), trace.streams.end());
+  std::map<std::pair<std::int32_t, std::string_view>, std::int32_t> numbers;
+  for (Stream& stream : streams) {
+    const auto [entry, is_new] =
+        numbers.try_emplace({stream.device, file_of_process[stream.process]}, numbers.size());
+    if (is_new) devices.push_back(trace.devices[static_cast<Index>(stream.device)]);
+    stream.device = entry->second;
+  }
+  trace.devices = SharedRows<Device>(std::move(devices));
+  trace.streams = SharedRows<Stream>(std::move(streams));
+}
+
 // The device that a file's finding means, in a trace where that file's processes are those from
 // `first` up to `end`.
 Index find_device(const Trace& trace, Index first, Index end, const Evidence& evidence) {
@@ -226,7 +240,7 @@ Report Loader::report(const TraceFiles& files, const Selection& selection, Depth
 }
 
 LoadedRun Loader::view_with_report(const TraceFiles& files, const Selection& selection,
-                                   Depth depth) const {
+                                   Depth depth, SharedGpus shared) const {
   if (files.paths.size() == 1) return {view(files, selection), std::nullopt};
   require_rereadable(files);
   TraceFiles distinct = files;
@@ -236,13 +250,19 @@ LoadedRun Loader::view_with_report(const TraceFiles& files, const Selection& sel
   std::vector<Index> first_processes;
   Trace trace = read_all(distinct, first_processes);
   add_notices(trace, warnings_of_left_out_files(report));
+  std::vector<std::string> file_of_process;
+  for (std::size_t file = 0; file < distinct.paths.size(); ++file)
+    file_of_process.resize(first_processes[file + 1], distinct.paths[file]);
+  file_of_process.resize(trace.processes.size());
+  if (shared == SharedGpus::kOnceForEachFile) separate_devices(trace, file_of_process);
   for (Finding& finding : report.findings) {
     const auto file = static_cast<std::size_t>(
         std::ranges::find(distinct.paths, finding.evidence.file) - distinct.paths.begin());
     finding.evidence.device =
         find_device(trace, first_processes[file], first_processes[file + 1], finding.evidence);
   }
-  return {std::make_unique<const TraceView>(std::move(trace), selection), std::move(report)};
+  return {std::make_unique<const TraceView>(std::move(trace), selection), std::move(report),
+          std::move(file_of_process)};
 }
 
 std::vector<Warning> Loader::remove_repeats(TraceFiles& files) const {

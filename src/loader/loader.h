@@ -33,7 +33,11 @@ struct LoadedRun {
   std::unique_ptr<const TraceView> view;
   // For several files, that of Loader::report(). Otherwise it is simply the view's, and left out.
   std::optional<Report> report;
+  std::vector<std::string> file_of_process;  // if there are several
 };
+
+// What becomes of a GPU that is in several files. A report has it once for each.
+enum class SharedGpus { kJoined, kOnceForEachFile };
 
 class Loader {
  public:
@@ -50,8 +54,8 @@ class Loader {
 
   // A view with a report whose times and devices are the view's. It reads each of several files
   // twice.
-  LoadedRun view_with_report(const TraceFiles& files, const Selection& selection,
-                             Depth depth) const;
+  LoadedRun view_with_report(const TraceFiles& files, const Selection& selection, Depth depth,
+                             SharedGpus shared = SharedGpus::kJoined) const;
 
   // For what view() finds too large. Null unless it is a single .wtr file.
   std::unique_ptr<PieceReader> open_in_pieces(const TraceFiles& files) const;

@@ -61,10 +61,6 @@ std::string describe_counters(const CounterMeans& means) {
   return join(parts, ", ");
 }
 
-void write_fact(Page& page, std::string_view label, const std::string& text) {
-  page.put("  ").cell(label, kLabelWidth - 2, Tone::kFaint).wrap(text, kLabelWidth);
-}
-
 std::string label_of(const StreamSummary& stream, bool several_processes) {
   const std::string owner = several_processes ? concat("pid ", stream.pid, " ") : "";
   if (stream.kind == StreamKind::kMigration) return owner + "migration";
@@ -106,23 +102,22 @@ void write_timeline(Page& page, const DeviceSummary& device, Time origin,
 
 }  // namespace
 
-void write_device(Page& page, const Report& report, const DeviceSummary& device,
-                  std::size_t most_streams) {
-  page.put(title_of(report, device), Tone::kStrong).put("  " + device.name).end_line();
+Facts describe_device(const Report& report, const DeviceSummary& device) {
+  Facts facts;
   const Time span = device.recorded_time();
-  write_fact(page, "work", describe_work(device));
+  facts.emplace_back("work", describe_work(device));
   const std::string busy =
       concat(format_duration(device.busy), " of ", format_duration(span), " (",
              format_share(device.busy, span), "), idle ", format_duration(span - device.busy));
-  write_fact(page, "busy",
+  facts.emplace_back("busy",
              device.unrecorded == 0 ? busy
                                     : concat(busy, "; another ", format_duration(device.unrecorded),
                                              " were not recorded"));
   if (report.has_causes && span - device.busy > span / 50)
-    write_fact(page, "idle", describe_shares(kIdleCauseNames, device.idle));
-  if (device.kernels > 0) write_fact(page, "kernels", describe_concurrency(device));
+    facts.emplace_back("idle", describe_shares(kIdleCauseNames, device.idle));
+  if (device.kernels > 0) facts.emplace_back("kernels", describe_concurrency(device));
   if (device.copies > 0) {
-    write_fact(page, "copies",
+    facts.emplace_back("copies",
                format_duration(device.copy_time) +
                    (device.copy_kernel_overlap == 0
                         ? ", never while a kernel ran"
@@ -131,21 +126,29 @@ void write_device(Page& page, const Report& report, const DeviceSummary& device,
                                  ") while a kernel ran")));
   }
   if (device.communication > 0) {
-    write_fact(page, "NCCL",
+    facts.emplace_back("NCCL",
                concat(format_duration(device.communication), ", of which ",
                       format_duration(device.hidden_communication), " (",
                       format_share(device.hidden_communication, device.communication),
                       ") hidden behind other kernels"));
   }
   if (const GpuMemory* memory = report.memory.find(device.device, device.file))
-    write_fact(page, "memory", describe_memory(*memory));
+    facts.emplace_back("memory", describe_memory(*memory));
   if (const std::string counters = describe_counters(device.counters); !counters.empty())
-    write_fact(page, "counters", counters + " (of the whole GPU)");
+    facts.emplace_back("counters", counters + " (of the whole GPU)");
   for (const Telemetry& gpu : report.telemetry) {
     const std::string sensors = describe_briefly(gpu);
     if (gpu.device == device.sampled_device && gpu.file == device.file && !sensors.empty())
-      write_fact(page, "sensors", sensors);
+      facts.emplace_back("sensors", sensors);
   }
+  return facts;
+}
+
+void write_device(Page& page, const Report& report, const DeviceSummary& device,
+                  std::size_t most_streams) {
+  page.put(title_of(report, device), Tone::kStrong).put("  " + device.name).end_line();
+  for (const auto& [label, text] : describe_device(report, device))
+    page.put("  ").cell(label, kLabelWidth - 2, Tone::kFaint).wrap(text, kLabelWidth);
   write_timeline(page, device, report.origin, most_streams);
 }
 
@@ -177,7 +180,9 @@ void write_device_table(Page& page, const Report& report, std::size_t most_rows)
   page.table(rows);
 }
 
-void write_slowest_rank(Page& page, const Report& report, const SlowestRank& slowest) {
+std::optional<Facts::value_type> describe_slowest_rank(const Report& report) {
+  if (!report.slowest_rank) return std::nullopt;
+  const SlowestRank& slowest = *report.slowest_rank;
   Time waiting = 0;
   for (const RankSummary& rank : report.ranks) accumulate(waiting, rank.caused);
   const auto matched = std::ranges::find(report.ranks, slowest.rank, &RankSummary::rank);
@@ -185,7 +190,7 @@ void write_slowest_rank(Page& page, const Report& report, const SlowestRank& slo
   const Time run = report.loop ? report.loop->steps.length() : length_of_run(report);
   if (is_matched ? !is_worth_reporting(waiting / std::ssize(report.ranks), run)
                  : slowest.own_time <= slowest.median_own_time)
-    return;
+    return std::nullopt;
   const std::string why = is_matched
                               ? concat(", which comes last to ", format_count(matched->came_last),
                                        " of ", count_of(matched->matched, "collective"),
@@ -195,10 +200,9 @@ void write_slowest_rank(Page& page, const Report& report, const SlowestRank& slo
                                        " of its own (its span less unhidden NCCL time), ",
                                        format_duration(slowest.own_time - slowest.median_own_time),
                                        " more than the median of the others.");
-  page.gap();
-  page.put(is_matched ? "Waited for most: " : "Slowest: ", Tone::kStrong)
-      .wrap(concat("rank ", slowest.rank, slowest.host.empty() ? "" : " on " + slowest.host, why),
-            2);
+  return Facts::value_type(
+      is_matched ? "Waited for most" : "Slowest",
+      concat("rank ", slowest.rank, slowest.host.empty() ? "" : " on " + slowest.host, why));
 }
 
 }  // namespace warptrace

@@ -12,12 +12,6 @@ namespace {
 
 std::string signed_duration(Time time) { return (time > 0 ? "+" : "") + format_duration(time); }
 
-std::string label_of(const Change& change) {
-  if (change.kind == "idle") return "idle: " + change.name;
-  if (!change.before) return "new: " + change.name;
-  return change.after ? change.name : "gone: " + change.name;
-}
-
 std::string time_or_dash(std::optional<Time> time) { return time ? format_duration(*time) : "-"; }
 
 // Only those that change by a hundredth of the whole, since samples are not more exact than that.
@@ -52,19 +46,6 @@ void write_changes(Page& page, const std::string& title, const std::vector<Chang
   page.table(rows);
 }
 
-void write_readings(Page& page, const Diff& diff) {
-  std::vector<Page::Row> rows = {{"Readings", "before", "after", "change"}};
-  for (const auto& [key, title, unit, before, after] : diff.readings) {
-    if (before == after && before == 0) continue;
-    rows.push_back({title, format_reading(before, unit), format_reading(after, unit),
-                    before == after ? ""
-                                    : (after > before ? "+" : "-") +
-                                          format_reading(std::abs(after - before), unit)});
-  }
-  page.gap();
-  page.table(rows);
-}
-
 std::string describe_change(Time before, Time after) {
   std::string text = concat(format_duration(before), " -> ", format_duration(after));
   if (after == before) return text + ", unchanged";
@@ -73,37 +54,35 @@ std::string describe_change(Time before, Time after) {
                 after > before ? " longer" : " shorter");
 }
 
-void write_step_change(Page& page, const StepDiff& steps) {
+Facts describe_steps(const StepDiff& steps) {
   const Time delta = steps.after.mean() - steps.before.mean();
-  page.put("Step  ", Tone::kStrong).put(describe_change(steps.before.mean(), steps.after.mean()));
-  if (delta != 0 && std::abs(delta) <= steps.noise)
-    page.put(concat(", which is within the noise of ", format_duration(steps.noise)));
-  page.end_line();
-  page.cell("steps", 10, Tone::kFaint)
-      .wrap(concat(format_count(steps.before.count), " -> ", format_count(steps.after.count),
-                   "; median ", format_duration(steps.before.median), " -> ",
-                   format_duration(steps.after.median), "; p99 ", format_duration(steps.before.p99),
-                   " -> ", format_duration(steps.after.p99)),
-            10);
-  const auto write_apart = [&](std::string_view label, Time before, Time after, Time least) {
-    if (std::max(before, after) > least)
-      page.cell(label, 10, Tone::kFaint).wrap(describe_change(before, after), 10);
+  const bool is_noise = delta != 0 && std::abs(delta) <= steps.noise;
+  Facts facts = {
+      {"Step", describe_change(steps.before.mean(), steps.after.mean()) +
+                   (is_noise ? ", which is within the noise of " + format_duration(steps.noise) : "")},
+      {"steps",
+       concat(format_count(steps.before.count), " -> ", format_count(steps.after.count), "; median ",
+              format_duration(steps.before.median), " -> ", format_duration(steps.after.median),
+              "; p99 ", format_duration(steps.before.p99), " -> ", format_duration(steps.after.p99))}};
+  const auto add_apart = [&](std::string_view label, Time before, Time after, Time least) {
+    if (std::max(before, after) > least) facts.emplace_back(label, describe_change(before, after));
   };
-  write_apart("start-up", steps.start_up_before, steps.start_up_after, 0);
-  write_apart("the rest", steps.before.work_after, steps.after.work_after,
-              steps.before.length() / 20);
+  add_apart("start-up", steps.start_up_before, steps.start_up_after, 0);
+  add_apart("the rest", steps.before.work_after, steps.after.work_after,
+            steps.before.length() / 20);
+  return facts;
 }
 
-void write_span_change(Page& page, const Diff& diff) {
-  page.put(diff.compares_work ? "GPU span" : "Time sampled", Tone::kStrong);
-  page.put(diff.iterations ? " per iteration  " : "  ", Tone::kStrong);
-  page.put(describe_change(diff.span_before, diff.span_after)).end_line();
+Facts describe_span(const Diff& diff) {
+  Facts facts = {{concat(diff.compares_work ? "GPU span" : "Time sampled",
+                         diff.iterations ? " per iteration" : ""),
+                  describe_change(diff.span_before, diff.span_after)}};
   if (diff.iterations) {
-    page.wrap(
-        concat("'", diff.iterations->range, "' ran ", count_of(diff.iterations->before, "time"),
-               " before and ", count_of(diff.iterations->after, "time"), " after."),
-        0);
+    facts.emplace_back(
+        "", concat("'", diff.iterations->range, "' ran ", count_of(diff.iterations->before, "time"),
+                   " before and ", count_of(diff.iterations->after, "time"), " after."));
   }
+  return facts;
 }
 
 void write_change_list(JsonWriter& json, const std::vector<Change>& changes) {
@@ -143,34 +122,66 @@ void write_step_diff(JsonWriter& json, const StepDiff& steps) {
 
 }  // namespace
 
+std::string label_of(const Change& change) {
+  if (change.kind == "idle") return "idle: " + change.name;
+  if (!change.before) return "new: " + change.name;
+  return change.after ? change.name : "gone: " + change.name;
+}
+
+std::vector<Page::Row> describe_readings(const Diff& diff) {
+  std::vector<Page::Row> rows = {{"Readings", "before", "after", "change"}};
+  for (const auto& [key, title, unit, before, after] : diff.readings) {
+    if (before == after && before == 0) continue;
+    rows.push_back({title, format_reading(before, unit), format_reading(after, unit),
+                    before == after ? ""
+                                    : (after > before ? "+" : "-") +
+                                          format_reading(std::abs(after - before), unit)});
+  }
+  return rows;
+}
+
+Facts describe_failures(const Diff& diff) {
+  Facts facts;
+  if (diff.failure_after) facts.emplace_back("The later run failed", diff.failure_after->message);
+  if (diff.failure_before)
+    facts.emplace_back("The earlier run failed", diff.failure_before->message);
+  return facts;
+}
+
+Facts describe_diff(const Diff& diff) {
+  Facts facts = diff.steps ? describe_steps(*diff.steps) : describe_span(diff);
+  if (const auto [before, after] = diff.peak_memory.value_or(PeakMemory());
+      std::max(before, after) - std::min(before, after) > before / 100)
+    facts.emplace_back("memory",
+                       concat("at most ", format_bytes(before), " -> ", format_bytes(after)));
+  for (const SetupDifference& difference : diff.setup)
+    facts.emplace_back(difference.what, concat(difference.before, " -> ", difference.after));
+  if (!diff.findings_fixed.empty()) facts.emplace_back("fixed", join(diff.findings_fixed, ", "));
+  if (!diff.findings_introduced.empty())
+    facts.emplace_back("new", join(diff.findings_introduced, ", "));
+  return facts;
+}
+
 std::string text_diff(const Diff& diff, TerminalStyle style) {
   Page page(style);
-  for (const auto& [run, failure] :
-       {std::pair("later", &diff.failure_after), {"earlier", &diff.failure_before}}) {
-    if (*failure)
-      page.put(concat("The ", run, " run failed: "), Tone::kWarning).wrap((*failure)->message, 2);
+  for (const auto& [lead, message] : describe_failures(diff))
+    page.put(lead + ": ", Tone::kWarning).wrap(message, 2);
+  const Facts facts = describe_diff(diff);
+  page.put(facts.front().first + "  ", Tone::kStrong).put(facts.front().second).end_line();
+  for (const auto& [label, text] : std::span(facts).subspan(1)) {
+    const std::size_t indent = label.empty() ? 0 : 10;
+    page.cell(label, indent, Tone::kFaint).wrap(text, indent);
   }
-  diff.steps ? write_step_change(page, *diff.steps) : write_span_change(page, diff);
-  if (const auto [before, after] = diff.peak_memory.value_or(PeakMemory());
-      std::max(before, after) - std::min(before, after) > before / 100) {
-    page.cell("memory", 10, Tone::kFaint)
-        .wrap(concat("at most ", format_bytes(before), " -> ", format_bytes(after)), 10);
-  }
-  for (const SetupDifference& difference : diff.setup) {
-    page.cell(difference.what, 10, Tone::kFaint)
-        .wrap(concat(difference.before, " -> ", difference.after), 10);
-  }
-  if (!diff.findings_fixed.empty())
-    page.cell("fixed", 10, Tone::kFaint).wrap(join(diff.findings_fixed, ", "), 10);
-  if (!diff.findings_introduced.empty())
-    page.cell("new", 10, Tone::kFaint).wrap(join(diff.findings_introduced, ", "), 10);
   for (const Warning& warning : diff.warnings)
     page.put("warning: ", Tone::kWarning).wrap(warning.message, 9);
   write_line_changes(page, diff.steps ? diff.steps->lines : diff.lines,
                      diff.steps ? diff.steps->before.mean() : diff.span_before);
   const std::vector<Change>& changes = diff.steps ? diff.steps->changes : diff.changes;
   if (!changes.empty()) write_changes(page, diff.steps ? "Changes in a step" : "Changes", changes);
-  if (!diff.compares_work) write_readings(page, diff);
+  if (!diff.compares_work) {
+    page.gap();
+    page.table(describe_readings(diff));
+  }
   return page.text();
 }
 

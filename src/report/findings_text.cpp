@@ -32,8 +32,18 @@ void write_list(Page& page, const std::vector<Finding>& findings, std::size_t mo
   }
 }
 
-// Ranks that stand at one line are named together.
-void write_places_of_ranks(Page& page, const HungCollective& hung) {
+void write_start_up_findings(Page& page, const StartUp& start_up, std::size_t most) {
+  if (most == 0 || start_up.findings.empty()) return;
+  page.gap();
+  page.put("In start-up", Tone::kStrong).end_line();
+  write_list(page, start_up.findings, most, start_up.length, 0);
+}
+
+}  // namespace
+
+std::vector<FailurePlace> places_of_failure(const RunFailure& failure) {
+  if (!failure.collective) return {{"", failure.where}};
+  const HungCollective& hung = *failure.collective;
   constexpr std::size_t kMaxPlaces = 3;
   std::vector<std::pair<const LineShare*, std::vector<std::int32_t>>> places;
   for (const AbsentRank& absent : hung.absent) {
@@ -47,32 +57,28 @@ void write_places_of_ranks(Page& page, const HungCollective& hung) {
     if (absent.rank) place->second.push_back(*absent.rank);
   }
   if (!hung.where.empty()) places.emplace_back(&hung.where.front(), hung.waiting_ranks);
+  std::vector<FailurePlace> named;
   for (auto& [line, ranks] : places) {
     std::ranges::sort(ranks);
-    if (!ranks.empty()) page.put(concat("  ", describe_ranks(ranks), ":"), Tone::kFaint).end_line();
-    write_places(page, {*line});
+    named.push_back({ranks.empty() ? "" : describe_ranks(ranks), {*line}});
   }
+  return named;
 }
 
-void write_start_up_findings(Page& page, const StartUp& start_up, std::size_t most) {
-  if (most == 0 || start_up.findings.empty()) return;
-  page.gap();
-  page.put("In start-up", Tone::kStrong).end_line();
-  write_list(page, start_up.findings, most, start_up.length, 0);
+std::string describe_failure(const RunFailure& failure) {
+  return failure.rank && !failure.collective ? concat("Rank ", *failure.rank, ": ", failure.message)
+                                             : failure.message;
 }
-
-}  // namespace
 
 void write_failure(Page& page, const Report& report) {
   if (!report.failure) return;
   const RunFailure& failure = *report.failure;
   page.put(concat("Failed: ", failure.id, ". "), Tone::kWarning)
-      .wrap(failure.rank && !failure.collective
-                ? concat("Rank ", *failure.rank, ": ", failure.message)
-                : failure.message,
-            2);
-  failure.collective ? write_places_of_ranks(page, *failure.collective)
-                     : write_places(page, failure.where);
+      .wrap(describe_failure(failure), 2);
+  for (const auto& [who, where] : places_of_failure(failure)) {
+    if (!who.empty()) page.put(concat("  ", who, ":"), Tone::kFaint).end_line();
+    write_places(page, where);
+  }
   if (failure.memory) write_shortage(page, *failure.memory);
   page.put("  fix: ", Tone::kAccent).wrap(failure.fix, 7);
   if (report.run) page.gap();

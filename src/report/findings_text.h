@@ -5,6 +5,16 @@
 
 namespace warptrace {
 
+// Its message, with the rank that it is about.
+std::string describe_failure(const RunFailure& failure);
+
+struct FailurePlace {
+  std::string who;  // "ranks 0 and 1", or ""
+  std::vector<LineShare> where;
+};
+// Ranks that stand at one line are named together.
+std::vector<FailurePlace> places_of_failure(const RunFailure& failure);
+
 // How the run failed, if it did.
 void write_failure(Page& page, const Report& report);
 

@@ -273,6 +273,18 @@ void write_steps(JsonWriter& json, const LoopSummary& loop,
   });
 }
 
+// The figures that the terminal shows of a run with steps.
+void write_work_in_steps(JsonWriter& json, const Report& report) {
+  if (!report.in_steps) return json.value(std::nullopt);
+  const WorkSummary& work = *report.in_steps;
+  json.object([&] {
+    json.key("devices").objects(work.devices, [&](const DeviceSummary& device) {
+      write_device(json, device, report.origin);
+    });
+    write_totals(json, work, report_tables(work));
+  });
+}
+
 void write_start_up(JsonWriter& json, const LoopSummary& loop) {
   const StartUp& start_up = loop.start_up;
   json.field("ns", start_up.length);
@@ -290,6 +302,7 @@ void write_verdict(JsonWriter& json, const Verdict& verdict) {
   json.field("message", verdict.message);
   json.field("model_error", verdict.model_error);
   json.field("next_step", known(verdict.next_step));
+  json.field("caveat", known(verdict.caveat));
 }
 
 }  // namespace
@@ -322,11 +335,9 @@ void write_source_line(JsonWriter& json, const SourceLine& line) {
   json.field("function", line.function);
 }
 
-void write_report(JsonWriter& json, const Report& report) { write_report(json, report, report); }
-
-void write_report(JsonWriter& json, const Report& report, const WorkSummary& totals) {
+void write_report(JsonWriter& json, const Report& report) {
   constexpr std::size_t kTablesBeforeFindings = 4;  // new keys go at the end
-  const std::vector<ReportTable> tables = report_tables(totals);
+  const std::vector<ReportTable> tables = report_tables(report);
   json.object([&] {
     json.field("schema", 1);
     json.field("complete", report.complete);
@@ -343,7 +354,7 @@ void write_report(JsonWriter& json, const Report& report, const WorkSummary& tot
     });
     write_slowest_rank(json, report);
     write_critical_path(json, report.critical_path);
-    write_totals(json, totals, std::span(tables).first(kTablesBeforeFindings));
+    write_totals(json, report, std::span(tables).first(kTablesBeforeFindings));
     json.key("findings").objects(report.findings, [&](const Finding& finding) {
       write_finding(json, finding);
     });
@@ -356,7 +367,7 @@ void write_report(JsonWriter& json, const Report& report, const WorkSummary& tot
     report.loop ? json.object([&] { write_steps(json, *report.loop, report.in_steps); })
                 : json.value(std::nullopt);
     write_if_any(json.key("start_up"), report.loop, write_start_up);
-    write_totals(json, totals, std::span(tables).subspan(kTablesBeforeFindings));
+    write_totals(json, report, std::span(tables).subspan(kTablesBeforeFindings));
     json.key("memory");
     report.memory.gpus.empty() ? json.value(std::nullopt)
                                : json.object([&] { write_memory(json, report.memory); });
@@ -364,6 +375,7 @@ void write_report(JsonWriter& json, const Report& report, const WorkSummary& tot
     json.field("pieces", report.pieces);
     json.key("ranks").objects(report.ranks,
                               [&](const RankSummary& rank) { write_rank(json, rank); });
+    write_work_in_steps(json.key("in_steps"), report);
   });
 }
 

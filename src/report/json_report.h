@@ -11,8 +11,6 @@ namespace warptrace {
 // Scripts depend on these keys: add to them, but never rename or remove one.
 std::string json_report(const Report& report);
 void write_report(JsonWriter& json, const Report& report);
-// With the tables of `totals` in the place of its own.
-void write_report(JsonWriter& json, const Report& report, const WorkSummary& totals);
 
 // Adds its members to the current object.
 void write_source_line(JsonWriter& json, const SourceLine& line);

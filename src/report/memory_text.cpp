@@ -78,14 +78,21 @@ std::string describe_parts(const std::vector<OwnersPart>& parts) {
   return listed(texts);
 }
 
+std::span<const LineShare> main_owners(const MemoryShortage& shortage) {
+  constexpr std::ptrdiff_t kMaxOwners = 4;
+  const auto small = std::ranges::find_if(shortage.owners, [&](const LineShare& owner) {
+    return owner.bytes() < shortage.shares.held() / 50 ||
+           owner.bytes() < shortage.requested.value_or(0) / 100;
+  });
+  return {shortage.owners.data(),
+          static_cast<std::size_t>(std::min(small - shortage.owners.begin(), kMaxOwners))};
+}
+
 void write_shortage(Page& page, const MemoryShortage& shortage) {
-  constexpr std::size_t kMaxOwners = 4;
   page.put("  ").wrap(describe_shares(shortage), 2);
-  for (std::size_t at = 0; at < std::min(shortage.owners.size(), kMaxOwners); ++at) {
-    const LineShare& owner = shortage.owners[at];
-    if (owner.bytes() < shortage.shares.held() / 50 ||
-        owner.bytes() < shortage.requested.value_or(0) / 100)
-      break;
+  const std::span<const LineShare> owners = main_owners(shortage);
+  for (std::size_t at = 0; at < owners.size(); ++at) {
+    const LineShare& owner = owners[at];
     page.cell(at == 0 ? "  held by" : "", 10, Tone::kAccent).cell(format_bytes(owner.bytes()), 10);
     page.put(owner.label()).end_line();
     if (at == 0 && !shortage.largest_owners_parts.empty())

@@ -18,6 +18,9 @@ std::string describe_shares(const MemoryShortage& shortage);
 // "5.00 GiB in aten::addmm and 2.00 GiB in the backward pass". There must be some.
 std::string describe_parts(const std::vector<OwnersPart>& parts);
 
+// Those that are worth naming.
+std::span<const LineShare> main_owners(const MemoryShortage& shortage);
+
 // The shares, and the lines that held most.
 void write_shortage(Page& page, const MemoryShortage& shortage);
 

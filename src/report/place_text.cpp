@@ -7,10 +7,9 @@
 namespace warptrace {
 namespace {
 
-void write_line(Page& page, std::string_view lead, const SourceLine& line,
-                const std::vector<std::string>& remarks) {
-  const std::string place =
-      line.with_function() + (remarks.empty() ? "" : concat(" (", join(remarks, ", "), ")"));
+void write_line(Page& page, const PlaceLine& said) {
+  const auto& [lead, place, line, is_in_package] = said;
+  if (is_in_package) return page.put(concat("  ", lead, " "), Tone::kAccent).put(place).end_line();
   page.put(concat("  ", lead, " "), Tone::kAccent).put(place, Tone::kStrong);
   if (!line.source.empty()) {
     const std::size_t width = lead.size() + display_width(printable(place + line.source)) + 6;
@@ -36,23 +35,31 @@ std::vector<std::string> remarks_on(const LineShare& place, Time all) {
 
 }  // namespace
 
-void write_places(Page& page, const std::vector<LineShare>& places) {
+std::vector<PlaceLine> describe_places(const std::vector<LineShare>& places) {
   constexpr std::size_t kMaxShown = 3;
-  if (places.empty()) return;
+  if (places.empty()) return {};
   Time all = 0;
   for (const LineShare& place : places) accumulate(all, place.time);
+  std::vector<PlaceLine> lines;
+  const auto add = [&](const char* lead, const LineShare& place) {
+    const std::string remarks = join(remarks_on(place, all), ", ");
+    lines.push_back(
+        {lead, place.with_function() + (remarks.empty() ? "" : concat(" (", remarks, ")")), place});
+  };
   const LineShare& first = places.front();
-  write_line(page, first.is_after ? "after" : "at", first, remarks_on(first, all));
-  if (const std::optional<SourceLine>& inside = first.inside) {
-    page.put("  inside ", Tone::kAccent)
-        .put(concat(inside->package(), ": ", inside->with_function()));
-    page.end_line();
-  }
-  if (first.caller) write_line(page, "from", *first.caller, {});
+  add(first.is_after ? "after" : "at", first);
+  if (const std::optional<SourceLine>& inside = first.inside)
+    lines.push_back(
+        {"inside", concat(inside->package(), ": ", inside->with_function()), *inside, true});
+  if (first.caller) lines.push_back({"from", first.caller->with_function(), *first.caller});
   for (std::size_t at = 1; at < std::min(places.size(), kMaxShown); ++at) {
-    if (places[at].time >= all / 5)
-      write_line(page, "and", places[at], remarks_on(places[at], all));
+    if (places[at].time >= all / 5) add("and", places[at]);
   }
+  return lines;
+}
+
+void write_places(Page& page, const std::vector<LineShare>& places) {
+  for (const PlaceLine& line : describe_places(places)) write_line(page, line);
 }
 
 }  // namespace warptrace

@@ -17,13 +17,6 @@ constexpr std::size_t kMaxProcesses = 5;
 
 std::string percent(double share) { return format_share(std::llround(share * 1e9), 1'000'000'000); }
 
-std::string title_of(const Telemetry& gpu, const std::vector<Telemetry>& all) {
-  const bool names_host =
-      gpu.file.empty() && !gpu.host.empty() && all.front().host != all.back().host;
-  return concat("GPU ", gpu.gpu, names_host ? " on " + gpu.host : "",
-                gpu.file.empty() ? "" : concat(" of ", file_name(gpu.file)));
-}
-
 std::string describe_throttling(const Telemetry& gpu, double share) {
   if (share == 0) return "never seen";
   std::vector<std::string> reasons;
@@ -91,6 +84,13 @@ void write_table(Page& page, const std::vector<Telemetry>& gpus) {
 }
 
 }  // namespace
+
+std::string title_of(const Telemetry& gpu, const std::vector<Telemetry>& all) {
+  const bool names_host =
+      gpu.file.empty() && !gpu.host.empty() && all.front().host != all.back().host;
+  return concat("GPU ", gpu.gpu, names_host ? " on " + gpu.host : "",
+                gpu.file.empty() ? "" : concat(" of ", file_name(gpu.file)));
+}
 
 std::vector<std::pair<std::string, std::string>> describe_telemetry(const Telemetry& gpu) {
   std::vector<std::pair<std::string, std::string>> facts;

@@ -9,6 +9,9 @@
 
 namespace warptrace {
 
+// "GPU 0", with what it takes to tell it from all the others.
+std::string title_of(const Telemetry& gpu, const std::vector<Telemetry>& all);
+
 // Labels and figures.
 std::vector<std::pair<std::string, std::string>> describe_telemetry(const Telemetry& gpu);
 

@@ -30,31 +30,9 @@ struct Limits {
 };
 
 void write_heading(Page& page, const Report& report) {
-  std::vector<std::string> facts;
-  if (!report.files.empty()) facts.push_back(count_of(report.files.size(), "file"));
-  if (report.processes.size() > 1)
-    facts.push_back(count_of(report.processes.size(), "process", "processes"));
-  if (report.run) {
-    const ProcessSummary& run = *report.run;
-    page.put(run.command, Tone::kStrong).end_line();
-    if (const auto signal = run.property(property::kExitSignal); !signal.empty()) {
-      facts.push_back(concat("ended by ", signal));
-    } else if (const auto status = run.property(property::kExitStatus);
-               !status.empty() && status != "0") {
-      facts.push_back(concat("exit status ", status));
-    }
-    if (const auto window = run.property(property::kWindow); !window.empty()) {
-      facts.push_back(concat("recorded with ", window));
-    }
-  }
-  if (report.snapshot) facts.push_back(describe_snapshot(*report.snapshot));
-  if (report.pieces > 1)
-    facts.push_back(concat("read in ", count_of(report.pieces, "piece"),
-                           ", so medians of kernels and ranges are unknown"));
-  if (!report.selection.is_everything())
-    facts.push_back("shown " + describe_selection(report.selection));
-  if (!facts.empty()) page.wrap(join(facts, "; "), 0);
-
+  if (report.run) page.put(report.run->command, Tone::kStrong).end_line();
+  if (const std::vector<std::string> facts = describe_recording(report); !facts.empty())
+    page.wrap(join(facts, "; "), 0);
   std::set<std::string> libraries;
   for (const ProcessSummary& process : report.processes) {
     const std::string_view path = process.property(property::kCuptiPath);
@@ -92,7 +70,10 @@ void write_devices(Page& page, const Report& report, const Limits& limits) {
     page.gap();
     write_device_table(page, report, limits.gpu_rows);
   }
-  if (slowest) write_slowest_rank(page, report, *slowest);
+  if (const auto said = describe_slowest_rank(report)) {
+    page.gap();
+    page.put(said->first + ": ", Tone::kStrong).wrap(said->second, 2);
+  }
   constexpr std::size_t kMaxParagraphs = 16;  // beyond that, the table has to do
   const auto foremost = std::ranges::max_element(devices, {}, [&](const DeviceSummary& device) {
     return std::pair(slowest && device.rank == slowest->rank, device.busy);

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/units.h"
+#include "report/snapshot_text.h"
+#include "trace/properties.h"
 
 namespace warptrace {
 namespace {
@@ -152,6 +154,32 @@ std::string describe_classes(const Report& report) {
         format_duration(report.in_steps ? report.in_steps->per_step(row.total) : row.total)));
   }
   return concat(report.in_steps ? "A step's kernels: " : "All kernels: ", join(parts, ", "));
+}
+
+std::vector<std::string> describe_recording(const Report& report) {
+  std::vector<std::string> facts;
+  if (!report.files.empty()) facts.push_back(count_of(report.files.size(), "file"));
+  if (report.processes.size() > 1)
+    facts.push_back(count_of(report.processes.size(), "process", "processes"));
+  if (report.run) {
+    const ProcessSummary& run = *report.run;
+    if (const auto signal = run.property(property::kExitSignal); !signal.empty()) {
+      facts.push_back(concat("ended by ", signal));
+    } else if (const auto status = run.property(property::kExitStatus);
+               !status.empty() && status != "0") {
+      facts.push_back(concat("exit status ", status));
+    }
+    if (const auto window = run.property(property::kWindow); !window.empty()) {
+      facts.push_back(concat("recorded with ", window));
+    }
+  }
+  if (report.snapshot) facts.push_back(describe_snapshot(*report.snapshot));
+  if (report.pieces > 1)
+    facts.push_back(concat("read in ", count_of(report.pieces, "piece"),
+                           ", so medians of kernels and ranges are unknown"));
+  if (!report.selection.is_everything())
+    facts.push_back("shown " + describe_selection(report.selection));
+  return facts;
 }
 
 std::vector<std::string> conclusions(const Report& report) {

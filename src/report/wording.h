@@ -10,6 +10,9 @@
 
 namespace warptrace {
 
+// Labels, each with its text.
+using Facts = std::vector<std::pair<std::string, std::string>>;
+
 // "GPU 0", with what it takes to tell it from the report's others.
 std::string title_of(const Report& report, const DeviceSummary& device);
 
@@ -30,6 +33,9 @@ std::vector<std::string> describe_loop(const LoopSummary& loop);
 
 // Where the kernels' time goes. "" if none has a class.
 std::string describe_classes(const Report& report);
+
+// What was recorded, and how the run ended.
+std::vector<std::string> describe_recording(const Report& report);
 
 // What is left to say after the findings, or in their place.
 std::vector<std::string> conclusions(const Report& report);

@@ -2,6 +2,8 @@ find_package(ZLIB REQUIRED)
 find_program(ESBUILD esbuild REQUIRED)
 
 warptrace_library(wt_view USES wt_report wt_http ZLIB::ZLIB)
+find_path(PROTOZERO_INCLUDE_DIR protozero/varint.hpp REQUIRED)
+target_include_directories(wt_view SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 
 set(web ${PROJECT_SOURCE_DIR}/web)
 file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS ${web}/src/*)

@@ -8,6 +8,7 @@ namespace warptrace {
 namespace {
 
 constexpr std::size_t kDeepestProjection = 64;
+constexpr Time kLongestSeam = kMillisecond;  // between two samples that are drawn as one
 
 bool is_projected(const Range& range) {
   return range.kind == RangeKind::kNested || range.kind == RangeKind::kProcess;
@@ -26,7 +27,7 @@ void list_projected(const Trace& trace, const RangeInstances& instances, RangeIn
 
 }  // namespace
 
-DerivedSpans project_ranges(const TraceView& view, const Labels& labels) {
+DerivedSpans project_ranges(const TraceView& view) {
   const Trace& trace = view.trace();
   DerivedSpans spans(trace.devices.size());
   if (std::ranges::none_of(trace.ranges, is_projected)) return spans;
@@ -50,7 +51,7 @@ DerivedSpans project_ranges(const TraceView& view, const Labels& labels) {
     if (own.device != device || own.launch != launch) {
       own = {device, launch, static_cast<Index>(spans[device].size())};
       spans[device].push_back(
-          {operation.start, operation.start, labels.of(trace.ranges[range]), range, depth});
+          {operation.start, operation.start, Labels::of(trace.ranges[range]), range, depth});
     }
     return spans[device][own.position];
   };
@@ -128,36 +129,54 @@ std::vector<PlotSteps> plot_running_kernels(const Trace& trace) {
   return plots;
 }
 
-std::vector<MemoryPlots> plot_memory(const TraceView& view, Time end) {
+SampledSpans join_samples(const TraceView& view, const Labels& labels, const Scope& scope) {
   const Trace& trace = view.trace();
-  std::vector<MemoryPlots> plots(trace.devices.size());
-  std::vector<std::optional<MemoryAmounts>> last(plots.size());
-  for_each_memory_level(
-      trace, view.memory_blocks(), {-kForever, end}, [&](const MemoryLevel& level) {
-        const Index device = trace.device_of(level);
-        const std::optional<MemoryAmounts> before = std::exchange(last[device], level);
-        MemoryPlots& own = plots[device];
-        if (!before || before->allocated != level.allocated)
-          own.allocated.set(level.time, static_cast<float>(level.allocated));
-        own.has_pool |= level.cached != 0 || level.live != level.allocated;
-        if (!own.has_pool) return;
-        own.live.set(level.time, static_cast<float>(level.live));
-        own.cached.set(level.time, static_cast<float>(level.cached));
-      });
-  for (Index device = 0; device < plots.size(); ++device) {
-    MemoryPlots& own = plots[device];
-    for (PlotSteps* plot : {&own.allocated, &own.live, &own.cached}) {
-      if (last[device] && (own.has_pool || plot == &own.allocated)) plot->set(end, 0);
+  SampledSpans spans{DerivedSpans(trace.threads.size()), DerivedSpans(trace.threads.size())};
+  if (trace.stack_samples.empty()) return spans;
+  std::vector<bool> has_frames(trace.threads.size());
+  for (const Range& range : trace.ranges) {
+    if (range.kind == RangeKind::kFrame) has_frames[range.thread] = true;
+  }
+  const HostSamples& samples = view.host_samples();
+  std::vector<std::vector<std::size_t>> open(trace.threads.size());  // positions, by depth
+  for (Index row = 0; row < trace.stack_samples.size(); ++row) {
+    const StackSample& sample = trace.stack_samples[row];
+    if (has_frames[sample.thread] || !scope.clip(sample)) continue;
+    Table<Derived>& activities = spans.activities[sample.thread];
+    Derived* last = activities.empty() ? nullptr : &activities[activities.size() - 1];
+    const bool goes_on = last != nullptr && sample.start - last->end < kLongestSeam;
+    const Time start = goes_on ? last->end : sample.start;
+    if (sample.end <= start) continue;
+    const LabelId activity =
+        Labels::of(TrackKind::kActivities, static_cast<std::size_t>(samples.activity_of(sample)));
+    if (goes_on && last->label == activity) {
+      last->end = sample.end;
+    } else {
+      activities.push_back({start, sample.end, activity, row});
+    }
+
+    Table<Derived>& frames = spans.stacks[sample.thread];
+    std::vector<std::size_t>& positions = open[sample.thread];
+    const std::vector<LabelId>& stack = labels.of_sampled(sample.stack);
+    Index depth = 0;
+    for (; goes_on && depth < std::min(stack.size(), positions.size()) &&
+           frames[positions[depth]].label == stack[depth];
+         ++depth)
+      frames[positions[depth]].end = sample.end;
+    for (positions.resize(depth); depth < stack.size(); ++depth) {
+      positions.push_back(frames.size());
+      frames.push_back({start, sample.end, stack[depth], row, depth});
     }
   }
-  return plots;
+  for (Table<Derived>& own : spans.stacks) std::ranges::stable_sort(own, {}, &Derived::depth);
+  return spans;
 }
 
-std::vector<PlotSteps> plot_counter(const Trace& trace, const Counter& counter) {
+std::vector<PlotSteps> plot_counter(const Trace& trace, const Counter& counter, Interval window) {
   std::vector<PlotSteps> plots(trace.devices.size());
   for (const CounterSample& sample : trace.counter_samples) {
     const std::optional<double> value = counter.of(sample);
-    if (!value) continue;
+    if (!value || sample.end <= window.start || sample.start >= window.end) continue;
     PlotSteps& steps = plots[trace.device_of(sample)];
     steps.set(sample.start, static_cast<float>(*value));
     steps.set(sample.end, PlotSteps::kNoValue);

@@ -1,4 +1,5 @@
-// The derived tables as slices and plots. Lists have an entry for each of the trace's devices.
+// The derived tables as slices and plots. Lists have an entry for each of the trace's devices,
+// unless they say otherwise.
 #pragma once
 
 #include <vector>
@@ -22,7 +23,7 @@ struct Derived {
 using DerivedSpans = std::vector<Table<Derived>>;
 
 // From the first to the last operation that was launched inside a range, which is the source.
-DerivedSpans project_ranges(const TraceView& view, const Labels& labels);
+DerivedSpans project_ranges(const TraceView& view);
 
 // From a graph launch's first node, which is the source, to its last.
 DerivedSpans group_graph_launches(const Trace& trace);
@@ -32,15 +33,14 @@ DerivedSpans find_idle_gaps(const TraceView& view);
 
 std::vector<PlotSteps> plot_running_kernels(const Trace& trace);
 
-struct MemoryPlots {
-  PlotSteps allocated;
-  bool has_pool = false;  // without one, the next two would add nothing, and are empty
-  PlotSteps live;
-  PlotSteps cached;
+// What each thread was sampled doing, and where. Neighbours that are alike are joined, and the
+// source is the first of their samples. A thread whose Python functions are ranges has none.
+struct SampledSpans {
+  DerivedSpans activities;  // by thread
+  DerivedSpans stacks;
 };
-std::vector<MemoryPlots> plot_memory(const TraceView& view, Time end);
+SampledSpans join_samples(const TraceView& view, const Labels& labels, const Scope& scope);
 
-// For each device.
-std::vector<PlotSteps> plot_counter(const Trace& trace, const Counter& counter);
+std::vector<PlotSteps> plot_counter(const Trace& trace, const Counter& counter, Interval window);
 
 }  // namespace warptrace

@@ -1,30 +1,20 @@
 #include "view/html_report.h"
 
-#include <zlib.h>
-
-#include <boost/beast/core/detail/base64.hpp>
 #include <functional>
 #include <numeric>
 
 #include "base/text.h"
-#include "report/text_report.h"
+#include "report/diff_report.h"
+#include "trace/clock_alignment.h"
+#include "view/analysis_json.h"
+#include "view/comparison_json.h"
+#include "view/exact_windows.h"
 #include "view/messages.h"
+#include "view/packed_ledger.h"
 #include "view/page.h"
 
 namespace warptrace {
 namespace {
-
-std::string deflate_to_base64(const std::string& bytes) {
-  const auto length = static_cast<uLong>(bytes.size());
-  uLongf size = compressBound(length);
-  std::vector<Bytef> packed(size);
-  if (compress(packed.data(), &size, reinterpret_cast<const Bytef*>(bytes.data()), length) != Z_OK)
-    throw std::bad_alloc();
-  namespace base64 = boost::beast::detail::base64;
-  std::string text(base64::encoded_size(size), '\0');
-  base64::encode(text.data(), packed.data(), size);
-  return text;
-}
 
 std::vector<Index> lanes_where(const Scene& scene, const auto& holds) {
   std::vector<Index> lanes;
@@ -32,16 +22,6 @@ std::vector<Index> lanes_where(const Scene& scene, const auto& holds) {
     if (holds(scene.track_of(id))) lanes.push_back(id);
   }
   return lanes;
-}
-
-std::size_t slices_within(const Scene& scene, std::span<const Index> lanes, Interval window) {
-  std::size_t count = 0;
-  for (const Index id : lanes) {
-    const Lane& lane = scene.lane(id);
-    count += lane.first_not([&](Index index) { return lane.at(index).start < window.end; }) -
-             lane.first_from(window.start);
-  }
-  return count;
 }
 
 // The finest that gives at most `most` blocks, or else one pixel for everything.
@@ -61,115 +41,182 @@ Grid coarse_grid(const Scene& scene, std::span<const Index> lanes, Interval wind
 }
 
 // Column by column, with times as differences, which packs far better.
-std::vector<double> columns_of(const Picture& picture, Time origin) {
-  constexpr std::size_t kColumns = 6;
+std::vector<double> columns_of(const Scene& scene, const Picture& picture) {
+  constexpr std::size_t kColumns = 7;
   std::size_t count = 0;
   for (const std::vector<Block>& blocks : picture.lanes) count += blocks.size();
   std::vector<double> numbers;
   numbers.reserve(kColumns * count);
   const auto add_column = [&](const auto& value_of) {
-    for (const std::vector<Block>& blocks : picture.lanes) {
-      for (const Block& block : blocks) numbers.push_back(static_cast<double>(value_of(block)));
+    for (Index lane = 0; lane < picture.lanes.size(); ++lane) {
+      for (const Block& block : picture.lanes[lane])
+        numbers.push_back(static_cast<double>(value_of(lane, block)));
     }
   };
-  add_column(
-      [&origin](const Block& block) { return block.start - std::exchange(origin, block.start); });
-  add_column([](const Block& block) { return duration(block); });
-  add_column(std::mem_fn(&Block::amount));
-  add_column(std::mem_fn(&Block::count));
-  add_column(std::mem_fn(&Block::tag));
-  add_column(std::mem_fn(&Block::heaviest));
+  Time last = scene.trace.origin;
+  add_column([&](Index, const Block& block) { return block.start - std::exchange(last, block.start); });
+  add_column([](Index, const Block& block) { return duration(block); });
+  // That of a single slice follows from the rest.
+  add_column([](Index, const Block& block) { return block.count == 1 ? 0 : block.amount; });
+  add_column([](Index, const Block& block) { return block.count; });
+  add_column([](Index, const Block& block) { return block.tag; });
+  Time last_index = 0;
+  add_column([&](Index, const Block& block) {
+    return block.heaviest - std::exchange(last_index, block.heaviest);
+  });
+  // When a plot had its highest value, and otherwise the stack, which a search may ask for.
+  add_column([&](Index lane, const Block& block) -> Time {
+    const Track& track = scene.track_of(lane);
+    if (track.is_plot()) return scene.lane(lane).at(block.heaviest).start - block.start;
+    return track.kind == TrackKind::kStream ? scene.stack_at({lane, block.heaviest}) : 0;
+  });
   return numbers;
 }
 
 class Embedder {
  public:
-  Embedder(const TraceView& view, const Report& report, const std::string& title) : scene_(view) {
-    scene_.add_idle_gaps();
-    const Interval selected = view.scope().window();
-    window_ = {std::max(selected.start, scene_.extent.start),
-               std::min(selected.end, scene_.extent.end + 1)};
-    window_.end = std::max(window_.end, window_.start + 1);
-    outline_ = outline_json(scene_, title, window_);
-    analysis_ = analysis_json(report);
+  Embedder(const ShownRun& run, const Report& report)
+      : scene_(run.view, run.file_of_process),
+        report_(report),
+        inspector_(scene_, report),
+        window_{scene_.extent.start, scene_.extent.end + 1},
+        slice_lanes_(lanes_where(scene_, std::not_fn(&Track::is_plot))),
+        plot_lanes_(lanes_where(scene_, std::mem_fn(&Track::is_plot))) {
+    scene_.complete();
+    first_lines_ = outline_json(scene_, run.title) + analysis_json(scene_, report) +
+                   stacks_json(scene_.view);
   }
 
-  std::size_t slice_count() const {
-    return slices_within(scene_, lanes_where(scene_, std::not_fn(&Track::is_plot)), window_);
-  }
-
-  // With every slice if there is no limit.
-  std::string data(std::optional<std::size_t> most_blocks, std::size_t most_plot_steps) const {
-    std::vector<Index> lanes(scene_.lane_count());
-    std::iota(lanes.begin(), lanes.end(), 0);
-    const Grid grid = most_blocks ? coarse_grid(scene_, lanes, window_, *most_blocks)
-                                  : Grid{window_.start, window_.end, 0};
-    const Grid for_plots = most_blocks ? grid : grid_for_plots(most_plot_steps);
-    const Picture picture(scene_, lanes, [&](Index lane) {
-      return is_only_drawn(scene_.track_of(lane)) ? for_plots : grid;
-    });
-    JsonWriter json(JsonWriter::Layout::kOneLine);
-    json.object([&] {
-      json.field("resolution", grid.step);
-      json.field("plotResolution", for_plots.step);
-      json.field("sliceCount", slice_count());
-      write_picture(json, scene_, picture, true);
-    });
-    // A line each, and then one for the details of each block.
-    std::string lines = concat(outline_, analysis_, json.text());
-    if (!most_blocks) add_details(picture, lines);
-    const std::vector<double> numbers = columns_of(picture, scene_.trace.origin);
-    return deflate_to_base64(pack(lines, std::as_bytes(std::span(numbers))));
+  // As fine as the limits allow.
+  std::string data(HtmlLimits limits) const {
+    for (;;) {
+      std::string text = embed(packed(limits));
+      if (text.size() <= limits.bytes || limits.slices + limits.plot_steps == 0) return text;
+      limits.slices = std::min(limits.slices, slices_within(scene_, slice_lanes_, window_)) / 2;
+      limits.plot_steps = std::min(limits.plot_steps, slices_within(scene_, plot_lanes_, window_)) / 2;
+    }
   }
 
  private:
-  // The page adds up the steps of the other plots, which therefore must stay exact.
-  static bool is_only_drawn(const Track& track) {
-    return track.is_plot() && !style_of(track.kind).has_totals;
+  struct Resolution {
+    Grid grid;
+    IntervalSet exact;
+  };
+
+  Resolution resolution_for(std::span<const Index> lanes, std::size_t most) const {
+    if (slices_within(scene_, lanes, window_) <= most)
+      return {{window_.start, window_.end, 0}, IntervalSet({kAllTime})};
+    // More than this would only cost time: no screen shows the difference.
+    constexpr std::size_t kMostPerLane = 50'000;
+    return {coarse_grid(scene_, lanes, window_, std::min(most / 2, kMostPerLane * lanes.size())),
+            choose_exact_windows(scene_, report_, lanes, most / 2)};
   }
 
-  Grid grid_for_plots(std::size_t most_steps) const {
-    const std::vector<Index> lanes = lanes_where(scene_, is_only_drawn);
-    return slices_within(scene_, lanes, window_) > most_steps
-               ? coarse_grid(scene_, lanes, window_, most_steps)
-               : Grid{window_.start, window_.end, 0};
+  std::string packed(HtmlLimits limits) const {
+    const Resolution slices = resolution_for(slice_lanes_, limits.slices);
+    const Resolution plots = resolution_for(plot_lanes_, limits.plot_steps);
+    const Picture picture(scene_, lanes_where(scene_, [](const Track&) { return true; }),
+                          [&](Index lane) {
+                            const Resolution& own = scene_.track_of(lane).is_plot() ? plots : slices;
+                            return blocks_around(scene_.lane(lane), own.grid, own.exact);
+                          });
+    const Interval steps =
+        report_.loop ? shifted(report_.loop->steps.span, scene_.trace.origin) : kAllTime;
+    PackedLedger ledger = pack_ledger(scene_, slices.exact, steps, limits.slices / 2);
+    // A line each, and then one for the details of each block that is no plot's.
+    std::string lines = first_lines_ + json_line([&](JsonWriter& json) {
+                          json.field("resolution", slices.grid.step);
+                          json.field("plotResolution", plots.grid.step);
+                          json.field("sliceCount", slices_within(scene_, slice_lanes_, window_));
+                          write_exact_windows(json, "exact", slices.exact);
+                          write_exact_windows(json, "plotExact", plots.exact);
+                          write_block_counts(json, picture);
+                          ledger.labels.insert(ledger.labels.end(), picture.labels.begin(),
+                                               picture.labels.end());
+                          write_labels(json, ledger.labels);
+                        });
+    add_details(picture, lines);
+    return pack(lines, std::as_bytes(std::span<const double>(columns_of(scene_, picture)))) +
+           ledger.bytes;
+  }
+
+  void write_exact_windows(JsonWriter& json, std::string_view key, const IntervalSet& exact) const {
+    json.key(key).objects(exact.parts(), [&](Interval whole) {
+      const Interval part = overlap(whole, window_);
+      json.field("start", part.start - scene_.trace.origin);
+      json.field("end", part.end - scene_.trace.origin);
+    });
+  }
+
+  // Each with the count of its slices, which a search of merged ones could not tell.
+  void write_labels(JsonWriter& json, const std::vector<LabelId>& used) const {
+    std::vector<std::optional<std::uint64_t>> counts(scene_.labels.count());
+    for (const LabelId id : used) counts[id] = 0;
+    for (const Index id : slice_lanes_) {
+      if (!style_of(scene_.track_of(id).kind).is_searched) continue;
+      const Lane& lane = scene_.lane(id);
+      for (Index index = 0, size = lane.size(); index < size; ++index) {
+        std::optional<std::uint64_t>& count = counts[static_cast<LabelId>(lane.at(index).tag)];
+        count = count.value_or(0) + 1;
+      }
+    }
+    json.key("labels").array([&] {
+      for (LabelId id = 0; id < counts.size(); ++id) {
+        if (!counts[id]) continue;
+        json.object([&] {
+          json.field("id", id);
+          write_label(json, scene_.labels, id);
+          write_full_name(json, scene_.labels, id);
+          write_terms(json, scene_.labels.terms(id));
+          json.field("count", counts[id]);
+        });
+      }
+    });
   }
 
   void add_details(const Picture& picture, std::string& lines) const {
-    const Inspector inspector(scene_, true);
-    for (Index lane = 0; lane < picture.lanes.size(); ++lane) {
-      if (scene_.track_of(lane).is_plot()) {
-        lines.append(picture.lanes[lane].size(), '\n');
-        continue;
-      }
+    for (const Index lane : slice_lanes_) {
       for (const Block& block : picture.lanes[lane]) {
-        const Details details = inspector.inspect({lane, block.heaviest});
-        JsonWriter json(JsonWriter::Layout::kOneLine);
-        json.object([&] { write_details(json, details); });
-        lines += details.facts.empty() && details.links.empty() ? "\n" : json.text();
+        const Details details =
+            block.count == 1 ? inspector_.inspect({lane, block.heaviest}) : Details();
+        lines += details.facts.empty() && details.links.empty() && details.stack == 0
+                     ? "\n"
+                     : json_line([&](JsonWriter& json) { write_details(json, details); });
       }
     }
   }
 
   Scene scene_;
+  const Report& report_;
+  Inspector inspector_;
   Interval window_;
-  std::string outline_;
-  std::string analysis_;
+  std::vector<Index> slice_lanes_;
+  std::vector<Index> plot_lanes_;
+  std::string first_lines_;
 };
+
+HtmlLimits room_in(const PageContent& page, HtmlLimits limits, std::size_t runs) {
+  constexpr std::size_t kForTags = 100;
+  const std::size_t taken = viewer_page(page).size() + kForTags * runs;
+  return {limits.slices / runs, (limits.bytes - std::min(limits.bytes, taken)) / runs,
+          limits.plot_steps / runs};
+}
 
 }  // namespace
 
-std::string html_report(const TraceView& view, const Report& report, const std::string& title,
-                        HtmlLimits limits) {
-  const Embedder embedder(view, report, title);
-  const std::string text = text_report(report, {}, 10);
-  std::optional<std::size_t> most_blocks;
-  if (embedder.slice_count() > limits.slices) most_blocks = limits.slices;
-  for (;; most_blocks =
-              most_blocks.value_or(std::min(limits.slices, 2 * embedder.slice_count())) / 2) {
-    std::string page = viewer_page(embedder.data(most_blocks, limits.plot_steps), text);
-    if (page.size() <= limits.bytes || most_blocks == 0) return page;
-  }
+std::string html_report(const ShownRun& run, const Report& report, HtmlLimits limits) {
+  PageContent page{.plain_text = page_text(report)};
+  page.runs.push_back(Embedder(run, report).data(room_in(page, limits, 1)));
+  return viewer_page(page);
+}
+
+std::string html_comparison(const ShownRun& before, const Report& report_before,
+                            const ShownRun& after, const Report& report_after, const Diff& diff) {
+  PageContent page{.comparison = embed(comparison_json(diff)), .plain_text = text_diff(diff, {})};
+  const HtmlLimits each = room_in(page, {}, 2);
+  page.runs.push_back(Embedder(before, report_before).data(each));
+  page.runs.push_back(Embedder(after, report_after).data(each));
+  return viewer_page(page);
 }
 
 }  // namespace warptrace

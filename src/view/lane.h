@@ -54,7 +54,12 @@ class Lane {
   virtual Slice at(Index index) const = 0;
   // The row of the table behind the lane that a slice shows.
   virtual Index row_at(Index index) const = 0;
-  virtual std::vector<Block> blocks(Grid grid) const = 0;
+  // Of the slices from `first` up to `end`.
+  virtual std::vector<Block> blocks_among(Grid grid, Index first, Index end) const = 0;
+
+  std::vector<Block> blocks(Grid grid) const {
+    return blocks_among(grid, first_from(grid.from), size());
+  }
 
   // The first slice for which `holds` is false, given that it is true for all before.
   Index first_not(const auto& holds) const {
@@ -68,6 +73,10 @@ class Lane {
       const Slice slice = at(index);
       return slice.end <= time && slice.start < time;
     });
+  }
+
+  Index first_starting_from(Time time) const {
+    return first_not([&](Index index) { return at(index).start < time; });
   }
 };
 
@@ -95,14 +104,14 @@ class IndexedLane final : public Lane {
   Slice at(Index index) const override { return slices_.at(index); }
   Index row_at(Index index) const override { return slices_.row_at(index); }
 
-  std::vector<Block> blocks(Grid grid) const override {
+  std::vector<Block> blocks_among(Grid grid, Index first, Index end) const override {
     std::vector<Block> found;
     if (grid.step > 0)
       found.reserve(static_cast<std::size_t>(
-          std::clamp<Time>((grid.to - grid.from) / grid.step + 2, 0, size())));
+          std::clamp<Time>((grid.to - grid.from) / grid.step + 2, 0, end - first)));
     Time pixel_end = -kForever;  // of the last block, if more may join it
-    for (Index next = first_from(grid.from); next < size();) {
-      const Block piece = largest_at(next, pixel_end, grid.step);
+    for (Index next = first; next < end;) {
+      const Block piece = largest_at(next, end, pixel_end, grid.step);
       next += piece.count;
       const bool is_narrow = piece.longest <= grid.step && grid.step > 0;
       if (is_narrow && piece.start < pixel_end) {
@@ -143,12 +152,12 @@ class IndexedLane final : public Lane {
     return {slice.start, slice.end, amount, slice.tag, duration(slice), 1, index};
   }
 
-  Block largest_at(Index first, Time pixel_end, Time step) const {
+  Block largest_at(Index first, Index end, Time pixel_end, Time step) const {
     const std::size_t alignment = static_cast<unsigned>(std::countr_zero(first)) / kBits;
     for (std::size_t level = std::min(alignment, levels_.size()); level > 0; --level) {
       const Table<Block>& nodes = levels_[level - 1];
       const Index index = first >> (kBits * level);
-      if (index >= nodes.size()) continue;
+      if (index >= end >> (kBits * level)) continue;
       if (nodes[index].end < pixel_end || duration(nodes[index]) < step / kSlack)
         return nodes[index];
       // Waiting for memory is most of a query's time, and these will all be read.
@@ -192,6 +201,11 @@ class PlotSteps {
       values_.push_back(value);
     }
     values_[values_.size() - 1] = value;
+  }
+
+  // The same, unless it is the value that holds already.
+  void change(Time time, float value) {
+    if (values_.empty() || values_[values_.size() - 1] != value) set(time, value);
   }
 
   Index size() const { return times_.empty() ? 0 : static_cast<Index>(times_.size() - 1); }

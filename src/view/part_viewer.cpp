@@ -45,7 +45,7 @@ Viewer* PartViewer::viewer_for(Interval part) {
     view_.reset();
     view_ = source_.load(part);
     loaded_ = part;
-    if (view_) viewer_.emplace(*view_, title_).analyse(report_);
+    if (view_) viewer_.emplace(ShownRun{*view_, title_}).analyse(&report_);
   }
   return viewer_ ? &*viewer_ : nullptr;
 }
@@ -60,7 +60,6 @@ std::optional<HttpResponse> PartViewer::route(std::string_view name, const Query
   if (name == "parts") return describe(part);
   if (name == "fit") return fit(query);
   if (!part) return std::nullopt;
-  if (name.empty() || name == "alive") return Viewer::page_or_sign_of_life(name);
   const std::lock_guard lock(mutex_);
   const Viewer* viewer = viewer_for(*part);
   if (viewer == nullptr)

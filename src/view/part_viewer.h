@@ -26,7 +26,7 @@ class PartViewer {
   // All pages show the report on the whole.
   PartViewer(Source source, const Report& report, std::string title);
 
-  // For Viewer::Routes.
+  // Nothing for a name that it leaves to the overview's Viewer.
   std::optional<HttpResponse> route(std::string_view name, const Query& query);
 
  private:

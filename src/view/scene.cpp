@@ -5,49 +5,11 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "trace/clock_alignment.h"
-#include "trace/range_order.h"
-#include "view/sample_plot.h"
+#include "view/sensor_tracks.h"
+#include "view/thread_tracks.h"
 
 namespace warptrace {
 namespace {
-
-using Lanes = std::vector<std::unique_ptr<Lane>>;
-
-constexpr std::array kPlottedBesideWork = {&Sample::utilization, &Sample::power,
-                                           &Sample::temperature, &Sample::sm_clock};
-
-template <class Rows, class TagOf>
-Lanes index_lanes(Stacker& stacker, const Rows& table, const TagOf& tag_of) {
-  using Slices = RowSlices<typename Rows::value_type, TagOf>;
-  Lanes lanes;
-  for (Table<Index>& rows : stacker.lanes)
-    lanes.push_back(
-        std::make_unique<IndexedLane<Slices>>(Slices{table.data(), std::move(rows), tag_of}));
-  return lanes;
-}
-
-std::unique_ptr<Lane> index_plot(PlotSteps steps) {
-  return std::make_unique<IndexedLane<PlotSteps>>(std::move(steps));
-}
-
-Stacker stack(const Table<Derived>& spans) {
-  Stacker stacker;
-  for (Index row = 0; row < spans.size(); ++row) {
-    if (row > 0 && spans[row].depth != spans[row - 1].depth) stacker.start_below();
-    stacker.add(row, spans[row].start, spans[row].end);
-  }
-  return stacker;
-}
-
-TrackKind track_kind_of(const Range& range) {
-  if (range.kind == RangeKind::kFrame) return TrackKind::kFrames;
-  return range.kind == RangeKind::kOperator ? TrackKind::kOperators : TrackKind::kRanges;
-}
-
-void widen(Interval& extent, const auto& rows) {
-  for (const auto& row : rows)
-    extent = {std::min(extent.start, row.start), std::max(extent.end, row.end)};
-}
 
 std::vector<bool> threads_that_launch(const Trace& trace) {
   std::vector<bool> launches(trace.threads.size());
@@ -57,16 +19,7 @@ std::vector<bool> threads_that_launch(const Trace& trace) {
   return launches;
 }
 
-// PyTorch calls a thread "thread 41 (python)".
-std::string_view own_name(const Trace& trace, const Thread& thread) {
-  const std::string_view name = trace.text(thread.name);
-  const std::string start = concat("thread ", thread.id, " (");
-  return name.starts_with(start) && name.ends_with(')')
-             ? name.substr(start.size(), name.size() - start.size() - 1)
-             : name;
-}
-
-std::string where(const Trace& trace, std::int32_t rank, StringId host) {
+std::string rank_and_host(const Trace& trace, std::int32_t rank, StringId host) {
   const auto is_elsewhere = [host](const Process& other) {
     return other.identity.role == Role::kProgram && other.identity.host != host;
   };
@@ -76,141 +29,107 @@ std::string where(const Trace& trace, std::int32_t rank, StringId host) {
 }
 
 std::string name_of(const Trace& trace, const Stream& stream, bool names_process) {
-  const std::string owner =
-      names_process ? concat(" of pid ", trace.processes[stream.process].identity.pid) : "";
-  if (stream.kind == StreamKind::kMigration) return "page migration" + owner;
-  return concat("stream ", stream.id, stream.kind == StreamKind::kLegacyDefault ? " (default)" : "",
-                owner);
+  const Identity& process = trace.processes[stream.process].identity;
+  std::string owner;
+  if (names_process)
+    owner = process.rank == kUnknown ? concat("pid ", process.pid, ": ")
+                                     : concat("rank ", process.rank, ": ");
+  if (stream.kind == StreamKind::kMigration) return owner + "page migration";
+  return concat(owner, "stream ", stream.id,
+                stream.kind == StreamKind::kLegacyDefault ? " (default)" : "");
+}
+
+std::string with_commas(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return join(parts, ", ");
 }
 
 }  // namespace
 
-struct Scene::Draft {
-  Track track;
-  Index owner = 0;
-  Lanes lanes;
-
-  Draft(TrackKind kind, std::string name, Index its_owner, Stacker& stacker, const auto& table,
-        const auto& tag_of)
-      : track{.kind = kind, .name = std::move(name), .left_out = stacker.left_out},
-        owner(its_owner),
-        lanes(index_lanes(stacker, table, tag_of)) {}
-
-  Draft(TrackKind kind, std::string name, Index device, const Table<Derived>& spans)
-      : track{.kind = kind, .name = std::move(name), .derived = &spans}, owner(device) {
-    Stacker stacker = stack(spans);
-    track.left_out = stacker.left_out;
-    lanes = index_lanes(stacker, spans, [](const Derived& span) { return span.label; });
-  }
-
-  Draft(TrackKind kind, std::string name, Index device, std::string_view unit,
-        std::unique_ptr<Lane> lane)
-      : track{.kind = kind, .name = std::move(name), .unit = unit}, owner(device) {
-    if (lane->size() > 0 || kind == TrackKind::kIdle) lanes.push_back(std::move(lane));
-  }
-};
-
-Scene::Scene(const TraceView& selected)
+Scene::Scene(const TraceView& selected, std::span<const std::string> file_of_process)
     : untrimmed_(selected.untrimmed()),
       view(untrimmed_ ? *untrimmed_ : selected),
       trace(view.trace()),
-      labels(trace),
-      gaps_(trace.devices.size()) {
-  widen(gpu_span, trace.operations);
-  extent = gpu_span;
-  widen(extent, trace.calls);
-  widen(extent, trace.ranges);
-  widen(extent, trace.overheads);
-  const std::vector<SampleSeries> samples = samples_by_device(trace, {-kForever, kForever});
-  for (const SampleSeries& series : samples) {
-    if (series.empty()) continue;
-    widen(extent, std::array{Interval{series.front()->time,
-                                      shifted(series.back()->time, period_of(series))}});
-  }
-  if (extent.start > extent.end) extent = {trace.origin, trace.origin};
-  if (trace.operations.empty()) gpu_span = extent;
+      labels(view),
+      window(selected.scope().window()),
+      file_of_process_(file_of_process),
+      gaps_(trace.devices.size()),
+      owner_lines_(trace.devices.size()) {
+  const std::vector<SampleSeries> samples = samples_by_device(trace, window);
+  find_extent(selected.scope(), samples);
 
-  Drafts gpus;
-  Drafts threads;
-  Lanes running;
+  TrackDrafts gpus;
+  TrackDrafts threads;
+  std::vector<TrackDraft> running;
+  std::vector<MemoryPlots> memory;
   std::vector<bool> launches;
-  run_in_parallel({[&] { gpus = draft_gpus(); },
-                   [&] {
-                     for (PlotSteps& steps : plot_running_kernels(trace))
-                       running.push_back(index_plot(std::move(steps)));
-                   },
-                   [&] { threads = draft_threads(); },
-                   [&] { launches = threads_that_launch(trace); }});
-  Drafts sensors = draft_sensors(samples);
-  const bool has_work = !gpus.empty();
-  if (has_work) std::erase_if(sensors, [&](const auto& own) { return !gpus.contains(own.first); });
-  // They are as fine as the kernels, so they stand right below those.
+  run_in_parallel(
+      {[&] { gpus = draft_streams(); },
+       [&] {
+         for (PlotSteps& steps : plot_running_kernels(trace)) {
+           running.push_back(TrackDraft::of_plot({.kind = TrackKind::kConcurrency,
+                                                  .name = "kernels running",
+                                                  .owner = static_cast<Index>(running.size())},
+                                                 std::move(steps)));
+         }
+       },
+       [&] {
+         sampled_ = join_samples(view, labels, selected.scope());
+         threads = draft_threads(trace, selected.scope(), sampled_);
+       },
+       [&] { memory = plot_memory(view, plotted()); },
+       [&] { launches = threads_that_launch(trace); }});
+  for (auto& [device, drafts] : gpus) drafts.insert(drafts.begin(), std::move(running[device]));
+  TrackDrafts sensors = draft_sensors(trace, samples, gpus);
+  // They are as fine as the kernels, so they stand near those.
+  draft_memory(std::move(memory), gpus);
   for (const Counter& counter : kCounters) {
-    std::vector<PlotSteps> plots = plot_counter(trace, counter);
-    for (auto& [index, drafts] : gpus) {
-      drafts.emplace_back(TrackKind::kPlot, std::string(counter.title), index, counter.unit,
-                          index_plot(std::move(plots[index])));
+    std::vector<PlotSteps> plots = plot_counter(trace, counter, window);
+    for (auto& [device, drafts] : gpus) {
+      drafts.push_back(TrackDraft::of_plot({.kind = TrackKind::kPlot,
+                                            .name = std::string(counter.title),
+                                            .unit = counter.unit,
+                                            .owner = device},
+                                           std::move(plots[device])));
     }
   }
-  for (auto& [index, drafts] : gpus) {
-    drafts.emplace(drafts.begin(), TrackKind::kConcurrency, "kernels running", index, "",
-                   std::move(running[index]));
-  }
+  const bool has_work = !gpus.empty();
   add_gpus(std::move(gpus), false);
   add_threads(std::move(threads), launches);
   // Last, so that they do not part the kernels from their launches.
   add_gpus(std::move(sensors), has_work);
 }
 
-void Scene::add_gpus(Drafts gpus, bool are_beside_work) {
-  std::vector<std::set<std::int32_t>> ranks(trace.devices.size());
-  for (const Stream& stream : trace.streams)
-    ranks[static_cast<Index>(stream.device)].insert(trace.processes[stream.process].identity.rank);
-  std::set<std::tuple<std::int32_t, std::string_view, std::int32_t, Index>> gpu_order;
-  for (const auto& [index, drafts] : gpus) {
-    const Device& device = trace.devices[index];
-    gpu_order.emplace(ranks[index].size() == 1 ? *ranks[index].begin() : kUnknown,
-                      trace.text(device.host), device.properties.ordinal, index);
+void Scene::find_extent(const Scope& scope, const std::vector<SampleSeries>& samples) {
+  const auto span_of = [&](const auto& rows, bool are_selected) {
+    Interval span = kNoTime;
+    for (const auto& row : rows) {
+      if (are_selected || scope.clip(row)) span = hull(span, {row.start, row.end});
+    }
+    return span;
+  };
+  const bool takes_all = !scope.has_range() && window == kAllTime;
+  gpu_span = span_of(trace.operations, true);
+  extent = gpu_span;
+  for (const Interval span :
+       {span_of(trace.calls, takes_all), span_of(trace.ranges, takes_all),
+        span_of(trace.overheads, takes_all), span_of(trace.stack_samples, takes_all)})
+    extent = hull(extent, span);
+  for (const SampleSeries& series : samples) {
+    if (series.empty() || (scope.has_range() && !trace.operations.empty())) continue;
+    extent = hull(extent, {series.front()->time, shifted(series.back()->time, period_of(series))});
   }
-  for (const auto& [rank, host, ordinal, index] : gpu_order) {
-    const Device& device = trace.devices[index];
-    add_group({.device = index,
-               .is_gpu = !are_beside_work,
-               .title = concat(are_beside_work ? "Sensors of GPU " : "GPU ",
-                               ordinal == kUnknown ? "?" : concat(ordinal),
-                               where(trace, rank, device.host)),
-               .subtitle = std::string(trace.text(device.properties.name))},
-              std::move(gpus[index]));
-  }
-}
-
-void Scene::add_threads(Drafts threads, const std::vector<bool>& launches) {
-  std::set<std::tuple<bool, std::int32_t, Index, bool, std::uint64_t, Index>> order;
-  for (const auto& [index, drafts] : threads) {
-    const Thread& thread = trace.threads[index];
-    const Identity& process = trace.processes[thread.process].identity;
-    const bool is_worker = thread.id != process.pid;
-    const bool is_minor =
-        is_worker && !launches[index] && std::ranges::none_of(drafts, [](const Draft& draft) {
-          return style_of(draft.track.kind).shows_program;
-        });
-    order.emplace(is_minor, process.rank, thread.process, is_worker, thread.id, index);
-  }
-  for (const auto& [is_minor, rank, process_index, is_worker, id, index] : order) {
-    const Identity& process = trace.processes[process_index].identity;
-    const std::string_view name = own_name(trace, trace.threads[index]);
-    add_group({.is_minor = is_minor,
-               .title = is_worker ? concat("Thread ", id) : "Main thread",
-               .subtitle = concat(name, name.empty() ? "" : ", ", "process ", process.pid,
-                                  where(trace, rank, process.host))},
-              std::move(threads[index]));
+  if (extent.start > extent.end) extent = {trace.origin, trace.origin};
+  if (trace.operations.empty()) gpu_span = extent;
+  for (Interval* span : {&extent, &gpu_span}) {
+    const Time start = std::min(std::max(span->start, window.start), window.end);
+    *span = {start, std::max(std::min(span->end, window.end), start)};
   }
 }
 
-Scene::Drafts Scene::draft_gpus() {
-  projections_ = project_ranges(view, labels);
+TrackDrafts Scene::draft_streams() {
+  projections_ = project_ranges(view);
   graph_launches_ = group_graph_launches(trace);
-  std::vector<MemoryPlots> memory = plot_memory(view, extent.end);
   std::vector<Stacker> stackers(trace.streams.size());
   for (Index row = 0; row < trace.operations.size(); ++row) {
     const Operation& operation = trace.operations[row];
@@ -223,119 +142,162 @@ Scene::Drafts Scene::draft_gpus() {
       streams[static_cast<Index>(stream.device)].emplace(stream.process, stream.id, index);
   }
 
-  Drafts gpus;
+  TrackDrafts gpus;
   const auto tag_of = [this](const Operation& operation) { return labels.of(operation); };
   for (const auto& [device, own] : streams) {
-    std::vector<Draft>& drafts = gpus[device];
-    drafts.emplace_back(TrackKind::kIdle, "idle", device, "", index_plot({})).track.derived =
-        &gaps_[device];
-    drafts.emplace_back(TrackKind::kProjection, "ranges", device, projections_[device]);
-    drafts.emplace_back(TrackKind::kGraphs, "graphs", device, graph_launches_[device]);
+    std::vector<TrackDraft>& drafts = gpus[device];
+    drafts.push_back(
+        {{.kind = TrackKind::kIdle, .name = "idle", .derived = &gaps_[device], .owner = device}});
+    drafts.back().lanes.push_back(index_plot({}));
+    drafts.push_back(TrackDraft::of_spans(
+        {.kind = TrackKind::kProjection, .name = "ranges", .owner = device}, projections_[device]));
+    drafts.push_back(TrackDraft::of_spans(
+        {.kind = TrackKind::kGraphs, .name = "graphs", .owner = device}, graph_launches_[device]));
     const bool is_shared = std::get<0>(*own.begin()) != std::get<0>(*own.rbegin());
     for (const auto& [process, id, index] : own) {
-      drafts.emplace_back(TrackKind::kStream, name_of(trace, trace.streams[index], is_shared),
-                          index, stackers[index], trace.operations, tag_of);
-    }
-    for (const auto& [name, plot] : {std::pair("live", &MemoryPlots::live),
-                                     {"cached", &MemoryPlots::cached},
-                                     {"allocated", &MemoryPlots::allocated}}) {
-      drafts.emplace_back(TrackKind::kPlot, name, device, "bytes",
-                          index_plot(std::move(memory[device].*plot)));
+      drafts.push_back(TrackDraft::of_rows(
+          {.name = name_of(trace, trace.streams[index], is_shared), .owner = index},
+          std::move(stackers[index]), trace.operations, tag_of));
     }
   }
   return gpus;
 }
 
-Scene::Drafts Scene::draft_sensors(const std::vector<SampleSeries>& samples) const {
-  Drafts gpus;
-  for (Index device = 0; device < samples.size(); ++device) {
-    if (samples[device].empty()) continue;
-    const auto steps = std::make_shared<const SampleSteps>(samples[device]);
-    std::vector<Draft>& drafts = gpus[device];
-    for (const Metric& metric : kMetrics) {
-      const bool is_shown = trace.operations.empty()
-                                ? !metric.is_limit
-                                : std::ranges::count(kPlottedBesideWork, metric.member) > 0;
-      const auto has_value = [&](const Sample* sample) { return sample->*metric.member >= 0; };
-      if (!is_shown || std::ranges::none_of(samples[device], has_value)) continue;
-      drafts.emplace_back(
-          TrackKind::kPlot, std::string(metric.title), device, metric.unit,
-          std::make_unique<IndexedLane<SamplePlot>>(SamplePlot{steps, metric.member}));
-    }
+// A run may be out of memory before it has launched anything.
+void Scene::draft_memory(std::vector<MemoryPlots> memory, TrackDrafts& gpus) const {
+  for (Index device = 0; device < memory.size(); ++device) {
+    MemoryPlots& plots = memory[device];
+    if (plots.live.size() == 0) continue;
+    TrackDraft stack{{.kind = TrackKind::kMemory,
+                      .name = "memory",
+                      .unit = "bytes",
+                      .owner_lanes = knows_owners(view) ? OwnerPlots::kMaxBands : 0,
+                      .owner = device}};
+    while (stack.lanes.size() < stack.track.owner_lanes) stack.lanes.push_back(index_plot({}));
+    stack.lanes.push_back(index_plot(std::move(plots.live)));
+    if (plots.has_pool) stack.lanes.push_back(index_plot(std::move(plots.with_cache)));
+    gpus[device].push_back(std::move(stack));
+    gpus[device].push_back(TrackDraft::of_plot(
+        {.kind = TrackKind::kPlot, .name = "allocated", .unit = "bytes", .owner = device},
+        std::move(plots.allocated)));
   }
-  return gpus;
 }
 
-Scene::Drafts Scene::draft_threads() const {
-  const std::vector<Index> range_order = ranges_outer_first(trace);
-  Drafts threads;
-  const auto add_tracks = [&](TrackKind kind, const char* name, const auto& table, const auto& rows,
-                              const auto& label_of) {
-    std::vector<Stacker> stackers(trace.threads.size());
-    for (const Index row : rows)
-      stackers[table[row].thread].add(row, table[row].start, table[row].end);
-    for (Index thread = 0; thread < stackers.size(); ++thread) {
-      if (stackers[thread].lanes.empty()) continue;
-      threads[thread].emplace_back(kind, name, thread, stackers[thread], table, label_of);
-    }
-  };
-  const auto own_label = [this](const auto& row) { return labels.of(row); };
-  const auto all_of = [](const auto& table) {
-    return std::views::iota(Index{0}, static_cast<Index>(table.size()));
-  };
-  for (const auto& [kind, name] : {std::pair(TrackKind::kRanges, "ranges"),
-                                   {TrackKind::kFrames, "Python"},
-                                   {TrackKind::kOperators, "operators"}}) {
-    std::vector<Index> rows;
-    std::ranges::copy_if(range_order, std::back_inserter(rows), [&, wanted = kind](Index row) {
-      return track_kind_of(trace.ranges[row]) == wanted;
-    });
-    add_tracks(kind, name, trace.ranges, rows, own_label);
+void Scene::add_gpus(TrackDrafts gpus, bool are_beside_work) {
+  std::vector<std::set<std::int32_t>> ranks(trace.devices.size());
+  std::vector<std::string_view> files(trace.devices.size());
+  for (const Stream& stream : trace.streams) {
+    const auto device = static_cast<Index>(stream.device);
+    const Identity& process = trace.processes[stream.process].identity;
+    if (process.role == Role::kProgram) ranks[device].insert(process.rank);
+    if (!file_of_process_.empty()) files[device] = file_of_process_[stream.process];
   }
-  add_tracks(TrackKind::kCalls, "CUDA calls", trace.calls, all_of(trace.calls), own_label);
-  add_tracks(TrackKind::kOverhead, "overhead", trace.overheads, all_of(trace.overheads),
-             [](const Overhead& row) {
-               return Labels::of(TrackKind::kOverhead, static_cast<std::size_t>(row.kind));
-             });
-  return threads;
+  std::set<std::tuple<std::int32_t, std::string_view, std::string_view, std::int32_t, Index>> order;
+  for (const auto& [index, drafts] : gpus) {
+    const Device& device = trace.devices[index];
+    order.emplace(ranks[index].size() == 1 ? *ranks[index].begin() : kUnknown,
+                  trace.text(device.host), files[index], device.properties.ordinal, index);
+  }
+  for (const auto& [rank, host, file, ordinal, index] : order) {
+    const Device& device = trace.devices[index];
+    add_group({.device = index,
+               .is_gpu = !are_beside_work,
+               .title = concat(are_beside_work ? "Sensors of GPU " : "GPU ",
+                               ordinal == kUnknown ? "?" : concat(ordinal),
+                               rank_and_host(trace, rank, device.host)),
+               .subtitle = with_commas(
+                   {std::string(trace.text(device.properties.name)), std::string(file)}),
+               .file = std::string(file),
+               .rank = rank},
+              std::move(gpus[index]));
+  }
 }
 
-void Scene::add_group(Group group, std::vector<Draft> drafts) {
-  for (Draft& draft : drafts) {
+void Scene::add_threads(TrackDrafts threads, const std::vector<bool>& launches) {
+  std::set<std::tuple<bool, std::int32_t, Index, bool, std::uint64_t, Index>> order;
+  for (const auto& [index, drafts] : threads) {
+    const Thread& thread = trace.threads[index];
+    const Identity& process = trace.processes[thread.process].identity;
+    const bool is_worker = thread.id != process.pid;
+    const bool is_minor =
+        is_worker && !launches[index] && std::ranges::none_of(drafts, [](const TrackDraft& draft) {
+          return style_of(draft.track.kind).shows_program;
+        });
+    order.emplace(is_minor, process.rank, thread.process, is_worker, thread.id, index);
+  }
+  for (const auto& [is_minor, rank, process_index, is_worker, id, index] : order) {
+    const Identity& process = trace.processes[process_index].identity;
+    const Table<Derived>& sampled = sampled_.activities[index];
+    const std::uint32_t pid =
+        sampled.empty() ? process.pid : trace.stack_samples[sampled[0].source].pid;
+    const std::string file = file_of_process_.empty() ? "" : file_of_process_[process_index];
+    const std::string owner =
+        concat(pid == process.pid || pid == 0 ? "process " : "child of process ", process.pid,
+               rank_and_host(trace, rank, process.host));
+    add_group({.is_minor = is_minor,
+               .title = title_of_thread(trace, index, pid),
+               .subtitle = with_commas({std::string(name_of_thread(trace, index)), owner, file}),
+               .file = file,
+               .rank = rank},
+              std::move(threads[index]));
+  }
+}
+
+void Scene::add_group(Group group, std::vector<TrackDraft> drafts) {
+  for (TrackDraft& draft : drafts) {
     if (draft.lanes.empty()) continue;
     const auto id = static_cast<Index>(tracks.size());
     draft.track.first_lane = lane_count();
     draft.track.lane_count = static_cast<Index>(draft.lanes.size());
     std::ranges::move(draft.lanes, std::back_inserter(lanes_));
     track_of_lane_.resize(lanes_.size(), id);
-    track_by_owner_[{draft.track.kind, draft.owner}] = id;
+    group_of_track_.push_back(static_cast<Index>(groups.size()));
+    track_by_owner_[{draft.track.kind, draft.track.owner}] = id;
     tracks.push_back(std::move(draft.track));
     group.tracks.push_back(id);
   }
   groups.push_back(std::move(group));
 }
 
-void Scene::add_idle_gaps() {
-  DerivedSpans found = find_idle_gaps(view);
-  for (Index device = 0; device < found.size(); ++device) {
-    if (found[device].empty()) continue;
-    gaps_[device] = std::move(found[device]);
-    const Track& track = tracks[track_by_owner_.at({TrackKind::kIdle, device})];
-    idle_lanes_[track.first_lane] =
-        std::move(Draft(TrackKind::kIdle, "", device, gaps_[device]).lanes.front());
-  }
-  has_idle_lanes_ = true;
+void Scene::complete() {
+  late_lanes_.resize(lanes_.size());
+  const auto add_gaps = [this] {
+    DerivedSpans found = find_idle_gaps(view);
+    for (Index device = 0; device < found.size(); ++device) {
+      if (found[device].empty()) continue;
+      gaps_[device] = std::move(found[device]);
+      late_lanes_[find_track(TrackKind::kIdle, device)->first_lane] =
+          std::move(TrackDraft::of_spans({}, gaps_[device]).lanes.front());
+    }
+  };
+  const auto add_owners = [this] {
+    if (std::ranges::none_of(tracks, &Track::owner_lanes)) return;
+    std::vector<OwnerPlots> owners = plot_owners(view, plotted());
+    for (Index device = 0; device < owners.size(); ++device) {
+      const Track* track = find_track(TrackKind::kMemory, device);
+      if (track == nullptr) continue;
+      owner_lines_[device] = std::move(owners[device].lines);
+      for (Index band = 0; band < owners[device].tops.size(); ++band)
+        late_lanes_[track->first_lane + band] = index_plot(std::move(owners[device].tops[band]));
+    }
+  };
+  run_in_parallel({add_gaps, add_owners});
+  is_complete_ = true;
 }
 
 const Lane& Scene::lane(Index id) const {
-  const bool is_filled =
-      track_of(id).kind == TrackKind::kIdle && has_idle_lanes_ && idle_lanes_.contains(id);
-  return is_filled ? *idle_lanes_.at(id) : *lanes_[id];
+  return is_complete_ && late_lanes_[id] ? *late_lanes_[id] : *lanes_[id];
+}
+
+const Track* Scene::find_track(TrackKind kind, Index owner) const {
+  const auto found = track_by_owner_.find({kind, owner});
+  return found == track_by_owner_.end() ? nullptr : &tracks[found->second];
 }
 
 std::optional<Place> Scene::find(TrackKind kind, Index owner, Index row, Time start) const {
-  const Track& track = tracks[track_by_owner_.at({kind, owner})];
-  for (Index id = track.first_lane; id < track.first_lane + track.lane_count; ++id) {
+  const Track* track = find_track(kind, owner);
+  if (track == nullptr) return std::nullopt;
+  for (const Index id : track->lanes()) {
     const Lane& own = lane(id);
     for (Index index = own.first_from(start); index < own.size() && own.at(index).start == start;
          ++index) {
@@ -357,6 +319,22 @@ std::optional<Place> Scene::place_of_call(Index row) const {
 std::optional<Place> Scene::place_of_range(Index row) const {
   const Range& range = trace.ranges[row];
   return find(track_kind_of(range), range.thread, row, range.start);
+}
+
+StackId Scene::stack_at(Place place) const {
+  const Track& track = track_of(place.lane);
+  const Index row = lane(place.lane).row_at(place.index);
+  switch (track.kind) {
+    case TrackKind::kStream:
+      return view.call_sites().stack_of(trace.operations[row]);
+    case TrackKind::kCalls:
+      return trace.calls[row].stack;
+    case TrackKind::kActivities:
+    case TrackKind::kSampledStacks:
+      return trace.stack_samples[(*track.derived)[row].source].stack;
+    default:
+      return 0;
+  }
 }
 
 }  // namespace warptrace

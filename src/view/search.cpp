@@ -1,6 +1,6 @@
 #include "view/search.h"
 
-#include <unordered_map>
+#include "view/terms.h"
 
 namespace warptrace {
 namespace {
@@ -10,21 +10,56 @@ char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + '
 }  // namespace
 
 Search::Search(const Scene& scene, std::string_view text)
-    : scene_(scene), matches_(scene.labels.count()) {
-  for (LabelId id = 0; id < matches_.size(); ++id)
-    matches_[id] = !std::ranges::search(scene.labels[id].text, text, {}, lower, lower).empty();
-  if (std::ranges::find(matches_, true) == matches_.end()) return;
-  for (Index lane = 0; lane < scene.lane_count(); ++lane) {
-    if (!scene.track_of(lane).is_plot()) lanes_.push_back(lane);
+    : scene_(scene), by_label_(scene.labels.count()) {
+  if (is_term(text)) match_stacks(text);
+  if (by_stack_.empty()) match_labels(text);
+  if (by_stack_.empty() && std::ranges::find(by_label_, true) == by_label_.end()) return;
+  for (const Track& track : scene.tracks) {
+    if (track.is_plot() || !style_of(track.kind).is_searched) continue;
+    if (by_stack_.empty() || track.kind == TrackKind::kStream)
+      std::ranges::copy(track.lanes(), std::back_inserter(lanes_));
   }
 }
 
-std::uint64_t Search::count() const {
+void Search::match_labels(std::string_view text) {
+  const Labels& labels = scene_.labels;
+  const bool is_quoted = text.size() > 2 && text.starts_with('"') && text.ends_with('"');
+  const auto fits = [&](std::string_view name) {
+    return is_quoted ? name == text.substr(1, text.size() - 2)
+                     : !std::ranges::search(name, text, {}, lower, lower).empty();
+  };
+  const bool is_exact = is_term(text);
+  for (LabelId id = 0; id < by_label_.size(); ++id) {
+    by_label_[id] = is_exact ? std::ranges::count(labels.terms(id), text) > 0
+                             : fits(labels[id].text) || fits(labels.full_name(id));
+  }
+}
+
+void Search::match_stacks(std::string_view term) {
+  const CallSites& sites = scene_.view.call_sites();
+  std::vector<bool> by_line;
+  for (const SourceLine& line : sites.lines())
+    by_line.push_back(std::ranges::count(terms_for(line), term) > 0);
+  std::map<StringId, bool> by_operator = {{0, false}};
+  std::vector<bool> by_stack;
+  for (StackId stack = 0; stack < scene_.trace.frames.size(); ++stack) {
+    const auto [entry, is_new] = by_operator.try_emplace(sites.operator_of(stack));
+    if (is_new)
+      entry->second = term_for(TermKind::kOperator, scene_.trace.text(entry->first)) == term;
+    const Index line = sites.line_of(stack);
+    by_stack.push_back(entry->second || (line != kNone && by_line[line]));
+  }
+  if (std::ranges::find(by_stack, true) != by_stack.end()) by_stack_ = std::move(by_stack);
+}
+
+std::uint64_t Search::count(Position last) const {
   std::uint64_t count = 0;
   for (const Index id : lanes_) {
     const Lane& lane = scene_.lane(id);
-    for (Index index = 0, size = lane.size(); index < size; ++index)
-      count += matches(lane.at(index)) ? 1U : 0U;
+    const Index end = lane.first_not(
+        [&](Index index) { return Position{lane.at(index).start, id, index} <= last; });
+    for (Index index = 0; index < end; ++index)
+      count += matches({id, index}, lane.at(index).tag) ? 1U : 0U;
   }
   return count;
 }
@@ -36,7 +71,7 @@ std::vector<bool> Search::mark(Grid grid) const {
     for (Index index = lane.first_from(grid.from), size = lane.size(); index < size; ++index) {
       const Slice slice = lane.at(index);
       if (slice.start >= grid.to) break;
-      if (slice.start >= grid.from && matches(slice))
+      if (slice.start >= grid.from && matches({id, index}, slice.tag))
         pixels[static_cast<std::size_t>((slice.start - grid.from) / grid.step)] = true;
     }
   }
@@ -55,7 +90,7 @@ std::optional<Position> Search::nearest_in(Index id, Position from, bool backwar
   for (Index index = backwards ? split - 1 : split; index < size; backwards ? --index : ++index) {
     const Slice slice = lane.at(index);
     if (backwards ? slice.start < limit : slice.start > limit) break;
-    if (matches(slice)) return Position{slice.start, id, index};
+    if (matches({id, index}, slice.tag)) return Position{slice.start, id, index};
   }
   return std::nullopt;
 }
@@ -65,7 +100,8 @@ std::optional<Position> Search::nearest(Position from, bool backwards) const {
   const Time start = std::clamp(from.start, scene_.extent.start, scene_.extent.end);
   for (const int shift : {16, 12, 8, 4, 0}) {
     const Time room = backwards ? scene_.extent.start - start : scene_.extent.end - start;
-    const Time limit = start + (room >> shift);
+    // A slice may begin before the selection does.
+    const Time limit = shift > 0 ? start + (room >> shift) : (backwards ? -kForever : kForever);
     std::optional<Position> best;
     for (const Index lane : lanes_) {
       const auto found = nearest_in(lane, from, backwards, best ? best->start : limit);
@@ -79,25 +115,6 @@ std::optional<Position> Search::nearest(Position from, bool backwards) const {
 std::optional<Position> Search::next(Position from, bool backwards) const {
   const std::optional<Position> found = nearest(from, backwards);
   return found ? found : nearest({.start = backwards ? kForever : -kForever}, backwards);
-}
-
-std::vector<TagTotal> total_by_tag(const Scene& scene, const Track& track, Interval window) {
-  std::vector<TagTotal> totals;
-  std::unordered_map<std::uint32_t, std::size_t> positions;
-  for (Index id = track.first_lane; id < track.first_lane + track.lane_count; ++id) {
-    const Lane& lane = scene.lane(id);
-    for (Index index = lane.first_from(window.start), size = lane.size(); index < size; ++index) {
-      const Slice slice = lane.at(index);
-      if (slice.start >= window.end) break;
-      const auto [entry, is_new] =
-          positions.try_emplace(static_cast<std::uint32_t>(slice.tag), totals.size());
-      if (is_new) totals.push_back({.tag = slice.tag});
-      TagTotal& total = totals[entry->second];
-      ++total.count;
-      accumulate(total.time, std::min(slice.end, window.end) - std::max(slice.start, window.start));
-    }
-  }
-  return totals;
 }
 
 }  // namespace warptrace

@@ -19,12 +19,20 @@ struct Position {
   auto operator<=>(const Position&) const = default;
 };
 
-// The slices whose label holds a text, in either case.
+// The slices whose name or full name holds a text, in either case. In quotes the text is all of the
+// name, and a term of view/terms.h finds what that row of a table counts.
 class Search {
  public:
   Search(const Scene& scene, std::string_view text);
 
-  std::uint64_t count() const;
+  bool matches(Place place, double tag) const {
+    return by_stack_.empty() ? by_label_[static_cast<LabelId>(tag)]
+                             : scene_.track_of(place.lane).kind == TrackKind::kStream &&
+                                   by_stack_[scene_.stack_at(place)];
+  }
+
+  // Of those up to and with `last`.
+  std::uint64_t count(Position last = {kForever}) const;
 
   // The pixels in which a match starts.
   std::vector<bool> mark(Grid grid) const;
@@ -33,22 +41,15 @@ class Search {
   std::optional<Position> next(Position from, bool backwards) const;
 
  private:
-  bool matches(const Slice& slice) const { return matches_[static_cast<LabelId>(slice.tag)]; }
+  void match_labels(std::string_view text);
+  void match_stacks(std::string_view term);
   std::optional<Position> nearest(Position from, bool backwards) const;
   std::optional<Position> nearest_in(Index id, Position from, bool backwards, Time limit) const;
 
   const Scene& scene_;
-  std::vector<bool> matches_;  // by label
+  std::vector<bool> by_label_;
+  std::vector<bool> by_stack_;  // for a line or an operator, and otherwise empty
   std::vector<Index> lanes_;
 };
-
-struct TagTotal {
-  double tag = 0;
-  std::uint64_t count = 0;
-  Time time = 0;
-};
-
-// What a track holds within a window, with the slices that cross its ends trimmed.
-std::vector<TagTotal> total_by_tag(const Scene& scene, const Track& track, Interval window);
 
 }  // namespace warptrace

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "analysis/device_summary.h"
+#include "analysis/stacks/host_samples.h"
 
 namespace warptrace {
 
@@ -17,8 +18,11 @@ enum class TrackKind : std::uint8_t {
   kProjection,
   kGraphs,
   kStream,
+  kMemory,
   kPlot,
   kRanges,
+  kActivities,
+  kSampledStacks,
   kOperators,
   kFrames,
   kCalls,
@@ -33,7 +37,7 @@ struct TrackStyle {
   int lane_height = 18;
   int lanes_when_folded = 0;  // 0 if it never folds, as work on the GPU does not
   bool is_plot = false;
-  bool has_totals = false;     // for a measured stretch of time
+  bool is_searched = true;     // not if its slices only repeat those of another row
   bool shows_program = false;  // a thread that has such a row is never folded away
   // For slices whose names are not in the trace: those names, and the category that colours them.
   std::span<const std::string_view> labels;
@@ -50,32 +54,45 @@ inline constexpr auto kTrackStyles = std::to_array<TrackStyle>({
      .id = "concurrency",
      .explanation = "How many kernels ran at each moment",
      .lane_height = 30,
-     .is_plot = true,
-     .has_totals = true},
+     .is_plot = true},
     {.kind = TrackKind::kIdle,
      .id = "idle",
      .explanation = "When the GPU had no work, by the main cause of each gap",
-     .has_totals = true,
      .labels = kIdleCauseNames,
      .category = "idle"},
     {.kind = TrackKind::kProjection,
      .id = "projection",
      .explanation = "The program's ranges, from the first to the last work launched in them",
-     .lanes_when_folded = 4},
+     .lanes_when_folded = 4,
+     .is_searched = false},
     {.kind = TrackKind::kGraphs,
      .id = "graphs",
      .explanation = "Each graph launch, from its first node to its last",
      .labels = kGraphLaunchLabel,
      .category = "graph"},
-    {.kind = TrackKind::kStream, .id = "stream", .lane_height = 22, .has_totals = true},
+    {.kind = TrackKind::kStream, .id = "stream", .lane_height = 22},
+    {.kind = TrackKind::kMemory,
+     .id = "memory",
+     .explanation = "Live memory by the line that allocated it, and above that what a pool caches",
+     .lane_height = 64,
+     .is_plot = true},
     {.kind = TrackKind::kPlot, .id = "plot", .lane_height = 28, .is_plot = true},
     {.kind = TrackKind::kRanges, .id = "ranges", .lanes_when_folded = 4, .shows_program = true},
+    {.kind = TrackKind::kActivities,
+     .id = "activities",
+     .explanation = "What the thread was doing each time that it was sampled",
+     .labels = kActivityNames,
+     .category = "activity"},
+    {.kind = TrackKind::kSampledStacks,
+     .id = "stacks",
+     .explanation = "The sampled lines of the program's own code, and the function that they were in",
+     .lanes_when_folded = 4},
     {.kind = TrackKind::kOperators,
      .id = "operators",
      .lanes_when_folded = 3,
      .shows_program = true},
     {.kind = TrackKind::kFrames, .id = "frames", .lanes_when_folded = 2, .shows_program = true},
-    {.kind = TrackKind::kCalls, .id = "calls", .has_totals = true},
+    {.kind = TrackKind::kCalls, .id = "calls"},
     {.kind = TrackKind::kOverhead,
      .id = "overhead",
      .explanation = "Time that the driver or the profiler took inside calls",

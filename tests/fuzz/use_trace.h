@@ -21,7 +21,7 @@ inline void use_view(const TraceView& view) {
   const Report report = make_report(view);
   json_report(report);
   text_report(report, {}, 10);
-  html_report(view, report, "");
+  html_report({view}, report);
 }
 
 // Whatever a reader lets through must be safe for all that comes after it.

@@ -99,7 +99,7 @@ TEST(Scene, DrawsOnlyTheSelectedWorkAndNoGapWhereWorkIsLeftOut) {
   }
   const TraceView view(trace_of(sketch), {.range = "mine"});
   Scene scene(view);
-  scene.add_idle_gaps();
+  scene.complete();
   EXPECT_THAT(lanes_of(scene, TrackKind::kStream), ElementsAre("k 14-19, k 34-39"));
   EXPECT_THAT(lanes_of(scene, TrackKind::kIdle), ElementsAre(""));
 }
@@ -120,12 +120,12 @@ TEST(Scene, AGapHasItsCauseAndAKernelItsBlocker) {
   const TraceView view(
       trace_of(sketch.call("cudaLaunchKernel", 91, 92, 4).kernel("c", 95, 99, 1, 4)));
   Scene scene(view);
-  scene.add_idle_gaps();
+  scene.complete();
   EXPECT_THAT(lanes_of(scene, TrackKind::kIdle), ElementsAre("allocation 30-95"));
 
   std::vector<std::string> links;
   const Details details =
-      Inspector(scene, true).inspect(scene.place_of_operation(1).value_or(Place{}));
+      Inspector(scene, Report()).inspect(scene.place_of_operation(1).value_or(Place{}));
   for (const Details::Link& link : details.links)
     links.push_back(concat(link.role, " ", scene.lane(link.place.lane).at(link.place.index).start));
   EXPECT_THAT(links, ElementsAre("launched by 2", "waited in its stream for 10"));
@@ -155,9 +155,9 @@ TEST(Search, VisitsEveryMatchOnceInEitherDirection) {
 TEST(HtmlReport, GetsCoarserUntilItFits) {
   const TraceView view(crowd(10'000));
   const Report report = make_report(view);
-  const std::size_t whole = html_report(view, report, "").size();
-  EXPECT_LT(html_report(view, report, "", {.slices = 500}).size(), whole / 2);
-  EXPECT_LE(html_report(view, report, "", {.bytes = whole / 2}).size(), whole / 2);
+  const std::size_t whole = html_report({view}, report).size();
+  EXPECT_LT(html_report({view}, report, {.slices = 500}).size(), whole / 2);
+  EXPECT_LE(html_report({view}, report, {.bytes = whole / 2}).size(), whole / 2);
 }
 
 TEST(Scene, ASensorsPlotIsEmptyWhereItIsUnknownOrTheLogPauses) {
@@ -188,9 +188,9 @@ TEST(HtmlReport, ALongLogGetsCoarserPlots) {
   }
   const TraceView view(trace_of(sketch));
   const Report report = make_report(view);
-  const std::size_t whole = html_report(view, report, "").size();
-  EXPECT_EQ(html_report(view, report, "", {.plot_steps = 20'000}).size(), whole);
-  EXPECT_LT(html_report(view, report, "", {.plot_steps = 200}).size(), whole / 2);
+  const std::size_t whole = html_report({view}, report).size();
+  EXPECT_EQ(html_report({view}, report, {.plot_steps = 20'000}).size(), whole);
+  EXPECT_LT(html_report({view}, report, {.plot_steps = 200}).size(), whole / 2);
 }
 
 }  // namespace

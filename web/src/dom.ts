@@ -1,3 +1,5 @@
+import type { Signal } from "./signal";
+
 export type Child = Node | string | null | false;
 
 /** Makes an element. Strings among its children always become text. */
@@ -35,6 +37,67 @@ export function swatch(colour: string): HTMLElement {
   const made = element("i", "swatch");
   made.style.background = colour;
   return made;
+}
+
+export function remark(...children: Child[]): HTMLElement {
+  return element("p", "remark", ...children);
+}
+
+export function copyButton(text: string, label = "copy"): HTMLButtonElement {
+  const say = (word: string): void => {
+    made.textContent = word;
+    setTimeout(() => (made.textContent = label), 1500);
+  };
+  const made = element("button", "copy", label);
+  made.addEventListener("click", (event) => {
+    event.stopPropagation();
+    navigator.clipboard.writeText(text).then(
+      () => say("copied"),
+      () => say("not allowed"),
+    );
+  });
+  return titled(made, "Copy the full name");
+}
+
+/** Buttons of which one is pressed. */
+export function choice<Value>(
+  chosen: Signal<Value>,
+  options: [NoInfer<Value>, string][],
+): HTMLElement {
+  const buttons = options.map(([value, name]) => button("", () => (chosen.value = value), name));
+  chosen.watch((now) => {
+    buttons.forEach((own, n) => (own.ariaPressed = String(options[n][0] === now)));
+  });
+  return element("span", "choice", ...buttons);
+}
+
+/** Of the container's items, one takes the Tab key, and `keys` lead to the one before and after. */
+export function rove(
+  container: HTMLElement,
+  items: () => HTMLElement[],
+  [back, forth]: [string, string],
+): void {
+  items().forEach((item, n) => (item.tabIndex = n === 0 ? 0 : -1));
+  container.addEventListener("focusin", ({ target }) => {
+    const all = items();
+    if (all.includes(target as HTMLElement))
+      for (const item of all) item.tabIndex = item === target ? 0 : -1;
+  });
+  container.addEventListener("keydown", (event) => {
+    const all = items();
+    const at = all.indexOf(event.target as HTMLElement);
+    const moves: Partial<Record<string, number>> = {
+      [back]: at - 1,
+      [forth]: at + 1,
+      Home: 0,
+      End: all.length - 1,
+    };
+    const next = moves[event.key];
+    if (at < 0 || next === undefined || event.altKey || event.shiftKey) return;
+    all[Math.min(Math.max(next, 0), all.length - 1)].focus();
+    event.preventDefault();
+    event.stopPropagation();
+  });
 }
 
 export function factList(facts: [Child, Child][]): HTMLElement {

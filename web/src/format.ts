@@ -59,18 +59,27 @@ export function formatShare(part: number, whole: number): string {
   return `${percent.toFixed(part === 0 || part === whole ? 0 : 1)}%`;
 }
 
-/** A sentence from the terminal's report, with its units set as they are here. */
-export function typeset(text: string): string {
-  return text.replace(
-    /(\d) (ns|us|ms|s)\b/g,
-    (_, digit: string, unit: string) => `${digit}\u00a0${unit.replace("u", "µ")}`,
-  );
+export function formatChange(nanoseconds: number): string {
+  return (nanoseconds > 0 ? "+" : "") + formatDuration(nanoseconds);
 }
 
-/** A plot's value. */
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${formatCount(count)} ${count === 1 ? one : many}`;
+}
+
+/** A sentence from the terminal's report, with its units set as they are here. */
+export function typeset(text: string): string {
+  return text
+    .replace(
+      /(\d) (ns|us|ms|s)\b/g,
+      (_, digit: string, unit: string) => `${digit}\u00a0${unit.replace("u", "µ")}`,
+    )
+    .replaceAll(" -> ", " → ");
+}
+
+/** A plot's value, as exactly as a log has it. */
 export function formatValue(value: number, unit: string): string {
   if (unit === "bytes") return formatBytes(value);
-  if (unit === "MiB") return formatBytes(value * 2 ** 20);
-  const number = String(Number(value.toFixed(Math.abs(value) < 10 ? 2 : 0)));
+  const number = value.toLocaleString("en-US", { maximumFractionDigits: value < 1e4 ? 3 : 1 });
   return unit === "" || unit === "%" ? number + unit : `${number} ${unit}`;
 }

@@ -7,17 +7,28 @@ const HELP: [string, string][] = [
   ["wheel, W, S", "zoom in and out"],
   ["drag, A, D", "move"],
   ["Shift + wheel, ↑, ↓", "scroll the rows"],
-  ["click", "details, and what it waited for"],
+  ["click", "details, the stack, and what it waited for"],
   ["←, →", "the previous or next slice in the row"],
+  ["[, ]", "the previous or next step; also the comma and the full stop"],
   ["Shift + drag", "measure a range; also a drag on the time axis"],
+  ["M", "measure the selected slice, or else what is in view"],
+  ["Shift + ←, →", "widen the range by a slice, or move its end"],
   ["F, double click", "zoom to the selection"],
   ["0", "zoom to all GPU work"],
-  ["/", "search"],
+  ["/", 'search; "in quotes" for a whole name'],
   ["Enter, N", "next match; with Shift, the previous"],
-  ["Esc", "leave the search box; then clear the search and the selection"],
+  ["B", "go to the tabs below; there the arrows move, Enter picks and C copies a name"],
+  ["Alt + ←", "back to before a jump"],
+  ["Esc", "leave the search box or a table; then clear the search and the selection"],
   ["T", "light or dark"],
   ["?", "this list"],
 ];
+
+/** What the keys act on. Of two runs, it is the one that was last pointed at. */
+export interface KeyTarget {
+  session: Session;
+  timeline: Timeline;
+}
 
 export function helpDialog(): HTMLDialogElement {
   const rows = HELP.map(([keys, action]): [Node, string] => [element("kbd", "", keys), action]);
@@ -27,12 +38,14 @@ export function helpDialog(): HTMLDialogElement {
 }
 
 /** W, A, S and D act for as long as they are held. They go by place, whatever the layout. */
-function glider(session: Session, timeline: Timeline): (event: KeyboardEvent) => boolean {
+function glider(target: () => KeyTarget): (event: KeyboardEvent) => boolean {
+  const zoom = (rate: number): void =>
+    target().session.zoom(Math.exp(rate), target().timeline.anchor);
   const actions: Partial<Record<string, (seconds: number) => void>> = {
-    KeyW: (seconds) => session.zoom(Math.exp(-4 * seconds), timeline.anchor),
-    KeyS: (seconds) => session.zoom(Math.exp(4 * seconds), timeline.anchor),
-    KeyA: (seconds) => session.pan(-seconds),
-    KeyD: (seconds) => session.pan(seconds),
+    KeyW: (seconds) => zoom(-4 * seconds),
+    KeyS: (seconds) => zoom(4 * seconds),
+    KeyA: (seconds) => target().session.pan(-seconds),
+    KeyD: (seconds) => target().session.pan(seconds),
   };
   const held = new Set<string>();
   let last: number | null = null;
@@ -56,34 +69,49 @@ function glider(session: Session, timeline: Timeline): (event: KeyboardEvent) =>
 }
 
 export function bindKeys(
-  session: Session,
-  timeline: Timeline,
+  target: () => KeyTarget,
   search: HTMLInputElement,
   help: HTMLDialogElement,
 ): void {
-  const glide = glider(session, timeline);
-  const actions: Partial<Record<string, () => unknown>> = {
+  const glide = glider(target);
+  const actionsFor = (
+    { session, timeline }: KeyTarget,
+    { shiftKey }: KeyboardEvent,
+  ): Partial<Record<string, () => unknown>> => ({
     f: () => session.frameSelection(),
-    "0": () => session.showGpuWork(),
+    "0": () => {
+      session.jump();
+      session.showGpuWork();
+    },
     "/": () => search.select(),
     n: () => session.goToMatch(false),
     N: () => session.goToMatch(true),
+    m: () => session.measureByKey(),
+    "[": () => session.goToNextStep(-1),
+    "]": () => session.goToNextStep(1),
+    ",": () => session.goToNextStep(-1),
+    ".": () => session.goToNextStep(1),
+    b: () => document.querySelector<HTMLElement>("[role=tab][aria-selected=true]")?.focus(),
     t: toggleTheme,
     "?": () => help.showModal(),
     Escape: () => {
-      session.searchText.value = "";
+      const focused = document.querySelector<HTMLElement>(".drawer :focus");
+      if (focused) return focused.blur();
+      session.page.searchText.value = "";
+      session.range.value = null;
       return session.select(null);
     },
-    ArrowLeft: () => session.step(-1),
-    ArrowRight: () => session.step(1),
+    ArrowLeft: () => session.step(-1, shiftKey),
+    ArrowRight: () => session.step(1, shiftKey),
     ArrowUp: () => timeline.scrollBy(-60),
     ArrowDown: () => timeline.scrollBy(60),
-  };
+  });
   addEventListener("keydown", (event) => {
-    if (event.target === search || help.open || event.ctrlKey || event.metaKey || event.altKey)
-      return;
-    const action = actions[event.key];
-    if (action) action();
+    const isTyping = event.target === search || event.target instanceof HTMLSelectElement;
+    if (isTyping || help.open || event.ctrlKey || event.metaKey || event.altKey) return;
+    const action = actionsFor(target(), event)[event.key];
+    // A key that is held down must not pile up moves behind a slow link.
+    if (action && !(event.repeat && target().session.isBusy)) action();
     if (action || glide(event)) event.preventDefault();
   });
 }

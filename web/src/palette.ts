@@ -19,6 +19,7 @@ const SHADES: Partial<Record<string, string[]>> = {
   range: ["#97cfae", "#b3d89b", "#85c8bb", "#c3dfae"],
   operator: ["#c4b9ea", "#b1bbe8", "#d2bde4", "#bcc8ee"],
   frame: ["#d9cfb6", "#cfc7b4", "#e0d3b2"],
+  package: ["#d5d8de", "#c9ced6"],
   overhead: ["#e79585"],
 };
 
@@ -34,6 +35,30 @@ export const IDLE_CAUSES: Partial<Record<string, { colour: string; meaning: stri
   unknown: { colour: "#c2c6cd", meaning: "the trace does not show why" },
 };
 
+const ACTIVE = "#97cfae";
+const WAITING = "#c2c6cd";
+const ACTIVITIES: Partial<Record<string, string>> = {
+  computing: ACTIVE,
+  "in the backward pass": "#85c8bb",
+  "in the optimizer": "#b3d89b",
+  "loading data": "#f0b232",
+  "awaiting workers": "#e5c585",
+  "starting workers": "#e5c585",
+  saving: "#e8856f",
+  logging: "#e8856f",
+  fetching: "#e8856f",
+  "using files": "#e8856f",
+  "running a command": "#e8856f",
+  compiling: "#a99be6",
+  importing: "#c4b9ea",
+  "collecting garbage": "#cc79a7",
+  "awaiting the GIL": "#d9a5c5",
+};
+
+/** The bands of a memory plot: its owners from the lowest, the rest that is live, and the cache. */
+export const OWNER_COLOURS = ["#4aa0dd", "#f0b232", "#12a67c", "#cc79a7", "#e06a1b", "#a99be6"];
+export const OTHER_LIVE = "#8c98aa";
+
 export const LEGEND: [category: string, name: string][] = [
   ["kernel", "kernel"],
   ["communication", "NCCL"],
@@ -47,6 +72,7 @@ export const TEXT_ON_SLICES = "#10151c";
 
 export function colourOf({ text, category }: Label): string {
   if (category === "idle") return IDLE_CAUSES[text]?.colour ?? "#c2c6cd";
+  if (category === "activity") return ACTIVITIES[text] ?? WAITING;
   const shades = SHADES[category] ?? ["#c3c8d0"];
   let hash = 0;
   for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) >>> 0;

@@ -1,6 +1,6 @@
 // A recording that is too large to hold has an overview, and a page for each part that is zoomed into.
 
-import type { Interval } from "./data/model";
+import { type Interval, holds } from "./data/model";
 import type { Parts } from "./data/source";
 import { button, element } from "./dom";
 import { formatDuration } from "./format";
@@ -8,14 +8,12 @@ import type { Session } from "./session";
 
 const SETTLE_MS = 400;
 
-function holds(outer: Interval, inner: Interval): boolean {
-  return outer.start <= inner.start && inner.end <= outer.end;
-}
-
-function open(from: Parts, part: Interval | null, view: Interval | null): void {
+/** The rows of another part are numbered otherwise, so a selected slice does not come along. */
+function open(from: Parts, part: Interval | null, view: Interval): void {
   const root = from.part ? "../../../" : "./";
   const page = part ? `part/${part.start}/${part.end}/` : "";
-  location.replace(`${root}${page}${view ? `#view=${view.start},${view.end}` : ""}`);
+  const kept = location.hash.match(/(?<=[#&])(range|search|tab|figures|flame|by)=[^&]*/g) ?? [];
+  location.replace(`${root}${page}#${[`view=${view.start},${view.end}`, ...kept].join("&")}`);
 }
 
 /** Goes to the page that suits what is in view, and returns a line that says which this is. */
@@ -25,10 +23,10 @@ export function followParts(session: Session, parts: Parts): HTMLElement {
     "p",
     "selection",
     part
-      ? `The timeline holds ${formatDuration(part.start)} to ${formatDuration(part.end)}, and follows you. The findings and tables cover the whole recording. `
+      ? `The timeline holds ${formatDuration(part.start)} to ${formatDuration(part.end)}, and follows you. The findings and tables cover the whole recording, and the gaps and the flame graph this part. `
       : "This is an overview: each block is as long as its stream was busy around then. Zoom in, and the kernels are loaded.",
   );
-  if (part) notice.append(button("link", () => open(parts, null, null), "Show all"));
+  if (part) notice.append(button("link", () => open(parts, null, whole), "Show all"));
 
   const follow = async (): Promise<void> => {
     const shown = session.view.value;

@@ -1,44 +1,93 @@
+import { Clock } from "./clock";
 import {
   type Details,
   type Interval,
   type Outline,
   type Place,
+  type Row,
   type Slice,
   lengthOf,
+  rowsOf,
 } from "./data/model";
-import type { Analysis } from "./data/report";
+import type { Analysis, Figures, Step } from "./data/report";
 import type { Source } from "./data/source";
 import { Latest, Signal } from "./signal";
 
 const NARROWEST_VIEW = 200;
 
-function padded({ start, end }: Interval, share: number): Interval {
+export const SELECTION_TAB = "selection";
+export const FLAME_TAB = "flame";
+
+export type FlameMeasure = "gpu" | "idle" | "memory";
+
+export function padded({ start, end }: Interval, share: number): Interval {
   const margin = Math.max((end - start) * share, NARROWEST_VIEW / 2);
   return { start: start - margin, end: end + margin };
 }
 
-/** What the user is looking at. Every part of the page reads it and changes it. */
+/** What the runs of one page have in common. */
+export class PageState {
+  readonly tab = new Signal("");
+  readonly searchText = new Signal("");
+  readonly scope = new Signal<"steps" | "whole">("steps");
+  readonly flameMeasure = new Signal<FlameMeasure>("gpu");
+  readonly flameGrouping = new Signal<"line" | "operator">("line");
+  /** It counts up just before each change that Back should undo. */
+  readonly jumps = new Signal(0);
+}
+
+/** What the user is looking at in one run. Every part of the page reads it and changes it. */
 export class Session {
   readonly bounds: Interval;
+  readonly rows: Row[];
+  readonly clock: Clock;
   readonly view: Signal<Interval>;
   readonly selection = new Signal<Details | null>(null);
+  readonly isSelecting = new Signal(false);
   readonly range = new Signal<Interval | null>(null);
-  /** A slice whose row should be shown, without selecting it. */
+  /** The groups ("g3") and tracks ("t12", by their first lane) that are not folded as at first. */
+  readonly toggled = new Signal<ReadonlySet<string>>(new Set());
+  readonly scroll = new Signal(0);
+  /** A slice whose row should be shown. */
   readonly wanted = new Signal<Place | null>(null);
   /** A GPU whose rows should be shown. */
   readonly wantedDevice = new Signal<{ device: number } | null>(null);
-  readonly searchText = new Signal("");
+  /** The GPU of the flame graph, or null for all. */
+  readonly flameDevice = new Signal<number | null>(null);
   readonly analysis = new Signal<Analysis | null>(null);
   private readonly selecting = new Latest();
+  private readonly firstView: Interval;
+  private lastMove: Promise<unknown> = Promise.resolve();
+  private movesWaiting = 0;
 
   constructor(
     readonly source: Source,
     readonly outline: Outline,
+    readonly page: PageState,
     extent: Interval = outline.extent,
   ) {
     this.bounds = padded(extent, 0.03);
+    this.rows = rowsOf(outline);
+    this.clock = new Clock(outline);
     this.view = new Signal(this.bounds);
     this.showGpuWork();
+    this.firstView = this.view.value;
+  }
+
+  get hasMoved(): boolean {
+    return this.view.value !== this.firstView;
+  }
+
+  get isBusy(): boolean {
+    return this.movesWaiting > 0;
+  }
+
+  /** Those of the steps or of the whole run, as the user has chosen. */
+  get figures(): Figures | null {
+    const analysis = this.analysis.value;
+    return (
+      (this.page.scope.value === "steps" ? analysis?.inSteps : null) ?? analysis?.whole ?? null
+    );
   }
 
   show({ start, end }: Interval): void {
@@ -48,8 +97,17 @@ export class Session {
     this.view.value = { start: from, end: from + length };
   }
 
+  /** Call it before a change that Back should undo. */
+  jump(): void {
+    this.page.jumps.value++;
+  }
+
   showGpuWork(): void {
     this.show(padded(this.outline.gpuSpan, 0.02));
+  }
+
+  showStep(step: Interval): void {
+    this.show(padded(step, 0.06));
   }
 
   /** Shows it with some of its surroundings. */
@@ -58,8 +116,11 @@ export class Session {
   }
 
   frameSelection(): void {
-    const selected = this.range.value ?? this.selection.value?.slice;
-    if (selected) this.frame(selected);
+    const selected = this.selection.value?.slice ?? this.range.value;
+    if (!selected) return;
+    this.jump();
+    if ("value" in selected) this.show(padded(selected, 20));
+    else this.frame(selected);
   }
 
   /** Keeps the moment at `anchor`, a share of the view's width, where it is. */
@@ -76,24 +137,57 @@ export class Session {
     this.show({ start: start + shift, end: end + shift });
   }
 
-  async select(place: Place | null): Promise<void> {
+  /** Leaves the range and the drawer as they are. */
+  select(place: Place | null): Promise<void> {
+    this.isSelecting.value = place !== null;
     const details = place ? this.source.details(place) : Promise.resolve(null);
-    await this.selecting.take(details, (found) => {
-      this.range.value = null;
+    const done = this.selecting.take(details, (found) => {
       this.selection.value = found;
+      this.isSelecting.value = false;
     });
+    this.lastMove = Promise.allSettled([this.lastMove, done]);
+    return done;
+  }
+
+  /** Selects it, and shows its details. */
+  inspect(place: Place): Promise<void> {
+    this.page.tab.value = SELECTION_TAB;
+    return this.select(place);
   }
 
   measure(from: number, to: number): void {
-    const start = Math.round(Math.min(from, to));
     this.selecting.forget();
+    this.isSelecting.value = false;
     this.selection.value = null;
-    this.range.value = { start, end: Math.max(Math.round(Math.max(from, to)), start + 1) };
+    this.setRange(from, to);
+  }
+
+  /** The selected slice, or else what is in view. */
+  measureByKey(): void {
+    const { start, end } = this.selection.value?.slice ?? this.view.value;
+    this.measure(start, end);
+  }
+
+  goToStep(step: Step): void {
+    this.jump();
+    this.showStep(step);
+    this.measure(step.start, step.end);
+  }
+
+  /** Goes on from the step in the middle of the view. */
+  goToNextStep(by: 1 | -1): void {
+    const steps = this.analysis.value?.steps?.kept ?? [];
+    const middle = (this.view.value.start + this.view.value.end) / 2;
+    const next =
+      by > 0
+        ? steps.find(({ start }) => start > middle)
+        : steps.filter(({ end }) => end < middle).at(-1);
+    if (next) this.goToStep(next);
   }
 
   /** Moves no more than it takes to see it. */
   bringIntoView(slice: Slice): void {
-    this.wanted.value = slice;
+    this.wanted.value = { lane: slice.lane, index: slice.index };
     const view = this.view.value;
     const share = lengthOf(slice) / lengthOf(view);
     if (share > 0.9) this.frame(slice);
@@ -105,22 +199,77 @@ export class Session {
   }
 
   async goTo(slice: Slice): Promise<void> {
+    this.jump();
     this.bringIntoView(slice);
-    await this.select(slice);
+    await this.inspect(slice);
   }
 
-  async goToMatch(backwards: boolean): Promise<void> {
-    if (!this.searchText.value) return;
-    const from = this.selection.value?.slice ?? this.view.value[backwards ? "end" : "start"];
-    const found = await this.source.search(this.searchText.value, from, backwards);
-    if (found) await this.goTo(found);
+  /** Searches, and goes to a match without selecting it, which would take a table away. */
+  async find(text: string): Promise<void> {
+    this.page.searchText.value = text;
+    const slice = await this.source.search(text, this.view.value.start, false);
+    if (slice && this.page.searchText.value === text) this.bringIntoView(slice);
   }
 
-  /** Moves the selection along its lane. */
-  async step(by: number): Promise<void> {
-    const slice = this.selection.value?.slice;
-    const next =
-      slice && (await this.source.details({ lane: slice.lane, index: slice.index + by }));
-    if (next) await this.goTo(next.slice);
+  goToMatch(backwards: boolean): Promise<void> {
+    return this.inTurn(async () => {
+      const text = this.page.searchText.value;
+      const selected = this.selection.value?.slice;
+      const from =
+        selected && selected.value === undefined
+          ? selected
+          : this.view.value[backwards ? "end" : "start"];
+      const found = text ? await this.source.search(text, from, backwards) : null;
+      if (found) await this.goTo(found);
+    });
+  }
+
+  /** Moves the selection along its lane, or selects a first slice. */
+  step(by: 1 | -1, widensRange = false): Promise<void> {
+    return this.inTurn(async () => {
+      const [slice, range] = [this.selection.value?.slice, this.range.value];
+      if (!slice && range && widensRange)
+        return this.setRange(range.start, range.end + (by * lengthOf(this.view.value)) / 50);
+      const place = slice
+        ? { lane: slice.lane, index: slice.index + by }
+        : await this.firstInView();
+      const next = place && (await this.source.details(place));
+      if (!next) return;
+      this.bringIntoView(next.slice);
+      if (slice && widensRange) {
+        const { start, end } = range ?? slice;
+        this.setRange(Math.min(start, next.slice.start), Math.max(end, next.slice.end));
+      } else this.page.tab.value = SELECTION_TAB;
+      this.selection.value = next;
+    });
+  }
+
+  private setRange(from: number, to: number): void {
+    const start = Math.round(Math.min(from, to));
+    this.range.value = { start, end: Math.max(Math.round(Math.max(from, to)), start + 1) };
+    if (this.page.tab.value !== FLAME_TAB) this.page.tab.value = SELECTION_TAB;
+  }
+
+  /** Each move starts where the last has led, so keys that outrun a slow link are not lost. */
+  private inTurn(move: () => Promise<void>): Promise<void> {
+    this.movesWaiting++;
+    const done = this.lastMove.then(move).finally(() => this.movesWaiting--);
+    this.lastMove = Promise.allSettled([done]);
+    return done;
+  }
+
+  private async firstInView(): Promise<Place | null> {
+    const { start, end } = this.view.value;
+    const grid = {
+      from: Math.floor(start),
+      to: Math.ceil(end),
+      step: Math.ceil((end - start) / 500),
+    };
+    const lanes = this.rows.flatMap(({ track }, lane) =>
+      track.kind === "stream" || track.kind === "plot" ? [lane] : [],
+    );
+    const picture = await this.source.picture(lanes.slice(0, 32), grid, "");
+    const found = [...picture.lanes].find(([, blocks]) => blocks.length > 0);
+    return found ? { lane: found[0], index: found[1].index(0) } : null;
   }
 }

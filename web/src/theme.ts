@@ -38,6 +38,8 @@ const INKS = [
   "band",
   "accent",
   "plot",
+  "cache",
+  "slow",
   "saving",
   "font",
 ] as const;

@@ -12,9 +12,7 @@ namespace {
 
 std::vector<RankOutline> in_order_of_ranks(std::vector<RankOutline> outlines) {
   std::erase_if(outlines, [](const RankOutline& rank) { return rank.collectives.empty(); });
-  std::ranges::stable_sort(outlines, {}, [](const RankOutline& rank) {
-    return std::tie(rank.origin.rank, rank.origin.host, rank.origin.gpu);
-  });
+  std::ranges::stable_sort(outlines, {}, [](const RankOutline& rank) { return rank.order(); });
   return outlines;
 }
 

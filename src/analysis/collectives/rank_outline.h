@@ -65,6 +65,8 @@ struct RankOutline {
 
   // "rank 3", or "GPU 3" if nothing gives it a rank.
   std::string name() const;
+  // Ranks are matched in this order.
+  auto order() const { return std::tie(origin.rank, origin.host, origin.gpu); }
   // Null if it has none with that id.
   const Finding* finding(std::string_view id) const;
   // Adds the next piece of its recording.

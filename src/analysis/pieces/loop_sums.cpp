@@ -21,6 +21,7 @@ LoopSums::LoopSums(const ReportDraft& first, StartUp earlier)
     : loop_(first.findings.loop.value_or(LoopSummary())),
       kernels_per_step_(operations_per_step(first.report)) {
   loop_.steps.count = 0;
+  loop_.times = {};
   loop_.steps.busy = loop_.steps.unrecorded = 0;
   if (earlier.length == 0) return;
   earlier.findings = std::move(loop_.start_up.findings);
@@ -61,6 +62,7 @@ void LoopSums::add(const ReportDraft& draft, const TraceView& view) {
   accumulate(length_, more.length());
   device_ = view.steps().device();
   sample_lengths(view.steps());
+  add_step_times(view, loop_.times);
   totals_.add(*draft.report.in_steps);
   devices_.add(draft.report.in_steps->devices);
   device_steps_ += draft.report.in_steps->device_steps;

@@ -154,7 +154,8 @@ std::vector<LineShare> CallSites::places(const TimeByStack& times) const {
   struct Sum {
     Time time = 0;
     Time in_backward_pass = 0;
-    std::map<std::pair<StackId, StringId>, Time> by_frame_and_operator;
+    std::map<StackId, Time> by_frame;
+    std::map<StringId, Time> by_operator;
     std::map<std::pair<StringId, StringId>, std::pair<Time, StackId>> by_package_function;
   };
   std::map<Index, Sum> by_line;
@@ -165,7 +166,8 @@ std::vector<LineShare> CallSites::places(const TimeByStack& times) const {
     Sum& sum = by_line[line_of(stack)];
     accumulate(sum.time, time);
     accumulate(sum.in_backward_pass, site.is_backward ? time : 0);
-    accumulate(sum.by_frame_and_operator[{site.frame, site.forward_operator}], time);
+    accumulate(sum.by_frame[site.frame], time);
+    accumulate(sum.by_operator[site.forward_operator], time);
     if (const StackId inside = package_line_in(stack); inside != kNone) {
       auto& [total, frame] =
           sum.by_package_function[{trace_.frames[inside].file, trace_.frames[inside].function}];
@@ -176,10 +178,10 @@ std::vector<LineShare> CallSites::places(const TimeByStack& times) const {
   }
   std::vector<LineShare> places;
   for (const auto& [line, sum] : by_line) {
-    const auto [frame, named] =
-        std::ranges::max_element(sum.by_frame_and_operator, {}, [](const auto& entry) {
-          return entry.second;
-        })->first;
+    const auto time_of = [](const auto& entry) { return entry.second; };
+    const StackId frame = std::ranges::max_element(sum.by_frame, {}, time_of)->first;
+    const auto [foremost, its_time] = *std::ranges::max_element(sum.by_operator, {}, time_of);
+    const StringId named = its_time >= sum.time - its_time ? foremost : 0;
     places.push_back({lines_[line], sum.time, false, std::string(trace_.text(named)),
                       telling_caller(frame), std::nullopt, sum.in_backward_pass});
     for (const auto& [function, part] : sum.by_package_function) {

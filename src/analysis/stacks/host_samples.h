@@ -116,6 +116,8 @@ class HostSamples {
     }
   }
 
+  // The stack that a sample's part of the stretch goes to, which is mostly its own.
+  StackId stack_during(const StackSample& sample, Interval stretch) const;
   void add_to(HostProfile& profile, Index thread, Interval stretch) const;
   // What the other threads of its process were busy with, which `thread` may have been waiting for.
   void add_others_to(HostProfile& profile, Index thread, Interval stretch,
@@ -125,7 +127,6 @@ class HostSamples {
   bool trains(Index process) const { return trains_[process]; }
 
  private:
-  StackId stack_during(const StackSample& sample, Interval stretch) const;
   void classify_stacks();
   void find_main_threads();
 

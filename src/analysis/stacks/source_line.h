@@ -38,8 +38,8 @@ struct LineShare : SourceLine {
   Time time = 0;
   bool is_after = false;  // it is only the last CUDA call before what happened
 
+  std::string operator_name;  // if one has at least half of the time
   // These are of the stack that has most of the time.
-  std::string operator_name;
   std::optional<SourceLine> caller;  // the user's next line outwards, if that adds something
   std::optional<SourceLine> inside;  // the line of a package that most of the time is in
   Time in_backward_pass = 0;         // the part of the time

@@ -45,25 +45,37 @@ StackId stack_before(const Trace& trace, Index launch, Interval gap) {
 
 }  // namespace
 
+std::optional<GapSides> sides_of_gap(const TraceView& view, Interval gap, const Operation& next) {
+  if (next.call == kNone) return std::nullopt;
+  const Trace& trace = view.trace();
+  const Call& launch = trace.calls[next.call];
+  // Between the nodes of a graph, the host has no part.
+  GapSides sides{.awaited = {gap.start, gap.start},
+                 .launch = launch.stack,
+                 .of_rest = launch.end < gap.start ? view.call_sites().stack_of(next) : launch.stack};
+  const Interval before_launch{gap.start, std::clamp(launch.start, gap.start, gap.end)};
+  if (duration(before_launch) < kLongHostWork) return sides;
+  sides.awaited = before_launch;
+  sides.last_call = stack_before(trace, next.call, before_launch);
+  sides.thread = view.host_samples().thread_behind(launch);
+  return sides;
+}
+
 TimeByStack idle_time_by_stack(const TraceView& view) {
   const Trace& trace = view.trace();
   const HostSamples& samples = view.host_samples();
   TimeByStack idle;
   std::map<StackId, LongGaps> long_gaps;
   for_each_gap(trace, [&](Interval gap, Index index) {
-    const Operation& next = trace.operations[index];
-    if (next.call == kNone) return;
-    const Call& launch = trace.calls[next.call];
-    const Interval before_launch{gap.start, std::clamp(launch.start, gap.start, gap.end)};
-    const Time sampled = duration(before_launch) >= kLongHostWork ? duration(before_launch) : 0;
-    // Between the nodes of a graph, the host has no part.
-    const StackId stack = launch.end < gap.start ? view.call_sites().stack_of(next) : launch.stack;
-    accumulate(idle[stack], duration(gap) - sampled);
-    if (sampled == 0) return;
-    LongGaps& gaps = long_gaps[launch.stack];
-    accumulate(gaps.total, sampled);
-    accumulate(gaps.calls_before[stack_before(trace, next.call, before_launch)], sampled);
-    samples.add_to(gaps.profile, samples.thread_behind(launch), before_launch);
+    const std::optional<GapSides> sides = sides_of_gap(view, gap, trace.operations[index]);
+    if (!sides) return;
+    const Time awaited = duration(sides->awaited);
+    accumulate(idle[sides->of_rest], duration(gap) - awaited);
+    if (awaited == 0) return;
+    LongGaps& gaps = long_gaps[sides->launch];
+    accumulate(gaps.total, awaited);
+    accumulate(gaps.calls_before[sides->last_call], awaited);
+    samples.add_to(gaps.profile, sides->thread, sides->awaited);
   });
   for (const auto& [launch, gaps] : long_gaps) {
     for (const auto& [stack, time] :

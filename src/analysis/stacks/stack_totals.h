@@ -11,6 +11,18 @@
 
 namespace warptrace {
 
+// What the host had to do with one gap in a GPU's work.
+struct GapSides {
+  // The host took long to launch the next work, and the samples tell why. It may be empty.
+  Interval awaited;
+  StackId launch = 0;
+  StackId last_call = 0;  // in or before the awaited part, for want of samples
+  Index thread = kNone;   // whose samples those are
+  StackId of_rest = 0;    // what follows the awaited part goes to this one
+};
+// `next` ends the gap. Nothing if its launch is unknown.
+std::optional<GapSides> sides_of_gap(const TraceView& view, Interval gap, const Operation& next);
+
 // Each gap in a GPU's work goes to what the host was doing: a long one to the lines that were
 // sampled in it, or else to the call before it, and a short one to the launch that ended it.
 TimeByStack idle_time_by_stack(const TraceView& view);

@@ -1,6 +1,6 @@
 import type { Label } from "./model";
 
-export const NUMBERS_PER_BLOCK = 6;
+export const NUMBERS_PER_BLOCK = 7;
 
 /** A lane's slices as they are drawn: each block is one slice, or all the narrow ones of a pixel. */
 export class Blocks {
@@ -30,6 +30,11 @@ export class Blocks {
   /** That slice's index in its lane. */
   index(block: number): number {
     return this.numbers[block * NUMBERS_PER_BLOCK + 5];
+  }
+
+  /** In a plot, how long after its start it is highest. Otherwise 1 if the search matches it. */
+  extra(block: number): number {
+    return this.numbers[block * NUMBERS_PER_BLOCK + 6];
   }
 
   /** The first block for which `holds` is false, given that it is true for all before. */
@@ -84,6 +89,6 @@ export function splitByLane(numbers: Float64Array, blockCounts: number[]): Block
   });
 }
 
-export function labelsIn(header: PictureHeader): Map<number, Label> {
+export function labelsIn(header: Pick<PictureHeader, "labels">): Map<number, Label> {
   return new Map(header.labels.map((label) => [label.id, label]));
 }

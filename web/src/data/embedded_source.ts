@@ -1,121 +1,99 @@
 import { formatCount, formatDuration } from "../format";
-import {
-  Blocks,
-  type Grid,
-  NUMBERS_PER_BLOCK,
-  type Picture,
-  type PictureHeader,
-  labelsIn,
-  splitByLane,
-  unpack,
-} from "./blocks";
+import { type Blocks, type Grid, NUMBERS_PER_BLOCK, type Picture, unpack } from "./blocks";
+import { lanesFrom, regroup } from "./embedded_blocks";
+import { EmbeddedLedger } from "./embedded_ledger";
+import { labelMatcher, matchingStacks } from "./matching";
 import {
   type Details,
+  type Facts,
   type Interval,
   type Label,
   type Link,
+  type LivePeak,
+  type Measure,
   type Outline,
   type Place,
+  type Row,
   type Slice,
-  type Total,
-  type Track,
-  isPlot,
-  lanesOf,
-  plotLanesOf,
-  tracksOf,
+  type Sums,
+  holds,
+  rowsOf,
 } from "./model";
 import type { Analysis } from "./report";
-import { type Source, matcher } from "./source";
+import type { Matches, Source } from "./source";
+import { type StackTables, Stacks } from "./stacks";
 
-interface Header extends PictureHeader {
+interface Header {
   resolution: number; // 0 if every slice is there
   plotResolution: number; // 0 if every value of the plots is
   sliceCount: number;
+  exact: Interval[]; // where nothing is merged
+  blockCounts: number[];
+  labels: (Label & { id: number; terms: string[]; count: number })[];
 }
 
-const HEADER_LINES = 3;
-
-/** The inverse of columns_of() in src/view/html_report.cpp. */
-function rowsOf(columns: Float64Array): Float64Array {
-  const count = columns.length / NUMBERS_PER_BLOCK;
-  const rows = new Float64Array(columns.length);
-  let start = 0;
-  for (let block = 0, at = 0; block < count; block++, at += NUMBERS_PER_BLOCK) {
-    for (let n = 0; n < NUMBERS_PER_BLOCK; n++) rows[at + n] = columns[n * count + block];
-    rows[at] = start += rows[at];
-    rows[at + 1] += start;
-  }
-  return rows;
+interface Search {
+  text: string;
+  matches: (lane: number, block: number) => boolean;
+  /** In order, and without those that are merged into a longer one. */
+  found: Slice[];
+  count: number;
 }
 
-/** Joins the narrow blocks of each pixel, as the server does. */
-function regroup(blocks: Blocks, { from, to, step }: Grid, isAPlot: boolean): Blocks {
-  const joined: number[] = [];
-  let openPixel = NaN;
-  let heaviest = 0;
-  for (let n = blocks.firstFrom(from); n < blocks.length && blocks.start(n) < to; n++) {
-    const [start, end] = [blocks.start(n), blocks.end(n)];
-    const pixel = end - start > step ? NaN : Math.floor((start - from) / step);
-    const weight = isAPlot ? blocks.tag(n) : blocks.amount(n);
-    if (pixel !== openPixel) {
-      joined.push(start, end, 0, 0, 0, 0);
-      heaviest = -Infinity;
-    }
-    openPixel = pixel;
-    const at = joined.length - NUMBERS_PER_BLOCK;
-    joined[at + 1] = end;
-    joined[at + 2] += blocks.amount(n);
-    joined[at + 3] += blocks.count(n);
-    if (weight > heaviest)
-      [heaviest, joined[at + 4], joined[at + 5]] = [weight, blocks.tag(n), blocks.index(n)];
-  }
-  return new Blocks(Float64Array.from(joined));
+const HEADER_LINES = 4;
+const ALL_TIME = { start: -Infinity, end: Infinity };
+
+/** The inverse of embed() in src/view/page.cpp. */
+export function inflate(base64: string): Promise<ArrayBuffer> {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).arrayBuffer();
 }
 
 function compare(a: Place & { start: number }, b: Place & { start: number }): number {
   return a.start - b.start || a.lane - b.lane || a.index - b.index;
 }
 
-/** A trace inside an HTML file. It is small enough for plain scans. */
-function caveatOf({ resolution, plotResolution, sliceCount }: Header): string | null {
+function caveatOf({ resolution, plotResolution, sliceCount, exact }: Header): string | null {
   const rest =
     "The findings and tables are exact. For everything, use warptrace view, or --from and --to.";
   if (resolution !== 0) {
+    const where = exact.length > 0 ? "away from the typical step and the worst cases, " : "";
     return (
-      `This file keeps a coarser timeline of its ${formatCount(sliceCount)} slices: those ` +
-      `shorter than ${formatDuration(resolution)} are merged, and none has details. ${rest}`
+      `This file keeps a coarser timeline of its ${formatCount(sliceCount)} slices: ${where}those ` +
+      `shorter than ${formatDuration(resolution)} are merged. ${rest}`
     );
   }
   if (plotResolution === 0) return null;
-  return `This file's plots merge values that are less than ${formatDuration(plotResolution)} apart. ${rest}`;
+  return `This file's plots merge values that are less than ${formatDuration(plotResolution)} apart, and keep their peaks. ${rest}`;
 }
 
+/** A trace inside an HTML file. It is small enough for plain scans. */
 export class EmbeddedSource implements Source {
   readonly caveat: string | null;
+  private readonly lines: string[];
   private readonly header: Header;
-  private readonly tracks: Track[];
+  private readonly rows: Row[];
   private readonly lanes: Blocks[];
   private readonly labels: Map<number, Label>;
-  private readonly plotLanes: Set<number>;
+  private readonly allStacks: Stacks;
+  private readonly ledgerBytes: Uint8Array;
+  private unpackedLedger: EmbeddedLedger | null = null;
+  private lastSearch: Search | null = null;
 
-  static async open(base64: string): Promise<EmbeddedSource> {
-    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-    const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-    const plain = await new Response(stream).arrayBuffer();
+  constructor(plain: ArrayBuffer) {
     const { header, offset } = unpack(plain);
-    return new EmbeddedSource(header.split("\n"), rowsOf(new Float64Array(plain, offset)));
-  }
-
-  private constructor(
-    private readonly lines: string[],
-    numbers: Float64Array,
-  ) {
-    const outline = JSON.parse(lines[0]) as Outline;
-    this.tracks = tracksOf(outline);
-    this.header = JSON.parse(lines[2]) as Header;
-    this.lanes = splitByLane(numbers, this.header.blockCounts);
-    this.labels = labelsIn(this.header);
-    this.plotLanes = plotLanesOf(outline);
+    this.lines = header.split("\n");
+    this.rows = rowsOf(JSON.parse(this.lines[0]) as Outline);
+    this.allStacks = new Stacks(JSON.parse(this.lines[2]) as StackTables);
+    this.header = JSON.parse(this.lines[3]) as Header;
+    const { blockCounts, labels } = this.header;
+    const count = NUMBERS_PER_BLOCK * blockCounts.reduce((a, b) => a + b, 0);
+    this.lanes = lanesFrom(new Float64Array(plain, offset, count), blockCounts, this.rows);
+    this.ledgerBytes = new Uint8Array(plain, offset + 8 * count).slice();
+    this.labels = new Map(labels.map((label) => [label.id, label]));
     this.caveat = caveatOf(this.header);
   }
 
@@ -131,9 +109,18 @@ export class EmbeddedSource implements Source {
     return Promise.resolve(JSON.parse(this.lines[1]) as Analysis);
   }
 
-  picture(lanes: number[], grid: Grid): Promise<Picture> {
+  stacks(): Promise<Stacks> {
+    return Promise.resolve(this.allStacks);
+  }
+
+  picture(lanes: number[], grid: Grid, text: string): Promise<Picture> {
+    const matches = text ? this.searchFor(text).matches : () => true;
     const draw = (lane: number): Blocks =>
-      regroup(this.lanes[lane], grid, this.plotLanes.has(lane));
+      regroup(
+        this.lanes[lane],
+        grid,
+        this.rows[lane].track.isPlot ? null : (n) => matches(lane, n),
+      );
     const drawn = new Map(lanes.map((lane) => [lane, draw(lane)]));
     return Promise.resolve({ grid, lanes: drawn, labels: this.labels });
   }
@@ -141,36 +128,44 @@ export class EmbeddedSource implements Source {
   details(place: Place): Promise<Details | null> {
     const block = this.find(place);
     if (block === null) return Promise.resolve(null);
-    const before = this.header.blockCounts.slice(0, place.lane).reduce((a, b) => a + b, 0);
-    const line = this.header.resolution === 0 ? this.lines[HEADER_LINES + before + block] : "";
-    const { facts, links } = JSON.parse(line || '{"facts": [], "links": []}') as {
-      facts: [string, string][];
-      links: Link[];
-    };
+    const { facts, links, stack } = this.storedDetails(place.lane, block);
     const count = this.lanes[place.lane].count(block);
-    if (count > 1) facts.push(["merged", `${formatCount(count)} slices, named after the longest`]);
+    const which = this.rows[place.lane].track.isPlot
+      ? "values, of which this is the highest"
+      : "slices, named after the longest";
+    if (count > 1) facts.push(["merged", `${formatCount(count)} ${which}`]);
     return Promise.resolve({
       slice: this.sliceAt(place.lane, block),
       facts,
+      stack,
       links: links.flatMap((link) => {
         const other = this.find(link);
-        return other === null ? [] : [{ ...link, ...this.sliceAt(link.lane, other) }];
+        const isKept = other !== null && this.lanes[link.lane].count(other) === 1;
+        return isKept ? [{ ...link, ...this.sliceAt(link.lane, other) }] : [];
       }),
     });
   }
 
-  totals(window: Interval): Promise<Total[] | null> {
-    if (this.header.resolution !== 0) return Promise.resolve(null);
-    const tracks = this.tracks.filter((track) => track.hasTotals);
-    return Promise.resolve(tracks.flatMap((track) => this.totalsOf(track, window)));
+  sums(window: Interval, measures: Measure[]): Promise<Sums> {
+    return Promise.resolve({ ...this.ledger.sum(window, measures), labels: this.labels });
   }
 
-  count(text: string): Promise<number> {
-    return Promise.resolve([...this.matches(text)].length);
+  livePeak(device: number, window: Interval): Promise<LivePeak> {
+    const { resolution, exact } = this.header;
+    const isExact = resolution === 0 || exact.some((part) => holds(part, window));
+    return Promise.resolve({ ...this.ledger.livePeak(device, window), isExact });
+  }
+
+  count(text: string, current: Slice | null): Promise<Matches> {
+    const { found, count } = this.searchFor(text);
+    const position = current ? found.findIndex((slice) => compare(slice, current) === 0) + 1 : 0;
+    return Promise.resolve(
+      position > 0 && found.length === count ? { count, position } : { count },
+    );
   }
 
   marks(text: string, { from, to, step }: Grid): Promise<number[]> {
-    const inside = [...this.matches(text)].filter(({ start }) => start >= from && start < to);
+    const inside = this.searchFor(text).found.filter(({ start }) => start >= from && start < to);
     return Promise.resolve([
       ...new Set(inside.map(({ start }) => Math.floor((start - from) / step))),
     ]);
@@ -178,54 +173,65 @@ export class EmbeddedSource implements Source {
 
   search(text: string, from: Slice | number, backwards: boolean): Promise<Slice | null> {
     const position = typeof from === "number" ? { start: from, lane: 0, index: 0 } : from;
-    const all = [...this.matches(text)].sort(compare);
-    if (backwards) all.reverse();
+    const { found } = this.searchFor(text);
+    const all = backwards ? [...found].reverse() : found;
     const beyond = all.find((slice) => compare(slice, position) * (backwards ? -1 : 1) > 0);
     return Promise.resolve(beyond ?? all.at(0) ?? null);
   }
 
-  private totalsOf(track: Track, { start, end }: Interval): Total[] {
-    const totals = new Map<number, Total>();
-    for (const blocks of lanesOf(track).map((lane) => this.lanes[lane])) {
-      for (let n = blocks.firstFrom(start); n < blocks.length && blocks.start(n) < end; n++) {
-        const tag = blocks.tag(n);
-        const label = isPlot(track) ? {} : this.labels.get(tag);
-        const total = totals.get(tag) ?? {
-          ...label,
-          lane: track.firstLane,
-          tag,
-          count: 0,
-          time: 0,
-        };
-        total.count++;
-        total.time += Math.min(blocks.end(n), end) - Math.max(blocks.start(n), start);
-        totals.set(tag, total);
-      }
-    }
-    return [...totals.values()];
+  private get ledger(): EmbeddedLedger {
+    return (this.unpackedLedger ??= new EmbeddedLedger(this.ledgerBytes));
   }
 
-  private *matches(text: string): Generator<Slice> {
-    const isMatch = matcher(text);
-    const tags = new Set(this.header.labels.filter((l) => isMatch(l.text)).map(({ id }) => id));
+  private storedDetails(
+    lane: number,
+    block: number,
+  ): { facts: Facts; links: Link[]; stack?: number } {
+    const before = this.header.blockCounts
+      .slice(0, lane)
+      .reduce((sum, count, other) => (this.rows[other].track.isPlot ? sum : sum + count), 0);
+    const line = this.rows[lane].track.isPlot ? "" : this.lines[HEADER_LINES + before + block];
+    return line ? (JSON.parse(line) as Details) : { facts: [], links: [] };
+  }
+
+  private searchFor(text: string): Search {
+    if (this.lastSearch?.text === text) return this.lastSearch;
+    const stacks = matchingStacks(text, this.allStacks);
+    const labels = this.header.labels.filter(labelMatcher(text));
+    const tags = new Set(labels.map(({ id }) => id));
+    const matches = (lane: number, block: number): boolean =>
+      stacks ? stacks.has(this.lanes[lane].extra(block)) : tags.has(this.lanes[lane].tag(block));
+    const found: Slice[] = [];
     for (const [lane, blocks] of this.lanes.entries()) {
-      for (let n = 0; n < blocks.length && !this.plotLanes.has(lane); n++) {
-        if (tags.has(blocks.tag(n))) yield this.sliceAt(lane, n);
+      for (let n = 0; n < blocks.length && this.rows[lane].track.isSearched; n++) {
+        if (matches(lane, n)) found.push(this.sliceAt(lane, n));
       }
     }
+    const counted = stacks
+      ? this.ledger.sum(ALL_TIME, ["work"]).totals.filter(({ stack }) => stacks.has(stack))
+      : labels;
+    const count = counted.reduce((sum, own) => sum + own.count, 0);
+    return (this.lastSearch = { text, matches, found: found.sort(compare), count });
   }
 
   private find({ lane, index }: Place): number | null {
-    const blocks = this.lanes.at(lane);
-    if (!blocks || this.plotLanes.has(lane)) return null;
+    const blocks = lane < 0 ? undefined : this.lanes.at(lane);
+    if (!blocks) return null;
     const block = blocks.firstNot((n) => blocks.index(n) < index);
     return block < blocks.length && blocks.index(block) === index ? block : null;
   }
 
   private sliceAt(lane: number, block: number): Slice {
-    const blocks = this.lanes[lane];
-    const label = this.labels.get(blocks.tag(block)) ?? { text: "", category: "" };
+    const [blocks, { track }] = [this.lanes[lane], this.rows[lane]];
     const [start, end] = [blocks.start(block), blocks.end(block)];
-    return { ...label, lane, index: blocks.index(block), start, end };
+    const place = { lane, index: blocks.index(block) };
+    if (!track.isPlot) {
+      const label = this.labels.get(blocks.tag(block));
+      const { text, category, fullName } = label ?? { text: "", category: "" };
+      return { text, category, fullName, ...place, start, end };
+    }
+    const peak = start + blocks.extra(block);
+    const times = { start: peak, end: peak + Math.ceil((end - start) / blocks.count(block)) };
+    return { text: track.name, category: "plot", value: blocks.tag(block), ...place, ...times };
   }
 }

@@ -14,13 +14,16 @@ export interface Track {
   unit: string;
   firstLane: number;
   laneCount: number;
+  /** The lanes of a plot lie over each other: those of its owners, the main one, and any higher. */
+  ownerLanes: number;
   leftOut: number;
-  peak: number;
   explanation: string | null;
   laneHeight: number;
   lanesWhenFolded: number | null;
   isPlot: boolean;
-  hasTotals: boolean;
+  isSearched: boolean;
+  top?: number; // of a plot: the highest value of all its lanes
+  peak?: Slice; // of its main lane
 }
 
 export interface Group {
@@ -32,10 +35,18 @@ export interface Group {
   tracks: Track[];
 }
 
+/** What the samples' times were read from, and what it showed at time 0. */
+export interface WallClock {
+  kind: "utc" | "local" | "time-of-day";
+  originSeconds: number;
+  originNanoseconds: number;
+}
+
 export interface Outline {
   title: string;
   extent: Interval;
   gpuSpan: Interval;
+  clock: WallClock | null;
   groups: Group[];
 }
 
@@ -50,25 +61,57 @@ export interface Place {
   index: number;
 }
 
-export type Slice = Place & Interval & Label;
+/** In a plot it is one value, for as long as that holds. */
+export type Slice = Place & Interval & Label & { value?: number };
 
 export interface Link extends Place {
   role: string;
-  isCause: boolean;
+  isCause: boolean | null; // null for a peer
 }
+
+export type Facts = [label: string, text: string][];
 
 export interface Details {
   slice: Slice;
-  facts: [string, string][];
+  facts: Facts;
+  stack?: number;
   links: (Link & Slice)[];
 }
 
-/** What the track that begins at `lane` holds of one label or, in a plot, of one value. */
-export interface Total extends Partial<Label> {
-  lane: number;
+// src/view/ledger.h says what they are.
+export const MEASURES = [
+  "work",
+  "call",
+  "running",
+  "busy",
+  "idle-cause",
+  "idle-rest",
+  "idle-awaited",
+  "idle-sampled",
+] as const;
+export type Measure = (typeof MEASURES)[number];
+
+export interface Total {
+  measure: Measure;
+  lane: number; // the first of its track
+  stack: number;
   tag: number;
   count: number;
   time: number;
+}
+
+export interface Sums {
+  totals: Total[];
+  labels: Map<number, Label>;
+  /** False if the interval cuts through what a file has merged. */
+  isExact: boolean;
+}
+
+/** The first moment of an interval at which most memory was live. */
+export interface LivePeak {
+  time: number;
+  owners: { stack: number; bytes: number }[];
+  isExact: boolean;
 }
 
 export function isPlot(track: Track): boolean {
@@ -83,8 +126,24 @@ export function tracksOf(outline: Outline): Track[] {
   return outline.groups.flatMap((group) => group.tracks);
 }
 
-export function plotLanesOf(outline: Outline): Set<number> {
-  return new Set(tracksOf(outline).flatMap((track) => (isPlot(track) ? [track.firstLane] : [])));
+export function mainLaneOf(plot: Track): number {
+  return plot.firstLane + plot.ownerLanes;
+}
+
+export interface Row {
+  group: Group;
+  track: Track;
+}
+
+/** By lane. */
+export function rowsOf(outline: Outline): Row[] {
+  return outline.groups.flatMap((group) =>
+    group.tracks.flatMap((track) => lanesOf(track).map(() => ({ group, track }))),
+  );
+}
+
+export function holds(outer: Interval, inner: Interval): boolean {
+  return outer.start <= inner.start && inner.end <= outer.end;
 }
 
 export function lengthOf(interval: Interval): number {

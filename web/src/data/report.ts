@@ -1,65 +1,116 @@
-// The parts of `report --json` that the page shows; docs/report.md defines them.
+// The report as src/view/analysis_json.cpp sends it, and a comparison as comparison_json.cpp does.
 
-export interface Device {
-  name: string | null;
-  kernels: number;
-  span_ns: number;
-  unrecorded_ns: number;
-  busy_ns: number;
-  kernel_ns: number;
-  concurrent_kernel_ns: number;
-  max_concurrent_kernels: number;
-  copy_ns: number;
-  copy_kernel_overlap_ns: number;
-  communication_ns: number;
-  communication_hidden_ns: number;
-  idle: Record<string, number>;
+import type { Facts, Interval, Slice } from "./model";
+
+export interface PlaceLine {
+  lead: string;
+  place: string;
+  file: string;
+  source: string;
 }
 
-export interface Finding {
+/** The interval is its worst case. */
+export interface Finding extends Interval {
+  id: string;
+  saving: string;
+  message: string;
+  fix: string;
+  places: PlaceLine[];
+  subject: string; // "" unless there are several GPUs or processes
+  device: number | null;
+}
+
+export interface Failure {
   id: string;
   message: string;
   fix: string;
-  start_ns: number;
-  end_ns: number;
+  places: PlaceLine[];
+  memory: string;
 }
 
-export interface Kernel {
+export interface Gpu {
+  title: string;
   name: string;
-  full_name: string;
-  class: string;
-  min_ns: number;
-  max_ns: number;
+  device: number | null;
+  recorded: number;
+  busy: number;
+  idle: Record<string, number>;
+  facts: Facts;
 }
 
 export type Unit = "text" | "name" | "note" | "count" | "ns" | "bytes" | "bytes/s" | "%";
 export type Cell = string | number | null;
 
-/** As src/columns/report_tables.cpp describes it. The first column is the name. */
+export interface TableRow {
+  cells: Cell[];
+  fullName?: string;
+  category?: string;
+  durations?: { shortest: number; longest: number; counts: number[] };
+  // Where a click leads: to what this finds, to a slice, to a GPU's rows, or to its memory's peak.
+  search?: string;
+  slice?: Slice;
+  device?: number | null;
+  peakOf?: number | null;
+}
+
+/** The first column is the name. */
 export interface Table {
   key: string;
   totalRows: number;
-  namesSlices: boolean;
+  remark?: string;
   columns: { heading: string; unit: Unit }[];
-  rows: Cell[][];
+  rows: TableRow[];
+}
+
+export interface Figures {
+  span: Interval;
+  gpuCount: number;
+  gpus: Gpu[];
+  tables: Table[];
+}
+
+export interface Step extends Interval {
+  number: number;
+}
+
+export interface Steps {
+  count: number;
+  median: number;
+  /** Of so many in a row, the slowest is kept. */
+  stride: number;
+  file: string;
+  kept: Step[];
+  typical: Step | null;
 }
 
 export interface Analysis {
+  command: string;
+  recording: string[];
   selection: string; // "" if the report covers everything
-  headlines: string[]; // how the run failed, and its steps
+  warnings: { id: string; message: string }[];
+  verdict: { id: string; message: string };
+  failure: Failure | null;
+  snapshot: string;
+  headlines: string[];
   conclusions: string[];
-  savings: string[]; // beside the findings
-  findingDevices: number[]; // likewise
-  gpuTitles: string[]; // beside the devices
-  gpuMemory: string[]; // likewise; "" if nothing is known
-  histograms: number[][]; // beside the kernels
-  readings: { title: string; facts: [string, string][] }[];
+  slowestRank: string;
+  findings: Finding[];
+  startUpFindings: Finding[];
+  startUpLeads: boolean;
+  steps: Steps | null;
+  whole: Figures;
+  inSteps: Figures | null;
+  readings: { title: string; name: string; facts: Facts }[];
+  /** The lines of each memory plot, by its first lane. */
+  ownerBands: Partial<Record<number, string[]>>;
+  text: string;
+}
+
+export interface Comparison {
+  facts: Facts;
+  failures: { facts: Facts };
+  warnings: string[];
+  hasSteps: boolean;
   tables: Table[];
-  report: {
-    run: { command: string | null } | null;
-    warnings: { message: string }[];
-    devices: Device[];
-    findings: Finding[];
-    kernels: Kernel[];
-  };
+  text: string;
 }

@@ -7,30 +7,28 @@ import {
   splitByLane,
   unpack,
 } from "./blocks";
+import { type Connection, Refused, pause } from "./connection";
 import {
   type Details,
   type Interval,
   type Link,
+  type LivePeak,
+  type Measure,
   type Outline,
   type Place,
+  type Row,
   type Slice,
+  type Sums,
   type Total,
-  plotLanesOf,
+  rowsOf,
 } from "./model";
 import type { Analysis } from "./report";
-import type { Parts, Source } from "./source";
+import type { Matches, Parts, Source } from "./source";
+import { type StackTables, Stacks } from "./stacks";
 
 type Parameters = Record<string, string | number>;
 
-// Passing the cache and the cookies by saves milliseconds.
-const DIRECTLY: RequestInit = { cache: "no-store", credentials: "omit" };
 const POLL_MS = 100;
-const HEARTBEAT_MS = 2000;
-
-/** The page shows this in a banner of its own, so whoever asked need not. */
-export class ServerGone extends Error {}
-
-class Refused extends Error {}
 
 /** The inverse of to_send() in src/view/viewer.cpp. */
 function widen(
@@ -52,22 +50,30 @@ function widen(
       numbers[at + 3] = integers[at + 3];
       numbers[at + 4] = plots[lane] ? reals[at + 4] : integers[at + 4];
       numbers[at + 5] = integers[at + 5];
+      numbers[at + 6] = reals[at + 6];
     }
   });
   return numbers;
 }
 
+function parse(body: ArrayBuffer): unknown {
+  return JSON.parse(new TextDecoder().decode(body));
+}
+
 export class ServerSource implements Source {
   readonly caveat = null;
-  private plotLanes = new Set<number>();
+  private rows: Row[] = [];
+  private allStacks: Promise<Stacks> | null = null;
 
-  constructor(private readonly tellIfGone: (isGone: boolean) => void) {
-    setInterval(() => void this.get("alive").catch(() => undefined), HEARTBEAT_MS);
-  }
+  /** `path` tells the two runs of a comparison apart. */
+  constructor(
+    private readonly connection: Connection,
+    private readonly path = "",
+  ) {}
 
   async outline(): Promise<Outline> {
     const outline = await this.json<Outline>("outline");
-    this.plotLanes = plotLanesOf(outline);
+    this.rows = rowsOf(outline);
     return outline;
   }
 
@@ -80,22 +86,23 @@ export class ServerSource implements Source {
   }
 
   async analysis(): Promise<Analysis> {
-    for (;;) {
-      const response = await this.get("analysis").catch((error: unknown) => {
-        if (!(error instanceof ServerGone)) throw error;
-      });
-      if (response?.status === 200) return (await response.json()) as Analysis;
-      await new Promise((resolve) => setTimeout(resolve, response ? POLL_MS : HEARTBEAT_MS));
+    for (; ; await pause(POLL_MS)) {
+      const { status, body } = await this.get("analysis");
+      if (status === 200) return parse(body) as Analysis;
     }
   }
 
-  async picture(lanes: number[], grid: Grid): Promise<Picture> {
-    const response = await this.get("picture", { ...grid, lanes: lanes.join(",") });
-    const bytes = await response.arrayBuffer();
-    const packed = unpack(bytes);
+  stacks(): Promise<Stacks> {
+    this.allStacks ??= this.json<StackTables>("stacks").then((tables) => new Stacks(tables));
+    return this.allStacks;
+  }
+
+  async picture(lanes: number[], grid: Grid, text: string): Promise<Picture> {
+    const { body } = await this.get("picture", { ...grid, lanes: lanes.join(","), text });
+    const packed = unpack(body);
     const header = JSON.parse(packed.header) as PictureHeader;
-    const plots = lanes.map((lane) => this.plotLanes.has(lane));
-    const numbers = widen(bytes, packed.offset, header.blockCounts, plots, grid.from);
+    const plots = lanes.map((lane) => this.rows[lane].track.isPlot);
+    const numbers = widen(body, packed.offset, header.blockCounts, plots, grid.from);
     const blocks = splitByLane(numbers, header.blockCounts);
     return {
       grid,
@@ -107,6 +114,8 @@ export class ServerSource implements Source {
   async details({ lane, index }: Place): Promise<Details | null> {
     type Answer = Omit<Details, "links"> & { links: Link[]; linked: Slice[] };
     try {
+      if (this.rows.at(lane)?.track.isPlot)
+        return { slice: await this.json<Slice>("value", { lane, index }), facts: [], links: [] };
       const answer = await this.json<Answer>("details", { lane, index });
       return {
         ...answer,
@@ -118,12 +127,21 @@ export class ServerSource implements Source {
     }
   }
 
-  async totals({ start, end }: Interval): Promise<Total[]> {
-    return (await this.json<{ totals: Total[] }>("totals", { from: start, to: end })).totals;
+  async sums({ start, end }: Interval, measures: Measure[]): Promise<Sums> {
+    type Answer = Pick<PictureHeader, "labels"> & { totals: Total[] };
+    const parameters = { from: start, to: end, measures: measures.join(",") };
+    const answer = await this.json<Answer>("totals", parameters);
+    return { totals: answer.totals, labels: labelsIn(answer), isExact: true };
   }
 
-  async count(text: string): Promise<number> {
-    return (await this.json<{ count: number }>("count", { text })).count;
+  async livePeak(device: number, { start, end }: Interval): Promise<LivePeak> {
+    const peak = await this.json<LivePeak>("live", { device, from: start, to: end });
+    return { ...peak, isExact: true };
+  }
+
+  count(text: string, current: Slice | null): Promise<Matches> {
+    const place: Parameters = current ? { lane: current.lane, index: current.index } : {};
+    return this.json<Matches>("count", { text, ...place });
   }
 
   async marks(text: string, grid: Grid): Promise<number[]> {
@@ -134,23 +152,17 @@ export class ServerSource implements Source {
     const position: Parameters =
       typeof from === "number"
         ? { start: Math.floor(from) }
-        : { start: from.start, lane: from.lane, index: from.index };
+        : { lane: from.lane, index: from.index };
     const parameters = { text, backwards: Number(backwards), ...position };
     return (await this.json<{ slice?: Slice }>("search", parameters)).slice ?? null;
   }
 
   private async json<Answer>(name: string, parameters?: Parameters): Promise<Answer> {
-    return (await (await this.get(name, parameters)).json()) as Answer;
+    return parse((await this.get(name, parameters)).body) as Answer;
   }
 
-  private async get(name: string, parameters: Parameters = {}): Promise<Response> {
+  private get(name: string, parameters: Parameters = {}): ReturnType<Connection["get"]> {
     const query = new URLSearchParams(Object.entries(parameters).map(([k, v]) => [k, String(v)]));
-    const response = await fetch(`${name}?${query.toString()}`, DIRECTLY).catch(() => null);
-    // Another viewer on the same port has another token.
-    const isGone = response === null || response.status === 403;
-    this.tellIfGone(isGone);
-    if (isGone) throw new ServerGone();
-    if (!response.ok) throw new Refused(await response.text());
-    return response;
+    return this.connection.get(`${this.path}${name}?${query.toString()}`);
   }
 }

@@ -1,76 +1,85 @@
 // The tabs below the timeline.
 
-import { button, element, fill, onDrag } from "../dom";
-import type { Session } from "../session";
-import { Latest, Signal, watchAll } from "../signal";
-import { rangeFigures } from "./range_figures";
-import { reportTable } from "./report_tables";
-import { sliceDetails } from "./slice_details";
+import { type Child, button, copyButton, element, fill, onDrag, rove } from "../dom";
+import type { Signal } from "../signal";
 
-const DRAG_PAUSE_MS = 60;
-
-function selectionPane(session: Session): HTMLElement {
-  const pane = element("div", "pane");
-  const summing = new Latest();
-  let timer = 0;
-  watchAll([session.selection, session.range, session.analysis], () => {
-    const [range, details] = [session.range.value, session.selection.value];
-    summing.forget();
-    clearTimeout(timer);
-    if (range) {
-      const sum = (): Promise<void> =>
-        summing.take(session.source.totals(range), (totals) => {
-          fill(pane, ...rangeFigures(session.outline.groups, range, totals));
-        });
-      timer = setTimeout(() => void sum(), DRAG_PAUSE_MS);
-    } else if (details) {
-      fill(pane, ...sliceDetails(session, details));
-    } else {
-      fill(
-        pane,
-        element("p", "remark", "Click a slice, or hold Shift and drag to measure a range."),
-      );
-    }
-  });
-  return pane;
+export interface Tab {
+  key: string;
+  title: string;
+  /** It is called once, when the tab is first shown. */
+  make: () => Child[];
 }
 
-export function drawer(session: Session): HTMLElement {
-  const current = new Signal("Kernels");
-  const grip = element("div", "grip");
-  const tabList = element("nav", "");
-  tabList.role = "tablist";
-  const node = element("section", "drawer", grip, tabList);
-  const addTab = (name: string, pane: HTMLElement): void => {
-    const tab = button("", () => (current.value = name), name);
-    tab.role = "tab";
-    current.watch((shown) => {
-      tab.ariaSelected = String(shown === name);
-      pane.hidden = shown !== name;
-    });
-    tabList.append(tab);
-    node.append(pane);
+export function textTab(text: string): Tab {
+  return {
+    key: "text",
+    title: "Text",
+    make: () => [element("div", "details", copyButton(text), element("pre", "", text))],
   };
+}
 
-  addTab("Selection", selectionPane(session));
-  watchAll([session.selection, session.range], () => {
-    if (session.selection.value ?? session.range.value) current.value = "Selection";
-  });
-  // The analysis arrives once.
-  session.analysis.watch((analysis) => {
-    if (!analysis) return;
-    for (const table of analysis.tables) {
-      const [name, pane] = [table.columns[0].heading, element("div", "pane")];
-      addTab(name, pane);
-      current.watch((shown) => {
-        if (shown === name && !pane.hasChildNodes())
-          fill(pane, ...reportTable(session, analysis, table));
-      });
-    }
-  });
-  onDrag(grip, (start) => {
-    const height = node.offsetHeight;
-    return (event) => (node.style.height = `${height + start.clientY - event.clientY}px`);
-  });
-  return node;
+export class Drawer {
+  readonly node: HTMLElement;
+  private readonly tabList = element("div", "tabs");
+  private readonly bar = element("nav", "", this.tabList);
+  private readonly body = element("div", "panes");
+  private readonly panes = new WeakMap<Tab, HTMLElement>();
+  private tabs: Tab[] = [];
+  private usual = "";
+
+  /** `current` may be a key that is not there, or not yet. */
+  constructor(
+    private readonly current: Signal<string>,
+    isTall: boolean,
+  ) {
+    const grip = element("div", "grip");
+    this.node = element("section", isTall ? "drawer" : "drawer low", grip, this.bar, this.body);
+    this.tabList.role = "tablist";
+    rove(this.tabList, () => this.buttons, ["ArrowLeft", "ArrowRight"]);
+    this.tabList.addEventListener("keydown", (event) => {
+      if (event.key !== "ArrowDown") return;
+      this.body.querySelector<HTMLElement>("tr[tabindex='0'], .flame button, .link")?.focus();
+      event.preventDefault();
+      event.stopPropagation();
+    });
+    onDrag(grip, (start) => {
+      const height = this.node.offsetHeight;
+      return (event) => (this.node.style.height = `${height + start.clientY - event.clientY}px`);
+    });
+    current.watch(() => this.showCurrent());
+  }
+
+  addControl(control: HTMLElement): void {
+    this.bar.append(control);
+  }
+
+  show(tabs: Tab[], usual: string): void {
+    [this.tabs, this.usual] = [tabs, usual];
+    const buttons = tabs.map(({ key, title }) => {
+      const made = button("", () => (this.current.value = key), title);
+      made.role = "tab";
+      made.addEventListener("focus", () => (this.current.value = key));
+      return made;
+    });
+    fill(this.tabList, ...buttons);
+    this.showCurrent();
+  }
+
+  private get buttons(): HTMLElement[] {
+    return [...this.tabList.children] as HTMLElement[];
+  }
+
+  private showCurrent(): void {
+    const withKey = (key: string): Tab | undefined => this.tabs.find((tab) => tab.key === key);
+    const tab = withKey(this.current.value) ?? withKey(this.usual) ?? this.tabs.at(0);
+    if (!tab) return;
+    this.buttons.forEach((own, n) => {
+      own.ariaSelected = String(this.tabs[n] === tab);
+      own.tabIndex = this.tabs[n] === tab ? 0 : -1;
+    });
+    const pane = this.panes.get(tab) ?? element("div", "pane", ...tab.make());
+    pane.role = "tabpanel";
+    this.panes.set(tab, pane);
+    if (pane.parentNode !== this.body) fill(this.body, pane);
+  }
 }

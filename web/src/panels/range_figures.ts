@@ -1,79 +1,131 @@
-import { type Group, type Interval, type Total, type TrackKind, lengthOf } from "../data/model";
-import { type Child, element, factList, swatch, titled } from "../dom";
-import { formatCount, formatDuration, formatMoment, formatShare } from "../format";
-import { colourOf } from "../palette";
+import {
+  type Group,
+  type Interval,
+  type Label,
+  type Measure,
+  type Sums,
+  type Total,
+  lengthOf,
+  mainLaneOf,
+} from "../data/model";
+import { type Child, element, factList, remark, swatch, titled } from "../dom";
+import { formatCount, formatDuration, formatShare, formatValue } from "../format";
+import { IDLE_CAUSES, colourOf } from "../palette";
+import type { Session } from "../session";
 import { type Column, numeric, sortableTable } from "./table";
 
 const MOST_ROWS = 200;
+const MOST_GROUPS = 16;
+const SUMMED: Measure[] = ["work", "call", "running", "busy", "idle-cause"];
 
-function within(groups: Group[], kind: TrackKind, totals: Total[]): Total[] {
-  const tracks = groups.flatMap((group) => group.tracks).filter((track) => track.kind === kind);
-  const lanes = new Set(tracks.map((track) => track.firstLane));
-  return totals.filter((total) => lanes.has(total.lane));
+type Fact = [Child, Child];
+type NamedTotal = Label & Pick<Total, "count" | "time">;
+
+function byLabel(totals: Total[], { labels }: Sums): NamedTotal[] {
+  const sums = new Map<number, NamedTotal>();
+  for (const { tag, count, time } of totals) {
+    const label = labels.get(tag) ?? { text: "", category: "" };
+    const sum = sums.get(tag) ?? { ...label, count: 0, time: 0 };
+    sums.set(tag, { ...sum, count: sum.count + count, time: sum.time + time });
+  }
+  return [...sums.values()].sort((a, b) => b.time - a.time);
 }
 
-function gpuFigures(gpu: Group, totals: Total[], length: number): [Child, Child][] {
-  const share = (part: Total[]): string => {
+function workFacts(session: Session, gpu: Group, sums: Sums, length: number): Fact[] {
+  const own = (measure: Measure): Total[] =>
+    sums.totals.filter((one) => one.measure === measure && session.rows[one.lane].group === gpu);
+  const share = (part: { time: number }[]): string => {
     const time = part.reduce((sum, total) => sum + total.time, 0);
     return `${formatDuration(time)} · ${formatShare(time, length)}`;
   };
-  const levels = within([gpu], "concurrency", totals);
-  const gaps = within([gpu], "idle", totals).sort((a, b) => b.time - a.time);
+  if (!gpu.tracks.some(({ kind }) => kind === "stream")) return [];
+  const causes = byLabel(own("idle-cause"), sums).filter(({ time }) => time > length / 1000);
   return [
-    [element("b", "", gpu.title), ""],
-    ["a kernel ran", share(levels.filter(({ tag }) => tag >= 1))],
-    ["two or more", share(levels.filter(({ tag }) => tag >= 2))],
-    ...gaps
-      .slice(0, 3)
-      .map((gap): [Child, Child] => [`idle, mainly ${gap.text ?? ""}`, share([gap])]),
+    ["busy", share(own("busy"))],
+    ["a kernel ran", share(own("running"))],
+    ["two or more", share(own("running").filter(({ tag }) => tag >= 2))],
+    ...causes.map((cause): Fact => {
+      const name = element("span", "", swatch(colourOf(cause)), `idle: ${cause.text}`);
+      return [titled(name, IDLE_CAUSES[cause.text]?.meaning ?? ""), share([cause])];
+    }),
   ];
 }
 
-function byName(totals: Total[]): Total[] {
-  const sums = new Map<number, Total>();
-  for (const total of totals) {
-    const known = sums.get(total.tag) ?? { count: 0, time: 0 };
-    sums.set(total.tag, {
-      ...total,
-      count: known.count + total.count,
-      time: known.time + total.time,
-    });
-  }
-  return [...sums.values()].sort((a, b) => b.time - a.time).slice(0, MOST_ROWS);
+async function peakFacts(session: Session, group: Group, range: Interval): Promise<Fact[]> {
+  const PIXELS = 4000; // so many, since the last may reach beyond the range
+  const hasWork = group.tracks.some(({ kind }) => kind === "stream");
+  const plots = group.tracks.filter(
+    ({ kind }) => kind === "memory" || (kind === "plot" && !hasWork),
+  );
+  const step = Math.ceil(lengthOf(range) / PIXELS);
+  const grid = { from: range.start, to: range.end, step };
+  if (plots.length === 0) return [];
+  const picture = await session.source.picture(plots.map(mainLaneOf), grid, "");
+  return plots.flatMap((plot): Fact[] => {
+    const blocks = picture.lanes.get(mainLaneOf(plot));
+    if (!blocks || blocks.length === 0) return [];
+    let peak = 0;
+    for (let n = 1; n < blocks.length; n++) {
+      const isInside = blocks.start(n) + blocks.extra(n) < range.end;
+      if (isInside && blocks.tag(n) > blocks.tag(peak)) peak = n;
+    }
+    if (blocks.tag(peak) < 0) return [];
+    const time = Math.max(blocks.start(peak) + blocks.extra(peak), range.start);
+    const when = session.clock.moment(time, lengthOf(range) / 1e5);
+    return [[plot.name, `peak ${formatValue(blocks.tag(peak), plot.unit)} at ${when}`]];
+  });
 }
 
-function tableOf(heading: string, totals: Total[]): Child {
-  const columns: Column<Total>[] = [
+function tableOf(heading: string, rows: NamedTotal[]): Child {
+  const columns: Column<NamedTotal>[] = [
     {
       heading,
-      value: (row) => row.text ?? "",
-      cell: ({ text = "", category = "" }) =>
-        titled(element("span", "", swatch(colourOf({ text, category })), text), text),
+      value: ({ text }) => text,
+      cell: (row) => titled(element("span", "", swatch(colourOf(row)), row.text), row.text),
     },
     numeric("count", (row) => row.count, formatCount),
     numeric("time", (row) => row.time, formatDuration),
   ];
-  return totals.length > 0 && element("div", "", sortableTable(columns, byName(totals)));
+  return rows.length > 0 && element("div", "", sortableTable(columns, rows.slice(0, MOST_ROWS)));
 }
 
-export function rangeFigures(groups: Group[], range: Interval, totals: Total[] | null): Child[] {
+export async function rangeFigures(session: Session, range: Interval): Promise<Child[]> {
   const length = lengthOf(range);
-  const start = formatMoment(range.start, length / 100);
-  const heading = element("h3", "", `${formatDuration(length)} from ${start}`);
-  if (!totals) {
-    const remark = "This file's timeline is too coarse for the figures of a range.";
-    return [element("div", "details", heading, element("p", "remark", remark))];
-  }
-  const gpus = groups
-    .filter((group) => group.isGpu)
-    .flatMap((gpu) => gpuFigures(gpu, totals, length));
+  const groups = session.outline.groups
+    .filter(({ device }) => device !== null)
+    .slice(0, MOST_GROUPS);
+  const [sums, ...peaks] = await Promise.all([
+    session.source.sums(range, SUMMED),
+    ...groups.map((group) => peakFacts(session, group, range)),
+  ]);
+  const facts = groups.flatMap((group, n): Fact[] => {
+    const own = [...workFacts(session, group, sums, length), ...peaks[n]];
+    const title = titled(element("b", "", group.title), group.subtitle);
+    return own.length > 0 ? [[title, groups.length > 1 ? group.subtitle : ""], ...own] : [];
+  });
+  const step = session.analysis.value?.steps?.kept.find(
+    ({ start, end }) => start === range.start && end === range.end,
+  );
+  const heading = `${step ? `Step ${formatCount(step.number)}: ` : ""}${formatDuration(length)} from ${session.clock.moment(range.start, length / 100)}`;
+  const named = (measure: Measure): NamedTotal[] =>
+    byLabel(
+      sums.totals.filter((total) => total.measure === measure),
+      sums,
+    );
   return [
     element(
       "div",
       "range-figures",
-      element("div", "details", heading, factList(gpus)),
-      tableOf("GPU work", within(groups, "stream", totals)),
-      tableOf("Calls", within(groups, "calls", totals)),
+      element(
+        "div",
+        "details",
+        element("h3", "", heading),
+        !sums.isExact &&
+          remark("These are estimates: the range cuts through what this file has merged."),
+        factList(facts),
+      ),
+      tableOf("GPU work", named("work")),
+      tableOf("Calls", named("call")),
     ),
   ];
 }

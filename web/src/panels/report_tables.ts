@@ -1,15 +1,15 @@
-import type { Analysis, Cell, Kernel, Table, Unit } from "../data/report";
-import { type Child, element, swatch, titled } from "../dom";
-import { formatBandwidth, formatBytes, formatCount, formatDuration } from "../format";
+import type { Table, TableRow, Unit } from "../data/report";
+import { type Child, copyButton, element, remark, swatch, titled } from "../dom";
+import { formatBandwidth, formatBytes, formatChange, formatCount, formatDuration } from "../format";
 import { colourOf } from "../palette";
-import type { Session } from "../session";
+import { FLAME_TAB, type Session } from "../session";
 import { type Column, numeric, sortableTable } from "./table";
 
 const SVG = "http://www.w3.org/2000/svg";
 
 const FEWEST_BINS = 20; // so that even durations look narrow
 
-function histogram(kernel: Kernel, counts: number[]): HTMLElement {
+function histogram({ shortest, longest, counts }: NonNullable<TableRow["durations"]>): HTMLElement {
   const most = Math.max(...counts);
   const spare = Math.max(FEWEST_BINS - counts.length, 0);
   // By the root, so that a few outliers show beside thousands.
@@ -22,18 +22,13 @@ function histogram(kernel: Kernel, counts: number[]): HTMLElement {
   picture.setAttribute("viewBox", `${-spare / 2} 0 ${counts.length + spare} 16`);
   picture.setAttribute("preserveAspectRatio", "none");
   picture.append(path);
-  const [shortest, longest] = [kernel.min_ns, kernel.max_ns].map((time) =>
+  const [left, right] = [shortest, longest].map((time) =>
     element("span", "", formatDuration(time)),
   );
   return titled(
-    element("span", "histogram", shortest, picture, longest),
+    element("span", "histogram", left, picture, right),
     "Durations, on a logarithmic axis",
   );
-}
-
-interface Row {
-  cells: Cell[];
-  index: number;
 }
 
 const FORMATS: Partial<Record<Unit, (value: number) => string>> = {
@@ -44,72 +39,80 @@ const FORMATS: Partial<Record<Unit, (value: number) => string>> = {
   "%": (value) => `${value.toFixed(0)}%`,
 };
 
-function nameOf({ cells }: Row): string {
-  return String(cells[0]);
+function nameCell({ cells, category, fullName }: TableRow, note: string): HTMLElement {
+  const text = String(cells[0]);
+  const copy = copyButton(fullName ?? text);
+  copy.tabIndex = -1; // its row takes the key C
+  return element(
+    "span",
+    "named",
+    category !== undefined && swatch(colourOf({ text, category })),
+    titled(element("span", "name", text), fullName ?? text),
+    note !== "" && element("span", "alert", `(${note})`),
+    copy,
+  );
 }
 
-function columnsOf(table: Table): Column<Row>[] {
+function columnsOf(table: Table): Column<TableRow>[] {
   const noteAt = table.columns.findIndex(({ unit }) => unit === "note");
-  return table.columns.flatMap(({ heading, unit }, at): Column<Row>[] => {
+  const columns = table.columns.flatMap(({ heading, unit }, at): Column<TableRow>[] => {
+    const value = ({ cells }: TableRow): string | number | null => cells[at];
+    const format = heading === "change" ? formatChange : FORMATS[unit];
+    if (format) return [numeric(heading, (row) => value(row) as number | null, format)];
     if (unit === "note") return [];
-    const format = FORMATS[unit];
-    if (format) return [numeric(heading, ({ cells }) => cells[at] as number | null, format)];
-    const text = ({ cells }: Row): string =>
-      `${cells[at] ?? ""}${unit === "name" && cells[noteAt] ? ` (${cells[noteAt]})` : ""}`;
-    return [
-      { heading, value: text, cell: (row) => titled(element("span", "", text(row)), text(row)) },
-    ];
+    if (unit === "name")
+      return [{ heading, value, cell: (row) => nameCell(row, String(row.cells[noteAt] ?? "")) }];
+    const text = (row: TableRow): string => String(value(row) ?? "–");
+    const isShare = table.rows.every((row) => /^(-|–|.*%)$/.test(text(row)));
+    const cell = (row: TableRow): Child => titled(element("span", "", text(row)), text(row));
+    return [{ heading, value, cell, className: isShare ? "" : "words" }];
   });
-}
-
-/** Kernels also get their colour, their full name and a histogram. */
-function withKernelPictures(
-  [name, ...figures]: Column<Row>[],
-  { report: { kernels }, histograms }: Analysis,
-): Column<Row>[] {
-  const colouredName = (row: Row): Child => {
-    const { full_name, class: kernelClass } = kernels[row.index];
-    const category = kernelClass === "communication" ? "communication" : "kernel";
-    const colour = colourOf({ text: nameOf(row), category });
-    return titled(element("span", "", swatch(colour), nameOf(row)), full_name);
+  if (!table.rows.some(({ durations }) => durations)) return columns;
+  const durations: Column<TableRow> = {
+    heading: "durations",
+    className: "spare",
+    value: (row) => row.durations?.longest ?? null,
+    cell: (row) => row.durations !== undefined && histogram(row.durations),
   };
-  return [
-    { ...name, cell: colouredName },
-    ...figures,
-    {
-      heading: "durations",
-      value: ({ index }) => kernels[index].max_ns,
-      cell: ({ index }) => histogram(kernels[index], histograms[index]),
-    },
-  ];
+  return [...columns, durations];
 }
 
-function findOnTimeline(session: Session, row: Row): void {
-  session.searchText.value = nameOf(row).replace(/…$/, "");
-  void session.source
-    .search(session.searchText.value, session.view.value.start, false)
-    .then((slice) => {
-      // Not selected, which would take the table away.
-      if (slice) session.bringIntoView(slice);
-    });
+function showPeak(session: Session, device: number): void {
+  const group = session.outline.groups.find((own) => own.isGpu && own.device === device);
+  const peak = group?.tracks.find(({ kind }) => kind === "memory")?.peak;
+  if (!peak) return;
+  session.bringIntoView({ ...peak, end: peak.start });
+  session.range.value = null;
+  session.flameDevice.value = device;
+  session.page.scope.value = "whole";
+  session.page.flameMeasure.value = "memory";
+  session.page.tab.value = FLAME_TAB;
+  void session.select(peak);
 }
 
-export function reportTable(session: Session, analysis: Analysis, table: Table): Child[] {
-  const { totalRows } = table;
-  if (totalRows === 0) return [element("p", "remark", "This trace has none.")];
-  const rows = table.rows.map((cells, index) => ({ cells, index }));
-  const columns = columnsOf(table);
+function follow(session: Session, { search, slice, device, peakOf }: TableRow): void {
+  if (search !== undefined) void session.find(search);
+  if (typeof device === "number") session.wantedDevice.value = { device };
+  if (typeof peakOf === "number") showPeak(session, peakOf);
+  if (!slice) return;
+  session.frame(slice);
+  session.wanted.value = { lane: slice.lane, index: slice.index };
+  void session.select(slice);
+}
+
+/** A click on a row is followed in each of the runs. */
+export function reportTable(sessions: Session[], table: Table): Child[] {
+  const { totalRows, rows } = table;
+  const pick = (row: TableRow): void => {
+    sessions[0].jump();
+    if (sessions.length === 1) follow(sessions[0], row);
+    // Moving one run to a match would move the other away from its step.
+    else sessions[0].page.searchText.value = row.search ?? "";
+  };
+  const cut = `The ${formatCount(rows.length)} largest of ${formatCount(totalRows)}; --json has all.`;
   return [
-    sortableTable(
-      table.key === "kernels" ? withKernelPictures(columns, analysis) : columns,
-      rows,
-      table.namesSlices ? (row) => findOnTimeline(session, row) : undefined,
-    ),
-    totalRows > rows.length &&
-      element(
-        "p",
-        "remark",
-        `The ${formatCount(rows.length)} largest of ${formatCount(totalRows)}; report --json has all.`,
-      ),
+    sortableTable(columnsOf(table), rows, pick),
+    table.remark !== undefined && remark(table.remark),
+    totalRows > rows.length && remark(cut),
   ];
 }

@@ -1,11 +1,49 @@
+import type { Matches } from "../data/source";
 import { button, element, titled } from "../dom";
-import { formatCount } from "../format";
+import { counted, formatCount } from "../format";
+import type { KeyTarget } from "../keys";
 import type { Session } from "../session";
-import { Latest } from "../signal";
+import { Latest, type Signal, watchAll } from "../signal";
 
 const TYPING_PAUSE_MS = 150;
 
-export function searchBox(session: Session): { node: HTMLElement; input: HTMLInputElement } {
+function matchCounter(target: Signal<KeyTarget>): HTMLElement {
+  const { searchText } = target.value.session.page;
+  const node = element("output", "matches");
+  const counting = new Latest();
+  const watched = new Set<Session>();
+  let timer = 0;
+  const show = ({ count, position }: Matches): void => {
+    node.textContent =
+      position === undefined
+        ? counted(count, "match", "matches")
+        : `${formatCount(position)} of ${formatCount(count)}`;
+  };
+  const recount = (): void => {
+    const { source, selection } = target.value.session;
+    const slice = selection.value?.slice;
+    const current = slice && slice.value === undefined ? slice : null;
+    const ask = (): void => void counting.take(source.count(searchText.value, current), show);
+    counting.forget();
+    clearTimeout(timer);
+    if (searchText.value) timer = setTimeout(ask, TYPING_PAUSE_MS);
+  };
+  watchAll([searchText, target], () => {
+    const { session } = target.value;
+    if (!watched.has(session)) watchAll([session.selection, session.analysis], recount);
+    watched.add(session);
+    node.textContent = "";
+    recount();
+  });
+  return node;
+}
+
+export function searchBox(target: Signal<KeyTarget>): {
+  node: HTMLElement;
+  input: HTMLInputElement;
+} {
+  const { searchText } = target.value.session.page;
+  const goToMatch = (backwards: boolean): void => void target.value.session.goToMatch(backwards);
   const input = element("input");
   Object.assign(input, {
     type: "search",
@@ -13,43 +51,26 @@ export function searchBox(session: Session): { node: HTMLElement; input: HTMLInp
     ariaLabel: "Search",
     spellcheck: false,
   });
-  input.addEventListener("input", () => (session.searchText.value = input.value));
+  searchText.watch((text) => (input.value = text));
+  input.addEventListener("input", () => (searchText.value = input.value));
   input.addEventListener("keydown", (event) => {
-    if (event.key === "Enter") void session.goToMatch(event.shiftKey);
+    if (event.key === "Enter" && !(event.repeat && target.value.session.isBusy))
+      goToMatch(event.shiftKey);
     if (event.key !== "Escape") return;
     event.preventDefault(); // the search stays, for N
     input.blur();
   });
-
-  const matches = element("output", "matches");
-  const counting = new Latest();
-  let timer = 0;
-  session.searchText.watch((text) => {
-    input.value = text;
-    matches.textContent = "";
-    counting.forget();
-    clearTimeout(timer);
-    const show = (count: number): void => {
-      matches.textContent = `${formatCount(count)} ${count === 1 ? "match" : "matches"}`;
-    };
-    if (text)
-      timer = setTimeout(
-        () => void counting.take(session.source.count(text), show),
-        TYPING_PAUSE_MS,
-      );
-  });
-
   const node = element(
     "div",
     "search",
-    matches,
+    matchCounter(target),
     input,
     titled(
-      button("icon", () => void session.goToMatch(true), "‹"),
+      button("icon", () => goToMatch(true), "‹"),
       "Previous match (Shift+Enter)",
     ),
     titled(
-      button("icon", () => void session.goToMatch(false), "›"),
+      button("icon", () => goToMatch(false), "›"),
       "Next match (Enter)",
     ),
   );

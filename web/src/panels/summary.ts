@@ -1,137 +1,104 @@
-// The column beside the timeline: the findings, and each GPU's figures.
+// The column beside the timeline: the verdict, the findings, and each GPU's figures.
 
-import type { Analysis, Device, Finding } from "../data/report";
-import { type Child, button, element, factList, fill, swatch, titled } from "../dom";
-import { formatDuration, formatShare, typeset } from "../format";
+import type { Facts } from "../data/model";
+import type { Analysis, Figures, Gpu } from "../data/report";
+import { type Child, button, element, factList, fill, remark, swatch, titled } from "../dom";
+import { counted, formatDuration, formatShare, typeset } from "../format";
 import { IDLE_CAUSES, LEGEND, colourOf } from "../palette";
 import type { Session } from "../session";
+import { watchAll } from "../signal";
+import { findingCards, verdictCards } from "./findings";
 
-const MOST_GPUS = 64;
+const MOST_SENSORS = 64;
 
-function findingCard(
-  session: Session,
-  finding: Finding,
-  saving: string,
-  device: number,
-): HTMLElement {
-  const showEvidence = (): void => {
-    session.measure(finding.start_ns, finding.end_ns);
-    session.frameSelection();
-    session.wantedDevice.value = { device };
-  };
-  const card = button(
-    "finding",
-    showEvidence,
-    element(
-      "span",
-      "heading",
-      element("b", "", finding.id),
-      element("span", "saving", typeset(saving)),
-    ),
-    element("span", "", typeset(finding.message)),
-    element("span", "fix", finding.fix),
-  );
-  return titled(card, "Show the worst case");
+function typesetFacts(facts: Facts): HTMLElement {
+  return factList(facts.map(([label, text]) => [label, typeset(text)]));
 }
 
-function gpuCard(device: Device, title: string, memory: string): HTMLElement {
-  const causes = Object.entries(device.idle).sort((a, b) => b[1] - a[1]);
-  const parts = [
-    {
-      name: "busy",
-      time: device.busy_ns,
-      colour: colourOf({ text: "", category: "kernel" }),
-      meaning: "work was running",
-    },
-    ...causes.map(([name, time]) => ({
-      name,
-      time,
-      colour: "",
-      meaning: "",
-      ...IDLE_CAUSES[name],
-    })),
-    { name: "not recorded", time: device.unrecorded_ns, colour: "", meaning: "tracing was off" },
-  ];
-  const bar = parts.map(({ name, time, colour }) => {
-    const piece = titled(swatch(colour), `${name}: ${formatDuration(time)}`);
-    piece.style.flexGrow = String(time / Math.max(device.span_ns, 1));
+function gpuCard(session: Session, gpu: Gpu): HTMLElement {
+  const { title, name, device, recorded, busy, idle, facts } = gpu;
+  const causes = Object.entries(idle)
+    .sort((a, b) => b[1] - a[1])
+    .map(([cause, time]) => ({ cause, time, colour: "", meaning: "", ...IDLE_CAUSES[cause] }));
+  const kernel = colourOf({ text: "", category: "kernel" });
+  const bar = [{ cause: "busy", time: busy, colour: kernel }, ...causes].map((part) => {
+    const piece = titled(swatch(part.colour), `${part.cause}: ${formatDuration(part.time)}`);
+    piece.style.flexGrow = String(part.time / Math.max(recorded, 1));
     return piece;
   });
-  const facts = parts
-    .filter(({ time }, n) => n === 0 || time > device.span_ns / 200)
-    .map(({ name, time, colour, meaning }): [Child, Child] => [
-      titled(element("span", "", swatch(colour), name), meaning),
-      `${formatDuration(time)} · ${formatShare(time, device.span_ns)}`,
+  const shares = causes
+    .filter(({ time }) => time > recorded / 200)
+    .map(({ cause, time, colour, meaning }): [Child, Child] => [
+      titled(element("span", "", swatch(colour), `idle: ${cause}`), meaning),
+      `${formatDuration(time)} · ${formatShare(time, recorded)}`,
     ]);
-  const most = device.max_concurrent_kernels;
-  if (device.kernels > 0) {
-    const share = formatShare(device.concurrent_kernel_ns, device.kernel_ns);
-    facts.push(["kernels overlap", most > 1 ? `${share}, up to ${most}` : "never"]);
-  }
-  if (device.copy_ns > 0)
-    facts.push(["copies hidden", formatShare(device.copy_kernel_overlap_ns, device.copy_ns)]);
-  if (device.communication_ns > 0) {
-    facts.push([
-      "NCCL hidden",
-      formatShare(device.communication_hidden_ns, device.communication_ns),
-    ]);
-  }
+  const showRows = (): void => {
+    if (device !== null) session.wantedDevice.value = { device };
+  };
   return element(
     "div",
     "gpu",
-    element(
-      "div",
-      "heading",
-      element("b", "", title),
-      element("span", "", formatDuration(device.span_ns)),
+    titled(
+      button("heading", showRows, element("b", "", title), element("span", "", name)),
+      "Show its rows",
     ),
     element("div", "bar", ...bar),
-    factList(facts),
-    memory !== "" && element("p", "remark", typeset(`Memory: ${memory}.`)),
+    shares.length > 0 && element("div", "shares", factList(shares)),
+    typesetFacts(facts),
   );
 }
 
-function contentOf(session: Session, analysis: Analysis): Child[] {
-  const { report, savings, findingDevices, gpuTitles, readings, selection } = analysis;
-  const { headlines, conclusions, gpuMemory } = analysis;
-  const remark = (text: string) => element("p", "remark", text);
-  const hasWork = report.devices.length > 0;
-  if (!hasWork && readings.length === 0)
-    return [...headlines, `No GPU work ${selection || "in this trace"}.`].map(remark);
+function findingsOf(session: Session, analysis: Analysis): Child[] {
+  const { findings, startUpFindings, startUpLeads, conclusions } = analysis;
+  const section = (heading: string, cards: Child[]): Child[] =>
+    cards.length > 0 ? [element("h2", "", heading), ...cards] : [];
+  const main = section(startUpFindings.length > 0 ? "In the steps" : "Findings", [
+    ...findingCards(session, findings),
+    ...conclusions.map((text) => remark(typeset(text))),
+  ]);
+  const ofStartUp = section("In start-up", findingCards(session, startUpFindings));
+  return startUpLeads ? [...ofStartUp, ...main] : [...main, ...ofStartUp];
+}
+
+function gpusOf(session: Session, { gpus, gpuCount }: Figures, areOfSteps: boolean): Child[] {
+  if (gpus.length === 0) return [];
   const legend = LEGEND.map(([category, name]) =>
     element("span", "", swatch(colourOf({ text: "", category })), name),
   );
-  const more = report.devices.length - MOST_GPUS;
   return [
-    ...headlines.map(remark),
-    report.findings.length + conclusions.length > 0 && element("h2", "", "Findings"),
-    ...report.findings.map((finding, n) =>
-      findingCard(session, finding, savings[n], findingDevices[n]),
-    ),
-    ...conclusions.map(remark),
-    hasWork && element("h2", "", "Where the time went"),
-    ...report.devices
-      .slice(0, MOST_GPUS)
-      .map((device, n) => gpuCard(device, gpuTitles[n], gpuMemory[n])),
-    more > 0 && element("p", "remark", `and ${more} more GPUs`),
-    readings.length > 0 && element("h2", "", "Sensors"),
-    ...readings
-      .slice(0, MOST_GPUS)
-      .map(({ title, facts }) => element("div", "gpu", element("b", "", title), factList(facts))),
-    hasWork && element("div", "legend", ...legend),
+    element("h2", "", areOfSteps ? "Where the steps' time went" : "Where the time went"),
+    ...gpus.map((gpu) => gpuCard(session, gpu)),
+    gpuCount > gpus.length && remark(`and ${counted(gpuCount - gpus.length, "more GPU")}`),
+    element("div", "legend", ...legend),
+  ];
+}
+
+function contentOf(session: Session, analysis: Analysis, figures: Figures): Child[] {
+  const { recording, snapshot, slowestRank, readings } = analysis;
+  const isLog = figures.gpus.length === 0 && readings.length > 0 && analysis.failure === null;
+  const sensors = readings.slice(0, MOST_SENSORS).map(({ title, name, facts }) => {
+    const heading = element("div", "heading", element("b", "", title), element("span", "", name));
+    return element("div", "gpu sensors", heading, typesetFacts(facts));
+  });
+  return [
+    ...(isLog ? [] : verdictCards(analysis)),
+    slowestRank !== "" && element("p", "slowest", typeset(slowestRank)),
+    snapshot !== "" && element("pre", "snapshot", snapshot.trim()),
+    ...findingsOf(session, analysis),
+    ...gpusOf(session, figures, figures === analysis.inSteps),
+    sensors.length > 0 && element("h2", "", "Sensors"),
+    ...sensors,
+    recording.length > 0 && remark(typeset(recording.join("; "))),
   ];
 }
 
 export function summary(session: Session): HTMLElement {
   const node = element("aside", "summary");
-  session.analysis.watch((analysis) => {
+  watchAll([session.analysis, session.page.scope], () => {
+    const [analysis, figures] = [session.analysis.value, session.figures];
     node.ariaBusy = String(!analysis);
-    fill(
-      node,
-      ...(analysis
-        ? contentOf(session, analysis)
-        : [element("p", "remark", "Looking for lost time…")]),
-    );
+    if (analysis && figures) fill(node, ...contentOf(session, analysis, figures));
+    else fill(node, remark("Looking for lost time…"));
   });
   return node;
 }

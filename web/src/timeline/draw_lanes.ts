@@ -1,8 +1,9 @@
 import type { Blocks, Picture } from "../data/blocks";
-import { isPlot } from "../data/model";
+import { type Track, isPlot, mainLaneOf } from "../data/model";
 import { formatValue } from "../format";
 import { TEXT_ON_SLICES, colourOf } from "../palette";
 import type { LaneRow } from "./layout";
+import type { MemoryBand } from "./memory_bands";
 import { type Pixels, rgbOf } from "./pixels";
 import type { Pen, Scale } from "./surface";
 
@@ -10,6 +11,7 @@ const NARROWEST_LABEL = 22;
 const FEWEST_LETTERS = 4;
 const FAINT = 0.28;
 const DIMMED = 0.16;
+const SPIKE_NEIGHBOURS = [-4, -3, -2, 2, 3, 4];
 const SEVERAL_KERNELS = rgbOf("#12a67c");
 
 /** The whole pixels that a block takes. Narrow ones keep to their pixel's place, so that they tile. */
@@ -20,6 +22,14 @@ export function pixelsOf(blocks: Blocks, n: number, step: number, scale: Scale):
   const left = Math.round(scale.x(isMerged ? cell : start));
   const right = Math.round(scale.x(isMerged ? Math.max(cell + step, end) : end));
   return [left, Math.max(right, left + 1)];
+}
+
+/** How high a plot draws a value. */
+export function levelIn({ track, top, height }: LaneRow, value: number): number {
+  const peak = track.top ?? 0;
+  const headroom = track.kind === "plot" ? 1.15 : 1;
+  const full = track.unit === "%" ? Math.max(peak, 100) : (peak || 1) * headroom;
+  return top + height - Math.max(1, Math.round((height * value) / full));
 }
 
 function forEachVisible(blocks: Blocks, scale: Scale, draw: (n: number) => void): void {
@@ -54,7 +64,6 @@ function write(
 interface Look {
   text: string;
   rgb: number;
-  opacity: number;
 }
 
 /** Draws lanes of one picture. Slices that a search does not match are dimmed. */
@@ -72,13 +81,15 @@ export class LanePainter {
     private readonly pen: Pen,
     private readonly pixels: Pixels,
     private readonly picture: Picture,
-    private readonly isMatch: (name: string) => boolean,
+    private readonly bandsOf: (track: Track) => MemoryBand[],
   ) {}
 
   paint(rows: LaneRow[]): void {
     for (const row of rows) {
       const blocks = this.picture.lanes.get(row.lane);
-      if (blocks && isPlot(row.track)) this.paintPlot(row, blocks);
+      if (row.track.kind === "memory") {
+        if (row.lane === mainLaneOf(row.track)) this.paintMemory(row);
+      } else if (blocks && isPlot(row.track)) this.paintPlot(row, blocks);
       else if (blocks) this.paintSlices(row, blocks);
     }
     this.pixels.drawOn(this.pen.context);
@@ -92,11 +103,7 @@ export class LanePainter {
     let look = this.looks.get(tag);
     if (!look) {
       const label = this.picture.labels.get(tag) ?? { text: "", category: "" };
-      look = {
-        text: label.text,
-        rgb: rgbOf(colourOf(label)),
-        opacity: this.isMatch(label.text) ? 1 : DIMMED,
-      };
+      look = { text: label.text, rgb: rgbOf(colourOf(label)) };
       this.looks.set(tag, look);
     }
     return look;
@@ -118,7 +125,8 @@ export class LanePainter {
     const height = row.height - 1;
     const bottom = row.top + height;
     forEachVisible(blocks, scale, (n) => {
-      const { text, rgb, opacity } = this.lookOf(blocks.tag(n));
+      const { text, rgb } = this.lookOf(blocks.tag(n));
+      const opacity = blocks.extra(n) === 1 ? 1 : DIMMED;
       const [left, right] = pixelsOf(blocks, n, this.picture.grid.step, scale);
       const level = bottom - Math.max(2, Math.round(height * this.densityOf(blocks, n)));
       this.pixels.fill(left, right, row.top, level, rgb, opacity * FAINT);
@@ -132,14 +140,11 @@ export class LanePainter {
   /** Faint up to each pixel's peak. Its mean is a line, or for running kernels a solid bar. */
   private paintPlot(row: LaneRow, blocks: Blocks): void {
     const { scale, inks } = this.pen;
-    const { kind, peak, unit } = row.track;
+    const { kind, unit } = row.track;
     const rgb = rgbOf(inks.plot);
     const bottom = row.top + row.height;
     const isCount = kind === "concurrency";
-    const headroom = isCount ? 1 : 1.15;
-    const top = unit === "%" ? Math.max(peak, 100) : (peak || 1) * headroom;
-    const levelOf = (value: number): number =>
-      bottom - Math.max(1, Math.round((row.height * value) / top));
+    const levelOf = (value: number): number => levelIn(row, value);
     const base = isCount ? levelOf(1) : row.top;
     const fill = (left: number, right: number, level: number, opacity: number): void => {
       this.pixels.fill(left, right, Math.max(level, base), bottom, rgb, opacity);
@@ -158,5 +163,39 @@ export class LanePainter {
       const y = isCount ? row.top + 8 : mean + (bottom - mean >= 18 ? 11 : -8);
       this.captions.push({ text, colour: inks.text, left, right, y });
     });
+    if (!isCount) this.markSpikes(row, blocks);
+  }
+
+  /** One faint pixel would be overlooked. */
+  private markSpikes(row: LaneRow, blocks: Blocks): void {
+    const { scale, inks } = this.pen;
+    const rgb = rgbOf(inks.saving);
+    forEachVisible(blocks, scale, (n) => {
+      const [left, right] = pixelsOf(blocks, n, this.picture.grid.step, scale);
+      if (right - left > 3) return;
+      const level = levelIn(row, blocks.tag(n));
+      let around = Infinity;
+      for (const other of SPIKE_NEIGHBOURS) {
+        if (n + other >= 0 && n + other < blocks.length && blocks.tag(n + other) >= 0)
+          around = Math.min(around, levelIn(row, blocks.tag(n + other)));
+      }
+      if (around === Infinity || around - level < row.height / 6) return;
+      this.pixels.fill(left, right, level, around, rgb, 1);
+      this.pixels.fill(left - 1, right + 1, level, level + 3, rgb, 1);
+    });
+  }
+
+  /** Each band is drawn from the floor, and the lower ones over it. */
+  private paintMemory(row: LaneRow): void {
+    const { scale } = this.pen;
+    for (const { lane, colour } of this.bandsOf(row.track).reverse()) {
+      const [blocks, rgb] = [this.picture.lanes.get(lane), rgbOf(colour)];
+      if (!blocks) continue;
+      forEachVisible(blocks, scale, (n) => {
+        const [left, right] = pixelsOf(blocks, n, this.picture.grid.step, scale);
+        if (blocks.tag(n) > 0)
+          this.pixels.fill(left, right, levelIn(row, blocks.tag(n)), row.top + row.height, rgb, 1);
+      });
+    }
   }
 }

@@ -28,8 +28,10 @@ function arrow({ context, scale, inks }: Pen, layout: Layout, cause: Slice, effe
   const [from, to] = [layout.lanes.get(cause.lane), layout.lanes.get(effect.lane)];
   if (!from || !to) return;
   // A wait is ended by its cause, where other things are begun by it.
-  const arrival =
-    effect.category === "wait" || effect.category === "idle" ? effect.end : effect.start;
+  const isCollective = cause.category === "communication" && effect.category === cause.category;
+  const isWait = effect.category === "wait" || effect.category === "idle";
+  const isMet = isCollective && cause.start > effect.start;
+  const arrival = isMet ? cause.start : isWait ? effect.end : effect.start;
   const [x0, y0] = [
     scale.x(Math.max(cause.start, Math.min(cause.end, arrival))),
     from.top + from.height / 2,
@@ -65,7 +67,7 @@ export function drawSelection(pen: Pen, layout: Layout, { slice, links }: Detail
   outline(pen, layout, slice, pen.inks.text, 2);
   for (const link of links) {
     if (link.isCause) arrow(pen, layout, link, slice);
-    else arrow(pen, layout, slice, link);
+    else if (link.isCause === false) arrow(pen, layout, slice, link);
   }
 }
 

@@ -1,8 +1,17 @@
-import { type Group, type Outline, type Track, isPlot, lanesOf, tracksOf } from "../data/model";
+import {
+  type Group,
+  type Outline,
+  type Row,
+  type Track,
+  isPlot,
+  lanesOf,
+  tracksOf,
+} from "../data/model";
 
 export const GROUP_HEIGHT = 28;
 const TRACK_PADDING = 2;
 const TALL_PLOT = 64;
+const LEGEND_HEIGHT = 18;
 const OPEN_GPUS = 8;
 
 export interface Band {
@@ -17,55 +26,61 @@ export interface LaneRow extends Band {
 
 export interface TrackRow extends Band {
   track: Track;
+  key: string;
   hiddenLanes: number;
   canFold: boolean;
 }
 
 export interface GroupRow extends Band {
   group: Group;
+  key: string;
   isOpen: boolean;
   tracks: TrackRow[];
 }
 
+function groupKey(index: number): string {
+  return `g${index}`;
+}
+
+function trackKey(track: Track): string {
+  return `t${track.firstLane}`;
+}
+
 /** Where each row is, given what the user has folded. */
 export class Layout {
-  groups: GroupRow[] = [];
-  lanes = new Map<number, LaneRow>();
+  readonly groups: GroupRow[];
+  readonly lanes = new Map<number, LaneRow>();
   height = 0;
-  private readonly closed: Set<Group>;
   private readonly hasOnlyPlots: boolean;
-  private readonly unfolded = new Set<Track>();
 
-  constructor(private readonly outline: Outline) {
+  /** `toggled` is as the Session's. */
+  constructor(
+    outline: Outline,
+    private readonly toggled: ReadonlySet<string>,
+  ) {
     this.hasOnlyPlots = tracksOf(outline).every(isPlot);
     const gpus = outline.groups.filter((group) => group.isGpu);
     const minor = outline.groups.filter((group) => group.isMinor && gpus.length > 0);
-    this.closed = new Set([...gpus.slice(OPEN_GPUS), ...minor]);
-    this.arrange();
+    const closed = new Set([...gpus.slice(OPEN_GPUS), ...minor]);
+    this.groups = outline.groups.map((group, index) => {
+      const [top, key] = [this.height, groupKey(index)];
+      const isOpen = closed.has(group) === toggled.has(key);
+      this.height += GROUP_HEIGHT;
+      // A closed GPU still shows when it worked.
+      const shown = isOpen ? group.tracks : group.tracks.slice(0, 1).filter(isPlot);
+      const tracks = shown.map((track) => this.place(track));
+      return { group, key, isOpen, top, height: GROUP_HEIGHT, tracks };
+    });
   }
 
-  toggleGroup(group: Group): void {
-    if (!this.closed.delete(group)) this.closed.add(group);
-    this.arrange();
-  }
-
-  toggleTrack(track: Track): void {
-    if (!this.unfolded.delete(track)) this.unfolded.add(track);
-    this.arrange();
-  }
-
-  /** Returns whether that took any unfolding. */
-  reveal(lane: number): boolean {
-    if (this.lanes.has(lane)) return false;
-    for (const group of this.outline.groups) {
-      for (const track of group.tracks.filter((own) => lanesOf(own).includes(lane))) {
-        this.closed.delete(group);
-        if (!lanesOf(track, track.lanesWhenFolded ?? Infinity).includes(lane))
-          this.unfolded.add(track);
-      }
-    }
-    this.arrange();
-    return true;
+  /** The keys to toggle so that a lane is shown. */
+  hiding({ group, track }: Row, lane: number): string[] {
+    const row = this.groups.find((own) => own.group === group);
+    if (!row || this.lanes.has(lane)) return [];
+    const isFolded =
+      !lanesOf(track, track.lanesWhenFolded ?? Infinity).includes(lane) &&
+      !this.toggled.has(trackKey(track));
+    return [...(row.isOpen ? [] : [row.key]), ...(isFolded ? [trackKey(track)] : [])];
   }
 
   lanesBetween(top: number, bottom: number): LaneRow[] {
@@ -74,30 +89,19 @@ export class Layout {
     );
   }
 
-  private arrange(): void {
-    this.lanes = new Map();
-    this.height = 0;
-    this.groups = this.outline.groups.map((group) => {
-      const top = this.height;
-      const isOpen = !this.closed.has(group);
-      this.height += GROUP_HEIGHT;
-      // A closed GPU still shows when it worked.
-      const shown = isOpen ? group.tracks : group.tracks.slice(0, 1).filter(isPlot);
-      const tracks = shown.map((track) => this.place(track));
-      return { group, isOpen, top, height: GROUP_HEIGHT, tracks };
-    });
-  }
-
   private place(track: Track): TrackRow {
-    const top = this.height;
+    const [top, key] = [this.height, trackKey(track)];
     const most = track.lanesWhenFolded ?? Infinity;
-    const lanes = lanesOf(track, this.unfolded.has(track) ? Infinity : most);
-    const height = this.hasOnlyPlots ? TALL_PLOT : track.laneHeight;
+    const lanes = lanesOf(track, this.toggled.has(key) ? Infinity : most);
+    const height = Math.max(this.hasOnlyPlots ? TALL_PLOT : 0, track.laneHeight);
+    const stride = isPlot(track) ? 0 : height;
     lanes.forEach((lane, n) => {
-      this.lanes.set(lane, { lane, track, top: top + TRACK_PADDING + n * height, height });
+      this.lanes.set(lane, { lane, track, top: top + TRACK_PADDING + n * stride, height });
     });
-    this.height += lanes.length * height + 2 * TRACK_PADDING;
+    this.height += height + (lanes.length - 1) * stride + 2 * TRACK_PADDING;
+    if (track.kind === "memory" && track.laneCount > 1) this.height += LEGEND_HEIGHT;
     const hiddenLanes = track.laneCount - lanes.length;
-    return { track, top, height: this.height - top, hiddenLanes, canFold: track.laneCount > most };
+    const canFold = track.laneCount > most;
+    return { track, key, top, height: this.height - top, hiddenLanes, canFold };
   }
 }

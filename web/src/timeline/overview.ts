@@ -1,5 +1,5 @@
 import type { Picture } from "../data/blocks";
-import { lanesOf, lengthOf, tracksOf } from "../data/model";
+import { lanesOf, lengthOf, mainLaneOf, tracksOf } from "../data/model";
 import { onDrag } from "../dom";
 import type { Session } from "../session";
 import { currentInks, theme } from "../theme";
@@ -29,14 +29,16 @@ export function overview(session: Session): Surface {
   const tracks = tracksOf(session.outline);
   const streams = tracks.filter((track) => track.kind === "stream");
   const shown = streams.length > 0 ? streams : tracks.filter(({ name }) => name === tracks[0].name);
-  const lanes = shown.flatMap((track) => lanesOf(track)).slice(0, MOST_LANES);
+  const lanes = shown
+    .flatMap((track) => (track.isPlot ? [mainLaneOf(track)] : lanesOf(track)))
+    .slice(0, MOST_LANES);
   let drawn: { picture: Picture; activity: Float32Array } | null = null;
 
   const pixels = new Pixels();
   const scaleNow = (): Scale => new Scale(session.bounds, surface.width);
   const surface: Surface = new Surface("overview", (context) => {
     const [scale, inks, height] = [scaleNow(), currentInks(), surface.height];
-    pictures.want(lanes, scale);
+    if (lanes.length > 0) pictures.want(lanes, scale);
     const picture = pictures.current;
     if (picture && picture !== drawn?.picture)
       drawn = { picture, activity: activityOf(picture, scale) };
@@ -73,6 +75,7 @@ export function overview(session: Session): Surface {
       };
     },
     (click) => {
+      session.jump();
       const half = lengthOf(session.view.value) / 2;
       session.show({ start: timeOf(click) - half, end: timeOf(click) + half });
     },

@@ -11,6 +11,7 @@ export class Pictures {
   private isAsking = false;
   private version = 0;
   private currentVersion = 0;
+  private currentSearch = "";
 
   constructor(
     private readonly source: Source,
@@ -22,13 +23,14 @@ export class Pictures {
   }
 
   /** Returns whether the current picture is the right one. */
-  want(lanes: number[], { view, timePerPixel }: Scale): boolean {
+  want(lanes: number[], { view, timePerPixel }: Scale, searchText = ""): boolean {
     const step = Math.ceil(timePerPixel);
     const picture = this.current;
     const hasSameStep = picture !== null && Math.abs(picture.grid.step - step) <= step / 1000;
     const isRight =
       hasSameStep &&
       this.currentVersion === this.version &&
+      this.currentSearch === searchText &&
       picture.grid.from <= view.start &&
       picture.grid.to >= view.end &&
       lanes.every((lane) => picture.lanes.has(lane));
@@ -36,17 +38,21 @@ export class Pictures {
     // On multiples of the step, so that blocks stay the same while the view pans.
     const margin = hasSameStep ? lengthOf(view) * MARGIN : 0;
     const from = Math.floor((view.start - margin) / step) * step;
-    void this.ask(lanes, { from, to: Math.ceil((view.end + margin) / step) * step, step });
+    void this.ask(
+      lanes,
+      { from, to: Math.ceil((view.end + margin) / step) * step, step },
+      searchText,
+    );
     return false;
   }
 
-  private async ask(lanes: number[], grid: Grid): Promise<void> {
+  private async ask(lanes: number[], grid: Grid, searchText: string): Promise<void> {
     const version = this.version;
     const start = performance.now();
     this.isAsking = true;
     try {
-      this.current = await this.source.picture(lanes, grid);
-      this.currentVersion = version;
+      this.current = await this.source.picture(lanes, grid, searchText);
+      [this.currentVersion, this.currentSearch] = [version, searchText];
     } finally {
       this.isAsking = false;
     }

@@ -1,55 +1,83 @@
-import { isPlot } from "../data/model";
-import { button, element, titled } from "../dom";
+import type { Slice, Track } from "../data/model";
+import { type Child, button, element, swatch, titled } from "../dom";
 import { formatCount, formatValue } from "../format";
+import type { Session } from "../session";
 import type { Band, GroupRow, Layout, TrackRow } from "./layout";
+import { bandsOf } from "./memory_bands";
+
+const TALL = 50; // pixels; such a row has room for when its peak was
+
+type Toggle = (key: string) => void;
 
 function sized<Made extends HTMLElement>(made: Made, { height }: Band): Made {
   made.style.height = `${height}px`;
   return made;
 }
 
-function trackName(row: TrackRow, onToggle: () => void): HTMLElement {
+function toggleButton(
+  className: string,
+  key: string,
+  toggle: Toggle,
+  ...children: Child[]
+): HTMLElement {
+  const made = button(className, () => toggle(key), ...children);
+  made.dataset.key = key;
+  return made;
+}
+
+function peakButton(session: Session, { track, height }: TrackRow, peak: Slice): HTMLElement {
+  const value = formatValue(peak.value ?? 0, track.unit);
+  const when = session.clock.moment(peak.start, Math.max(peak.start / 1e4, 1));
+  const goThere = (): void => {
+    session.jump();
+    session.bringIntoView({ ...peak, end: peak.start });
+    void session.inspect(peak);
+  };
+  const made =
+    height >= TALL
+      ? button("peak tall", goThere, `peak ${value}`, element("span", "", ` at ${when}`))
+      : button("peak", goThere, `≤ ${value}`);
+  return titled(made, `The peak is ${value}, at ${when}. Go there.`);
+}
+
+function legendOf(session: Session, track: Track): HTMLElement {
+  const entries = bandsOf(track, session.analysis.value).map(({ name, colour }) =>
+    titled(element("span", "", swatch(colour), name.split("  ")[0]), name),
+  );
+  return element("span", "bands", ...entries);
+}
+
+function trackName(session: Session, row: TrackRow, toggle: Toggle): HTMLElement {
   const { track, hiddenLanes } = row;
-  const name = element("span", "name", track.name);
   const made = element(
     "div",
     `track-name ${track.kind}`,
-    titled(name, track.explanation ?? track.name),
-    isPlot(track) && element("span", "note", `≤ ${formatValue(track.peak, track.unit)}`),
+    titled(element("span", "name", track.name), track.explanation ?? track.name),
+    track.peak !== undefined && peakButton(session, row, track.peak),
     track.leftOut > 0 &&
       titled(
         element("span", "note alert", `${formatCount(track.leftOut)} not drawn`),
         "They overlap too deeply",
       ),
-    row.canFold && button("fold", onToggle, hiddenLanes > 0 ? `+${hiddenLanes}` : "less"),
+    row.canFold &&
+      toggleButton("fold", row.key, toggle, hiddenLanes > 0 ? `+${hiddenLanes}` : "less"),
+    track.kind === "memory" && track.laneCount > 1 && legendOf(session, track),
   );
   return sized(made, row);
 }
 
-function groupName(row: GroupRow, onToggle: () => void): HTMLElement {
+function groupName(row: GroupRow, toggle: Toggle): HTMLElement {
   const { title, subtitle } = row.group;
-  const made = button(
-    "group-name",
-    onToggle,
-    element("b", "", title),
-    element("span", "", subtitle),
-  );
+  const names = [element("b", "", title), element("span", "", subtitle)];
+  const made = toggleButton("group-name", row.key, toggle, ...names);
   made.ariaExpanded = String(row.isOpen);
   return sized(made, row);
 }
 
 /** The column to the left of the timeline. */
-export function rowNames(layout: Layout, onChange: () => void): HTMLElement[] {
+export function rowNames(session: Session, layout: Layout, toggle: Toggle): HTMLElement[] {
   return layout.groups.flatMap((row) => [
-    groupName(row, () => {
-      layout.toggleGroup(row.group);
-      onChange();
-    }),
-    ...row.tracks.map((own) =>
-      trackName(own, () => {
-        layout.toggleTrack(own.track);
-        onChange();
-      }),
-    ),
+    groupName(row, toggle),
+    ...row.tracks.map((own) => trackName(session, own, toggle)),
   ]);
 }

@@ -1,6 +1,7 @@
+import type { Clock } from "../clock";
 import { lengthOf } from "../data/model";
 import { onDrag } from "../dom";
-import { formatDuration, formatMoment } from "../format";
+import { formatDuration } from "../format";
 import type { Session } from "../session";
 import { Latest, Signal, watchAll } from "../signal";
 import { currentInks, theme } from "../theme";
@@ -9,14 +10,8 @@ import { Scale, Surface } from "./surface";
 
 const NARROWEST_GAP = 120;
 
-/** Round times, at least NARROWEST_GAP apart. */
-export function ticksOf({ view, timePerPixel }: Scale): { times: number[]; gap: number } {
-  const least = Math.max(timePerPixel * NARROWEST_GAP, 1);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const gap = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-  const first = Math.ceil(view.start / gap);
-  const count = Math.floor(view.end / gap) - first + 1;
-  return { times: Array.from({ length: count }, (_, n) => (first + n) * gap), gap };
+export function ticksOf(clock: Clock, { view, timePerPixel }: Scale): ReturnType<Clock["ticks"]> {
+  return clock.ticks(view, timePerPixel * NARROWEST_GAP);
 }
 
 /** The moments at which the search has a match, which may be too short to see in its row. */
@@ -32,15 +27,15 @@ function matchTimes(session: Session, scaleNow: () => Scale): Signal<number[]> {
       to: Math.ceil(view.end),
       step: Math.ceil(timePerPixel),
     };
-    return asking.take(session.source.marks(session.searchText.value, grid), (pixels) => {
+    return asking.take(session.source.marks(session.page.searchText.value, grid), (pixels) => {
       times.value = pixels.map((pixel) => grid.from + pixel * grid.step);
     });
   };
-  session.searchText.watch(() => (times.value = []));
-  watchAll([session.searchText, session.view], () => {
+  session.page.searchText.watch(() => (times.value = []));
+  watchAll([session.page.searchText, session.view], () => {
     asking.forget();
     clearTimeout(timer);
-    if (session.searchText.value) timer = setTimeout(() => void ask(), PAUSE_MS);
+    if (session.page.searchText.value) timer = setTimeout(() => void ask(), PAUSE_MS);
   });
   return times;
 }
@@ -51,16 +46,15 @@ export function ruler(session: Session): Surface {
   const matches = matchTimes(session, scaleNow);
   const surface: Surface = new Surface("ruler", (context) => {
     const [scale, inks] = [scaleNow(), currentInks()];
-    const { times, gap } = ticksOf(scale);
     const middle = surface.height / 2;
     context.font = `11px ${inks.font}`;
     context.textAlign = "left";
-    for (const time of times) {
+    for (const { time, text } of ticksOf(session.clock, scale)) {
       const x = Math.round(scale.x(time));
       context.fillStyle = inks.line;
       context.fillRect(x, 4, 1, surface.height);
       context.fillStyle = inks.faint;
-      context.fillText(formatMoment(time, gap), x + 5, middle + 1);
+      context.fillText(text(), x + 5, middle + 1);
     }
     context.fillStyle = inks.saving;
     for (const time of matches.value)

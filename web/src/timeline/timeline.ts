@@ -1,17 +1,19 @@
-import { matcher } from "../data/source";
+import { type Interval, holds, isPlot, lengthOf, mainLaneOf } from "../data/model";
 import { element, fill, onDrag } from "../dom";
 import type { Session } from "../session";
 import { watchAll } from "../signal";
 import { currentInks, theme } from "../theme";
 import { LanePainter } from "./draw_lanes";
 import { drawRange, drawSelection, outline } from "./draw_marks";
-import { type Hit, Tooltip, hitIn } from "./hover";
+import { type Hit, Tooltip, describeHit, hitIn } from "./hover";
 import { GROUP_HEIGHT, Layout } from "./layout";
+import { bandsOf } from "./memory_bands";
 import { overview } from "./overview";
 import { Pictures } from "./pictures";
 import { Pixels } from "./pixels";
 import { rowNames } from "./row_names";
 import { ruler, ticksOf } from "./ruler";
+import { stepStrip } from "./step_strip";
 import { type Pen, Scale, Surface } from "./surface";
 
 const REDRAW_DELAY_MS = 16;
@@ -22,7 +24,7 @@ export class Timeline {
   /** Where the keys zoom: the pointer's share of the width. */
   anchor = 0.5;
 
-  private readonly layout: Layout;
+  private layout: Layout;
   private readonly pictures: Pictures;
   private readonly surface = new Surface("lanes", (context) => this.draw(context));
   private readonly names = element("div", "row-names");
@@ -31,8 +33,12 @@ export class Timeline {
   private readonly tooltip = new Tooltip();
   private hovered: Hit | null = null;
 
-  constructor(private readonly session: Session) {
-    this.layout = new Layout(session.outline);
+  /** A compact one has no overview, unless it has no steps to go by. */
+  constructor(
+    private readonly session: Session,
+    isCompact = false,
+  ) {
+    this.layout = new Layout(session.outline, session.toggled.value);
     const above = [overview(session), ruler(session)];
     const redrawAll = (): void => {
       for (const surface of [...above, this.surface]) surface.redraw();
@@ -43,23 +49,29 @@ export class Timeline {
       redrawTimer = 0;
       redrawAll();
     });
-    const axes = element("div", "axes", ...above.map(({ canvas }) => canvas));
-    this.node = element("section", "timeline", axes, this.scroller, this.tooltip.node);
+    const [whole, caption] = [
+      element("div", "axis-name", "whole run"),
+      element("div", "axis-name"),
+    ];
+    const axes = element("div", "axes", whole, above[0].canvas, caption, above[1].canvas);
+    const waiting = element("div", "waiting", "Waiting for warptrace…");
+    this.node = element("section", "timeline", axes, this.scroller, waiting, this.tooltip.node);
     this.surface.canvas.ariaBusy = "true";
-    this.showNames();
     this.listen();
 
-    const { view, range, selection, searchText, analysis } = session;
-    watchAll([range, selection, searchText, theme], this.surface.redraw);
+    const { view, range, selection, analysis, toggled, scroll } = session;
+    watchAll([toggled, analysis, theme], () => this.arrange());
+    watchAll([range, selection, session.page.searchText], this.surface.redraw);
+    scroll.watch((top) => {
+      if (Math.round(this.scroller.scrollTop) !== top) this.scroller.scrollTop = top;
+    });
     view.watch(() => {
       this.hovered = null;
-      this.tooltip.node.hidden = true;
+      this.tooltip.hide();
+      caption.textContent = session.clock.caption(view.value);
       // A new picture usually comes within a frame, and spares us drawing the old one again.
       if (this.askForPicture() || redrawTimer !== 0) redrawAll();
       else redrawTimer = setTimeout(redrawAll, REDRAW_DELAY_MS);
-    });
-    selection.watch((details) => {
-      if (details) this.bringIntoView(details.slice.lane);
     });
     session.wanted.watch((place) => {
       if (place) this.bringIntoView(place.lane);
@@ -67,9 +79,11 @@ export class Timeline {
     session.wantedDevice.watch((wanted) => {
       if (wanted) this.showDevice(wanted.device);
     });
-    analysis.watch(() => {
+    analysis.watch((now) => {
       this.pictures.invalidate();
-      this.surface.redraw();
+      if (!now?.steps?.kept.length) return;
+      if (isCompact) whole.hidden = above[0].canvas.hidden = true;
+      caption.before(...stepStrip(session, now.steps, this.tooltip));
     });
   }
 
@@ -81,13 +95,23 @@ export class Timeline {
     return new Scale(this.session.view.value, this.surface.width);
   }
 
-  private showNames(): void {
-    fill(this.names, ...rowNames(this.layout, () => this.showNames()));
+  private toggle(...keys: string[]): void {
+    const toggled = new Set(this.session.toggled.value);
+    for (const key of keys) if (!toggled.delete(key)) toggled.add(key);
+    if (keys.length > 0) this.session.toggled.value = toggled;
+  }
+
+  private arrange(): void {
+    const { session, names } = this;
+    const focused = names.querySelector<HTMLElement>(":focus")?.dataset.key;
+    this.layout = new Layout(session.outline, session.toggled.value);
+    fill(names, ...rowNames(session, this.layout, (key) => this.toggle(key)));
+    if (focused) names.querySelector<HTMLElement>(`[data-key=${focused}]`)?.focus();
     this.surface.redraw();
   }
 
   private bringIntoView(lane: number): void {
-    if (this.layout.reveal(lane)) this.showNames();
+    this.toggle(...this.layout.hiding(this.session.rows[lane], lane));
     const row = this.layout.lanes.get(lane);
     const { scrollTop, clientHeight } = this.scroller;
     if (row && (row.top < scrollTop || row.top + row.height > scrollTop + clientHeight)) {
@@ -98,10 +122,7 @@ export class Timeline {
   private showDevice(device: number): void {
     const row = this.layout.groups.find(({ group }) => group.device === device);
     if (!row) return;
-    if (!row.isOpen) {
-      this.layout.toggleGroup(row.group);
-      this.showNames();
-    }
+    if (!row.isOpen) this.toggle(row.key);
     const { scrollTop, clientHeight } = this.scroller;
     if (row.top < scrollTop || row.top > scrollTop + clientHeight / 2)
       this.scroller.scrollTop = row.top;
@@ -110,34 +131,66 @@ export class Timeline {
   private hitAt(event: MouseEvent): Hit | null {
     const point = this.surface.pointOf(event);
     const y = point.y + this.scroller.scrollTop;
-    const row = this.layout.lanesBetween(y, y).at(0);
+    const row = this.layout
+      .lanesBetween(y, y)
+      .find(({ lane, track }) => !isPlot(track) || lane === mainLaneOf(track));
     const picture = this.pictures.current;
-    return row && picture ? hitIn(picture, row, this.scale, point.x) : null;
+    return row && picture ? hitIn(picture, row, this.scale, { x: point.x, y }) : null;
+  }
+
+  /** Null unless the pointer is in it. */
+  private rangeAt(event: MouseEvent): Interval | null {
+    const range = this.session.range.value;
+    const time = this.scale.time(this.surface.pointOf(event).x);
+    return range && holds(range, { start: time, end: time }) ? range : null;
+  }
+
+  private onClick(event: MouseEvent): void {
+    const { session } = this;
+    const slice = this.hitAt(event)?.slice;
+    session.range.value = this.rangeAt(event);
+    void (slice ? session.inspect(slice) : session.select(null));
+  }
+
+  /** In a range it zooms to that, and once that fills the view, to the slice. */
+  private onDoubleClick(event: MouseEvent): void {
+    const { session } = this;
+    const [range, slice] = [this.rangeAt(event), this.hitAt(event)?.slice];
+    const isFramed = range !== null && lengthOf(range) > 0.4 * lengthOf(session.view.value);
+    const wanted = range && !(isFramed && slice) ? range : slice;
+    if (!wanted) return;
+    session.jump();
+    if (wanted === range) void session.select(null);
+    session.frame(wanted);
   }
 
   private endHover(): void {
     this.hovered = null;
-    this.tooltip.node.hidden = true;
+    this.tooltip.hide();
     this.surface.redraw();
   }
 
   private listen(): void {
     const { session, surface, scroller } = this;
-    scroller.addEventListener("scroll", () => this.endHover());
+    scroller.addEventListener("scroll", () => {
+      session.scroll.value = Math.round(scroller.scrollTop);
+      this.endHover();
+    });
     surface.canvas.addEventListener("pointerleave", () => this.endHover());
     surface.canvas.addEventListener("pointermove", (event) => {
       this.anchor = surface.pointOf(event).x / surface.width;
       this.hovered = event.buttons === 0 ? this.hitAt(event) : null;
-      this.tooltip.show(this.hovered, event);
-      surface.canvas.classList.toggle("on-slice", Boolean(this.hovered?.slice));
+      if (this.hovered) this.tooltip.show(describeHit(session, this.hovered), event);
+      else this.tooltip.hide();
+      surface.canvas.classList.toggle("on-slice", this.hovered !== null);
       surface.redraw();
     });
-    surface.canvas.addEventListener("dblclick", () => session.frameSelection());
+    surface.canvas.addEventListener("dblclick", (event) => this.onDoubleClick(event));
     surface.canvas.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
     onDrag(
       surface.canvas,
       (start) => this.beginDrag(start),
-      (click) => void session.select(this.hitAt(click)?.slice ?? null),
+      (click) => this.onClick(click),
     );
   }
 
@@ -178,14 +231,14 @@ export class Timeline {
       top + surface.height + SCROLL_MARGIN,
     );
     const lanes = near.map((row) => row.lane);
-    const isThere = this.pictures.want(lanes, scale);
+    const isThere = this.pictures.want(lanes, scale, this.session.page.searchText.value);
     if (!isThere) surface.canvas.ariaBusy = "true";
     return isThere;
   }
 
   private drawBackground({ context, scale, inks }: Pen, top: number, bottom: number): void {
     context.fillStyle = inks.grid;
-    for (const time of ticksOf(scale).times) {
+    for (const { time } of ticksOf(this.session.clock, scale)) {
       context.fillRect(
         Math.round(scale.x(time)),
         top,
@@ -215,12 +268,14 @@ export class Timeline {
     const picture = this.pictures.current;
     if (picture) {
       this.pixels.clear(top, surface.width, Math.min(surface.height, layout.height - top));
-      const painter = new LanePainter(pen, this.pixels, picture, matcher(session.searchText.value));
+      const painter = new LanePainter(pen, this.pixels, picture, (track) =>
+        bandsOf(track, session.analysis.value),
+      );
       painter.paint(layout.lanesBetween(top, bottom));
     }
     context.fillStyle = pen.inks.band;
     for (const group of layout.groups) context.fillRect(0, group.top, surface.width, GROUP_HEIGHT);
-    if (this.hovered?.slice) outline(pen, layout, this.hovered.slice, pen.inks.text, 1);
+    if (this.hovered) outline(pen, layout, this.hovered.slice, pen.inks.text, 1);
     if (session.selection.value) drawSelection(pen, layout, session.selection.value);
     context.restore();
     if (session.range.value) drawRange(pen, session.range.value, surface.height);

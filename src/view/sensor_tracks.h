@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/telemetry.h"
+#include "view/track_draft.h"
+
+namespace warptrace {
+
+// A log or a monitor's file has a plot for each of its metrics. The samples that come with a
+// recording have a few, and only for the GPUs `at_work`.
+TrackDrafts draft_sensors(const Trace& trace, const std::vector<SampleSeries>& samples,
+                          const TrackDrafts& at_work);
+
+}  // namespace warptrace

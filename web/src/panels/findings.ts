@@ -1,0 +1,77 @@
+// The cards of the verdict, the failure and the findings.
+
+import type { Analysis, Failure, Finding, PlaceLine } from "../data/report";
+import { type Child, button, element, titled } from "../dom";
+import { typeset } from "../format";
+import type { Session } from "../session";
+
+const VERDICTS: Partial<Record<string, string>> = {
+  incomplete: "Incomplete",
+  findings: "Time is lost",
+  unexplained: "Not explained",
+  healthy: "Healthy",
+  "no-gpu-work": "No GPU work",
+};
+
+function placeLines(places: PlaceLine[]): HTMLElement[] {
+  return places.map(({ lead, place, file, source }) =>
+    element(
+      "span",
+      "place",
+      `${lead} `,
+      titled(element("b", "", place), file),
+      source !== "" && element("code", "", source),
+    ),
+  );
+}
+
+function failureCard({ id, message, fix, places, memory }: Failure): HTMLElement {
+  return element(
+    "div",
+    "verdict failed",
+    element("h2", "", `Failed: ${id}`),
+    element("p", "headline", typeset(message)),
+    memory !== "" && element("p", "", typeset(memory)),
+    ...placeLines(places),
+    element("span", "fix", fix),
+  );
+}
+
+export function verdictCards({ verdict, failure, headlines, findings }: Analysis): Child[] {
+  const lines = headlines.map((text, n) =>
+    element("p", n === 0 && !failure ? "headline" : "remark", typeset(text)),
+  );
+  if (failure) return [failureCard(failure), ...lines];
+  // The first finding's card says what this would.
+  const isRepeated = verdict.id === "findings" && findings.length > 0 && lines.length > 0;
+  return [
+    element(
+      "div",
+      `verdict ${verdict.id}`,
+      element("h2", "", VERDICTS[verdict.id] ?? verdict.id),
+      ...lines,
+      !isRepeated && element("p", "", typeset(verdict.message)),
+    ),
+  ];
+}
+
+export function findingCards(session: Session, findings: Finding[]): HTMLElement[] {
+  return findings.map(({ id, saving, message, fix, places, subject, device, start, end }) => {
+    const showEvidence = (): void => {
+      session.jump();
+      session.measure(start, end);
+      session.frame({ start, end });
+      if (device !== null) session.wantedDevice.value = { device };
+    };
+    const card = button(
+      "finding",
+      showEvidence,
+      element("span", "heading", element("b", "", id), element("span", "saving", typeset(saving))),
+      subject !== "" && element("span", "subject", subject),
+      message !== "" && element("span", "", typeset(message)),
+      ...placeLines(places),
+      fix !== "" && element("span", "fix", fix),
+    );
+    return titled(card, "Show the worst case");
+  });
+}
