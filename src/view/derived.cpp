@@ -8,7 +8,8 @@ namespace warptrace {
 namespace {
 
 constexpr std::size_t kDeepestProjection = 64;
-constexpr Time kLongestSeam = kMillisecond;  // between two samples that are drawn as one
+// A look at a thread can fail. Samples that are no further apart are drawn without the hole.
+constexpr Time kLongestSeam = 10 * kMillisecond;
 
 bool is_projected(const Range& range) {
   return range.kind == RangeKind::kNested || range.kind == RangeKind::kProcess;

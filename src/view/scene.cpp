@@ -168,6 +168,12 @@ void Scene::draft_memory(std::vector<MemoryPlots> memory, TrackDrafts& gpus) con
   for (Index device = 0; device < memory.size(); ++device) {
     MemoryPlots& plots = memory[device];
     if (plots.live.size() == 0) continue;
+    const Track allocated{
+        .kind = TrackKind::kPlot, .name = "allocated", .unit = "bytes", .owner = device};
+    if (!plots.has_pool && !knows_owners(view)) {
+      gpus[device].push_back(TrackDraft::of_plot(allocated, std::move(plots.live)));
+      continue;
+    }
     TrackDraft stack{{.kind = TrackKind::kMemory,
                       .name = "memory",
                       .unit = "bytes",
@@ -177,9 +183,7 @@ void Scene::draft_memory(std::vector<MemoryPlots> memory, TrackDrafts& gpus) con
     stack.lanes.push_back(index_plot(std::move(plots.live)));
     if (plots.has_pool) stack.lanes.push_back(index_plot(std::move(plots.with_cache)));
     gpus[device].push_back(std::move(stack));
-    gpus[device].push_back(TrackDraft::of_plot(
-        {.kind = TrackKind::kPlot, .name = "allocated", .unit = "bytes", .owner = device},
-        std::move(plots.allocated)));
+    gpus[device].push_back(TrackDraft::of_plot(allocated, std::move(plots.allocated)));
   }
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/telemetry.h"
 #include "view/memory_plots.h"
 #include "view/track_draft.h"
 
@@ -78,7 +79,7 @@ class Scene {
   std::vector<Track> tracks;
 
  private:
-  void find_extent(const Scope& scope, const std::vector<std::vector<const Sample*>>& samples);
+  void find_extent(const Scope& scope, const std::vector<SampleSeries>& samples);
   Interval plotted() const { return {window.start, std::min(window.end, extent.end + 1)}; }
   TrackDrafts draft_streams();
   void draft_memory(std::vector<MemoryPlots> memory, TrackDrafts& gpus) const;

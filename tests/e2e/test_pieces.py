@@ -118,8 +118,13 @@ def test_the_viewer_has_an_overview_and_loads_parts(large):
     assert part["start"] <= middle < part["end"]
     page = f"part/{part['start']}/{part['end']}/"
     assert get(page + "count?text=and%20others")["count"] == 0
-    assert get(page + "analysis")["report"]["devices"][0]["kernels"] == 7 * STEPS
+    (card,) = get(page + "analysis")["whole"]["gpus"]
+    assert dict(card["facts"])["work"].startswith(f"{7 * STEPS:,} kernels")
+    steps = get("analysis")["steps"]
+    assert steps["typical"]["end"] - steps["typical"]["start"] == steps["median"]
+    # A file cannot load parts, so it has the one around that step.
     assert large.run("report", "run.wtr", "--html", "page.html").returncode == 0
+    assert "around a typical step" in " ".join((large.folder / "page.html").read_text().split())
 
 
 @pytest.mark.parametrize("value", ["2G", "-1", "1.5", "lots"])

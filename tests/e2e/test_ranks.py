@@ -84,7 +84,7 @@ def test_ranks_give_the_same_findings_apart_and_joined(warptrace, uneven_job, op
 def test_a_finding_opens_its_own_gpu(warptrace, uneven_job, order):
     viewer = Client(warptrace.start("view", "--no-open", *uneven_job[::order]))
     titles = {group["device"]: group["title"] for group in viewer.json("outline")["groups"]}
-    assert titles[viewer.json("analysis")["findingDevices"][0]] == "GPU 1, rank 1"
+    assert titles[viewer.json("analysis")["findings"][0]["device"]] == "GPU 1, rank 1"
 
 
 def test_logs_and_other_databases_in_a_folder_are_skipped(warptrace, job):

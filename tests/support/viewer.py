@@ -30,5 +30,5 @@ def slices_of(viewer, kind):
     outline = viewer.json("outline")
     tracks = [track for group in outline["groups"] for track in group["tracks"]]
     lanes = {track["firstLane"] for track in tracks if track["kind"] == kind}
-    totals = viewer.json(f"totals?from={-(10**15)}&to={10**15}")["totals"]
+    totals = viewer.json(f"totals?from={-(10**15)}&to={10**15}&measures=work")["totals"]
     return sum(total["count"] for total in totals if total["lane"] in lanes)

@@ -71,10 +71,16 @@ export function counted(count: number, one: string, many = `${one}s`): string {
 export function typeset(text: string): string {
   return text
     .replace(
-      /(\d) (ns|us|ms|s)\b/g,
+      /(\d) (ns|us|ms|s|min|h|[KMGT]iB|[kM]?[WJ])\b/g,
       (_, digit: string, unit: string) => `${digit}\u00a0${unit.replace("u", "µ")}`,
     )
     .replaceAll(" -> ", " → ");
+}
+
+/** A plot's value where there is little room. */
+export function formatRoughValue(value: number, unit: string): string {
+  if (unit === "MiB") return formatBytes(value * 2 ** 20);
+  return formatValue(value < 100 ? Number(value.toPrecision(3)) : Math.round(value), unit);
 }
 
 /** A plot's value, as exactly as a log has it. */

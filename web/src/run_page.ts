@@ -4,7 +4,7 @@ import { followAddress } from "./address";
 import { type Outline, tracksOf } from "./data/model";
 import type { Analysis } from "./data/report";
 import type { Source } from "./data/source";
-import { choice } from "./dom";
+import { choice, element } from "./dom";
 import { typeset } from "./format";
 import { banner, notices, showFrame } from "./frame";
 import { Drawer, type Tab, textTab } from "./panels/drawer";
@@ -13,7 +13,7 @@ import { reportTable } from "./panels/report_tables";
 import { selectionPane } from "./panels/selection_pane";
 import { summary } from "./panels/summary";
 import { followParts } from "./parts";
-import { FLAME_TAB, PageState, SELECTION_TAB, Session } from "./session";
+import { FLAME_TAB, PageState, SELECTION_TAB, Session, padded } from "./session";
 import { Signal } from "./signal";
 import { Timeline } from "./timeline/timeline";
 
@@ -52,8 +52,10 @@ function showNotices(session: Session, analysis: Analysis): void {
 
 /** A run that failed is about its end, and an overview in a file has no kernels to show. */
 function showFirst(session: Session, { steps, failure, warnings }: Analysis): void {
-  if (session.hasMoved || failure || warnings.some(({ id }) => id === "overview")) return;
-  if (steps?.typical) session.showStep(steps.typical);
+  const first = steps?.kept.at(0);
+  if (session.hasMoved || !first || warnings.some(({ id }) => id === "overview")) return;
+  if (failure) session.show(padded({ start: first.start, end: session.outline.gpuSpan.end }, 0.04));
+  else if (steps?.typical) session.showStep(steps.typical);
 }
 
 export async function showRun(source: Source): Promise<void> {
@@ -82,13 +84,13 @@ export async function showRun(source: Source): Promise<void> {
   showFirst(session, analysis);
   session.analysis.value = analysis;
   if (analysis.inSteps) {
-    drawer.addControl(
-      choice(page.scope, [
-        ["steps", "steps"],
-        ["whole", "whole run"],
-      ]),
-    );
+    const scopes = choice(page.scope, [
+      ["steps", "steps"],
+      ["whole", "whole run"],
+    ]);
+    command.after(element("span", "scope", "Figures of the ", scopes));
   }
+  const usual = analysis.failure?.memory ? "owners" : "kernels";
   const text = textTab(analysis.text);
-  page.scope.watch(() => drawer.show([...ownTabs, ...tableTabs(session), text], "kernels"));
+  page.scope.watch(() => drawer.show([...ownTabs, ...tableTabs(session), text], usual));
 }

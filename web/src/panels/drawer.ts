@@ -20,8 +20,7 @@ export function textTab(text: string): Tab {
 
 export class Drawer {
   readonly node: HTMLElement;
-  private readonly tabList = element("div", "tabs");
-  private readonly bar = element("nav", "", this.tabList);
+  private readonly tabList = element("nav", "tabs");
   private readonly body = element("div", "panes");
   private readonly panes = new WeakMap<Tab, HTMLElement>();
   private tabs: Tab[] = [];
@@ -33,7 +32,7 @@ export class Drawer {
     isTall: boolean,
   ) {
     const grip = element("div", "grip");
-    this.node = element("section", isTall ? "drawer" : "drawer low", grip, this.bar, this.body);
+    this.node = element("section", isTall ? "drawer" : "drawer low", grip, this.tabList, this.body);
     this.tabList.role = "tablist";
     rove(this.tabList, () => this.buttons, ["ArrowLeft", "ArrowRight"]);
     this.tabList.addEventListener("keydown", (event) => {
@@ -47,10 +46,6 @@ export class Drawer {
       return (event) => (this.node.style.height = `${height + start.clientY - event.clientY}px`);
     });
     current.watch(() => this.showCurrent());
-  }
-
-  addControl(control: HTMLElement): void {
-    this.bar.append(control);
   }
 
   show(tabs: Tab[], usual: string): void {

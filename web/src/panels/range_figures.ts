@@ -71,7 +71,7 @@ async function peakFacts(session: Session, group: Group, range: Interval): Promi
     }
     if (blocks.tag(peak) < 0) return [];
     const time = Math.max(blocks.start(peak) + blocks.extra(peak), range.start);
-    const when = session.clock.moment(time, lengthOf(range) / 1e5);
+    const when = session.clock.moment(time, lengthOf(range) / 1e3);
     return [[plot.name, `peak ${formatValue(blocks.tag(peak), plot.unit)} at ${when}`]];
   });
 }

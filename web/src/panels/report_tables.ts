@@ -48,7 +48,7 @@ function nameCell({ cells, category, fullName }: TableRow, note: string): HTMLEl
     "named",
     category !== undefined && swatch(colourOf({ text, category })),
     titled(element("span", "name", text), fullName ?? text),
-    note !== "" && element("span", "alert", `(${note})`),
+    note !== "" && element("span", note === "noise" ? "aside" : "aside alert", `(${note})`),
     copy,
   );
 }
@@ -57,6 +57,7 @@ function columnsOf(table: Table): Column<TableRow>[] {
   const noteAt = table.columns.findIndex(({ unit }) => unit === "note");
   const columns = table.columns.flatMap(({ heading, unit }, at): Column<TableRow>[] => {
     const value = ({ cells }: TableRow): string | number | null => cells[at];
+    if (at > 0 && table.rows.every((row) => value(row) === null)) return [];
     const format = heading === "change" ? formatChange : FORMATS[unit];
     if (format) return [numeric(heading, (row) => value(row) as number | null, format)];
     if (unit === "note") return [];

@@ -54,7 +54,12 @@ async function valueDetails(session: Session, { slice, facts }: Details): Promis
       : [];
   return [
     element("h3", "", `${name}: ${value < 0 ? "unknown" : formatValue(value, track.unit)}`),
-    element("div", "columns", factList(own), owners.length > 0 && factList(owners)),
+    element(
+      "div",
+      "columns",
+      factList(own),
+      owners.length > 0 && element("div", "owners", factList(owners)),
+    ),
   ];
 }
 

@@ -1,6 +1,6 @@
 import type { Blocks, Picture } from "../data/blocks";
 import { type Track, isPlot, mainLaneOf } from "../data/model";
-import { formatValue } from "../format";
+import { formatBytes, formatRoughValue } from "../format";
 import { TEXT_ON_SLICES, colourOf } from "../palette";
 import type { LaneRow } from "./layout";
 import type { MemoryBand } from "./memory_bands";
@@ -159,7 +159,7 @@ export class LanePainter {
       if (isCount) fill(left, right, mean, 1);
       else this.pixels.fill(left, right, mean, Math.min(mean + 2, bottom), rgb, 1);
       if (right - left < 70 || blocks.count(n) > 1 || (isCount && value < 2)) return;
-      const text = formatValue(value, isCount ? "at once" : unit);
+      const text = formatRoughValue(value, isCount ? "at once" : unit);
       const y = isCount ? row.top + 8 : mean + (bottom - mean >= 18 ? 11 : -8);
       this.captions.push({ text, colour: inks.text, left, right, y });
     });
@@ -187,15 +187,33 @@ export class LanePainter {
 
   /** Each band is drawn from the floor, and the lower ones over it. */
   private paintMemory(row: LaneRow): void {
-    const { scale } = this.pen;
-    for (const { lane, colour } of this.bandsOf(row.track).reverse()) {
-      const [blocks, rgb] = [this.picture.lanes.get(lane), rgbOf(colour)];
-      if (!blocks) continue;
+    const { scale, inks } = this.pen;
+    const bands = this.bandsOf(row.track).flatMap(({ lane, colour }) => {
+      const blocks = this.picture.lanes.get(lane);
+      return blocks ? [{ blocks, rgb: rgbOf(colour) }] : [];
+    });
+    // A far higher peak elsewhere would flatten what is in view.
+    let most = 0;
+    for (const { blocks } of bands.slice(-1))
+      forEachVisible(blocks, scale, (n) => (most = Math.max(most, blocks.tag(n))));
+    const isMagnified = most > 0 && 2 * most < (row.track.top ?? 0);
+    const shown = isMagnified ? { ...row, track: { ...row.track, top: 1.35 * most } } : row;
+    for (const { blocks, rgb } of bands.reverse()) {
       forEachVisible(blocks, scale, (n) => {
         const [left, right] = pixelsOf(blocks, n, this.picture.grid.step, scale);
         if (blocks.tag(n) > 0)
-          this.pixels.fill(left, right, levelIn(row, blocks.tag(n)), row.top + row.height, rgb, 1);
+          this.pixels.fill(
+            left,
+            right,
+            levelIn(shown, blocks.tag(n)),
+            row.top + row.height,
+            rgb,
+            1,
+          );
       });
     }
+    if (!isMagnified) return;
+    const text = `magnified: here it reaches ${formatBytes(most)}`;
+    this.captions.push({ text, colour: inks.faint, left: 0, right: scale.width, y: row.top + 8 });
   }
 }

@@ -1,8 +1,9 @@
 // What is drawn over the lanes.
 
 import type { Details, Interval, Slice } from "../data/model";
+import type { Step, Steps } from "../data/report";
 import type { Layout } from "./layout";
-import type { Pen } from "./surface";
+import type { Pen, Scale } from "./surface";
 
 export function outline(
   { context, scale }: Pen,
@@ -69,6 +70,37 @@ export function drawSelection(pen: Pen, layout: Layout, { slice, links }: Detail
     if (link.isCause) arrow(pen, layout, link, slice);
     else if (link.isCause === false) arrow(pen, layout, slice, link);
   }
+}
+
+/** Those in view, unless they are too narrow to be told apart. */
+export function stepsInView(steps: Steps | null | undefined, scale: Scale): Step[] {
+  const NARROWEST = 24;
+  const isShown = ({ start, end }: Step): boolean =>
+    end > scale.view.start &&
+    start < scale.view.end &&
+    end - start > NARROWEST * scale.timePerPixel;
+  return steps?.kept.filter(isShown) ?? [];
+}
+
+export function drawStepEdges(
+  { context, scale, inks }: Pen,
+  steps: Step[],
+  top: number,
+  bottom: number,
+): void {
+  context.strokeStyle = inks.text;
+  context.lineWidth = 1;
+  context.globalAlpha = 0.55;
+  context.setLineDash([3, 3]);
+  context.beginPath();
+  for (const edge of new Set(steps.flatMap(({ start, end }) => [start, end]))) {
+    const x = Math.round(scale.x(edge)) + 0.5;
+    context.moveTo(x, top);
+    context.lineTo(x, bottom);
+  }
+  context.stroke();
+  context.setLineDash([]);
+  context.globalAlpha = 1;
 }
 
 export function drawRange({ context, scale, inks }: Pen, range: Interval, height: number): void {

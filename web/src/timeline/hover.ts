@@ -73,7 +73,7 @@ function describeBands(session: Session, { row, picture, blocks, n, slice }: Hit
     .map(({ name, colour, bytes }) =>
       element("span", "band", swatch(colour), isExact ? `${formatBytes(bytes)}  ${name}` : name),
     );
-  return lines.reverse();
+  return [...lines.reverse(), !isExact && element("span", "", "A click shows who holds how much.")];
 }
 
 function describeValue(session: Session, hit: Hit): Child[] {

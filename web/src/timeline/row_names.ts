@@ -1,6 +1,6 @@
 import type { Slice, Track } from "../data/model";
 import { type Child, button, element, swatch, titled } from "../dom";
-import { formatCount, formatValue } from "../format";
+import { formatCount, formatRoughValue, formatValue } from "../format";
 import type { Session } from "../session";
 import type { Band, GroupRow, Layout, TrackRow } from "./layout";
 import { bandsOf } from "./memory_bands";
@@ -27,7 +27,7 @@ function toggleButton(
 
 function peakButton(session: Session, { track, height }: TrackRow, peak: Slice): HTMLElement {
   const value = formatValue(peak.value ?? 0, track.unit);
-  const when = session.clock.moment(peak.start, Math.max(peak.start / 1e4, 1));
+  const when = session.clock.moment(peak.start, Math.max(peak.start / 1e3, 1));
   const goThere = (): void => {
     session.jump();
     session.bringIntoView({ ...peak, end: peak.start });
@@ -36,7 +36,7 @@ function peakButton(session: Session, { track, height }: TrackRow, peak: Slice):
   const made =
     height >= TALL
       ? button("peak tall", goThere, `peak ${value}`, element("span", "", ` at ${when}`))
-      : button("peak", goThere, `≤ ${value}`);
+      : button("peak", goThere, `≤ ${formatRoughValue(peak.value ?? 0, track.unit)}`);
   return titled(made, `The peak is ${value}, at ${when}. Go there.`);
 }
 

@@ -1,12 +1,13 @@
 import type { Clock } from "../clock";
 import { lengthOf } from "../data/model";
+import type { Step } from "../data/report";
 import { onDrag } from "../dom";
-import { formatDuration } from "../format";
+import { formatCount, formatDuration } from "../format";
 import type { Session } from "../session";
 import { Latest, Signal, watchAll } from "../signal";
 import { currentInks, theme } from "../theme";
-import { drawRange } from "./draw_marks";
-import { Scale, Surface } from "./surface";
+import { drawRange, stepsInView } from "./draw_marks";
+import { type Pen, Scale, Surface } from "./surface";
 
 const NARROWEST_GAP = 120;
 
@@ -40,22 +41,37 @@ function matchTimes(session: Session, scaleNow: () => Scale): Signal<number[]> {
   return times;
 }
 
+function nameStep({ context, scale, inks }: Pen, step: Step, bottom: number): void {
+  const HEIGHT = 15;
+  const [left, right] = [Math.round(scale.x(step.start)), Math.round(scale.x(step.end))];
+  context.fillStyle = inks.grid;
+  context.fillRect(left + 1, bottom - HEIGHT, right - left - 1, HEIGHT);
+  const [x, number] = [Math.max(left, 0) + 5, formatCount(step.number)];
+  const text = [`step ${number}: ${formatDuration(lengthOf(step))}`, number].find(
+    (own) => context.measureText(own).width < Math.min(right, scale.width) - x - 3,
+  );
+  context.fillStyle = inks.text;
+  context.fillText(text ?? "", x, bottom - HEIGHT / 2 + 1);
+}
+
 /** The time axis. A drag on it measures. */
 export function ruler(session: Session): Surface {
   const scaleNow = (): Scale => new Scale(session.view.value, surface.width);
   const matches = matchTimes(session, scaleNow);
   const surface: Surface = new Surface("ruler", (context) => {
     const [scale, inks] = [scaleNow(), currentInks()];
-    const middle = surface.height / 2;
+    const middle = 12;
     context.font = `11px ${inks.font}`;
     context.textAlign = "left";
     for (const { time, text } of ticksOf(session.clock, scale)) {
       const x = Math.round(scale.x(time));
       context.fillStyle = inks.line;
-      context.fillRect(x, 4, 1, surface.height);
+      context.fillRect(x, 4, 1, 20);
       context.fillStyle = inks.faint;
       context.fillText(text(), x + 5, middle + 1);
     }
+    const steps = stepsInView(session.analysis.value?.steps, scale);
+    for (const step of steps) nameStep({ context, scale, inks }, step, surface.height);
     context.fillStyle = inks.saving;
     for (const time of matches.value)
       context.fillRect(Math.round(scale.x(time)), surface.height - 5, 2, 5);

@@ -4,7 +4,7 @@ import type { Session } from "../session";
 import { watchAll } from "../signal";
 import { currentInks, theme } from "../theme";
 import { LanePainter } from "./draw_lanes";
-import { drawRange, drawSelection, outline } from "./draw_marks";
+import { drawRange, drawSelection, drawStepEdges, outline, stepsInView } from "./draw_marks";
 import { type Hit, Tooltip, describeHit, hitIn } from "./hover";
 import { GROUP_HEIGHT, Layout } from "./layout";
 import { bandsOf } from "./memory_bands";
@@ -273,6 +273,8 @@ export class Timeline {
       );
       painter.paint(layout.lanesBetween(top, bottom));
     }
+    const steps = stepsInView(session.analysis.value?.steps, pen.scale);
+    drawStepEdges(pen, steps, top, Math.min(bottom, layout.height));
     context.fillStyle = pen.inks.band;
     for (const group of layout.groups) context.fillRect(0, group.top, surface.width, GROUP_HEIGHT);
     if (this.hovered) outline(pen, layout, this.hovered.slice, pen.inks.text, 1);
