@@ -232,7 +232,9 @@ def smi(results: Results, rounds: int | None) -> None:
             raise RuntimeError("the report lacks samples")
         megabytes = path.stat().st_size / 1e6
         print(f"nvidia-smi's table: {2 * count:,} samples, {megabytes:.0f} MB")
-        (ours,) = race({"warptrace report": report(path)}, rounds or 3)
+        page = report(path, "--html", Path(folder) / "log.html")
+        ours, drawn = race({"warptrace report": report(path), "with --html": page}, rounds or 3)
+    results.at_most("nvidia-smi log: --html to the report alone", drawn.seconds / ours.seconds, 2)
     results.at_most("nvidia-smi log: seconds for 200 MB", ours.seconds * 200 / megabytes, 1)
     results.at_most("nvidia-smi log: bytes of memory a sample", ours.peak_bytes / count / 2, 250)
 

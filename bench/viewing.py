@@ -24,19 +24,29 @@ def measure(path: Path) -> dict[str, float]:
     return {**figures, "median_ms": statistics.median(times), "p95_ms": p95}
 
 
+def medians(runs: list[dict[str, float]]) -> dict[str, float]:
+    return {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+
+
 def view(results: Results, rounds: int | None) -> None:
     if not shutil.which("node"):
         raise RuntimeError("it needs Node.js and Chromium")
     for millions, most_seconds in [(1, 1), (50, 10)]:
         with tempfile.TemporaryDirectory() as folder:
-            path = make_wtr(Path(folder) / "run.wtr", millions * 1_000_000)
-            runs = [measure(path) for _ in range(rounds or 3)]
-        median = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+            paths = [
+                make_wtr(Path(folder) / f"{kind}.wtr", millions * 1_000_000, kind=kind)
+                for kind in [None, "stacks"]
+            ]
+            turns = [[measure(path) for path in paths] for _ in range(rounds or 3)]
+        plain, with_stacks = (medians(list(runs)) for runs in zip(*turns, strict=True))
         title = f"view, {millions} million events"
-        print(
-            f"{title}: findings after {median['findings_s']:.2f} s, median picture"
-            f" {median['median_ms']:.1f} ms, warptrace {median['server_bytes'] / 1e6:.0f} MB"
-        )
-        results.at_most(f"{title}: first picture, s", median["first_picture_s"], most_seconds)
-        results.at_most(f"{title}: a picture at p95, ms", median["p95_ms"], 16)
-        results.at_most(f"{title}: the tab, MB", median["tab_bytes"] / 1e6, 300)
+        for name, median in [(title, plain), (f"{title} with stacks", with_stacks)]:
+            print(
+                f"{name}: findings after {median['findings_s']:.2f} s, median picture"
+                f" {median['median_ms']:.1f} ms, warptrace {median['server_bytes'] / 1e6:.0f} MB"
+            )
+            results.at_most(f"{name}: first picture, s", median["first_picture_s"], most_seconds)
+            results.at_most(f"{name}: a picture at p95, ms", median["p95_ms"], 16)
+            results.at_most(f"{name}: the tab, MB", median["tab_bytes"] / 1e6, 300)
+        for key, what in [("first_picture_s", "first picture"), ("median_ms", "median picture")]:
+            results.at_most(f"{title}: {what}, with stacks to without", with_stacks[key] / plain[key], 1.1)

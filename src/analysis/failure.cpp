@@ -31,13 +31,15 @@ class FailureFinder {
   std::optional<RunFailure> gpu_fault() const {
     const Call* call = first_faulted_call(trace_);
     if (call == nullptr) return std::nullopt;
-    return RunFailure{kGpuFault,
-                      concat("The GPU reported ", fault_name(call->result), ", which ",
-                             trace_.text(call->name), " noticed ", describe_moment(call->end), "."),
-                      "The cause is a kernel launched before that. warptrace debug --crash, or "
-                      "compute-sanitizer, "
-                      "names it and its line.",
-                      rank_of(trace_.process_of(*call)), place_of(call->stack, duration(*call))};
+    RunFailure failure{
+        kGpuFault,
+        concat("The GPU reported ", fault_name(call->result), ", which ", trace_.text(call->name),
+               " noticed ", describe_moment(call->end), "."),
+        "The cause is a kernel launched before that. warptrace debug --crash, or "
+        "compute-sanitizer, "
+        "names it and its line.",
+        rank_of(trace_.process_of(*call)), place_of(call->stack, duration(*call))};
+    return during({call->start, call->end}, std::move(failure));
   }
 
   std::optional<RunFailure> out_of_memory() const {
@@ -45,7 +47,8 @@ class FailureFinder {
     if (ending_.is_success() || ending_.was_asked_to_stop()) return std::nullopt;
     const auto refusal = find_last_refusal(trace_, ending_.is_known() ? kMaxLaunchesAfter : 0);
     if (refusal && trace_.processes[refusal->process].runs_on) return std::nullopt;
-    return refusal ? std::optional(describe_out_of_memory(*refusal)) : std::nullopt;
+    if (!refusal) return std::nullopt;
+    return during({refusal->time, refusal->time}, describe_out_of_memory(*refusal));
   }
 
   std::optional<RunFailure> gpu_hang() const {
@@ -67,7 +70,7 @@ class FailureFinder {
       const Time length = last_seen(trace_, process) - since;
       if (is_hang(length) && length / kStepsInAHang > longest[trace_.work_of(*stuck).name] &&
           !view_.omits_work())
-        return describe_gpu_hang(*stuck, since, length);
+        return during({since, since + length}, describe_gpu_hang(*stuck, since, length));
     }
     return std::nullopt;
   }
@@ -95,7 +98,7 @@ class FailureFinder {
         (trace_.processes[process].ended && length < kLongestShutdown))
       return std::nullopt;
     const std::vector<LineShare> where = places_of_threads(view_, process, {since, end});
-    return RunFailure{
+    RunFailure failure{
         kHungHost,
         concat("The program gave the GPU nothing for its last ", format_duration(length), ", from ",
                format_duration(since - trace_.origin), " until ",
@@ -105,6 +108,7 @@ class FailureFinder {
                    ? ""
                    : concat(" It was inside '", elide(trace_.text(inside->name), 40), "'.")),
         fix_for(remedy_for_hang(process, where), view_.traits()), rank_of(process), where};
+    return during({since, end}, std::move(failure));
   }
 
   std::optional<RunFailure> bad_exit() const {
@@ -180,6 +184,11 @@ class FailureFinder {
   std::optional<std::int32_t> rank_of(Index process) const {
     const std::int32_t rank = trace_.processes[process].identity.rank;
     return rank == kUnknown ? std::nullopt : std::optional(rank);
+  }
+
+  RunFailure during(Interval span, RunFailure failure) const {
+    failure.span = {span.start - trace_.origin, span.end - trace_.origin};
+    return failure;
   }
 
   std::string describe_moment(Time time) const {

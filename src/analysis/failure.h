@@ -40,6 +40,8 @@ struct RunFailure {
   std::vector<LineShare> where;
   std::optional<MemoryShortage> memory;  // if a GPU's has run out
   std::optional<HungCollective> collective;
+  std::optional<Interval> span;  // from the trace's origin; an instant unless it is a hang
+  std::string file;              // if the report covers several
 };
 
 // A silence is a hang if it is long for a person, and for this program.

@@ -62,6 +62,7 @@ bool ReportMerger::add(const std::string& file, ReportDraft draft) {
       (!merged_.failure || is_nearer_the_cause(*report.failure, *merged_.failure))) {
     merged_.failure = std::move(report.failure);
     merged_.failure->message.insert(0, file + ": ");
+    merged_.failure->file = file;
   }
   start_by_file_[file] = wall_start;
   ++file_count_;
@@ -202,7 +203,10 @@ Report ReportMerger::finish() && {
   };
   complete(merged_, totals_);
   if (all_have_steps_) complete(merged_.in_steps.emplace(std::move(in_steps_)), totals_in_steps_);
-  return conclude({std::move(merged_), std::move(findings_), std::move(standings_)});
+  Report report = conclude({std::move(merged_), std::move(findings_), std::move(standings_)});
+  if (std::optional<RunFailure>& failure = report.failure; failure && failure->span)
+    line_up(*failure->span, failure->file);
+  return report;
 }
 
 std::vector<Warning> warnings_of_left_out_files(const Report& merged) {

@@ -24,8 +24,9 @@ Diff compare_runs(const std::array<FileArguments, 2>& runs, const Report& before
   require_work(runs[1], after);
   Diff diff = compare(before, after);
   if (diff.compares_work || (!diff.readings.empty() && !needs_work)) return diff;
-  throw Error(runs[before.devices.empty() ? 0 : 1].names.front() + " has no GPU work to compare",
-              needs_work ? "--fail-above judges the GPU's work." : "Nor do both have the same readings.");
+  throw Error(
+      runs[before.devices.empty() ? 0 : 1].names.front() + " has no GPU work to compare",
+      needs_work ? "--fail-above judges the GPU's work." : "Nor do both have the same readings.");
 }
 
 TimelineRun load_compared_timeline(const FileArguments& run, const TraceFiles& files) {

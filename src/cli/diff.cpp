@@ -31,7 +31,8 @@ class DiffCommand : public Subcommand {
   }
 
   int run() override {
-    const std::array<FileArguments, 2> runs = split_comparison(files_, "warptrace diff BEFORE AFTER");
+    const std::array<FileArguments, 2> runs =
+        split_comparison(files_, "warptrace diff BEFORE AFTER");
     if (gate_ && !limit_) throw Error("--gate needs a limit", "Add one, such as --fail-above 5%.");
     if (json_ && html_ == "-")
       throw Error("--json and --html - would both write to stdout", "Name a file for --html.");
@@ -45,7 +46,10 @@ class DiffCommand : public Subcommand {
     const Report& before = loaded[0].analysed(Depth::kCauses);
     const Report& after = loaded[1].analysed(Depth::kCauses);
     require_work(runs[0], before);
-    if (limit_ && after.failure && after.devices.empty()) return refuse_failed(*after.failure);
+    if (limit_ && after.failure && after.devices.empty()) {
+      if (page) tell_user("the later run has no GPU work, so there is no page to write");
+      return refuse_failed(*after.failure);
+    }
     const Diff diff = compare_runs(runs, before, after, limit_.has_value());
     if (html_ != "-")
       print_result(json_ ? json_diff(diff) : text_diff(diff, terminal_style(Output::kStdout)));
@@ -91,7 +95,8 @@ class DiffCommand : public Subcommand {
   TimelineRun load(const FileArguments& run, const TraceFiles& files) const {
     if (!html_.empty()) return load_compared_timeline(run, files);
     ProgressBar bar;
-    return {{.report = naming_run(run, [&] { return loader_with(bar).report(files, run.selection); })}};
+    return {
+        {.report = naming_run(run, [&] { return loader_with(bar).report(files, run.selection); })}};
   }
 
   std::string html_;

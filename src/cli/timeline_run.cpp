@@ -28,6 +28,7 @@ void TimelineRun::settle_on_typical_step(const Selection& selection) {
          "then. For single kernels, use warptrace view, or --from and --to."});
     return;
   }
+  held = Held::kPart;
   view = std::make_unique<const TraceView>(*std::move(part),
                                            Selection{window.start, window.end, selection.range});
   report->warnings.push_back(
@@ -44,7 +45,8 @@ TimelineRun load_timeline(const FileArguments& arguments, const TraceFiles& file
     return {loader.view_with_report(files, selection, depth, SharedGpus::kOnceForEachFile), nullptr,
             arguments.title()};
   } catch (const OverMemoryLimit&) {
-    TimelineRun run{.parts = loader.open_in_pieces(files), .title = arguments.title()};
+    TimelineRun run{
+        .parts = loader.open_in_pieces(files), .title = arguments.title(), .held = Held::kOverview};
     if (!run.parts) throw;
     Overview overview(overlap(run.parts->recording().extent(), {selection.from, selection.to}));
     run.report = run.parts->report(selection, depth, bar.step("making an overview", 0, share),

@@ -14,8 +14,9 @@ namespace warptrace {
 struct TimelineRun : LoadedRun {
   std::unique_ptr<PieceReader> parts;  // if it is an overview
   std::string title;
+  Held held = Held::kAll;
 
-  ShownRun shown() const { return {*view, title, file_of_process}; }
+  ShownRun shown() const { return {*view, title, file_of_process, held}; }
   // It makes the report, unless loading has.
   Report& analysed(Depth depth);
   // For a page that cannot load parts: a warning says what its timeline is. It needs the report.

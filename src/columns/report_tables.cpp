@@ -50,8 +50,7 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
       .add("symbol", &Row::symbol)
       .add({"count", "count", Unit::kCount}, &Row::count)
       .add({"total_ns", "total", Unit::kNanoseconds}, &Row::total)
-      .add({"", "share"},
-           [sum](const Row& row) { return format_share(row.total, sum); })
+      .add({"", "share"}, [sum](const Row& row) { return format_share(row.total, sum); })
       .add({"", "on critical path", Unit::kNanoseconds, Screens::kPage}, &Row::critical)
       .add("min_ns", &Row::shortest)
       .add({"median_ns", "median", Unit::kNanoseconds}, percentile(&Row::median))
@@ -69,7 +68,8 @@ ReportTable describe(std::span<const KernelTotal> rows, std::size_t count) {
            })
       .add("registers", [](const Row& row) { return known(row.shape.registers); })
       .add("shared_memory_bytes", [](const Row& row) { return shared_bytes_of(row.shape); })
-      .add({"class", "class", Unit::kText, Screens::kPage}, [](const Row& row) { return name_of(row.kind.its_class); })
+      .add({"class", "class", Unit::kText, Screens::kPage},
+           [](const Row& row) { return name_of(row.kind.its_class); })
       .add("precision", [](const Row& row) { return known(row.kind.precision); })
       .add("tensor_cores",
            [](const Row& row) {

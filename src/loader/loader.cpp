@@ -239,8 +239,8 @@ Report Loader::report(const TraceFiles& files, const Selection& selection, Depth
   return with_unfinished(merge_reports(files, selection, depth, distinct), files);
 }
 
-LoadedRun Loader::view_with_report(const TraceFiles& files, const Selection& selection,
-                                   Depth depth, SharedGpus shared) const {
+LoadedRun Loader::view_with_report(const TraceFiles& files, const Selection& selection, Depth depth,
+                                   SharedGpus shared) const {
   if (files.paths.size() == 1) return {view(files, selection), std::nullopt};
   require_rereadable(files);
   TraceFiles distinct = files;

@@ -109,28 +109,29 @@ Facts describe_device(const Report& report, const DeviceSummary& device) {
   const std::string busy =
       concat(format_duration(device.busy), " of ", format_duration(span), " (",
              format_share(device.busy, span), "), idle ", format_duration(span - device.busy));
-  facts.emplace_back("busy",
-             device.unrecorded == 0 ? busy
-                                    : concat(busy, "; another ", format_duration(device.unrecorded),
-                                             " were not recorded"));
+  facts.emplace_back("busy", device.unrecorded == 0
+                                 ? busy
+                                 : concat(busy, "; another ", format_duration(device.unrecorded),
+                                          " were not recorded"));
   if (report.has_causes && span - device.busy > span / 50)
     facts.emplace_back("idle", describe_shares(kIdleCauseNames, device.idle));
   if (device.kernels > 0) facts.emplace_back("kernels", describe_concurrency(device));
   if (device.copies > 0) {
-    facts.emplace_back("copies",
-               format_duration(device.copy_time) +
-                   (device.copy_kernel_overlap == 0
-                        ? ", never while a kernel ran"
-                        : concat(", of which ", format_duration(device.copy_kernel_overlap), " (",
-                                 format_share(device.copy_kernel_overlap, device.copy_time),
-                                 ") while a kernel ran")));
+    facts.emplace_back(
+        "copies",
+        format_duration(device.copy_time) +
+            (device.copy_kernel_overlap == 0
+                 ? ", never while a kernel ran"
+                 : concat(", of which ", format_duration(device.copy_kernel_overlap), " (",
+                          format_share(device.copy_kernel_overlap, device.copy_time),
+                          ") while a kernel ran")));
   }
   if (device.communication > 0) {
     facts.emplace_back("NCCL",
-               concat(format_duration(device.communication), ", of which ",
-                      format_duration(device.hidden_communication), " (",
-                      format_share(device.hidden_communication, device.communication),
-                      ") hidden behind other kernels"));
+                       concat(format_duration(device.communication), ", of which ",
+                              format_duration(device.hidden_communication), " (",
+                              format_share(device.hidden_communication, device.communication),
+                              ") hidden behind other kernels"));
   }
   if (const GpuMemory* memory = report.memory.find(device.device, device.file))
     facts.emplace_back("memory", describe_memory(*memory));

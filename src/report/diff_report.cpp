@@ -58,12 +58,14 @@ Facts describe_steps(const StepDiff& steps) {
   const Time delta = steps.after.mean() - steps.before.mean();
   const bool is_noise = delta != 0 && std::abs(delta) <= steps.noise;
   Facts facts = {
-      {"Step", describe_change(steps.before.mean(), steps.after.mean()) +
-                   (is_noise ? ", which is within the noise of " + format_duration(steps.noise) : "")},
+      {"Step",
+       describe_change(steps.before.mean(), steps.after.mean()) +
+           (is_noise ? ", which is within the noise of " + format_duration(steps.noise) : "")},
       {"steps",
-       concat(format_count(steps.before.count), " -> ", format_count(steps.after.count), "; median ",
-              format_duration(steps.before.median), " -> ", format_duration(steps.after.median),
-              "; p99 ", format_duration(steps.before.p99), " -> ", format_duration(steps.after.p99))}};
+       concat(format_count(steps.before.count), " -> ", format_count(steps.after.count),
+              "; median ", format_duration(steps.before.median), " -> ",
+              format_duration(steps.after.median), "; p99 ", format_duration(steps.before.p99),
+              " -> ", format_duration(steps.after.p99))}};
   const auto add_apart = [&](std::string_view label, Time before, Time after, Time least) {
     if (std::max(before, after) > least) facts.emplace_back(label, describe_change(before, after));
   };

@@ -73,8 +73,7 @@ std::string describe_failure(const RunFailure& failure) {
 void write_failure(Page& page, const Report& report) {
   if (!report.failure) return;
   const RunFailure& failure = *report.failure;
-  page.put(concat("Failed: ", failure.id, ". "), Tone::kWarning)
-      .wrap(describe_failure(failure), 2);
+  page.put(concat("Failed: ", failure.id, ". "), Tone::kWarning).wrap(describe_failure(failure), 2);
   for (const auto& [who, where] : places_of_failure(failure)) {
     if (!who.empty()) page.put(concat("  ", who, ":"), Tone::kFaint).end_line();
     write_places(page, where);

@@ -248,6 +248,8 @@ void write_failure_members(JsonWriter& json, const RunFailure& failure) {
   write_where(json, failure.where);
   write_if_any(json.key("memory"), failure.memory, write_shortage_members);
   write_if_any(json.key("collective"), failure.collective, write_hung_collective);
+  json.field("start_ns", failure.span ? std::optional(failure.span->start) : std::nullopt);
+  json.field("end_ns", failure.span ? std::optional(failure.span->end) : std::nullopt);
 }
 
 void write_steps(JsonWriter& json, const LoopSummary& loop,

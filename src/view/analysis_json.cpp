@@ -9,7 +9,6 @@
 #include "report/snapshot_text.h"
 #include "report/telemetry_text.h"
 #include "report/text_report.h"
-#include "trace/clock_alignment.h"
 #include "view/figures_json.h"
 #include "view/messages.h"
 #include "view/page_table.h"
@@ -22,6 +21,11 @@ void write_texts(JsonWriter& json, std::string_view key, const std::vector<std::
   json.key(key).array([&] {
     for (const std::string& text : texts) json.value(text);
   });
+}
+
+void write_span(JsonWriter& json, Interval span) {
+  json.field("start", span.start);
+  json.field("end", span.end);
 }
 
 void write_place_lines(JsonWriter& json, const std::vector<PlaceLine>& lines) {
@@ -39,7 +43,7 @@ std::string describe_subject(const Scene& scene, const Report& report, const Evi
   std::vector<std::string> parts;
   const auto group = std::ranges::find(scene.groups, device.value_or(kNone), &Group::device);
   if (device && group != scene.groups.end() && report.devices.size() > 1)
-    parts.push_back(group->title);
+    parts.push_back(scene.distinct_title(*group));
   if (evidence.rank && (parts.empty() || group->rank == kUnknown) && report.processes.size() > 1)
     parts.push_back(concat("rank ", *evidence.rank));
   if (evidence.pid != 0 && report.processes.size() > 1)
@@ -61,8 +65,7 @@ void write_finding_cards(JsonWriter& json, const Scene& scene, const Report& rep
                                                       : describe_places(finding.where));
     json.field("subject", describe_subject(scene, report, evidence, device));
     json.field("device", device);
-    json.field("start", evidence.worst.start);
-    json.field("end", evidence.worst.end);
+    write_span(json, evidence.worst);
   });
 }
 
@@ -82,14 +85,17 @@ void write_failure_card(JsonWriter& json, const RunFailure& failure) {
       lines.push_back({format_bytes(owner.bytes()) + " held by", owner.with_function(), owner});
   }
   write_place_lines(json, lines);
+  json.key("span");
+  failure.span ? json.object([&, span = *failure.span] { write_span(json, span); })
+               : json.value(std::nullopt);
+  json.field("file", failure.file);
   json.field("memory", failure.memory ? describe_shares(*failure.memory) : "");
 }
 
 void write_step_times(JsonWriter& json, const LoopSummary& loop) {
   const auto write_step = [&json](const TimedStep& step) {
     json.field("number", step.number);
-    json.field("start", step.start);
-    json.field("end", step.end);
+    write_span(json, step);
   };
   json.field("count", loop.steps.count);
   json.field("median", loop.steps.median);
@@ -154,16 +160,10 @@ std::string analysis_json(const Scene& scene, const Report& report) {
     json.key("steps");
     loop ? json.object([&] { write_step_times(json, *loop); }) : json.value(std::nullopt);
 
-    const Interval all{scene.extent.start, scene.extent.end + 1};
-    json.key("whole").object([&] { write_figures(json, scene, report, report, all); });
+    json.key("whole").object([&] { write_figures(json, scene, report, report); });
     json.key("inSteps");
-    if (report.in_steps && loop) {
-      const Interval span = shifted(loop->steps.span, scene.trace.origin);
-      const WorkSummary& work = *report.in_steps;
-      json.object([&] { write_figures(json, scene, report, work, span); });
-    } else {
-      json.value(std::nullopt);
-    }
+    report.in_steps ? json.object([&] { write_figures(json, scene, report, *report.in_steps); })
+                    : json.value(std::nullopt);
     json.key("readings").objects(report.telemetry, [&](const Telemetry& gpu) {
       json.field("title", title_of(gpu, report.telemetry));
       json.field("name", cut_name(gpu.name, kLongestLabel));

@@ -34,9 +34,8 @@ void write_line_table(JsonWriter& json, const std::vector<LineChange>& lines) {
   Columns<LineChange> columns;
   columns.add({"", "GPU and idle time by line", Unit::kName}, &LineChange::label);
   add_times(columns);
-  write_page_table(json, first_rows(columns, "line-changes", lines), [&](std::size_t row) {
-    json.field("search", terms_for(lines[row])[0]);
-  });
+  write_page_table(json, first_rows(columns, "line-changes", lines),
+                   [&](std::size_t row) { json.field("search", terms_for(lines[row])[0]); });
 }
 
 }  // namespace
@@ -59,8 +58,9 @@ std::string comparison_json(const Diff& diff) {
     json.field("hasSteps", diff.steps.has_value());
     json.key("tables").array([&] {
       if (!changes.empty())
-        json.object(
-            [&] { write_change_table(json, diff.steps ? "Changes in a step" : "Changes", changes); });
+        json.object([&] {
+          write_change_table(json, diff.steps ? "Changes in a step" : "Changes", changes);
+        });
       if (!lines.empty()) json.object([&] { write_line_table(json, lines); });
     });
     json.field("text", text_diff(diff, {.width = 110}));

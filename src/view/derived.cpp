@@ -3,6 +3,8 @@
 #include <map>
 
 #include "analysis/derived/running_kernels.h"
+#include "analysis/ending.h"
+#include "analysis/last_work.h"
 
 namespace warptrace {
 namespace {
@@ -109,6 +111,21 @@ DerivedSpans group_graph_launches(const Trace& trace) {
       own.push_back({node.start, node.end, Labels::of(TrackKind::kGraphs, 0), index});
     own[launch->second].end = std::max(own[launch->second].end, node.end);
   }
+  return spans;
+}
+
+DerivedSpans find_unfinished(const Trace& trace, const Labels& labels, Interval window) {
+  DerivedSpans spans(trace.devices.size());
+  if (trace.running.empty()) return spans;
+  for (const LastWork& work : find_last_work(trace)) {
+    const Operation* stuck = work.first_unfinished;
+    if (stuck == nullptr) continue;
+    const Interval span{work.stuck_since(trace), last_seen(trace, trace.process_of(*stuck))};
+    if (const Interval shown = overlap(span, window); shown.start < shown.end)
+      spans[trace.device_of(*stuck)].push_back({span.start, span.end, labels.of(*stuck),
+                                                static_cast<Index>(stuck - trace.running.data())});
+  }
+  for (Table<Derived>& own : spans) std::ranges::sort(own, {}, &Derived::start);
   return spans;
 }
 

@@ -28,6 +28,10 @@ DerivedSpans project_ranges(const TraceView& view);
 // From a graph launch's first node, which is the source, to its last.
 DerivedSpans group_graph_launches(const Trace& trace);
 
+// From when its process's other work was done until that was last seen. The source is a row of
+// Trace::running.
+DerivedSpans find_unfinished(const Trace& trace, const Labels& labels, Interval window);
+
 // Each gap under its main cause. The source is the operation that ends it.
 DerivedSpans find_idle_gaps(const TraceView& view);
 

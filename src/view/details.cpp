@@ -81,6 +81,12 @@ Details Inspector::inspect(Place place) const {
     case TrackKind::kStream:
       add_operation(row, details);
       break;
+    case TrackKind::kUnfinished:
+      details.facts.emplace_back("not ended", "when its process was last seen");
+      add_line(scene_.view, details);
+      link(details, "launched by",
+           scene_.place_of_call(trace_.running[(*track.derived)[row].source].call), true);
+      break;
     case TrackKind::kCalls:
       add_call(row, details);
       break;
@@ -134,9 +140,9 @@ void Inspector::add_collective(Index row, Details& details) const {
   const std::span<const Collective> own =
       scene_.view.collectives().among({&trace_.operations[row], 1});
   if (own.empty()) return;
-  details.facts.emplace_back(
-      "collective", concat(name_of(trace_, own[0]), own[0].bytes == 0 ? "" : " of ",
-                           own[0].bytes == 0 ? "" : format_bytes(own[0].bytes)));
+  details.facts.emplace_back("collective",
+                             concat(name_of(trace_, own[0]), own[0].bytes == 0 ? "" : " of ",
+                                    own[0].bytes == 0 ? "" : format_bytes(own[0].bytes)));
   std::vector<CollectivePeers::Part> parts =
       peers_ ? peers_->of(row) : std::vector<CollectivePeers::Part>();
   Time waiting = -1;
@@ -158,9 +164,10 @@ void Inspector::add_collective(Index row, Details& details) const {
         trace_.processes[trace_.process_of(trace_.operations[part.operation])].identity.rank;
     const std::string who =
         rank == kUnknown ? scene_.group_of(place->lane).title : concat("rank ", rank);
-    details.links.push_back(
-        {part.came_last ? who + " came last" : concat(who, " waited ", format_duration(part.waiting)),
-         *place, part.came_last ? std::optional(true) : std::nullopt});
+    details.links.push_back({part.came_last
+                                 ? who + " came last"
+                                 : concat(who, " waited ", format_duration(part.waiting)),
+                             *place, part.came_last ? std::optional(true) : std::nullopt});
   }
 }
 

@@ -12,12 +12,14 @@ std::vector<Interval> places_of_interest(const Scene& scene, const Report& repor
     if (const std::optional<TimedStep> typical = loop->times.typical(loop->steps.median))
       places.push_back(*typical);
   }
-  if (report.failure) {
-    constexpr std::size_t kLastOperations = 1000;
-    const SharedRows<Operation>& all = scene.trace.operations;
-    const Time start = all.empty() ? scene.extent.start
-                                   : all[all.size() - std::min(all.size(), kLastOperations)].start;
-    places.push_back({start - scene.trace.origin, scene.gpu_span.end - scene.trace.origin});
+  if (report.failure && report.failure->span) {
+    constexpr std::ptrdiff_t kLastOperations = 1000;
+    const Interval span = *report.failure->span;
+    const Time origin = scene.trace.origin;
+    const auto before =
+        starting_in(scene.trace.operations, {-kForever, shifted(span.start, origin)});
+    const auto first = before.end() - std::min(std::ssize(before), kLastOperations);
+    places.push_back({before.empty() ? span.start : first->start - origin, span.end});
   }
   if (report.loop && !report.loop->times.kept().empty()) {
     places.push_back(std::ranges::max(report.loop->times.kept(), {},

@@ -11,7 +11,7 @@ namespace warptrace {
 
 std::size_t slices_within(const Scene& scene, std::span<const Index> lanes, Interval window);
 
-// The typical step, the end of a run that failed, the slowest step and the findings' worst cases,
+// The typical step, a failure and what led to it, the slowest step and the findings' worst cases,
 // as far as those lanes have at most `most` slices in them.
 IntervalSet choose_exact_windows(const Scene& scene, const Report& report,
                                  std::span<const Index> lanes, std::size_t most);

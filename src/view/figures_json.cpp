@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "columns/memory_tables.h"
 #include "report/device_text.h"
+#include "trace/clock_alignment.h"
 #include "view/gap_account.h"
 #include "view/messages.h"
 #include "view/page_table.h"
@@ -18,6 +19,13 @@ namespace {
 constexpr std::size_t kBins = 32;
 constexpr std::size_t kMaxCards = 64;
 constexpr std::size_t kMaxGaps = 50;
+
+using SpanByDevice = std::map<Index, Interval>;
+
+struct ListedGap : GapAccount {
+  Place place;
+  Slice slice;
+};
 
 void write_histogram(JsonWriter& json, const std::vector<std::uint64_t>& counts) {
   const std::size_t joined = (counts.size() + kBins - 1) / kBins;
@@ -67,7 +75,8 @@ std::vector<std::string> terms_of_table(std::string_view table, const WorkSummar
   };
   const auto of_each = [](const auto& rows, const auto& term_of) {
     std::vector<std::string> terms;
-    std::ranges::transform(rows | std::views::take(kMaxPageRows), std::back_inserter(terms), term_of);
+    std::ranges::transform(rows | std::views::take(kMaxPageRows), std::back_inserter(terms),
+                           term_of);
     return terms;
   };
   if (table == "kernels") {
@@ -87,17 +96,37 @@ std::vector<std::string> terms_of_table(std::string_view table, const WorkSummar
   }
   if (table == "calls") return of_each(work.calls, by_name(TermKind::kCall));
   if (table == "ranges") return of_each(work.ranges, by_name(TermKind::kRange));
-  if (table == "operators") return of_each(work.operators, by_name(TermKind::kOperator));
+  if (table == "operators") {
+    return of_each(work.operators, [](const OperatorTotal& row) {
+      return term_for(row.operations > 0 ? TermKind::kOperator : TermKind::kRange, row.name);
+    });
+  }
   return of_each(work.collectives, by_name(TermKind::kCollective));
 }
 
-void write_total_table(JsonWriter& json, const ReportTable& table, const WorkSummary& work) {
+// A line that mostly leaves the GPU idle leads to its longest gap. One that launched nothing is
+// looked for among the samples.
+void write_target(JsonWriter& json, const Scene& scene, const LineTotal& line,
+                  const std::string& term, const std::vector<ListedGap>& gaps) {
+  const CallSites& sites = scene.view.call_sites();
+  const auto gap = std::ranges::find_if(gaps, [&](const ListedGap& own) {
+    return sites.line_of(own.stack) != kNone &&
+           sites.lines()[sites.line_of(own.stack)].is_same_line(line);
+  });
+  if (gap != gaps.end() && line.idle_time > line.gpu_time)
+    json.key("slice").object([&] { write_slice(json, scene, gap->place); });
+  json.field("search", line.operations > 0 ? term : concat('"', line.label(), '"'));
+}
+
+void write_total_table(JsonWriter& json, const Scene& scene, const ReportTable& table,
+                       const WorkSummary& work, const std::vector<ListedGap>& gaps) {
   const std::vector<std::string> terms = terms_of_table(table.name, work);
   write_page_table(json, table, [&](std::size_t row) {
-    json.field("search", terms.at(row));
+    table.name == "lines" ? write_target(json, scene, work.lines[row], terms.at(row), gaps)
+                          : json.field("search", terms.at(row));
     if (table.name == "lines")
-      json.field("fullName", concat(cut_name(work.lines[row].file, kLongestName), ":",
-                                    work.lines[row].line));
+      json.field("fullName",
+                 concat(cut_name(work.lines[row].file, kLongestName), ":", work.lines[row].line));
     if (table.name == "ranges" && work.ranges[row].name.size() > kLongestLabel)
       json.field("fullName", cut_name(work.ranges[row].name, kLongestName));
     if (table.name != "kernels") return;
@@ -173,22 +202,19 @@ void write_rank_table(JsonWriter& json, const Scene& scene, const Report& report
   });
 }
 
-struct ListedGap : GapAccount {
-  Place place;
-  Slice slice;
-};
-
-std::vector<ListedGap> longest_gaps(const Scene& scene, Interval span) {
+std::vector<ListedGap> longest_gaps(const Scene& scene, const SpanByDevice& spans) {
   using Candidate = std::tuple<Time, Index, Index>;  // its length, lane and index
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> longest;
-  for (const Track& track : scene.tracks) {
-    if (track.kind != TrackKind::kIdle) continue;
-    const Lane& lane = scene.lane(track.first_lane);
-    for (Index index = lane.first_starting_from(span.start), end = lane.first_starting_from(span.end);
+  for (const auto& [device, span] : spans) {
+    const Track* track = scene.find_track(TrackKind::kIdle, device);
+    if (track == nullptr) continue;
+    const Lane& lane = scene.lane(track->first_lane);
+    for (Index index = lane.first_starting_from(span.start),
+               end = lane.first_starting_from(span.end);
          index < end; ++index) {
       const Time length = duration(lane.at(index));
       if (longest.size() == kMaxGaps && length <= std::get<0>(longest.top())) continue;
-      longest.emplace(length, track.first_lane, index);
+      longest.emplace(length, track->first_lane, index);
       if (longest.size() > kMaxGaps) longest.pop();
     }
   }
@@ -206,23 +232,27 @@ std::vector<ListedGap> longest_gaps(const Scene& scene, Interval span) {
 
 void write_gap_table(JsonWriter& json, const Scene& scene, const std::vector<ListedGap>& gaps) {
   using Row = ListedGap;
-  const bool has_several_gpus = std::ranges::count(scene.tracks, TrackKind::kIdle, &Track::kind) > 1;
+  const bool has_several_gpus =
+      std::ranges::count(scene.tracks, TrackKind::kIdle, &Track::kind) > 1;
   const auto cause = [&](const Row& row) {
     return concat(scene.labels[static_cast<LabelId>(row.slice.tag)].text,
                   row.activity.empty() ? "" : ": ", row.activity);
   };
   Columns<Row> columns;
-  columns
-      .add({"", "Idle gaps", Unit::kName},
-           [](const Row& row) { return row.line.empty() ? "no line is known" : row.line; })
+  const bool has_lines =
+      std::ranges::any_of(gaps, [](const Row& row) { return !row.line.empty(); });
+  const auto name = [&](const Row& row) {
+    return has_lines ? (row.line.empty() ? "no line is known" : row.line) : cause(row);
+  };
+  columns.add({"", "Idle gaps", Unit::kName}, name)
       .add({"", "length", Unit::kNanoseconds}, [](const Row& row) { return duration(row.slice); })
       .add({"", "at", Unit::kNanoseconds},
            [&](const Row& row) { return row.slice.start - scene.trace.origin; })
-      .add({"", "cause"}, cause)
+      .add({"", has_lines ? "cause" : ""}, cause)
       .add({"", "operator"}, [](const Row& row) { return known(row.operator_name); })
       .add({"", "thread"}, [](const Row& row) { return known(row.thread); })
       .add({"", has_several_gpus ? "GPU" : ""},
-           [&](const Row& row) { return scene.group_of(row.place.lane).title; });
+           [&](const Row& row) { return scene.distinct_title(scene.group_of(row.place.lane)); });
   write_page_table(json, first_rows(columns, "gaps", gaps), [&](std::size_t row) {
     json.key("slice").object([&] { write_slice(json, scene, gaps[row].place); });
   });
@@ -245,20 +275,28 @@ std::optional<Index> device_in(const Scene& scene, const std::string& file, Inde
 }
 
 void write_figures(JsonWriter& json, const Scene& scene, const Report& report,
-                   const WorkSummary& work, Interval span) {
-  json.key("span").object([&] {
-    json.field("start", span.start - scene.trace.origin);
-    json.field("end", span.end - scene.trace.origin);
+                   const WorkSummary& work) {
+  // Each of several files has steps of its own.
+  SpanByDevice spans;
+  for (const DeviceSummary& gpu : work.devices) {
+    if (const std::optional<Index> device = device_of_summary(scene, gpu))
+      spans[*device] = shifted(gpu.span, scene.trace.origin - report.origin);
+  }
+  json.key("spans").objects(spans, [&](const auto& entry) {
+    json.field("device", entry.first);
+    json.field("start", entry.second.start - scene.trace.origin);
+    json.field("end", entry.second.end - scene.trace.origin);
   });
+  const std::vector<ListedGap> gaps = longest_gaps(scene, spans);
   json.field("gpuCount", work.devices.size());
   json.key("gpus").objects(work.devices | std::views::take(kMaxCards),
                            [&](const DeviceSummary& gpu) { write_card(json, scene, report, gpu); });
   json.key("tables").array([&] {
     for (const ReportTable& table : tables_for_screen(work, kMaxPageRows)) {
-      if (table.total_rows > 0) json.object([&] { write_total_table(json, table, work); });
+      if (table.total_rows > 0)
+        json.object([&] { write_total_table(json, scene, table, work, gaps); });
     }
-    if (const std::vector<ListedGap> gaps = longest_gaps(scene, span); !gaps.empty())
-      json.object([&] { write_gap_table(json, scene, gaps); });
+    if (!gaps.empty()) json.object([&] { write_gap_table(json, scene, gaps); });
     if (const GpuMemory* gpu = report.memory.fullest(); gpu != nullptr && !gpu->owners.empty())
       json.object([&] { write_owner_table(json, scene, report, *gpu); });
     if (work.devices.size() > 1) json.object([&] { write_gpu_table(json, scene, report, work); });

@@ -12,8 +12,8 @@ std::optional<Index> device_in(const Scene& scene, const std::string& file, Inde
                                std::string_view uuid, std::int32_t ordinal,
                                std::optional<std::int32_t> rank);
 
-// Adds the members for `work`, which is the report's or that of its steps, and lies in `span`.
+// Adds the members for `work`, which is the report's or that of its steps.
 void write_figures(JsonWriter& json, const Scene& scene, const Report& report,
-                   const WorkSummary& work, Interval span);
+                   const WorkSummary& work);
 
 }  // namespace warptrace

@@ -41,10 +41,10 @@ bool add_samples(const TraceView& view, const GapSides& sides, Interval gap, Gap
   const TimeByStack stacks = profile.scaled_to(duration(sides.awaited));
   std::map<Index, Time> by_line;
   for (const auto& [stack, time] : stacks) accumulate(by_line[sites.line_of(stack)], time);
-  const StackId foremost = std::ranges::max_element(stacks, {}, [&](const auto& entry) {
-                             return std::tuple(by_line[sites.line_of(entry.first)], entry.second,
-                                               entry.first);
-                           })->first;
+  const StackId foremost =
+      std::ranges::max_element(stacks, {}, [&](const auto& entry) {
+        return std::tuple(by_line[sites.line_of(entry.first)], entry.second, entry.first);
+      })->first;
   name_line(sites, "", foremost, account);
   if (const Time time = by_line[sites.line_of(foremost)];
       !account.line.empty() && !is_most_of(time, gap))

@@ -54,7 +54,8 @@ std::vector<double> columns_of(const Scene& scene, const Picture& picture) {
     }
   };
   Time last = scene.trace.origin;
-  add_column([&](Index, const Block& block) { return block.start - std::exchange(last, block.start); });
+  add_column(
+      [&](Index, const Block& block) { return block.start - std::exchange(last, block.start); });
   add_column([](Index, const Block& block) { return duration(block); });
   // That of a single slice follows from the rest.
   add_column([](Index, const Block& block) { return block.count == 1 ? 0 : block.amount; });
@@ -83,8 +84,8 @@ class Embedder {
         slice_lanes_(lanes_where(scene_, std::not_fn(&Track::is_plot))),
         plot_lanes_(lanes_where(scene_, std::mem_fn(&Track::is_plot))) {
     scene_.complete();
-    first_lines_ = outline_json(scene_, run.title) + analysis_json(scene_, report) +
-                   stacks_json(scene_.view);
+    first_lines_ =
+        outline_json(scene_, run) + analysis_json(scene_, report) + stacks_json(scene_.view);
   }
 
   // As fine as the limits allow.
@@ -93,7 +94,8 @@ class Embedder {
       std::string text = embed(packed(limits));
       if (text.size() <= limits.bytes || limits.slices + limits.plot_steps == 0) return text;
       limits.slices = std::min(limits.slices, slices_within(scene_, slice_lanes_, window_)) / 2;
-      limits.plot_steps = std::min(limits.plot_steps, slices_within(scene_, plot_lanes_, window_)) / 2;
+      limits.plot_steps =
+          std::min(limits.plot_steps, slices_within(scene_, plot_lanes_, window_)) / 2;
     }
   }
 
@@ -115,26 +117,26 @@ class Embedder {
   std::string packed(HtmlLimits limits) const {
     const Resolution slices = resolution_for(slice_lanes_, limits.slices);
     const Resolution plots = resolution_for(plot_lanes_, limits.plot_steps);
-    const Picture picture(scene_, lanes_where(scene_, [](const Track&) { return true; }),
-                          [&](Index lane) {
-                            const Resolution& own = scene_.track_of(lane).is_plot() ? plots : slices;
-                            return blocks_around(scene_.lane(lane), own.grid, own.exact);
-                          });
+    const Picture picture(
+        scene_, lanes_where(scene_, [](const Track&) { return true; }), [&](Index lane) {
+          const Resolution& own = scene_.track_of(lane).is_plot() ? plots : slices;
+          return blocks_around(scene_.lane(lane), own.grid, own.exact);
+        });
     const Interval steps =
         report_.loop ? shifted(report_.loop->steps.span, scene_.trace.origin) : kAllTime;
     PackedLedger ledger = pack_ledger(scene_, slices.exact, steps, limits.slices / 2);
     // A line each, and then one for the details of each block that is no plot's.
-    std::string lines = first_lines_ + json_line([&](JsonWriter& json) {
-                          json.field("resolution", slices.grid.step);
-                          json.field("plotResolution", plots.grid.step);
-                          json.field("sliceCount", slices_within(scene_, slice_lanes_, window_));
-                          write_exact_windows(json, "exact", slices.exact);
-                          write_exact_windows(json, "plotExact", plots.exact);
-                          write_block_counts(json, picture);
-                          ledger.labels.insert(ledger.labels.end(), picture.labels.begin(),
-                                               picture.labels.end());
-                          write_labels(json, ledger.labels);
-                        });
+    std::string lines =
+        first_lines_ + json_line([&](JsonWriter& json) {
+          json.field("resolution", slices.grid.step);
+          json.field("plotResolution", plots.grid.step);
+          json.field("sliceCount", slices_within(scene_, slice_lanes_, window_));
+          write_exact_windows(json, "exact", slices.exact);
+          write_exact_windows(json, "plotExact", plots.exact);
+          write_block_counts(json, picture);
+          ledger.labels.insert(ledger.labels.end(), picture.labels.begin(), picture.labels.end());
+          write_labels(json, ledger.labels);
+        });
     add_details(picture, lines);
     return pack(lines, std::as_bytes(std::span<const double>(columns_of(scene_, picture)))) +
            ledger.bytes;

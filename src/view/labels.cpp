@@ -80,9 +80,9 @@ void Labels::add_sampled_stacks() {
     if (!is_new) return entry->second;
     const SourceLine line = sites.describe(stack);
     const std::string package = line.package();
-    made_.push_back(is_users ? Made{line.label(), "frame"}
-                             : Made{concat(package, package.empty() ? "" : ": ", line.function),
-                                    "package"});
+    made_.push_back(
+        is_users ? Made{line.label(), "frame"}
+                 : Made{concat(package, package.empty() ? "" : ": ", line.function), "package"});
     return entry->second;
   };
   for (const StackSample& sample : trace_.stack_samples) {
@@ -120,7 +120,8 @@ Label Labels::operator[](LabelId id) const {
 
 std::string Labels::full_name(LabelId id) const {
   const Work* work = id < first_made_ ? nullptr : made_[id - first_made_].work;
-  return work != nullptr && work->kind == WorkKind::kKernel ? demangle(trace_.text(work->name)) : "";
+  return work != nullptr && work->kind == WorkKind::kKernel ? demangle(trace_.text(work->name))
+                                                            : "";
 }
 
 Labels::CollectiveNames::CollectiveNames(const TraceView& view, const Labels& labels) {

@@ -24,7 +24,8 @@ class LedgerWalk {
     if (window_.start >= window_.end) return;
     if (wants(Measure::kWork) || wants(Measure::kBusy)) add_operations();
     for (const Track& track : scene_.tracks) {
-      if (track.kind == TrackKind::kCalls && wants(Measure::kCall)) add_slices(track, Measure::kCall);
+      if (track.kind == TrackKind::kCalls && wants(Measure::kCall))
+        add_slices(track, Measure::kCall);
       if (track.kind == TrackKind::kConcurrency && wants(Measure::kRunning))
         add_slices(track, Measure::kRunning);
       if (track.kind == TrackKind::kIdle) add_gaps(track);
@@ -50,7 +51,8 @@ class LedgerWalk {
   void for_each_slice(const Track& track, const auto& visit) const {
     for (const Index id : track.lanes()) {
       const Lane& lane = scene_.lane(id);
-      for (Index index = lane.first_from(window_.start), end = lane.first_starting_from(window_.end);
+      for (Index index = lane.first_from(window_.start),
+                 end = lane.first_starting_from(window_.end);
            index < end; ++index)
         visit(lane, index);
     }
@@ -136,7 +138,8 @@ class LedgerWalk {
   }
 
   void add_stacks(Interval gap, const Operation& next, Index lane) const {
-    const GapSides sides = sides_of_gap(scene_.view, gap, next).value_or(GapSides{{gap.start, gap.start}});
+    const GapSides sides =
+        sides_of_gap(scene_.view, gap, next).value_or(GapSides{{gap.start, gap.start}});
     if (sides.awaited.end < gap.end)
       add({sides.awaited.end, gap.end}, {Measure::kIdleRest, lane, sides.of_rest});
     if (duration(sides.awaited) == 0) return;
@@ -178,8 +181,8 @@ std::vector<LedgerEntry> sum_entries(const Scene& scene, Interval window, Measur
     if (is_new) sums.push_back({window, entry.key, 0, 0});
     LedgerEntry& sum = sums[position->second];
     const Time inside = duration(overlap(entry, window));
-    accumulate(sum.time,
-               inside == duration(entry) ? entry.time : share_of(entry.time, inside, duration(entry)));
+    accumulate(sum.time, inside == duration(entry) ? entry.time
+                                                   : share_of(entry.time, inside, duration(entry)));
     ++sum.count;
   });
   return sums;

@@ -1,6 +1,6 @@
 // All that the page adds up over a stretch of time, as entries of one kind. The server sums them
-// here, and an HTML file holds them for web/src/data/embedded_ledger.ts to sum in the same way. Over
-// the whole selection, the sums are the report's.
+// here, and an HTML file holds them for web/src/data/embedded_ledger.ts to sum in the same way.
+// Over the whole selection, the sums are the report's.
 #pragma once
 
 #include <bitset>

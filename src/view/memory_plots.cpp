@@ -100,21 +100,21 @@ std::vector<OwnerPlots> plot_owners(const TraceView& view, Interval window) {
   }
   std::vector<PeakClock> clocks(plots.size());
   std::vector<std::array<std::int64_t, OwnerPlots::kMaxBands>> bands(plots.size());
-  for_each_live_change(
-      trace, view.memory_blocks(), window,
-      [&](const MemoryLevel& level, std::span<const LiveChange> changes) {
-        const Index device = trace.device_of(level);
-        const Time time = clocks[device].time_of(level);
-        OwnerPlots& own = plots[device];
-        std::int64_t top = 0;
-        for (std::size_t band = 0; band < own.lines.size(); ++band) {
-          for (const auto [stack, bytes] : changes) {
-            if (sites.line_of(stack) == own.lines[band]) accumulate(bands[device][band], bytes);
-          }
-          accumulate(top, bands[device][band]);
-          own.tops[band].change(time, static_cast<float>(top));
-        }
-      });
+  for_each_live_change(trace, view.memory_blocks(), window,
+                       [&](const MemoryLevel& level, std::span<const LiveChange> changes) {
+                         const Index device = trace.device_of(level);
+                         const Time time = clocks[device].time_of(level);
+                         OwnerPlots& own = plots[device];
+                         std::int64_t top = 0;
+                         for (std::size_t band = 0; band < own.lines.size(); ++band) {
+                           for (const auto [stack, bytes] : changes) {
+                             if (sites.line_of(stack) == own.lines[band])
+                               accumulate(bands[device][band], bytes);
+                           }
+                           accumulate(top, bands[device][band]);
+                           own.tops[band].change(time, static_cast<float>(top));
+                         }
+                       });
   for (Index device = 0; device < plots.size(); ++device) {
     for (PlotSteps& top : plots[device].tops) top.set(clocks[device].end_in(window), 0);
   }

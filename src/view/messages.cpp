@@ -81,15 +81,18 @@ void write_terms(JsonWriter& json, std::span<const std::string> terms) {
   });
 }
 
-std::string outline_json(const Scene& scene, std::string_view title) {
+std::string outline_json(const Scene& scene, const ShownRun& run) {
   return json_line([&](JsonWriter& json) {
-    json.field("title", title);
+    constexpr std::array<std::string_view, 3> kHeld = {"all", "part", "overview"};
+    json.field("title", run.title);
+    json.field("held", kHeld[static_cast<std::size_t>(run.held)]);
     write_interval(json, "extent", scene.extent, scene.trace.origin);
     write_interval(json, "gpuSpan", scene.gpu_span, scene.trace.origin);
     write_clock(json, scene.trace);
     json.key("groups").objects(scene.groups, [&](const Group& group) {
       json.field("device", known(group.device, kNone));
       json.field("isGpu", group.is_gpu);
+      json.field("isLog", group.is_log);
       json.field("isMinor", group.is_minor);
       json.field("title", cut_name(group.title, kLongestLabel));
       json.field("subtitle", cut_name(group.subtitle, kLongestLabel));
@@ -186,8 +189,7 @@ Picture::Picture(const Scene& scene, const std::vector<Index>& lane_ids,
     : lanes(lane_ids.size()) {
   std::vector<std::function<void()>> tasks;
   for (std::size_t at = 0; at < lanes.size(); ++at)
-    tasks.emplace_back(
-        [&, at] { lanes[at] = blocks_of(lane_ids[at]); });
+    tasks.emplace_back([&, at] { lanes[at] = blocks_of(lane_ids[at]); });
   run_in_parallel(tasks);
 
   std::vector<bool> is_named(scene.labels.count());

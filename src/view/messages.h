@@ -19,7 +19,7 @@ constexpr std::size_t kLongestName = 16'000;
 // An object on one line, with its line feed.
 std::string json_line(const std::function<void(JsonWriter&)>& write_members);
 
-std::string outline_json(const Scene& scene, std::string_view title);
+std::string outline_json(const Scene& scene, const ShownRun& run);
 
 // The tree of all stacks, with the lines and operators that they stand for.
 std::string stacks_json(const TraceView& view);

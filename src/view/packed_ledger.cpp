@@ -111,22 +111,21 @@ std::optional<std::vector<TimedChange>> list_changes(const Scene& scene, const C
       rows.push_back({change, gpu.last_time, device});
     gpu.most_live = 0;
   };
-  for_each_live_change(
-      trace, scene.view.memory_blocks(), scene.window,
-      [&](const MemoryLevel& level, std::span<const LiveChange> changes) {
-        if (rows.size() > most) return;
-        const Index device = trace.device_of(level);
-        Gpu& gpu = gpus[device];
-        const std::optional<Time> cell =
-            cells == nullptr ? std::nullopt : cells->of({level.time, level.time});
-        if (std::exchange(gpu.cell, cell) != cell || !cell) close_cell(device);
-        gpu.since.add(changes);
-        gpu.last_time = level.time;
-        if (level.live <= gpu.most_live) return;
-        gpu.most_live = level.live;
-        gpu.peak_time = level.time;
-        gpu.to_peak.add(gpu.since.take());
-      });
+  for_each_live_change(trace, scene.view.memory_blocks(), scene.window,
+                       [&](const MemoryLevel& level, std::span<const LiveChange> changes) {
+                         if (rows.size() > most) return;
+                         const Index device = trace.device_of(level);
+                         Gpu& gpu = gpus[device];
+                         const std::optional<Time> cell =
+                             cells == nullptr ? std::nullopt : cells->of({level.time, level.time});
+                         if (std::exchange(gpu.cell, cell) != cell || !cell) close_cell(device);
+                         gpu.since.add(changes);
+                         gpu.last_time = level.time;
+                         if (level.live <= gpu.most_live) return;
+                         gpu.most_live = level.live;
+                         gpu.peak_time = level.time;
+                         gpu.to_peak.add(gpu.since.take());
+                       });
   for (Index device = 0; device < gpus.size(); ++device) close_cell(device);
   return rows.size() > most ? std::nullopt : std::optional(std::move(rows));
 }
@@ -137,7 +136,8 @@ std::vector<TimedChange> list_few_changes(const Scene& scene, Cells cells, std::
   std::optional<std::vector<TimedChange>> rows = list_changes(scene, nullptr, kForExact * most);
   while (!rows) {
     rows = list_changes(scene, &cells, kForExact * most);
-    if (!rows && !(cells.coarsen() && cells.coarsen())) rows = list_changes(scene, &cells, SIZE_MAX);
+    if (!rows && !(cells.coarsen() && cells.coarsen()))
+      rows = list_changes(scene, &cells, SIZE_MAX);
   }
   return *std::move(rows);
 }

@@ -45,7 +45,7 @@ Viewer* PartViewer::viewer_for(Interval part) {
     view_.reset();
     view_ = source_.load(part);
     loaded_ = part;
-    if (view_) viewer_.emplace(ShownRun{*view_, title_}).analyse(&report_);
+    if (view_) viewer_.emplace(ShownRun{*view_, title_, {}, Held::kPart}).analyse(&report_);
   }
   return viewer_ ? &*viewer_ : nullptr;
 }

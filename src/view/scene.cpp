@@ -39,6 +39,14 @@ std::string name_of(const Trace& trace, const Stream& stream, bool names_process
                 stream.kind == StreamKind::kLegacyDefault ? " (default)" : "");
 }
 
+std::size_t common_folder_of(std::span<const std::string> paths) {
+  std::string_view common = paths.empty() ? std::string_view() : paths.front();
+  for (const std::string& path : paths) {
+    if (!path.empty()) common = {common.begin(), std::ranges::mismatch(common, path).in1};
+  }
+  return common.find_last_of("/\\") + 1;
+}
+
 std::string with_commas(std::vector<std::string> parts) {
   std::erase(parts, "");
   return join(parts, ", ");
@@ -53,6 +61,8 @@ Scene::Scene(const TraceView& selected, std::span<const std::string> file_of_pro
       labels(view),
       window(selected.scope().window()),
       file_of_process_(file_of_process),
+      common_folder_(common_folder_of(file_of_process)),
+      unfinished_(find_unfinished(trace, labels, window)),
       gaps_(trace.devices.size()),
       owner_lines_(trace.devices.size()) {
   const std::vector<SampleSeries> samples = samples_by_device(trace, window);
@@ -63,24 +73,30 @@ Scene::Scene(const TraceView& selected, std::span<const std::string> file_of_pro
   std::vector<TrackDraft> running;
   std::vector<MemoryPlots> memory;
   std::vector<bool> launches;
-  run_in_parallel(
-      {[&] { gpus = draft_streams(); },
-       [&] {
-         for (PlotSteps& steps : plot_running_kernels(trace)) {
-           running.push_back(TrackDraft::of_plot({.kind = TrackKind::kConcurrency,
-                                                  .name = "kernels running",
-                                                  .owner = static_cast<Index>(running.size())},
-                                                 std::move(steps)));
-         }
-       },
-       [&] {
-         sampled_ = join_samples(view, labels, selected.scope());
-         threads = draft_threads(trace, selected.scope(), sampled_);
-       },
-       [&] { memory = plot_memory(view, plotted()); },
-       [&] { launches = threads_that_launch(trace); }});
+  run_in_parallel({[&] { gpus = draft_streams(); },
+                   [&] {
+                     for (PlotSteps& steps : plot_running_kernels(trace)) {
+                       running.push_back(
+                           TrackDraft::of_plot({.kind = TrackKind::kConcurrency,
+                                                .name = "kernels running",
+                                                .owner = static_cast<Index>(running.size())},
+                                               std::move(steps)));
+                     }
+                   },
+                   [&] {
+                     sampled_ = join_samples(view, labels, selected.scope());
+                     threads = draft_threads(trace, selected.scope(), sampled_);
+                   },
+                   [&] { memory = plot_memory(view, plotted()); },
+                   [&] { launches = threads_that_launch(trace); }});
   for (auto& [device, drafts] : gpus) drafts.insert(drafts.begin(), std::move(running[device]));
   TrackDrafts sensors = draft_sensors(trace, samples, gpus);
+  for (Index device = 0; device < unfinished_.size(); ++device) {
+    if (unfinished_[device].empty()) continue;
+    gpus[device].push_back(
+        TrackDraft::of_spans({.kind = TrackKind::kUnfinished, .name = "not ended", .owner = device},
+                             unfinished_[device]));
+  }
   // They are as fine as the kernels, so they stand near those.
   draft_memory(std::move(memory), gpus);
   for (const Counter& counter : kCounters) {
@@ -94,17 +110,20 @@ Scene::Scene(const TraceView& selected, std::span<const std::string> file_of_pro
     }
   }
   const bool has_work = !gpus.empty();
-  add_gpus(std::move(gpus), false);
+  add_gpus(std::move(gpus), false, {});
   add_threads(std::move(threads), launches);
   // Last, so that they do not part the kernels from their launches.
-  add_gpus(std::move(sensors), has_work);
+  add_gpus(std::move(sensors), has_work, samples);
 }
 
 void Scene::find_extent(const Scope& scope, const std::vector<SampleSeries>& samples) {
   const auto span_of = [&](const auto& rows, bool are_selected) {
     Interval span = kNoTime;
     for (const auto& row : rows) {
-      if (are_selected || scope.clip(row)) span = hull(span, {row.start, row.end});
+      if constexpr (requires { row.thread; }) {
+        if (!are_selected && !scope.clip(row)) continue;
+      }
+      span = hull(span, {row.start, row.end});
     }
     return span;
   };
@@ -115,6 +134,7 @@ void Scene::find_extent(const Scope& scope, const std::vector<SampleSeries>& sam
        {span_of(trace.calls, takes_all), span_of(trace.ranges, takes_all),
         span_of(trace.overheads, takes_all), span_of(trace.stack_samples, takes_all)})
     extent = hull(extent, span);
+  for (const Table<Derived>& spans : unfinished_) extent = hull(extent, span_of(spans, true));
   for (const SampleSeries& series : samples) {
     if (series.empty() || (scope.has_range() && !trace.operations.empty())) continue;
     extent = hull(extent, {series.front()->time, shifted(series.back()->time, period_of(series))});
@@ -187,7 +207,19 @@ void Scene::draft_memory(std::vector<MemoryPlots> memory, TrackDrafts& gpus) con
   }
 }
 
-void Scene::add_gpus(TrackDrafts gpus, bool are_beside_work) {
+std::string Scene::short_name(std::string_view file) const {
+  return std::string(file.substr(std::min(common_folder_, file.size())));
+}
+
+std::string Scene::distinct_title(const Group& group) const {
+  const bool is_shared = std::ranges::count(groups, group.title, &Group::title) > 1;
+  return is_shared && !group.file.empty() ? concat(group.title, " of ", short_name(group.file))
+                                          : group.title;
+}
+
+// `samples` are empty unless these are sensors.
+void Scene::add_gpus(TrackDrafts gpus, bool are_beside_work,
+                     const std::vector<SampleSeries>& samples) {
   std::vector<std::set<std::int32_t>> ranks(trace.devices.size());
   std::vector<std::string_view> files(trace.devices.size());
   for (const Stream& stream : trace.streams) {
@@ -206,11 +238,12 @@ void Scene::add_gpus(TrackDrafts gpus, bool are_beside_work) {
     const Device& device = trace.devices[index];
     add_group({.device = index,
                .is_gpu = !are_beside_work,
+               .is_log = !samples.empty() && is_logged(trace, samples[index]),
                .title = concat(are_beside_work ? "Sensors of GPU " : "GPU ",
                                ordinal == kUnknown ? "?" : concat(ordinal),
                                rank_and_host(trace, rank, device.host)),
-               .subtitle = with_commas(
-                   {std::string(trace.text(device.properties.name)), std::string(file)}),
+               .subtitle =
+                   with_commas({std::string(trace.text(device.properties.name)), short_name(file)}),
                .file = std::string(file),
                .rank = rank},
               std::move(gpus[index]));
@@ -240,7 +273,8 @@ void Scene::add_threads(TrackDrafts threads, const std::vector<bool>& launches) 
                rank_and_host(trace, rank, process.host));
     add_group({.is_minor = is_minor,
                .title = title_of_thread(trace, index, pid),
-               .subtitle = with_commas({std::string(name_of_thread(trace, index)), owner, file}),
+               .subtitle = with_commas(
+                   {std::string(name_of_thread(trace, index)), owner, short_name(file)}),
                .file = file,
                .rank = rank},
               std::move(threads[index]));
@@ -331,6 +365,8 @@ StackId Scene::stack_at(Place place) const {
   switch (track.kind) {
     case TrackKind::kStream:
       return view.call_sites().stack_of(trace.operations[row]);
+    case TrackKind::kUnfinished:
+      return view.call_sites().stack_of(trace.running[(*track.derived)[row].source]);
     case TrackKind::kCalls:
       return trace.calls[row].stack;
     case TrackKind::kActivities:

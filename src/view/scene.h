@@ -15,12 +15,16 @@
 
 namespace warptrace {
 
+// How much a view has of what its report covers.
+enum class Held : std::uint8_t { kAll, kPart, kOverview };
+
 // What one page shows.
 struct ShownRun {
   const TraceView& view;
   std::string title;
   // If there are several. Each of the view's devices is then of one file.
   std::span<const std::string> file_of_process;
+  Held held = Held::kAll;
 };
 
 // The tracks of a GPU or of a thread.
@@ -28,6 +32,7 @@ struct Group {
   Index device = kNone;  // of a GPU or its sensors
   bool is_gpu = false;
   bool is_minor = false;  // a thread that launched nothing and has no ranges
+  bool is_log = false;
   std::string title;
   std::string subtitle;
   std::string file;  // if there are several
@@ -63,6 +68,9 @@ class Scene {
   std::optional<Place> place_of_call(Index row) const;
   std::optional<Place> place_of_range(Index row) const;
 
+  // Its title, with its file if another group has that title too.
+  std::string distinct_title(const Group& group) const;
+
   // That of a launch, a call or a sample, or else 0.
   StackId stack_at(Place place) const;
 
@@ -72,9 +80,9 @@ class Scene {
   const TraceView& view;
   const Trace& trace;
   const Labels labels;
-  const Interval window;         // that is selected
-  Interval extent = kNoTime;     // of everything in it
-  Interval gpu_span = kNoTime;   // of the operations
+  const Interval window;        // that is selected
+  Interval extent = kNoTime;    // of everything in it
+  Interval gpu_span = kNoTime;  // of the operations
   std::vector<Group> groups;
   std::vector<Track> tracks;
 
@@ -83,18 +91,21 @@ class Scene {
   Interval plotted() const { return {window.start, std::min(window.end, extent.end + 1)}; }
   TrackDrafts draft_streams();
   void draft_memory(std::vector<MemoryPlots> memory, TrackDrafts& gpus) const;
-  void add_gpus(TrackDrafts gpus, bool are_beside_work);
+  void add_gpus(TrackDrafts gpus, bool are_beside_work, const std::vector<SampleSeries>& samples);
+  std::string short_name(std::string_view file) const;
   void add_threads(TrackDrafts threads, const std::vector<bool>& launches);
   void add_group(Group group, std::vector<TrackDraft> drafts);
   std::optional<Place> find(TrackKind kind, Index owner, Index row, Time start) const;
 
   std::span<const std::string> file_of_process_;
+  std::size_t common_folder_;  // the length of what all their paths begin with
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::vector<Index> track_of_lane_;
   std::vector<Index> group_of_track_;
   std::map<std::pair<TrackKind, Index>, Index> track_by_owner_;
   DerivedSpans projections_;
   DerivedSpans graph_launches_;
+  DerivedSpans unfinished_;
   SampledSpans sampled_;
 
   // Read only once is_complete_ is set.

@@ -7,45 +7,51 @@ namespace {
 
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
+bool fits(std::string_view name, std::string_view text) {
+  const bool is_quoted = text.size() > 2 && text.starts_with('"') && text.ends_with('"');
+  return is_quoted ? name == text.substr(1, text.size() - 2)
+                   : !std::ranges::search(name, text, {}, lower, lower).empty();
+}
+
 }  // namespace
 
 Search::Search(const Scene& scene, std::string_view text)
     : scene_(scene), by_label_(scene.labels.count()) {
-  if (is_term(text)) match_stacks(text);
-  if (by_stack_.empty()) match_labels(text);
-  if (by_stack_.empty() && std::ranges::find(by_label_, true) == by_label_.end()) return;
+  match_labels(text);
   for (const Track& track : scene.tracks) {
-    if (track.is_plot() || !style_of(track.kind).is_searched) continue;
-    if (by_stack_.empty() || track.kind == TrackKind::kStream)
+    if (!track.is_plot() && style_of(track.kind).is_searched)
       std::ranges::copy(track.lanes(), std::back_inserter(lanes_));
   }
+  if (std::ranges::find(by_label_, true) != by_label_.end() && nearest({-kForever}, false)) return;
+  match_stacks(text);
+  std::erase_if(lanes_, [&](Index id) {
+    return by_stack_.empty() || scene.track_of(id).kind != TrackKind::kStream;
+  });
 }
 
 void Search::match_labels(std::string_view text) {
   const Labels& labels = scene_.labels;
-  const bool is_quoted = text.size() > 2 && text.starts_with('"') && text.ends_with('"');
-  const auto fits = [&](std::string_view name) {
-    return is_quoted ? name == text.substr(1, text.size() - 2)
-                     : !std::ranges::search(name, text, {}, lower, lower).empty();
-  };
   const bool is_exact = is_term(text);
   for (LabelId id = 0; id < by_label_.size(); ++id) {
     by_label_[id] = is_exact ? std::ranges::count(labels.terms(id), text) > 0
-                             : fits(labels[id].text) || fits(labels.full_name(id));
+                             : fits(labels[id].text, text) || fits(labels.full_name(id), text);
   }
 }
 
-void Search::match_stacks(std::string_view term) {
+void Search::match_stacks(std::string_view text) {
+  const bool is_exact = is_term(text);
   const CallSites& sites = scene_.view.call_sites();
   std::vector<bool> by_line;
   for (const SourceLine& line : sites.lines())
-    by_line.push_back(std::ranges::count(terms_for(line), term) > 0);
+    by_line.push_back(is_exact ? std::ranges::count(terms_for(line), text) > 0
+                               : fits(line.label(), text));
   std::map<StringId, bool> by_operator = {{0, false}};
   std::vector<bool> by_stack;
   for (StackId stack = 0; stack < scene_.trace.frames.size(); ++stack) {
     const auto [entry, is_new] = by_operator.try_emplace(sites.operator_of(stack));
+    const std::string_view name = scene_.trace.text(entry->first);
     if (is_new)
-      entry->second = term_for(TermKind::kOperator, scene_.trace.text(entry->first)) == term;
+      entry->second = is_exact ? term_for(TermKind::kOperator, name) == text : fits(name, text);
     const Index line = sites.line_of(stack);
     by_stack.push_back(entry->second || (line != kNone && by_line[line]));
   }

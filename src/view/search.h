@@ -20,7 +20,8 @@ struct Position {
 };
 
 // The slices whose name or full name holds a text, in either case. In quotes the text is all of the
-// name, and a term of view/terms.h finds what that row of a table counts.
+// name, and a term of view/terms.h finds what that row of a table counts. If no slice has such a
+// name, it finds the GPU work whose line or operator has.
 class Search {
  public:
   Search(const Scene& scene, std::string_view text);
@@ -42,7 +43,7 @@ class Search {
 
  private:
   void match_labels(std::string_view text);
-  void match_stacks(std::string_view term);
+  void match_stacks(std::string_view text);
   std::optional<Position> nearest(Position from, bool backwards) const;
   std::optional<Position> nearest_in(Index id, Position from, bool backwards, Time limit) const;
 

@@ -11,17 +11,19 @@ constexpr std::array kPlottedBesideWork = {&Sample::utilization, &Sample::power,
 
 }  // namespace
 
+bool is_logged(const Trace& trace, const SampleSeries& series) {
+  return std::ranges::any_of(std::array{series.front(), series.back()}, [&](const Sample* sample) {
+    return trace.processes[trace.process_of(*sample)].property(property::kCalls).empty();
+  });
+}
+
 TrackDrafts draft_sensors(const Trace& trace, const std::vector<SampleSeries>& samples,
                           const TrackDrafts& at_work) {
-  const auto is_logged = [&trace](const Sample* sample) {
-    return trace.processes[trace.process_of(*sample)].property(property::kCalls).empty();
-  };
   TrackDrafts gpus;
   for (Index device = 0; device < samples.size(); ++device) {
     const SampleSeries& series = samples[device];
     if (series.empty()) continue;
-    const bool shows_all =
-        trace.operations.empty() || is_logged(series.front()) || is_logged(series.back());
+    const bool shows_all = trace.operations.empty() || is_logged(trace, series);
     if (!shows_all && !at_work.contains(device)) continue;
     const auto steps = std::make_shared<const SampleSteps>(series);
     std::vector<TrackDraft>& drafts = gpus[device];

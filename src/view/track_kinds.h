@@ -18,6 +18,7 @@ enum class TrackKind : std::uint8_t {
   kProjection,
   kGraphs,
   kStream,
+  kUnfinished,
   kMemory,
   kPlot,
   kRanges,
@@ -37,7 +38,7 @@ struct TrackStyle {
   int lane_height = 18;
   int lanes_when_folded = 0;  // 0 if it never folds, as work on the GPU does not
   bool is_plot = false;
-  bool is_searched = true;     // not if its slices only repeat those of another row
+  bool is_searched = true;     // not if no table counts its slices
   bool shows_program = false;  // a thread that has such a row is never folded away
   // For slices whose names are not in the trace: those names, and the category that colours them.
   std::span<const std::string_view> labels;
@@ -71,6 +72,11 @@ inline constexpr auto kTrackStyles = std::to_array<TrackStyle>({
      .labels = kGraphLaunchLabel,
      .category = "graph"},
     {.kind = TrackKind::kStream, .id = "stream", .lane_height = 22},
+    {.kind = TrackKind::kUnfinished,
+     .id = "unfinished",
+     .explanation = "The first work of each process that had not ended when it was last seen",
+     .lane_height = 22,
+     .is_searched = false},
     {.kind = TrackKind::kMemory,
      .id = "memory",
      .explanation = "Live memory by the line that allocated it, and above that what a pool caches",
@@ -85,7 +91,8 @@ inline constexpr auto kTrackStyles = std::to_array<TrackStyle>({
      .category = "activity"},
     {.kind = TrackKind::kSampledStacks,
      .id = "stacks",
-     .explanation = "The sampled lines of the program's own code, and the function that they were in",
+     .explanation =
+         "The sampled lines of the program's own code, and the function that they were in",
      .lanes_when_folded = 4},
     {.kind = TrackKind::kOperators,
      .id = "operators",

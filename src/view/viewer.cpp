@@ -46,7 +46,8 @@ std::vector<SentBlock> to_send(const Scene& scene, const std::vector<Index>& lan
                             track.kind != TrackKind::kConcurrency;
     for (const Block& block : picture.lanes[at]) {
       Time extra = tells_time && block.count > 1 ? lane.at(block.heaviest).start - block.start : 0;
-      if (!is_plot && (search == nullptr || search->matches({lanes[at], block.heaviest}, block.tag)))
+      if (!is_plot &&
+          (search == nullptr || search->matches({lanes[at], block.heaviest}, block.tag)))
         extra = 1;
       sent.push_back({static_cast<float>(block.start - from), static_cast<float>(block.end - from),
                       static_cast<float>(block.amount), block.count,
@@ -84,7 +85,7 @@ HttpResponse json_response(const std::function<void(JsonWriter&)>& write_members
 Viewer::Viewer(const ShownRun& run)
     : view_(run.view),
       scene_(run.view, run.file_of_process),
-      outline_(outline_json(scene_, run.title)),
+      outline_(outline_json(scene_, run)),
       first_inspector_(scene_) {}
 
 void Viewer::analyse(const Report* report) {
@@ -245,8 +246,8 @@ HttpResponse Viewer::totals(const Query& query) const {
 }
 
 HttpResponse Viewer::live_peak(const Query& query) const {
-  const LivePeak peak =
-      find_live_peak(scene_, number_in(query["device"], "device", Index{0}, kNone), window_in(query));
+  const LivePeak peak = find_live_peak(
+      scene_, number_in(query["device"], "device", Index{0}, kNone), window_in(query));
   return json_response([&](JsonWriter& json) {
     json.field("time", peak.time - scene_.trace.origin);
     json.key("owners").objects(peak.owners, [&](const LiveChange& owner) {

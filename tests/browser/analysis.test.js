@@ -218,13 +218,63 @@ inBothModes((show) => {
     const zoomed = await lengths((start, end) => end - start < one / 2);
     assert.ok(Math.abs(zoomed[0] - zoomed[1]) <= 1);
     await page.click("tr:has-text('wgrad')");
-    await expectText(page, ".matches", /\d matches/);
+    await expectText(page, ".matches", /^\d+ → \d+ matches$/);
     await showTab(page, "Flame graphs");
     await expectText(
       page,
       ".graphs",
       /Before: In the steps.*train.py:44.*After: In the steps.*train.py:44/,
     );
+  });
+
+  test("a hang is what the page opens on, with the kernel that did not end", async (context) => {
+    const file = `${REAL}/stuck-kernel.wtr`;
+    const [page, { failure }] = [await show(context, file), json("report", file)];
+    await inAddress(page, "view", (start, end) => start < failure.start_ns && end > failure.end_ns);
+    await page.mouse.click(...(await pointIn(page, "not ended", 0.6)));
+    await expectText(page, ".details", /^wait_flag.*launched by/);
+
+    // Of several files, each message counts from its own start.
+    const files = [`${REAL}/healthy.wtr`, file];
+    const [both, report] = [await show(context, ...files), json("report", ...files)];
+    await both.click(".verdict .link");
+    assert.deepEqual(await inAddress(both, "range"), [
+      report.failure.start_ns,
+      report.failure.end_ns,
+    ]);
+    await both.mouse.move(...(await pointIn(both, "not ended", 0.6)));
+    await expectText(both, ".tooltip", "wait_flag");
+  });
+
+  test("a line that only leaves the GPU idle leads to its gap, and an operator is found by name", async (context) => {
+    const page = await show(context, TRAINING);
+    await showTab(page, "Lines");
+    await page.click("tr:has-text('train.py:28')");
+    await showTab(page, "Selection");
+    await expectText(page, ".details", /The GPU was idle.*train.py:28/);
+    const { launches } = json("report", TRAINING).operators.find(
+      ({ name }) => name === "aten::addmm",
+    );
+    await page.fill("input", "aten::addmm");
+    await expectText(page, ".matches", new RegExp(`^${launches} matches`));
+  });
+
+  test("keys move two runs together, and a finding's run becomes the one that is shown", async (context) => {
+    const page = await show(context, "--diff", TRAINING, AFTER);
+    await page.keyboard.press("]");
+    for (const run of ["", "after-"]) {
+      const [start] = await inAddress(page, `${run}range`);
+      await inAddress(
+        page,
+        `${run}view`,
+        (from, to) => Math.abs((start - from) / (to - from) - 0.03) < 0.01,
+      );
+    }
+    await page.click(".finding:has-text('host-gaps')");
+    await expectText(page, ".run.active", "Before");
+    await page.click(".finding:has-text('memory-layout')");
+    await expectText(page, ".run.active", "After");
+    await expectText(page, ".range-figures:visible", /^381 µs.*nhwcToNchw/);
   });
 
   test("names, files and source stay text", async (context) => {

@@ -202,7 +202,7 @@ inBothModes((show) => {
       ),
     );
     await goTo(mixed, `range=${70e6},${90e6}&tab=selection`);
-    await expectText(mixed, ".range-figures", /idle: allocation20\.0 ms · 100%/);
+    await expectText(mixed, ".range-figures", /idle: allocation20\.0 ms/);
     assert.doesNotMatch(await textOf(mixed, ".range-figures"), /host-busy/);
   });
 
@@ -229,7 +229,10 @@ inBothModes((show) => {
   test("two runs on one GPU have their own rows, and no gap between them", async (context) => {
     const files = ["cache-faulty", "cache-fixed"].map((name) => `${REAL}/${name}.wtr`);
     const [page, report] = [await show(context, ...files), json("report", ...files)];
-    for (const name of files) await expectText(page, ".group-name", new RegExp(`GPU 0.*${name}`));
+    for (const name of ["cache-faulty", "cache-fixed"]) await expectText(page, ".group-name", new RegExp(`GPU 0.*${name}`));
+    const inSteps = report.in_steps.devices;
+    const [ofSteps] = await flameBoxes(page, "idle time");
+    assertShows(ofSteps.figure, sum(inSteps, "span_ns") - sum(inSteps, "busy_ns"), "in the steps");
     await page.click(".scope button:text('whole run')");
     const [all] = await flameBoxes(page, "idle time");
     assertShows(
@@ -267,9 +270,14 @@ inBothModes((show) => {
     }
   });
 
+  test("a part without work says so, and is no log", async (context) => {
+    const page = await show(context, `${REAL}/healthy.wtr`, "--from", "1s", "--to", "2s");
+    await expectText(page, ".verdict", "No GPU work");
+    assert.deepEqual(await page.locator(".axis-name").allTextContents(), ["whole run", ""]);
+  });
+
   test("failed calls are counted, and the GPU and the process are named", async (context) => {
-    const aborted = `${REAL}/memory_cuda_abort.wtr`;
-    const [page, report] = [await show(context, aborted), json("report", aborted, "--no-steps")];
+    const [page, report] = [await show(context, OUT_OF_MEMORY), json("report", OUT_OF_MEMORY)];
     await goTo(page, "figures=whole&tab=calls");
     const call = report.calls.find(({ failed }) => failed > 0);
     await expectText(page, "tr", `${call.name}(${call.failed} failed)`);

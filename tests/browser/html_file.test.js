@@ -1,6 +1,7 @@
 // What only an HTML file has: a limit on its size, and an end that can be lost.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 
@@ -20,6 +21,7 @@ import {
   writeHtml,
   writeTrace,
 } from "./pages.js";
+import { WARPTRACE } from "./support.js";
 
 test("a large file is coarser, but keeps its typical step, its counts and its sums", async (context) => {
   const [STEPS, KERNELS] = [150, 1000];
@@ -53,6 +55,21 @@ test("a large file is coarser, but keeps its typical step, its counts and its su
   );
   await goTo(page, "range=1000300000,1200300000&tab=selection");
   await expectText(page, ".range-figures", /These are estimates.*a kernel ran99.\d ms/);
+});
+
+test("a recording over the memory limit gives no figures for what the file lacks", async (context) => {
+  const kernels = Array.from({ length: 200_000 }, (_, n) => [`kernel${n % 7}`, 10 + 10 * n, 6]);
+  execFileSync(WARPTRACE, ["export", writeTrace(kernels), "-o", `${folder}/large.wtr`]);
+  process.env.WARPTRACE_MEMORY_MIB = "16";
+  context.after(() => delete process.env.WARPTRACE_MEMORY_MIB);
+  const page = await open(context, writeHtml(`${folder}/large.wtr`));
+  await expectText(page, ".warning", "around a typical step");
+  await page.click(".link:text('typical')");
+  await expectText(page, ".range-figures", /busy42.0 µs · 60.0%/);
+  await goTo(page, "range=1990000000,1991000000&tab=selection");
+  await expectText(page, ".of-range", /^That reaches beyond the part/);
+  await page.fill("input", "kernel3");
+  await expectText(page, ".matches", "in this part");
 });
 
 test("a file that is cut anywhere says so, and shows the report that it has", async (context) => {

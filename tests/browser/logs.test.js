@@ -75,6 +75,12 @@ inBothModes((show) => {
     await expectText(page, ".tooltip", /memory: 40,123 MiBat 2026-03-04 23:43:\d\d, for 1.00 s/);
   });
 
+  test("two logs are compared by their readings", async (context) => {
+    const page = await show(context, "--diff", writeLog("one.csv", 1), writeLog("other.csv", 7));
+    await expectText(page, ".verdict", /power.*300\sW → 303\sW/);
+    assert.doesNotMatch(await textOf(page, "main"), /No GPU work|Flame/);
+  });
+
   test("each log is named, and keeps its plots beside a trace", async (context) => {
     const trace = writeTrace([["k", 10, 5]], [], { device: 3, baseTimeNanoseconds: START * 1e6 });
     const page = await show(context, trace, writeLog("one.csv", 9), writeLog("other.csv", 5));

@@ -203,12 +203,14 @@ test("a recording that exceeds the memory limit has an overview, and loads what 
   const kernels = Array.from({ length: 60_000 }, (_, n) => [`kernel${n % 7}`, 10 + 10 * n, 6]);
   execFileSync(WARPTRACE, ["export", writeTrace(kernels), "-o", `${folder}/large.wtr`]);
   process.env.WARPTRACE_MEMORY_MIB = "16";
-  const viewer = await startViewer(`${folder}/large.wtr`).finally(() => {
+  const viewer = await startViewer(`${folder}/large.wtr`, "--no-steps").finally(() => {
     delete process.env.WARPTRACE_MEMORY_MIB;
   });
   const page = await open(context, viewer);
   const notice = (text) => page.locator(".notices p", { hasText: text }).waitFor();
   await notice("This is an overview");
+  await page.keyboard.press("m");
+  await expectText(page, ".range-figures", /busyabout 360 ms · [\d.]+%$/);
 
   await page.goto(`${viewer.url}#view=${300 * MS},${300.1 * MS}`);
   await notice("The timeline holds");

@@ -59,6 +59,10 @@ def test_bad_queries_get_400_and_the_server_goes_on(viewer):
         "details?lane=2&index=4294967295",
         "search?text=a&start=x",
         "totals?from=1&to=1",
+        "totals?from=1&to=2&measures=nothing",
+        "live?from=1&to=2&device=x",
+        "value?lane=2&index=0",
+        "count?text=a&lane=0&index=0",
     ]:
         assert viewer.get(query)[0] == 400, query
     with socket.create_connection(("127.0.0.1", viewer.url.port)) as raw:
@@ -98,4 +102,22 @@ def test_html_never_overwrites_its_input(warptrace):
     copy = warptrace.folder / "trace"
     copy.write_bytes(TRACE.read_bytes())
     assert warptrace.run("report", copy, "--html", "trace").returncode == 2
+    assert copy.read_bytes() == TRACE.read_bytes()
+
+
+def test_a_comparison_needs_two_traces_with_work(warptrace):
+    one = warptrace.run("view", "--diff", "--no-open", TRACE)
+    assert (one.returncode, "view --diff BEFORE AFTER" in one.stderr) == (2, True)
+    empty = warptrace.run("view", "--diff", "--no-open", "--to", "1us", TRACE, TRACE)
+    assert (empty.returncode, "no GPU work to compare" in empty.stderr) == (2, True)
+
+
+def test_diff_says_the_same_with_a_page_and_keeps_its_inputs(warptrace):
+    copy = warptrace.folder / "trace"
+    copy.write_bytes(TRACE.read_bytes())
+    words = ["diff", TRACE, ROOT / "tests" / "fixtures" / "one-stream.sqlite.gz", "--fail-above", "5%"]
+    plain, with_page = warptrace.run(*words), warptrace.run(*words, "--html", "page.html")
+    assert (with_page.returncode, with_page.stdout) == (1, plain.stdout)
+    assert (warptrace.folder / "page.html").read_text().startswith("<!doctype html>")
+    assert warptrace.run("diff", TRACE, copy, "--html", "trace").returncode == 2
     assert copy.read_bytes() == TRACE.read_bytes()

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "support/sketch.h"
 #include "view/details.h"
+#include "view/exact_windows.h"
 #include "view/html_report.h"
 #include "view/search.h"
 
@@ -150,6 +151,48 @@ TEST(Search, VisitsEveryMatchOnceInEitherDirection) {
     EXPECT_EQ(search.next(following, true), expected[index]);
   }
   EXPECT_FALSE(Search(scene, "absent").next({}, false));
+}
+
+TEST(ExactWindows, KeepEverySliceOnceAndThoseInsideApart) {
+  const TraceView view(crowd(3000));
+  const Scene scene(view);
+  const Lane& lane = scene.lane(scene.find_track(TrackKind::kStream, 0)->first_lane);
+  const IntervalSet exact({{5000, 6000}, {6100, 6200}, {29'000, 40'000}});
+  Index next = 0;
+  std::size_t merged = 0;
+  for (const Block& block : blocks_around(lane, {0, 40'000, 4096}, exact)) {
+    EXPECT_EQ(block.start, lane.at(next).start);
+    for (const Index end = next + block.count; next < end; ++next)
+      EXPECT_TRUE(block.count == 1 || !exact.contains(lane.at(next).start)) << next;
+    merged += block.count > 1 ? 1U : 0U;
+  }
+  EXPECT_EQ(next, lane.size());
+  EXPECT_GT(merged, 3U);
+}
+
+TEST(Scene, APeakOfMemorySurvivesAReleaseAtTheSameTime) {
+  Sketch sketch;
+  const Index gpu = sketch.kernel("k", 0, 100).stream({.device = 0, .id = kNone});
+  const Index thread = sketch.thread(Sketch::kMain);
+  sketch.rows().tensor_allocations = {{10, 1, 100, gpu, thread},
+                                      {20, 2, 900, gpu, thread},
+                                      {20, 2, -900, gpu, thread}};
+  const TraceView view(trace_of(sketch));
+  EXPECT_THAT(lanes_of(Scene(view), TrackKind::kMemory),
+              testing::Contains("100 10-20, 1000 20-21, 100 21-101"));
+}
+
+TEST(StepTimes, OfVeryManyTheSlowestAndATypicalOneAreKept) {
+  StepTimes times;
+  Time now = 0;
+  for (Time step = 1; step <= 100'000; ++step) {
+    const Time start = std::exchange(now, now + (step == 77'777 ? 5000 : 100 + step % 3));
+    times.add({start, now}, 101);
+  }
+  EXPECT_EQ(times.stride(), 16U);
+  EXPECT_EQ(times.kept().size(), 6250U);
+  EXPECT_EQ(times.kept()[77'776 / 16].number, 77'777U);
+  EXPECT_EQ(duration(times.typical(101).value_or(TimedStep())), 101);
 }
 
 TEST(HtmlReport, GetsCoarserUntilItFits) {

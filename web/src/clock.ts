@@ -1,6 +1,6 @@
 // How moments are written: from the trace's start, or for a log by the clock on the wall.
 
-import type { Interval, Outline, WallClock } from "./data/model";
+import { type Interval, type Outline, type WallClock, isLog } from "./data/model";
 import { formatMoment } from "./format";
 
 const SECOND = 1e9;
@@ -70,10 +70,9 @@ export class Clock {
   /** Beside GPU work the axis counts from the start, as the report does. */
   private readonly axis: Wall | null;
 
-  constructor({ clock, groups }: Outline) {
-    this.wall = clock && new Wall(clock);
-    const isLog = groups.every(({ tracks }) => tracks.every(({ kind }) => kind === "plot"));
-    this.axis = isLog ? this.wall : null;
+  constructor(outline: Outline) {
+    this.wall = outline.clock && new Wall(outline.clock);
+    this.axis = isLog(outline) ? this.wall : null;
   }
 
   /** What the axis leaves out, such as the date. */

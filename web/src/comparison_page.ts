@@ -1,7 +1,7 @@
 // The page of two runs. Their timelines have one scale, and move together.
 
 import { followAddress } from "./address";
-import { type Interval, type Outline, lengthOf } from "./data/model";
+import { type Interval, type Outline, hasWork, isLog, lengthOf } from "./data/model";
 import type { Analysis, Comparison } from "./data/report";
 import type { Source } from "./data/source";
 import { element, factList, remark, titled } from "./dom";
@@ -49,6 +49,21 @@ function moveTogether(page: PageState, sessions: Session[]): void {
   }
 }
 
+/** From each one's start, at the scale of the longer. */
+function layOut(sessions: Session[], parts: Interval[]): void {
+  const longest = Math.max(...parts.map(lengthOf));
+  for (const [n, { start }] of parts.entries())
+    sessions[n].view.value = padded({ start, end: start + longest }, 0.03);
+}
+
+function goToNextSteps(sessions: Session[], by: 1 | -1): void {
+  const steps = sessions.flatMap((session) => session.nextStep(by) ?? []);
+  if (steps.length < sessions.length) return;
+  sessions[0].jump();
+  layOut(sessions, steps);
+  for (const [n, { start, end }] of steps.entries()) sessions[n].measure(start, end);
+}
+
 function changesColumn(sessions: Session[], analyses: Analysis[], diff: Comparison): HTMLElement {
   const [[title, change], ...facts] = diff.facts;
   return element(
@@ -64,11 +79,15 @@ function changesColumn(sessions: Session[], analyses: Analysis[], diff: Comparis
       element("p", "headline", typeset(change)),
       factList(facts.map(([label, text]) => [label, typeset(text)])),
     ),
-    ...analyses.flatMap((analysis, n) => [
-      element("h2", "", NAMES[n]),
-      ...findingCards(sessions[n], analysis.findings),
-      analysis.findings.length === 0 && remark(typeset(analysis.verdict.message)),
-    ]),
+    ...analyses.flatMap((analysis, n) =>
+      isLog(sessions[n].outline)
+        ? []
+        : [
+            element("h2", "", NAMES[n]),
+            ...findingCards(sessions[n], analysis.findings),
+            analysis.findings.length === 0 && remark(typeset(analysis.verdict.message)),
+          ],
+    ),
   );
 }
 
@@ -84,11 +103,20 @@ export async function showComparison(sources: Source[], diff: Comparison): Promi
     const { start, end } = outlines[n].extent;
     const reach = { start, end: Math.max(end, start + longestRun, parts[n].start + longestPart) };
     const session = new Session(source, outlines[n], page, reach);
-    session.view.value = padded({ start: parts[n].start, end: parts[n].start + longestPart }, 0.03);
     session.analysis.value = analyses[n];
     return session;
   });
-  const targets = sessions.map((session) => ({ session, timeline: new Timeline(session, true) }));
+  layOut(sessions, parts);
+  const targets = sessions.map((session) => ({
+    session,
+    timeline: new Timeline(session, true),
+    showAllWork: () =>
+      layOut(
+        sessions,
+        outlines.map(({ gpuSpan }) => gpuSpan),
+      ),
+    goToNextStep: (by: 1 | -1) => goToNextSteps(sessions, by),
+  }));
   const target = new Signal(targets[0]);
   const runs = targets.map((own, n) => {
     const { title } = own.session.outline;
@@ -96,6 +124,7 @@ export async function showComparison(sources: Source[], diff: Comparison): Promi
     const node = element("div", "run", heading, own.timeline.node);
     for (const type of ["pointerdown", "wheel", "focusin"])
       node.addEventListener(type, () => (target.value = own), { capture: true, passive: true });
+    own.session.range.watch((range) => range && (target.value = own));
     target.watch((now) => node.classList.toggle("active", now === own));
     return node;
   });
@@ -112,15 +141,23 @@ export async function showComparison(sources: Source[], diff: Comparison): Promi
       title: table.key === "changes" ? table.columns[0].heading : "Lines",
       make: () => reportTable(sessions, table),
     })),
-    { key: FLAME_TAB, title: "Flame graphs", make: () => [flamePane(sessions, NAMES)] },
+    ...(outlines.every((outline) => hasWork(outline) && outline.held !== "overview")
+      ? [{ key: FLAME_TAB, title: "Flame graphs", make: () => [flamePane(sessions, NAMES)] }]
+      : []),
     { key: SELECTION_TAB, title: "Selection", make: selections },
     textTab(diff.text),
   ];
-  const drawer = new Drawer(page.tab, true);
+  const drawer = new Drawer(page.tab, outlines.some(hasWork));
   drawer.show(tabs, "changes");
   const aside = changesColumn(sessions, analyses, diff);
   aside.ariaBusy = "false";
-  showFrame(`${outlines[0].title} → ${outlines[1].title}`, target, [...runs, drawer.node], aside);
+  showFrame(
+    `${outlines[0].title} → ${outlines[1].title}`,
+    sessions,
+    target,
+    [...runs, drawer.node],
+    aside,
+  );
   moveTogether(page, sessions);
   followAddress(page, sessions);
   notices.append(...diff.warnings.map((message) => banner("warning", message)));

@@ -4,6 +4,7 @@ import type { ConnectionState } from "./data/connection";
 import { button, element, titled } from "./dom";
 import { type KeyTarget, bindKeys, helpDialog } from "./keys";
 import { searchBox } from "./panels/search_box";
+import type { Session } from "./session";
 import type { Signal } from "./signal";
 import { toggleTheme } from "./theme";
 
@@ -34,11 +35,12 @@ export function tellOfConnection(state: Signal<ConnectionState>): void {
 /** Returns the place for the recorded command. */
 export function showFrame(
   title: string,
+  sessions: Session[],
   target: Signal<KeyTarget>,
   work: HTMLElement[],
   aside: HTMLElement,
 ): HTMLElement {
-  const search = searchBox(target);
+  const search = searchBox(sessions, target);
   const help = helpDialog();
   const command = element("span", "command");
   const header = element(

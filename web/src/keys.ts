@@ -15,7 +15,7 @@ const HELP: [string, string][] = [
   ["Shift + ←, →", "widen the range by a slice, or move its end"],
   ["F, double click", "zoom to the selection"],
   ["0", "zoom to all GPU work"],
-  ["/", 'search; "in quotes" for a whole name'],
+  ["/", 'search; "in quotes" for a whole name, or operator:NAME, line:FILE:N'],
   ["Enter, N", "next match; with Shift, the previous"],
   ["B", "go to the tabs below; there the arrows move, Enter picks and C copies a name"],
   ["Alt + ←", "back to before a jump"],
@@ -28,6 +28,9 @@ const HELP: [string, string][] = [
 export interface KeyTarget {
   session: Session;
   timeline: Timeline;
+  /** Two runs do these together. */
+  showAllWork: () => void;
+  goToNextStep: (by: 1 | -1) => void;
 }
 
 export function helpDialog(): HTMLDialogElement {
@@ -75,22 +78,22 @@ export function bindKeys(
 ): void {
   const glide = glider(target);
   const actionsFor = (
-    { session, timeline }: KeyTarget,
+    { session, timeline, showAllWork, goToNextStep }: KeyTarget,
     { shiftKey }: KeyboardEvent,
   ): Partial<Record<string, () => unknown>> => ({
     f: () => session.frameSelection(),
     "0": () => {
       session.jump();
-      session.showGpuWork();
+      showAllWork();
     },
     "/": () => search.select(),
     n: () => session.goToMatch(false),
     N: () => session.goToMatch(true),
     m: () => session.measureByKey(),
-    "[": () => session.goToNextStep(-1),
-    "]": () => session.goToNextStep(1),
-    ",": () => session.goToNextStep(-1),
-    ".": () => session.goToNextStep(1),
+    "[": () => goToNextStep(-1),
+    "]": () => goToNextStep(1),
+    ",": () => goToNextStep(-1),
+    ".": () => goToNextStep(1),
     b: () => document.querySelector<HTMLElement>("[role=tab][aria-selected=true]")?.focus(),
     t: toggleTheme,
     "?": () => help.showModal(),

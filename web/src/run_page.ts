@@ -1,7 +1,7 @@
 // The page of one run.
 
 import { followAddress } from "./address";
-import { type Outline, tracksOf } from "./data/model";
+import { type Outline, hasWork, tracksOf } from "./data/model";
 import type { Analysis } from "./data/report";
 import type { Source } from "./data/source";
 import { choice, element } from "./dom";
@@ -13,7 +13,7 @@ import { reportTable } from "./panels/report_tables";
 import { selectionPane } from "./panels/selection_pane";
 import { summary } from "./panels/summary";
 import { followParts } from "./parts";
-import { FLAME_TAB, PageState, SELECTION_TAB, Session, padded } from "./session";
+import { FLAME_TAB, PageState, SELECTION_TAB, Session } from "./session";
 import { Signal } from "./signal";
 import { Timeline } from "./timeline/timeline";
 
@@ -29,10 +29,9 @@ function tableTabs(session: Session): Tab[] {
 function isLogApart(outline: Outline): boolean {
   const { start, end } = outline.gpuSpan;
   const peaks = tracksOf(outline).flatMap(({ kind, peak }) => (kind === "plot" && peak) || []);
-  const hasWork = tracksOf(outline).some(({ kind }) => kind === "stream");
   return (
     outline.clock?.kind === "local" &&
-    hasWork &&
+    hasWork(outline) &&
     peaks.some((peak) => peak.end < start || peak.start > end)
   );
 }
@@ -50,11 +49,10 @@ function showNotices(session: Session, analysis: Analysis): void {
   notices.append(...analysis.warnings.map(({ message }) => banner("warning", message)));
 }
 
-/** A run that failed is about its end, and an overview in a file has no kernels to show. */
-function showFirst(session: Session, { steps, failure, warnings }: Analysis): void {
-  const first = steps?.kept.at(0);
-  if (session.hasMoved || !first || warnings.some(({ id }) => id === "overview")) return;
-  if (failure) session.show(padded({ start: first.start, end: session.outline.gpuSpan.end }, 0.04));
+/** An overview in a file has no kernels to show. */
+function showFirst(session: Session, { steps, failure }: Analysis, canLoad: boolean): void {
+  if (session.hasMoved || (session.outline.held === "overview" && !canLoad)) return;
+  if (failure?.span && session.has(failure.span)) session.showFailure(failure.span);
   else if (steps?.typical) session.showStep(steps.typical);
 }
 
@@ -63,17 +61,27 @@ export async function showRun(source: Source): Promise<void> {
   const page = new PageState();
   const session = new Session(source, outline, page, parts?.whole);
   const timeline = new Timeline(session);
-  const hasWork = tracksOf(outline).some(({ kind }) => kind === "stream" || kind === "memory");
-  const drawer = new Drawer(page.tab, hasWork);
+  const drawer = new Drawer(page.tab, hasWork(outline));
   const ownTabs: Tab[] = [
     { key: SELECTION_TAB, title: "Selection", make: () => [selectionPane(session)] },
-    ...(hasWork && parts?.part !== null
+    ...(hasWork(outline) && outline.held !== "overview"
       ? [{ key: FLAME_TAB, title: "Flame graph", make: () => [flamePane([session])] }]
       : []),
   ];
   drawer.show(ownTabs, SELECTION_TAB);
-  const target = new Signal({ session, timeline });
-  const command = showFrame(outline.title, target, [timeline.node, drawer.node], summary(session));
+  const goToNextStep = (by: 1 | -1): void => {
+    const step = session.nextStep(by);
+    if (step) session.goToStep(step);
+  };
+  const showAllWork = (): void => session.showGpuWork();
+  const target = new Signal({ session, timeline, showAllWork, goToNextStep });
+  const command = showFrame(
+    outline.title,
+    [session],
+    target,
+    [timeline.node, drawer.node],
+    summary(session),
+  );
   followAddress(page, [session]);
   if (parts) notices.append(followParts(session, parts));
   if (source.caveat) notices.append(banner("selection", source.caveat));
@@ -81,8 +89,8 @@ export async function showRun(source: Source): Promise<void> {
   const analysis = await source.analysis();
   command.textContent = command.title = analysis.command;
   showNotices(session, analysis);
-  showFirst(session, analysis);
   session.analysis.value = analysis;
+  showFirst(session, analysis, parts !== null);
   if (analysis.inSteps) {
     const scopes = choice(page.scope, [
       ["steps", "steps"],
@@ -90,7 +98,8 @@ export async function showRun(source: Source): Promise<void> {
     ]);
     command.after(element("span", "scope", "Figures of the ", scopes));
   }
-  const usual = analysis.failure?.memory ? "owners" : "kernels";
+  const hasOwners = analysis.whole.tables.some(({ key }) => key === "owners");
+  const usual = analysis.failure?.memory && hasOwners ? "owners" : "kernels";
   const text = textTab(analysis.text);
   page.scope.watch(() => drawer.show([...ownTabs, ...tableTabs(session), text], usual));
 }

@@ -6,6 +6,7 @@ import {
   type Place,
   type Row,
   type Slice,
+  holds,
   lengthOf,
   rowsOf,
 } from "./data/model";
@@ -88,6 +89,11 @@ export class Session {
     return (
       (this.page.scope.value === "steps" ? analysis?.inSteps : null) ?? analysis?.whole ?? null
     );
+  }
+
+  /** False for what lies outside the part that the page has of a large recording. */
+  has(interval: Interval): boolean {
+    return this.outline.held !== "part" || holds(this.outline.extent, interval);
   }
 
   show({ start, end }: Interval): void {
@@ -174,15 +180,23 @@ export class Session {
     this.measure(step.start, step.end);
   }
 
-  /** Goes on from the step in the middle of the view. */
-  goToNextStep(by: 1 | -1): void {
+  /** From the step at the left of the view. */
+  nextStep(by: 1 | -1): Step | undefined {
     const steps = this.analysis.value?.steps?.kept ?? [];
-    const middle = (this.view.value.start + this.view.value.end) / 2;
-    const next =
-      by > 0
-        ? steps.find(({ start }) => start > middle)
-        : steps.filter(({ end }) => end < middle).at(-1);
-    if (next) this.goToStep(next);
+    const here = this.view.value.start + lengthOf(this.view.value) / 10;
+    return by > 0
+      ? steps.find(({ start }) => start > here)
+      : steps.filter(({ end }) => end < here).at(-1);
+  }
+
+  /** It shows what led there too. */
+  showFailure({ start, end }: Interval): void {
+    const work = this.outline.gpuSpan;
+    const steps = this.analysis.value?.steps?.kept ?? [];
+    const isOwnLoop = this.analysis.value?.steps?.file === this.analysis.value?.failure?.file;
+    const since = (isOwnLoop ? steps.at(0)?.start : undefined) ?? Math.max(work.start, start - 2e9);
+    const from = end > start + 1e9 ? start - (end - start) / 4 : Math.min(since, start);
+    this.show(padded({ start: from, end }, 0.04));
   }
 
   /** Moves no more than it takes to see it. */

@@ -68,7 +68,7 @@ class Standstill {
  public:
   // `pending` is that of the first of them.
   Standstill(Standings waiting, const PendingCollective& pending, const Standings& members)
-      : waiting_(std::move(waiting)), pending_(&pending) {
+      : waiting_(std::move(waiting)), pending_(&pending), first_file_(waiting_.front()->file) {
     std::map<std::string, Absence> by_words;
     Standings partners;
     for (const RankStanding* rank : members) {
@@ -110,7 +110,9 @@ class Standstill {
                           " for ", format_duration(own.length), ", from ",
                           format_duration(own.since), " until ", own.until, "."),
         .fix = fix(missing_ranks),
-        .where = own.where};
+        .where = own.where,
+        .span = Interval{own.since, shifted(own.since, own.length)},
+        .file = first_file_};
     HungCollective& hung = failure.collective.emplace(
         HungCollective{own.name, own.bytes, call().communicator, call().sequence,
                        numbers_of(waiting_), own.where});
@@ -229,6 +231,7 @@ class Standstill {
 
   Standings waiting_;  // in the order of their addresses, and then the first one's peers
   const PendingCollective* pending_;
+  std::string first_file_;
   std::vector<Absence> absences_;
   bool lacks_members_ = false;
 };

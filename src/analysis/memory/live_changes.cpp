@@ -1,8 +1,8 @@
 #include "analysis/memory/live_changes.h"
 
 #include <algorithm>
-#include <utility>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace warptrace {
@@ -65,16 +65,17 @@ class OwnerSweep {
 
   void take_tensor_row() {
     const TensorAllocation& row = trace_.tensor_allocations[tensor_row_];
-    change(trace_.process_of(row), row.address,
-           {{row.stack, std::clamp<std::int64_t>(row.bytes, 0, kMostBytes)}, trace_.device_of(row)});
+    change(
+        trace_.process_of(row), row.address,
+        {{row.stack, std::clamp<std::int64_t>(row.bytes, 0, kMostBytes)}, trace_.device_of(row)});
   }
 
   void take(const MemoryBlocks::Change& step) {
     const MemoryBlock& block = blocks_.cuda_blocks()[step.block];
     if (!blocks_.is_live(block)) return;
-    change(trace_.process_of(block), block.address,
-           {{block.stack, step.is_release ? 0 : signed_bytes(block.bytes)},
-            trace_.device_of(block)});
+    change(
+        trace_.process_of(block), block.address,
+        {{block.stack, step.is_release ? 0 : signed_bytes(block.bytes)}, trace_.device_of(block)});
   }
 
   void release_all_of(Index process, Index device) {

@@ -50,9 +50,10 @@ std::optional<GapSides> sides_of_gap(const TraceView& view, Interval gap, const 
   const Trace& trace = view.trace();
   const Call& launch = trace.calls[next.call];
   // Between the nodes of a graph, the host has no part.
-  GapSides sides{.awaited = {gap.start, gap.start},
-                 .launch = launch.stack,
-                 .of_rest = launch.end < gap.start ? view.call_sites().stack_of(next) : launch.stack};
+  GapSides sides{
+      .awaited = {gap.start, gap.start},
+      .launch = launch.stack,
+      .of_rest = launch.end < gap.start ? view.call_sites().stack_of(next) : launch.stack};
   const Interval before_launch{gap.start, std::clamp(launch.start, gap.start, gap.end)};
   if (duration(before_launch) < kLongHostWork) return sides;
   sides.awaited = before_launch;

@@ -34,8 +34,9 @@ void StepTimes::shift(Time by) {
 
 std::optional<TimedStep> StepTimes::typical(Time median) const {
   const std::vector<TimedStep>& candidates = stride_ == 1 ? kept_ : medians_;
-  const auto nearest = std::ranges::min_element(
-      candidates, {}, [median](const TimedStep& step) { return std::abs(duration(step) - median); });
+  const auto nearest = std::ranges::min_element(candidates, {}, [median](const TimedStep& step) {
+    return std::abs(duration(step) - median);
+  });
   return nearest == candidates.end() ? std::nullopt : std::optional(*nearest);
 }
 

@@ -196,8 +196,10 @@ export class EmbeddedSource implements Source {
 
   private searchFor(text: string): Search {
     if (this.lastSearch?.text === text) return this.lastSearch;
-    const stacks = matchingStacks(text, this.allStacks);
     const labels = this.header.labels.filter(labelMatcher(text));
+    const stacks = labels.some(({ count }) => count > 0)
+      ? null
+      : matchingStacks(text, this.allStacks);
     const tags = new Set(labels.map(({ id }) => id));
     const matches = (lane: number, block: number): boolean =>
       stacks ? stacks.has(this.lanes[lane].extra(block)) : tags.has(this.lanes[lane].tag(block));

@@ -29,6 +29,7 @@ export interface Track {
 export interface Group {
   device: number | null; // of a GPU or its sensors
   isGpu: boolean;
+  isLog: boolean;
   isMinor: boolean;
   title: string;
   subtitle: string;
@@ -44,6 +45,8 @@ export interface WallClock {
 
 export interface Outline {
   title: string;
+  /** How much the timeline has of what the report covers. */
+  held: "all" | "part" | "overview";
   extent: Interval;
   gpuSpan: Interval;
   clock: WallClock | null;
@@ -124,6 +127,14 @@ export function lanesOf(track: Track, most = Infinity): number[] {
 
 export function tracksOf(outline: Outline): Track[] {
   return outline.groups.flatMap((group) => group.tracks);
+}
+
+export function isLog({ groups }: Outline): boolean {
+  return groups.length > 0 && groups.every((group) => group.isLog);
+}
+
+export function hasWork(outline: Outline): boolean {
+  return tracksOf(outline).some(({ kind }) => kind === "stream" || kind === "memory");
 }
 
 export function mainLaneOf(plot: Track): number {

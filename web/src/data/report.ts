@@ -26,6 +26,8 @@ export interface Failure {
   fix: string;
   places: PlaceLine[];
   memory: string;
+  span: Interval | null;
+  file: string; // if there are several
 }
 
 export interface Gpu {
@@ -63,7 +65,7 @@ export interface Table {
 }
 
 export interface Figures {
-  span: Interval;
+  spans: (Interval & { device: number })[];
   gpuCount: number;
   gpus: Gpu[];
   tables: Table[];

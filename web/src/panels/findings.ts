@@ -1,7 +1,7 @@
 // The cards of the verdict, the failure and the findings.
 
 import type { Analysis, Failure, Finding, PlaceLine } from "../data/report";
-import { type Child, button, element, titled } from "../dom";
+import { type Child, button, element, remark, titled } from "../dom";
 import { typeset } from "../format";
 import type { Session } from "../session";
 
@@ -25,23 +25,41 @@ function placeLines(places: PlaceLine[]): HTMLElement[] {
   );
 }
 
-function failureCard({ id, message, fix, places, memory }: Failure): HTMLElement {
+function failureCard(session: Session, failure: Failure): HTMLElement {
+  const { id, message, fix, places, memory, span, file } = failure;
+  const showIt = (): void => {
+    if (!span) return;
+    session.jump();
+    session.showFailure(span);
+    if (span.end > span.start) session.measure(span.start, span.end);
+  };
+  // The message counts from its own file's start.
+  const onAxis =
+    span && file !== "" && `On the timeline, that is at ${session.clock.moment(span.start, 1e6)}.`;
   return element(
     "div",
     "verdict failed",
-    element("h2", "", `Failed: ${id}`),
+    element(
+      "div",
+      "heading",
+      element("h2", "", `Failed: ${id}`),
+      span && button("link", showIt, "Show it"),
+    ),
     element("p", "headline", typeset(message)),
+    onAxis && remark(onAxis),
     memory !== "" && element("p", "", typeset(memory)),
     ...placeLines(places),
     element("span", "fix", fix),
   );
 }
 
-export function verdictCards({ verdict, failure, headlines, findings }: Analysis): Child[] {
-  const lines = headlines.map((text, n) =>
+export function verdictCards(session: Session, analysis: Analysis): Child[] {
+  const { verdict, failure, headlines, findings, steps } = analysis;
+  const lines = headlines.map((text, n): HTMLElement =>
     element("p", n === 0 && !failure ? "headline" : "remark", typeset(text)),
   );
-  if (failure) return [failureCard(failure), ...lines];
+  if (steps?.file) lines.push(remark(`Those are the steps of ${steps.file}.`));
+  if (failure) return [failureCard(session, failure), ...lines];
   // The first finding's card says what this would.
   const isRepeated = verdict.id === "findings" && findings.length > 0 && lines.length > 0;
   return [

@@ -1,13 +1,14 @@
 // The flame graph of the measured range, or else of the steps or the whole run.
 
-import { type Group, type Interval, lengthOf } from "../data/model";
+import { type Group, lengthOf } from "../data/model";
 import { type Child, button, choice, element, fill, remark, titled } from "../dom";
 import { formatBytes, formatDuration, formatShare } from "../format";
 import { colourOf } from "../palette";
 import { FLAME_TAB, type Session } from "../session";
 import { watchAll } from "../signal";
 import { AwaitedContent } from "./awaited_content";
-import { type Flame, type FlameNode, flameOf } from "./flame_tree";
+import { type Flame, type FlameNode, type Stretch, flameOf } from "./flame_tree";
+import { NOT_HELD } from "./range_figures";
 
 const THINNEST = 0.002; // of the width
 const DEEPEST = 64;
@@ -89,26 +90,48 @@ function gpuChooser(session: Session, gpus: Group[], device: number | null): HTM
   return chooser;
 }
 
-function describe(session: Session, window: Interval, { time, isExact }: Flame): string {
-  const { range, analysis, clock } = session;
-  const whole = session.figures === analysis.value?.inSteps ? "the steps" : "the whole run";
-  const where = range.value ? `the measured ${formatDuration(lengthOf(window))}` : whole;
-  const moment = time === undefined ? "" : clock.moment(time, lengthOf(window) / 1000);
-  const estimate = isExact ? "" : ", as far as this file's merged slices tell";
-  return (moment ? `At the peak of ${where}, at ${moment}` : `In ${where}`) + estimate;
+/** The range, or else each GPU's steps or all of its time. */
+function stretchesOf(session: Session, devices: number[]): Stretch[] {
+  const MOST = 8; // each takes a pass through the trace; many are one job's, and all but the same
+  const { range, figures, analysis, outline } = session;
+  const all = { start: outline.extent.start, end: outline.extent.end + 1 };
+  if (range.value || figures !== analysis.value?.inSteps)
+    return [{ window: range.value ?? all, devices }];
+  const spans = (figures?.spans ?? []).filter(({ device }) => devices.includes(device));
+  const byTime = new Map<string, Stretch>();
+  for (const { start, end, device } of spans) {
+    const stretch = byTime.get(`${start},${end}`) ?? { window: { start, end }, devices: [] };
+    byTime.set(`${start},${end}`, { ...stretch, devices: [...stretch.devices, device] });
+  }
+  if (byTime.size <= MOST) return [...byTime.values()];
+  const start = Math.min(...spans.map((span) => span.start));
+  return [{ window: { start, end: Math.max(...spans.map(({ end }) => end)) }, devices }];
 }
 
-async function contentOf(session: Session, window: Interval, name: string): Promise<Child[]> {
+function describe(session: Session, { time, isExact }: Flame): string {
+  const { range, analysis, clock, outline } = session;
+  const scope = session.figures === analysis.value?.inSteps ? "the steps" : "the whole run";
+  const whole = outline.held === "part" ? `the page's part of ${scope}` : scope;
+  const where = range.value ? `the measured ${formatDuration(lengthOf(range.value))}` : whole;
+  const precision = lengthOf(range.value ?? outline.extent) / 1000;
+  const estimate = isExact ? "" : ", as far as this file's merged slices tell";
+  if (time === undefined) return `In ${where}${estimate}`;
+  return `At the peak of ${where}, at ${clock.moment(time, precision)}${estimate}`;
+}
+
+async function contentOf(session: Session, name: string): Promise<Child[]> {
   const measure = session.page.flameMeasure.value;
   const gpus = gpusOf(session);
+  if (session.range.value && !session.has(session.range.value)) return [remark(NOT_HELD)];
   if (gpus.length === 0 && measure === "memory")
     return [remark("The trace does not tell which lines hold the memory.")];
   const device = deviceOf(session, gpus);
-  const flame = await flameOf(session, window, device);
+  const devices = device === null ? gpus.flatMap((gpu) => gpu.device ?? []) : [device];
+  const flame = await flameOf(session, stretchesOf(session, devices));
   return [
     remark(
       name !== "" && element("b", "", `${name}: `),
-      describe(session, window, flame),
+      describe(session, flame),
       gpus.length > 1 && gpuChooser(session, gpus, device),
     ),
     flame.root.value > 0
@@ -125,10 +148,10 @@ export function flamePane(sessions: Session[], names = [""]): HTMLElement {
     const content = new AwaitedContent(node);
     const { range, analysis, flameDevice } = session;
     watchAll([tab, scope, flameMeasure, flameGrouping, range, analysis, flameDevice], () => {
-      const window = range.value ?? session.figures?.span;
-      if (tab.value !== FLAME_TAB && !node.isConnected) content.show();
-      else if (!window || !analysis.value) content.wait();
-      else content.load(() => contentOf(session, window, names[n]));
+      // It is made as it is first shown, and has no parent until then.
+      if (tab.value !== FLAME_TAB && node.parentNode && !node.isConnected) content.show();
+      else if (!analysis.value) content.wait();
+      else content.load(() => contentOf(session, names[n]));
     });
     return node;
   });

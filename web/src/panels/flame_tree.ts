@@ -16,6 +16,12 @@ export interface FlameNode extends Frame {
   children: Map<string, FlameNode>;
 }
 
+/** A time, and the GPUs that count in it. */
+export interface Stretch {
+  window: Interval;
+  devices: number[];
+}
+
 interface Weight {
   stack: number;
   value: number;
@@ -83,20 +89,18 @@ function idleWeights(totals: Total[]): Weight[] {
 async function weightsOf(
   session: Session,
   measure: FlameMeasure,
-  window: Interval,
-  device: number | null,
+  { window, devices }: Stretch,
 ): Promise<Omit<Flame, "root"> & { weights: Weight[] }> {
   const { source, rows } = session;
   if (measure === "memory") {
-    if (device === null) return { weights: [], isExact: true };
-    const { owners, time, isExact } = await source.livePeak(device, window);
+    const { owners, time, isExact } = await source.livePeak(devices[0], window);
     return { weights: owners.map(({ stack, bytes }) => ({ stack, value: bytes })), time, isExact };
   }
   const { totals, labels, isExact } = await source.sums(
     window,
     measure === "gpu" ? ["work"] : ["idle-rest", "idle-awaited", "idle-sampled"],
   );
-  const own = totals.filter(({ lane }) => device === null || rows[lane].group.device === device);
+  const own = totals.filter(({ lane }) => devices.includes(rows[lane].group.device ?? -1));
   const weights =
     measure === "gpu"
       ? own.map(({ stack, time, tag }) => ({ stack, value: time, leaf: labels.get(tag) }))
@@ -104,17 +108,14 @@ async function weightsOf(
   return { weights, isExact };
 }
 
-export async function flameOf(
-  session: Session,
-  window: Interval,
-  device: number | null,
-): Promise<Flame> {
+export async function flameOf(session: Session, stretches: Stretch[]): Promise<Flame> {
   const measure = session.page.flameMeasure.value;
   const isByLine = session.page.flameGrouping.value === "line";
-  const [stacks, { weights, ...rest }] = await Promise.all([
+  const [stacks, ...parts] = await Promise.all([
     session.source.stacks(),
-    weightsOf(session, measure, window, device),
+    ...stretches.map((stretch) => weightsOf(session, measure, stretch)),
   ]);
+  const weights = parts.flatMap((part) => part.weights);
   const root: FlameNode = { ...plain("all", "call"), value: 0, children: new Map() };
   const paths = new Map<number, Frame[]>();
   for (const { stack, value, leaf } of weights.filter((weight) => weight.value > 0)) {
@@ -130,5 +131,5 @@ export async function flameOf(
       node = child;
     }
   }
-  return { root, ...rest };
+  return { root, isExact: parts.every(({ isExact }) => isExact), time: parts.at(0)?.time };
 }

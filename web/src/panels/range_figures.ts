@@ -14,6 +14,8 @@ import { IDLE_CAUSES, colourOf } from "../palette";
 import type { Session } from "../session";
 import { type Column, numeric, sortableTable } from "./table";
 
+export const NOT_HELD = "That reaches beyond the part of the recording that the page holds.";
+
 const MOST_ROWS = 200;
 const MOST_GROUPS = 16;
 const SUMMED: Measure[] = ["work", "call", "running", "busy", "idle-cause"];
@@ -39,6 +41,8 @@ function workFacts(session: Session, gpu: Group, sums: Sums, length: number): Fa
     return `${formatDuration(time)} · ${formatShare(time, length)}`;
   };
   if (!gpu.tracks.some(({ kind }) => kind === "stream")) return [];
+  // An overview's blocks stand for work of any kind.
+  if (session.outline.held === "overview") return [["busy", `about ${share(own("busy"))}`]];
   const causes = byLabel(own("idle-cause"), sums).filter(({ time }) => time > length / 1000);
   return [
     ["busy", share(own("busy"))],
@@ -70,6 +74,7 @@ async function peakFacts(session: Session, group: Group, range: Interval): Promi
       if (isInside && blocks.tag(n) > blocks.tag(peak)) peak = n;
     }
     if (blocks.tag(peak) < 0) return [];
+    if (blocks.length === 1 && blocks.count(0) === 1) return [[plot.name, formatValue(blocks.tag(0), plot.unit)]];
     const time = Math.max(blocks.start(peak) + blocks.extra(peak), range.start);
     const when = session.clock.moment(time, lengthOf(range) / 1e3);
     return [[plot.name, `peak ${formatValue(blocks.tag(peak), plot.unit)} at ${when}`]];
@@ -91,6 +96,7 @@ function tableOf(heading: string, rows: NamedTotal[]): Child {
 
 export async function rangeFigures(session: Session, range: Interval): Promise<Child[]> {
   const length = lengthOf(range);
+  if (!session.has(range)) return [remark(NOT_HELD)];
   const groups = session.outline.groups
     .filter(({ device }) => device !== null)
     .slice(0, MOST_GROUPS);
@@ -109,7 +115,9 @@ export async function rangeFigures(session: Session, range: Interval): Promise<C
   const heading = `${step ? `Step ${formatCount(step.number)}: ` : ""}${formatDuration(length)} from ${session.clock.moment(range.start, length / 100)}`;
   const named = (measure: Measure): NamedTotal[] =>
     byLabel(
-      sums.totals.filter((total) => total.measure === measure),
+      sums.totals.filter(
+        (total) => total.measure === measure && session.outline.held !== "overview",
+      ),
       sums,
     );
   return [

@@ -1,3 +1,4 @@
+import type { Clock } from "../clock";
 import type { Table, TableRow, Unit } from "../data/report";
 import { type Child, copyButton, element, remark, swatch, titled } from "../dom";
 import { formatBandwidth, formatBytes, formatChange, formatCount, formatDuration } from "../format";
@@ -53,12 +54,14 @@ function nameCell({ cells, category, fullName }: TableRow, note: string): HTMLEl
   );
 }
 
-function columnsOf(table: Table): Column<TableRow>[] {
+function columnsOf(table: Table, clock: Clock): Column<TableRow>[] {
+  const moment = (time: number): string =>
+    time < 1e9 ? formatDuration(time) : clock.moment(time, 1e6);
   const noteAt = table.columns.findIndex(({ unit }) => unit === "note");
   const columns = table.columns.flatMap(({ heading, unit }, at): Column<TableRow>[] => {
     const value = ({ cells }: TableRow): string | number | null => cells[at];
     if (at > 0 && table.rows.every((row) => value(row) === null)) return [];
-    const format = heading === "change" ? formatChange : FORMATS[unit];
+    const format = { change: formatChange, at: moment }[heading] ?? FORMATS[unit];
     if (format) return [numeric(heading, (row) => value(row) as number | null, format)];
     if (unit === "note") return [];
     if (unit === "name")
@@ -92,7 +95,8 @@ function showPeak(session: Session, device: number): void {
 }
 
 function follow(session: Session, { search, slice, device, peakOf }: TableRow): void {
-  if (search !== undefined) void session.find(search);
+  if (search !== undefined && slice) session.page.searchText.value = search;
+  else if (search !== undefined) void session.find(search);
   if (typeof device === "number") session.wantedDevice.value = { device };
   if (typeof peakOf === "number") showPeak(session, peakOf);
   if (!slice) return;
@@ -112,7 +116,7 @@ export function reportTable(sessions: Session[], table: Table): Child[] {
   };
   const cut = `The ${formatCount(rows.length)} largest of ${formatCount(totalRows)}; --json has all.`;
   return [
-    sortableTable(columnsOf(table), rows, pick),
+    sortableTable(columnsOf(table, sessions[0].clock), rows, pick),
     table.remark !== undefined && remark(table.remark),
     totalRows > rows.length && remark(cut),
   ];

@@ -1,3 +1,4 @@
+import { isTerm } from "../data/matching";
 import type { Matches } from "../data/source";
 import { button, element, titled } from "../dom";
 import { counted, formatCount } from "../format";
@@ -7,38 +8,48 @@ import { Latest, type Signal, watchAll } from "../signal";
 
 const TYPING_PAUSE_MS = 150;
 
-function matchCounter(target: Signal<KeyTarget>): HTMLElement {
-  const { searchText } = target.value.session.page;
+function describe(session: Session, { count, position }: Matches): string {
+  const { outline, page, figures, analysis } = session;
+  if (outline.held === "overview" && count === 0) return "zoom in to search";
+  if (position !== undefined) return `${formatCount(position)} of ${formatCount(count)}`;
+  // The table's row that was clicked may count the steps alone.
+  const isOfMore = isTerm(page.searchText.value) && figures === analysis.value?.inSteps;
+  const where = outline.held === "part" ? " in this part" : isOfMore ? " in the whole run" : "";
+  return counted(count, "match", "matches") + where;
+}
+
+function matchCounter(sessions: Session[]): HTMLElement {
+  const { searchText } = sessions[0].page;
   const node = element("output", "matches");
   const counting = new Latest();
-  const watched = new Set<Session>();
   let timer = 0;
-  const show = ({ count, position }: Matches): void => {
-    node.textContent =
-      position === undefined
-        ? counted(count, "match", "matches")
-        : `${formatCount(position)} of ${formatCount(count)}`;
-  };
-  const recount = (): void => {
-    const { source, selection } = target.value.session;
+  const count = ({ source, selection }: Session): Promise<Matches> => {
     const slice = selection.value?.slice;
-    const current = slice && slice.value === undefined ? slice : null;
-    const ask = (): void => void counting.take(source.count(searchText.value, current), show);
-    counting.forget();
-    clearTimeout(timer);
-    if (searchText.value) timer = setTimeout(ask, TYPING_PAUSE_MS);
+    return source.count(searchText.value, slice && slice.value === undefined ? slice : null);
   };
-  watchAll([searchText, target], () => {
-    const { session } = target.value;
-    if (!watched.has(session)) watchAll([session.selection, session.analysis], recount);
-    watched.add(session);
-    node.textContent = "";
-    recount();
-  });
+  const show = (all: Matches[]): void => {
+    const brief = ({ count, position }: Matches): string =>
+      (position === undefined ? "" : `${formatCount(position)} of `) + formatCount(count);
+    node.textContent =
+      all.length === 1 ? describe(sessions[0], all[0]) : `${all.map(brief).join(" → ")} matches`;
+  };
+  searchText.watch(() => (node.textContent = ""));
+  watchAll(
+    [searchText, ...sessions.flatMap(({ selection, analysis }) => [selection, analysis])],
+    () => {
+      const ask = (): void => void counting.take(Promise.all(sessions.map(count)), show);
+      counting.forget();
+      clearTimeout(timer);
+      if (searchText.value) timer = setTimeout(ask, TYPING_PAUSE_MS);
+    },
+  );
   return node;
 }
 
-export function searchBox(target: Signal<KeyTarget>): {
+export function searchBox(
+  sessions: Session[],
+  target: Signal<KeyTarget>,
+): {
   node: HTMLElement;
   input: HTMLInputElement;
 } {
@@ -63,7 +74,7 @@ export function searchBox(target: Signal<KeyTarget>): {
   const node = element(
     "div",
     "search",
-    matchCounter(target),
+    matchCounter(sessions),
     input,
     titled(
       button("icon", () => goToMatch(true), "‹"),

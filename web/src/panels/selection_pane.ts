@@ -24,7 +24,7 @@ export function selectionPane(session: Session): HTMLElement {
   });
   watchAll([range, analysis, page.tab], () => {
     const measured = range.value;
-    const isShown = page.tab.value === SELECTION_TAB || ofRange.isConnected;
+    const isShown = page.tab.value === SELECTION_TAB || ofRange.isConnected || !ofRange.parentNode;
     if (measured && isShown) figures.load(() => rangeFigures(session, measured));
     else figures.show();
   });

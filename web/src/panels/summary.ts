@@ -1,6 +1,6 @@
 // The column beside the timeline: the verdict, the findings, and each GPU's figures.
 
-import type { Facts } from "../data/model";
+import { type Facts, isLog } from "../data/model";
 import type { Analysis, Figures, Gpu } from "../data/report";
 import { type Child, button, element, factList, fill, remark, swatch, titled } from "../dom";
 import { counted, formatDuration, formatShare, typeset } from "../format";
@@ -75,13 +75,12 @@ function gpusOf(session: Session, { gpus, gpuCount }: Figures, areOfSteps: boole
 
 function contentOf(session: Session, analysis: Analysis, figures: Figures): Child[] {
   const { recording, snapshot, slowestRank, readings } = analysis;
-  const isLog = figures.gpus.length === 0 && readings.length > 0 && analysis.failure === null;
   const sensors = readings.slice(0, MOST_SENSORS).map(({ title, name, facts }) => {
     const heading = element("div", "heading", element("b", "", title), element("span", "", name));
     return element("div", "gpu sensors", heading, typesetFacts(facts));
   });
   return [
-    ...(isLog ? [] : verdictCards(analysis)),
+    ...(isLog(session.outline) ? [] : verdictCards(session, analysis)),
     slowestRank !== "" && element("p", "slowest", typeset(slowestRank)),
     snapshot !== "" && element("pre", "snapshot", snapshot.trim()),
     ...findingsOf(session, analysis),

@@ -75,10 +75,10 @@ export function drawSelection(pen: Pen, layout: Layout, { slice, links }: Detail
 /** Those in view, unless they are too narrow to be told apart. */
 export function stepsInView(steps: Steps | null | undefined, scale: Scale): Step[] {
   const NARROWEST = 24;
+  // Where the usual step is too narrow, only one that stands out is named.
+  const least = (steps?.median ?? 0) > NARROWEST * scale.timePerPixel ? 0 : 4 * NARROWEST;
   const isShown = ({ start, end }: Step): boolean =>
-    end > scale.view.start &&
-    start < scale.view.end &&
-    end - start > NARROWEST * scale.timePerPixel;
+    end > scale.view.start && start < scale.view.end && end - start > least * scale.timePerPixel;
   return steps?.kept.filter(isShown) ?? [];
 }
 

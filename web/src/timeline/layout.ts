@@ -1,12 +1,4 @@
-import {
-  type Group,
-  type Outline,
-  type Row,
-  type Track,
-  isPlot,
-  lanesOf,
-  tracksOf,
-} from "../data/model";
+import { type Group, type Outline, type Row, type Track, isPlot, lanesOf } from "../data/model";
 
 export const GROUP_HEIGHT = 28;
 const TRACK_PADDING = 2;
@@ -51,14 +43,12 @@ export class Layout {
   readonly groups: GroupRow[];
   readonly lanes = new Map<number, LaneRow>();
   height = 0;
-  private readonly hasOnlyPlots: boolean;
 
   /** `toggled` is as the Session's. */
   constructor(
     outline: Outline,
     private readonly toggled: ReadonlySet<string>,
   ) {
-    this.hasOnlyPlots = tracksOf(outline).every(isPlot);
     const gpus = outline.groups.filter((group) => group.isGpu);
     const minor = outline.groups.filter((group) => group.isMinor && gpus.length > 0);
     const closed = new Set([...gpus.slice(OPEN_GPUS), ...minor]);
@@ -68,7 +58,7 @@ export class Layout {
       this.height += GROUP_HEIGHT;
       // A closed GPU still shows when it worked.
       const shown = isOpen ? group.tracks : group.tracks.slice(0, 1).filter(isPlot);
-      const tracks = shown.map((track) => this.place(track));
+      const tracks = shown.map((track) => this.place(track, group));
       return { group, key, isOpen, top, height: GROUP_HEIGHT, tracks };
     });
   }
@@ -89,11 +79,11 @@ export class Layout {
     );
   }
 
-  private place(track: Track): TrackRow {
+  private place(track: Track, group: Group): TrackRow {
     const [top, key] = [this.height, trackKey(track)];
     const most = track.lanesWhenFolded ?? Infinity;
     const lanes = lanesOf(track, this.toggled.has(key) ? Infinity : most);
-    const height = Math.max(this.hasOnlyPlots ? TALL_PLOT : 0, track.laneHeight);
+    const height = Math.max(group.isLog ? TALL_PLOT : 0, track.laneHeight);
     const stride = isPlot(track) ? 0 : height;
     lanes.forEach((lane, n) => {
       this.lanes.set(lane, { lane, track, top: top + TRACK_PADDING + n * stride, height });

@@ -27,7 +27,11 @@ function toggleButton(
 
 function peakButton(session: Session, { track, height }: TrackRow, peak: Slice): HTMLElement {
   const value = formatValue(peak.value ?? 0, track.unit);
-  const when = session.clock.moment(peak.start, Math.max(peak.start / 1e3, 1));
+  const { clock, rows } = session;
+  const precision = Math.max(peak.start / 1e3, 1);
+  const when = rows[peak.lane].group.isLog
+    ? clock.reading(peak.start, 1e9)
+    : clock.moment(peak.start, precision);
   const goThere = (): void => {
     session.jump();
     session.bringIntoView({ ...peak, end: peak.start });

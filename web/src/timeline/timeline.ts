@@ -50,7 +50,7 @@ export class Timeline {
       redrawAll();
     });
     const [whole, caption] = [
-      element("div", "axis-name", "whole run"),
+      element("div", "axis-name", session.outline.held === "part" ? "this part" : "whole run"),
       element("div", "axis-name"),
     ];
     const axes = element("div", "axes", whole, above[0].canvas, caption, above[1].canvas);
