@@ -49,4 +49,6 @@ def view(results: Results, rounds: int | None) -> None:
             results.at_most(f"{name}: a picture at p95, ms", median["p95_ms"], 16)
             results.at_most(f"{name}: the tab, MB", median["tab_bytes"] / 1e6, 300)
         for key, what in [("first_picture_s", "first picture"), ("median_ms", "median picture")]:
-            results.at_most(f"{title}: {what}, with stacks to without", with_stacks[key] / plain[key], 1.1)
+            results.at_most(
+                f"{title}: {what}, with stacks to without", with_stacks[key] / plain[key], 1.1
+            )

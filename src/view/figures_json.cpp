@@ -242,7 +242,8 @@ void write_gap_table(JsonWriter& json, const Scene& scene, const std::vector<Lis
   const bool has_lines =
       std::ranges::any_of(gaps, [](const Row& row) { return !row.line.empty(); });
   const auto name = [&](const Row& row) {
-    return has_lines ? (row.line.empty() ? "no line is known" : row.line) : cause(row);
+    if (!has_lines) return cause(row);
+    return row.line.empty() ? "no line is known" : row.line;
   };
   columns.add({"", "Idle gaps", Unit::kName}, name)
       .add({"", "length", Unit::kNanoseconds}, [](const Row& row) { return duration(row.slice); })

@@ -104,10 +104,11 @@ std::optional<Position> Search::nearest_in(Index id, Position from, bool backwar
 // In ever wider windows, so that lanes without a match are not read to their end.
 std::optional<Position> Search::nearest(Position from, bool backwards) const {
   const Time start = std::clamp(from.start, scene_.extent.start, scene_.extent.end);
+  const Time no_limit = backwards ? -kForever : kForever;
   for (const int shift : {16, 12, 8, 4, 0}) {
     const Time room = backwards ? scene_.extent.start - start : scene_.extent.end - start;
     // A slice may begin before the selection does.
-    const Time limit = shift > 0 ? start + (room >> shift) : (backwards ? -kForever : kForever);
+    const Time limit = shift > 0 ? start + (room >> shift) : no_limit;
     std::optional<Position> best;
     for (const Index lane : lanes_) {
       const auto found = nearest_in(lane, from, backwards, best ? best->start : limit);

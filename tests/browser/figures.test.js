@@ -229,7 +229,8 @@ inBothModes((show) => {
   test("two runs on one GPU have their own rows, and no gap between them", async (context) => {
     const files = ["cache-faulty", "cache-fixed"].map((name) => `${REAL}/${name}.wtr`);
     const [page, report] = [await show(context, ...files), json("report", ...files)];
-    for (const name of ["cache-faulty", "cache-fixed"]) await expectText(page, ".group-name", new RegExp(`GPU 0.*${name}`));
+    for (const name of ["cache-faulty", "cache-fixed"])
+      await expectText(page, ".group-name", new RegExp(`GPU 0.*${name}`));
     const inSteps = report.in_steps.devices;
     const [ofSteps] = await flameBoxes(page, "idle time");
     assertShows(ofSteps.figure, sum(inSteps, "span_ns") - sum(inSteps, "busy_ns"), "in the steps");

@@ -14,7 +14,6 @@ import {
   pointIn,
   tableRows,
   viewAfter,
-  writeHtml,
   writeTrace,
 } from "./pages.js";
 import { ROOT, WARPTRACE, analysed, startViewer } from "./support.js";

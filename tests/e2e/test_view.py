@@ -115,7 +115,13 @@ def test_a_comparison_needs_two_traces_with_work(warptrace):
 def test_diff_says_the_same_with_a_page_and_keeps_its_inputs(warptrace):
     copy = warptrace.folder / "trace"
     copy.write_bytes(TRACE.read_bytes())
-    words = ["diff", TRACE, ROOT / "tests" / "fixtures" / "one-stream.sqlite.gz", "--fail-above", "5%"]
+    words = [
+        "diff",
+        TRACE,
+        ROOT / "tests" / "fixtures" / "one-stream.sqlite.gz",
+        "--fail-above",
+        "5%",
+    ]
     plain, with_page = warptrace.run(*words), warptrace.run(*words, "--html", "page.html")
     assert (with_page.returncode, with_page.stdout) == (1, plain.stdout)
     assert (warptrace.folder / "page.html").read_text().startswith("<!doctype html>")

@@ -174,9 +174,8 @@ TEST(Scene, APeakOfMemorySurvivesAReleaseAtTheSameTime) {
   Sketch sketch;
   const Index gpu = sketch.kernel("k", 0, 100).stream({.device = 0, .id = kNone});
   const Index thread = sketch.thread(Sketch::kMain);
-  sketch.rows().tensor_allocations = {{10, 1, 100, gpu, thread},
-                                      {20, 2, 900, gpu, thread},
-                                      {20, 2, -900, gpu, thread}};
+  sketch.rows().tensor_allocations = {
+      {10, 1, 100, gpu, thread}, {20, 2, 900, gpu, thread}, {20, 2, -900, gpu, thread}};
   const TraceView view(trace_of(sketch));
   EXPECT_THAT(lanes_of(Scene(view), TrackKind::kMemory),
               testing::Contains("100 10-20, 1000 20-21, 100 21-101"));

@@ -99,10 +99,11 @@ export function bindKeys(
     "?": () => help.showModal(),
     Escape: () => {
       const focused = document.querySelector<HTMLElement>(".drawer :focus");
-      if (focused) return focused.blur();
+      focused?.blur();
+      if (focused) return;
       session.page.searchText.value = "";
       session.range.value = null;
-      return session.select(null);
+      void session.select(null);
     },
     ArrowLeft: () => session.step(-1, shiftKey),
     ArrowRight: () => session.step(1, shiftKey),

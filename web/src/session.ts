@@ -242,8 +242,10 @@ export class Session {
   step(by: 1 | -1, widensRange = false): Promise<void> {
     return this.inTurn(async () => {
       const [slice, range] = [this.selection.value?.slice, this.range.value];
-      if (!slice && range && widensRange)
-        return this.setRange(range.start, range.end + (by * lengthOf(this.view.value)) / 50);
+      if (!slice && range && widensRange) {
+        this.setRange(range.start, range.end + (by * lengthOf(this.view.value)) / 50);
+        return;
+      }
       const place = slice
         ? { lane: slice.lane, index: slice.index + by }
         : await this.firstInView();

@@ -49,7 +49,7 @@ export class Connection {
   }
 
   private async listenForLife(): Promise<void> {
-    for (let wasLost = false; ; await pause(HEARTBEAT_MS)) {
+    for (let wasLost = false; ;) {
       const stall = setTimeout(() => (this.state.value = "stalled"), STALLED_AFTER_MS);
       const answer = await this.attempt("alive", AbortSignal.timeout(GIVE_UP_MS));
       clearTimeout(stall);
@@ -59,6 +59,7 @@ export class Connection {
         this.attempts = new AbortController();
       }
       wasLost = answer === null;
+      await pause(HEARTBEAT_MS);
     }
   }
 }

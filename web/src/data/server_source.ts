@@ -86,9 +86,10 @@ export class ServerSource implements Source {
   }
 
   async analysis(): Promise<Analysis> {
-    for (; ; await pause(POLL_MS)) {
+    for (;;) {
       const { status, body } = await this.get("analysis");
       if (status === 200) return parse(body) as Analysis;
+      await pause(POLL_MS);
     }
   }
 

@@ -74,7 +74,8 @@ async function peakFacts(session: Session, group: Group, range: Interval): Promi
       if (isInside && blocks.tag(n) > blocks.tag(peak)) peak = n;
     }
     if (blocks.tag(peak) < 0) return [];
-    if (blocks.length === 1 && blocks.count(0) === 1) return [[plot.name, formatValue(blocks.tag(0), plot.unit)]];
+    if (blocks.length === 1 && blocks.count(0) === 1)
+      return [[plot.name, formatValue(blocks.tag(0), plot.unit)]];
     const time = Math.max(blocks.start(peak) + blocks.extra(peak), range.start);
     const when = session.clock.moment(time, lengthOf(range) / 1e3);
     return [[plot.name, `peak ${formatValue(blocks.tag(peak), plot.unit)} at ${when}`]];
