@@ -120,7 +120,11 @@ export function followAddress(page: PageState, sessions: Session[]): void {
   };
   const read = (): void => {
     const parameters = new URLSearchParams(location.hash.slice(1));
-    for (const field of fields) field.set(parameters.get(field.key) ?? "");
+    for (const field of fields) {
+      const text = parameters.get(field.key) ?? "";
+      // A slice may be on its way, and must then be called off.
+      if (text !== field.get() || field.key.endsWith("slice")) field.set(text);
+    }
   };
   read();
   addEventListener("popstate", read);

@@ -88,18 +88,10 @@ export function drawStepEdges(
   top: number,
   bottom: number,
 ): void {
-  context.strokeStyle = inks.text;
-  context.lineWidth = 1;
-  context.globalAlpha = 0.55;
-  context.setLineDash([3, 3]);
-  context.beginPath();
-  for (const edge of new Set(steps.flatMap(({ start, end }) => [start, end]))) {
-    const x = Math.round(scale.x(edge)) + 0.5;
-    context.moveTo(x, top);
-    context.lineTo(x, bottom);
-  }
-  context.stroke();
-  context.setLineDash([]);
+  context.fillStyle = inks.text;
+  context.globalAlpha = 0.4;
+  for (const edge of new Set(steps.flatMap(({ start, end }) => [start, end])))
+    context.fillRect(Math.round(scale.x(edge)), top, 1, bottom - top);
   context.globalAlpha = 1;
 }
 

@@ -50,55 +50,50 @@ function labelOf(session: Session, { count, kept, typical, file }: Steps): HTMLE
 export function stepStrip(session: Session, steps: Steps, tooltip: Tooltip): HTMLElement[] {
   const { kept, median } = steps;
   const full = Math.max(Math.min(lengthOf(slowestOf(kept)), TALLEST * median), SLOW * median, 1);
-  const barWidth = (): number => Math.min(surface.width / kept.length, WIDEST_BAR);
-  const surface: Surface = new Surface("steps", (context) => {
-    const [inks, width, height, view] = [
-      currentInks(),
-      barWidth(),
-      surface.height,
-      session.view.value,
-    ];
-    const levelOf = (length: number): number =>
-      Math.max(Math.round((height - 4) * Math.min(length / full, 1)), 1);
-    const fill = (n: number, top: number, bottom: number, least: number): void => {
-      const [left, right] = [Math.round(n * width), Math.round((n + 1) * width)];
-      context.fillRect(
-        left,
-        top,
-        Math.max(right - left - (width >= 4 ? 1 : 0), least),
-        bottom - top,
-      );
-    };
+  const barWidth = (): number => Math.min(bars.width / kept.length, WIDEST_BAR);
+  const bars: Surface = new Surface("steps", (context) => {
+    const [inks, width, { height }] = [currentInks(), barWidth(), bars];
     for (const isSlow of [false, true]) {
       context.fillStyle = isSlow ? inks.slow : inks.plot;
       kept.forEach((step, n) => {
-        if (lengthOf(step) > SLOW * median === isSlow)
-          fill(n, height - 4 - levelOf(lengthOf(step)), height - 4, isSlow ? 2 : 1);
+        if (lengthOf(step) > SLOW * median !== isSlow) return;
+        const [left, right] = [Math.round(n * width), Math.round((n + 1) * width)];
+        const level = Math.max(Math.round(height * Math.min(lengthOf(step) / full, 1)), 1);
+        const drawn = Math.max(right - left - (width >= 4 ? 1 : 0), isSlow ? 2 : 1);
+        context.fillRect(left, height - level, drawn, level);
       });
     }
-    context.fillStyle = inks.accent;
-    kept.forEach((step, n) => {
-      const shown = Math.min(step.end, view.end) - Math.max(step.start, view.start);
-      if (2 * shown > Math.min(lengthOf(step), lengthOf(view))) fill(n, height - 3, height, 3);
-    });
+  });
+  // It moves with every frame, and the bars do not.
+  const marker = new Surface("steps-in-view", (context) => {
+    const [view, width] = [session.view.value, barWidth()];
+    const isShown = (step: Step): boolean =>
+      2 * (Math.min(step.end, view.end) - Math.max(step.start, view.start)) >
+      Math.min(lengthOf(step), lengthOf(view));
+    const first = kept.findIndex(isShown);
+    let end = first + 1;
+    while (end < kept.length && isShown(kept[end])) end++;
+    context.fillStyle = currentInks().accent;
+    if (first >= 0) context.fillRect(first * width, 1, Math.max((end - first) * width, 3), 3);
   });
   // Where bars are thin, the pointer means the slowest near it.
   const stepAt = (event: MouseEvent): Step | null => {
-    const [{ x }, width] = [surface.pointOf(event), barWidth()];
+    const [{ x }, width] = [bars.pointOf(event), barWidth()];
     const reach = width < 2 * REACH ? REACH : 0;
     const near = kept.slice(Math.max((x - reach) / width, 0), (x + reach) / width + 1);
     return near.length > 0 ? slowestOf(near) : null;
   };
-  surface.canvas.addEventListener("pointermove", (event) => {
+  bars.canvas.addEventListener("pointermove", (event) => {
     const step = stepAt(event);
     if (step) tooltip.show(describe(steps, step), event);
     else tooltip.hide();
   });
-  surface.canvas.addEventListener("pointerleave", () => tooltip.hide());
-  surface.canvas.addEventListener("click", (event) => {
+  bars.canvas.addEventListener("pointerleave", () => tooltip.hide());
+  bars.canvas.addEventListener("click", (event) => {
     const step = stepAt(event);
     if (step) session.goToStep(step);
   });
-  watchAll([session.view, theme], surface.redraw);
-  return [labelOf(session, steps), surface.canvas];
+  theme.watch(bars.redraw);
+  watchAll([session.view, theme], marker.redraw);
+  return [labelOf(session, steps), element("div", "strip", bars.canvas, marker.canvas)];
 }

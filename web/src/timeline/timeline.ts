@@ -17,6 +17,7 @@ import { stepStrip } from "./step_strip";
 import { type Pen, Scale, Surface } from "./surface";
 
 const REDRAW_DELAY_MS = 16;
+const PATIENCE_MS = 1000;
 const SCROLL_MARGIN = 100; // pixels above and below whose lanes are asked for too
 
 export class Timeline {
@@ -31,6 +32,8 @@ export class Timeline {
   private readonly scroller = element("div", "scroller", this.names, this.surface.canvas);
   private readonly pixels = new Pixels();
   private readonly tooltip = new Tooltip();
+  private readonly waiting = element("div", "waiting", "Waiting for warptrace…");
+  private waitingTimer = 0;
   private hovered: Hit | null = null;
 
   /** A compact one has no overview, unless it has no steps to go by. */
@@ -54,9 +57,16 @@ export class Timeline {
       element("div", "axis-name"),
     ];
     const axes = element("div", "axes", whole, above[0].canvas, caption, above[1].canvas);
-    const waiting = element("div", "waiting", "Waiting for warptrace…");
-    this.node = element("section", "timeline", axes, this.scroller, waiting, this.tooltip.node);
-    this.surface.canvas.ariaBusy = "true";
+    this.node = element(
+      "section",
+      "timeline",
+      axes,
+      this.scroller,
+      this.waiting,
+      this.tooltip.node,
+    );
+    this.waiting.hidden = true;
+    this.setBusy(true);
     this.listen();
 
     const { view, range, selection, analysis, toggled, scroll } = session;
@@ -68,7 +78,8 @@ export class Timeline {
     view.watch(() => {
       this.hovered = null;
       this.tooltip.hide();
-      caption.textContent = session.clock.caption(view.value);
+      const text = session.clock.caption(view.value);
+      if (caption.textContent !== text) caption.textContent = text; // or each frame is laid out anew
       // A new picture usually comes within a frame, and spares us drawing the old one again.
       if (this.askForPicture() || redrawTimer !== 0) redrawAll();
       else redrawTimer = setTimeout(redrawAll, REDRAW_DELAY_MS);
@@ -221,6 +232,14 @@ export class Timeline {
     };
   }
 
+  private setBusy(isBusy: boolean): void {
+    if (this.surface.canvas.ariaBusy === String(isBusy)) return;
+    this.surface.canvas.ariaBusy = String(isBusy);
+    clearTimeout(this.waitingTimer);
+    if (isBusy) this.waitingTimer = setTimeout(() => (this.waiting.hidden = false), PATIENCE_MS);
+    else if (!this.waiting.hidden) this.waiting.hidden = true;
+  }
+
   /** Returns whether the right one is there. */
   private askForPicture(): boolean {
     const { scale, surface } = this;
@@ -232,7 +251,7 @@ export class Timeline {
     );
     const lanes = near.map((row) => row.lane);
     const isThere = this.pictures.want(lanes, scale, this.session.page.searchText.value);
-    if (!isThere) surface.canvas.ariaBusy = "true";
+    if (!isThere) this.setBusy(true);
     return isThere;
   }
 
@@ -259,7 +278,7 @@ export class Timeline {
     const pen = { context, scale: this.scale, inks: currentInks() };
     const top = Math.round(this.scroller.scrollTop);
     const bottom = top + surface.height;
-    surface.canvas.ariaBusy = String(!this.askForPicture());
+    this.setBusy(!this.askForPicture());
 
     context.save();
     context.translate(0, -top);
