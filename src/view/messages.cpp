@@ -131,6 +131,7 @@ std::string stacks_json(const TraceView& view) {
       json.field("file", cut_name(line.file, kLongestName));
       json.field("source", cut_name(line.source, kLongestLabel));
       json.field("package", cut_name(line.package(), kLongestLabel));
+      json.field("isFrameworks", line.is_frameworks());
     });
     json.key("lines").objects(sites.lines(), [&](const SourceLine& line) {
       json.field("label", cut_name(line.label(), kLongestLabel));

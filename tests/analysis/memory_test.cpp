@@ -99,6 +99,18 @@ TEST_F(MemoryTest, ALeakIsForeseenToTheStep) {
   EXPECT_EQ(finding.where[0].line, 11U);
 }
 
+TEST_F(MemoryTest, OneKeptResultOfEachStepIsNoGraph) {
+  run_steps(40, [&](int) { allocate(64 * kMiB, keeps, true); });
+  EXPECT_THAT(leak().value_or(Finding()).message, HasSubstr("still live many steps later"));
+}
+
+TEST_F(MemoryTest, SeveralKeptTensorsOfEachStepAreAGraph) {
+  run_steps(40, [&](int) {
+    for (int layer = 0; layer < 3; ++layer) allocate(32 * kMiB, keeps, true);
+  });
+  EXPECT_THAT(leak().value_or(Finding()).fix, HasSubstr("no_grad()"));
+}
+
 TEST_F(MemoryTest, ALeakMayBeRare) {
   run_steps(400, [&](int step) {
     if (step % 50 == 0) allocate(500 * kMiB, keeps);

@@ -123,6 +123,9 @@ inBothModes((show) => {
       report.in_steps.lines.reduce((sum, row) => sum + row.gpu_ns, 0),
       "steps",
     );
+    const idle = (await flameBoxes(page, "idle time")).map(({ text }) => text).join("\n");
+    assert.match(idle, /train.py:28 .*\nPIL: Image.py:\d+ in resize/);
+    await flameBoxes(page, "GPU time");
     await page.click(".link:text('typical')");
     await expectText(page, ".graphs", "In the measured 177");
     const [step] = await flameBoxes(page);

@@ -12,7 +12,11 @@ LeakAdvice advise_on_leak(const TraceView& view, const std::vector<Holding>& kep
   std::vector<Holding> activations;
   std::ranges::copy_if(kept, std::back_inserter(activations), &Holding::awaits_backward);
   const Holding largest = std::ranges::max(kept, {}, &Holding::bytes);
-  if (bytes_in(activations) > bytes_in(kept) / 2) {
+  // A graph has several tensors. One from each pass is a result that the program keeps, detached or
+  // not, and no_grad() would not free it.
+  const bool are_results = activations.size() == 1 && activations[0].passes > 1 &&
+                           activations[0].blocks <= activations[0].passes;
+  if (bytes_in(activations) > bytes_in(kept) / 2 && !are_results) {
     for (Holding& holding : activations) holding.stack = holding.in_loop;
     const std::vector<LineShare> calls = lines_holding(view.call_sites(), activations);
     return {true, concat("Run ", calls.empty() ? "that code" : calls.front().short_name(),

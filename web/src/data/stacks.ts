@@ -8,6 +8,7 @@ export interface Site {
   file?: string;
   source?: string;
   package?: string;
+  isFrameworks?: boolean;
   // Of an operator.
   terms?: string[];
 }

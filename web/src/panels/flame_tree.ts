@@ -60,10 +60,21 @@ function linesOf(stacks: Stacks, stack: number): Frame[] {
   return lines.filter((line, n) => line.key !== lines[n - 1]?.key).reverse();
 }
 
+/** One line of the user's may run a whole model. A framework's own says no more than its operator. */
+function packageLineOf(stacks: Stacks, stack: number): Frame[] {
+  for (const { site } of stacks.frames(stack)) {
+    if (site.kind === "user") break;
+    if (site.package && !site.isFrameworks)
+      return [plain(`${site.package}: ${site.place ?? ""} in ${site.name}`, "package")];
+  }
+  return [];
+}
+
 function pathOf(stacks: Stacks, stack: number, isByLine: boolean, isGpuTime: boolean): Frame[] {
   if (stacks.count === 1) return [];
   const operators = operatorsOf(stacks, stack);
-  if (isByLine) return [...linesOf(stacks, stack), ...operators.slice(-1)];
+  if (isByLine)
+    return [...linesOf(stacks, stack), ...packageLineOf(stacks, stack), ...operators.slice(-1)];
   if (operators.length === 0) operators.push(plain("outside operators", "package"));
   return isGpuTime ? operators : [...operators, lineFrame(stacks, stack)];
 }
@@ -94,7 +105,9 @@ async function weightsOf(
   const { source, rows } = session;
   if (measure === "memory") {
     const { owners, time, isExact } = await source.livePeak(devices[0], window);
-    return { weights: owners.map(({ stack, bytes }) => ({ stack, value: bytes })), time, isExact };
+    const weights = owners.map(({ stack, bytes }) => ({ stack, value: bytes }));
+    // A file that merges changes keeps the peaks of the steps and of the whole.
+    return { weights, time, isExact: isExact || session.range.value === null };
   }
   const { totals, labels, isExact } = await source.sums(
     window,
