@@ -19,6 +19,11 @@ std::vector<bool> threads_that_launch(const Trace& trace) {
   return launches;
 }
 
+bool has_fine_counters(const Trace& trace) {
+  return std::ranges::any_of(trace.counter_samples,
+                             [](const CounterSample& sample) { return sample.issue >= 0; });
+}
+
 std::string rank_and_host(const Trace& trace, std::int32_t rank, StringId host) {
   const auto is_elsewhere = [host](const Process& other) {
     return other.identity.role == Role::kProgram && other.identity.host != host;
@@ -97,16 +102,18 @@ Scene::Scene(const TraceView& selected, std::span<const std::string> file_of_pro
         TrackDraft::of_spans({.kind = TrackKind::kUnfinished, .name = "not ended", .owner = device},
                              unfinished_[device]));
   }
-  // They are as fine as the kernels, so they stand near those.
   draft_memory(std::move(memory), gpus);
+  // Only counters that are as fine as the kernels stand near those.
+  TrackDrafts& with_counters = has_fine_counters(trace) ? gpus : sensors;
   for (const Counter& counter : kCounters) {
     std::vector<PlotSteps> plots = plot_counter(trace, counter, window);
-    for (auto& [device, drafts] : gpus) {
-      drafts.push_back(TrackDraft::of_plot({.kind = TrackKind::kPlot,
-                                            .name = std::string(counter.title),
-                                            .unit = counter.unit,
-                                            .owner = device},
-                                           std::move(plots[device])));
+    for (const Index device : std::views::keys(gpus)) {
+      if (plots[device].size() == 0) continue;
+      with_counters[device].push_back(TrackDraft::of_plot({.kind = TrackKind::kPlot,
+                                                           .name = std::string(counter.title),
+                                                           .unit = counter.unit,
+                                                           .owner = device},
+                                                          std::move(plots[device])));
     }
   }
   const bool has_work = !gpus.empty();

@@ -12,6 +12,7 @@ constexpr std::array kPlottedBesideWork = {&Sample::utilization, &Sample::power,
 }  // namespace
 
 bool is_logged(const Trace& trace, const SampleSeries& series) {
+  if (series.empty()) return false;
   return std::ranges::any_of(std::array{series.front(), series.back()}, [&](const Sample* sample) {
     return trace.processes[trace.process_of(*sample)].property(property::kCalls).empty();
   });

@@ -7,7 +7,7 @@
 
 namespace warptrace {
 
-// Whether they are a log's or a monitor's, and did not come with a recording. There must be some.
+// Whether they are a log's or a monitor's, and did not come with a recording.
 bool is_logged(const Trace& trace, const SampleSeries& series);
 
 // A log or a monitor's file has a plot for each of its metrics. The samples that come with a

@@ -40,7 +40,14 @@ function writeSimilarNames() {
   return writeTrace(kernels, operators);
 }
 
-const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
+async function expectCopied(page, text) {
+  await page.evaluate(async (wanted) => {
+    while ((await navigator.clipboard.readText()) !== wanted)
+      await new Promise(requestAnimationFrame);
+    await navigator.clipboard.writeText("");
+  }, text);
+}
+
 const focused = (page) => page.evaluate(() => document.activeElement.textContent);
 
 inBothModes((show) => {
@@ -96,7 +103,7 @@ inBothModes((show) => {
       await expectText(page, ".matches", place);
     }
     await page.click(".details .copy");
-    assert.equal(await clipboard(page), ADD);
+    await expectCopied(page, ADD);
   });
 
   test("names keep their room at 1024 pixels", async (context) => {
@@ -112,8 +119,7 @@ inBothModes((show) => {
   test("tables are reached and used by key", async (context) => {
     const page = await show(context, writeSimilarNames());
     for (const key of ["b", "ArrowDown", "c"]) await page.keyboard.press(key);
-    await expectText(page, ".copy", "copied");
-    assert.equal(await clipboard(page), `${LONG}B>()`);
+    await expectCopied(page, `${LONG}B>()`);
     for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
     assert.equal(await page.inputValue("input"), `kernel:${ADD}`);
     for (const key of ["b", "ArrowRight"]) await page.keyboard.press(key);
