@@ -49,7 +49,7 @@ bool add_samples(const TraceView& view, const GapSides& sides, Interval gap, Gap
   if (const Time time = by_line[sites.line_of(foremost)];
       !account.line.empty() && !is_most_of(time, gap))
     account.line.insert(0, concat(format_share(time, duration(gap)), " at "));
-  if (2 * profile.time_of(profile.main_activity()) >= profile.total)
+  if (profile.time_of(profile.main_activity()) >= profile.total / 2)
     account.activity = kActivityNames[static_cast<std::size_t>(profile.main_activity())];
   return true;
 }

@@ -22,6 +22,7 @@ inline void use_view(const TraceView& view) {
   json_report(report);
   text_report(report, {}, 10);
   html_report({view}, report);
+  html_report({view}, report, {.slices = 16, .plot_steps = 16});
 }
 
 // Whatever a reader lets through must be safe for all that comes after it.
