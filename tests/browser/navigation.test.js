@@ -154,6 +154,15 @@ inBothModes((show) => {
     await expectText(page, ".group-name[aria-expanded=false]", "Thread 2150");
   });
 
+  test("a reload keeps the view of all work, and does not go back to a step", async (context) => {
+    const page = await show(context, TRAINING);
+    await inAddress(page, "view", (start, end) => end - start < 300 * MS);
+    const all = await viewAfter(page, () => page.keyboard.press("0"));
+    await page.reload();
+    await analysed(page);
+    assert.ok((await viewAfter(page, () => page.keyboard.press("d"))).length >= all.length - 2);
+  });
+
   test("Back undoes a jump, and Forward does it again", async (context) => {
     const page = await show(context, TRAINING);
     const first = await inAddress(page, "view", (start, end) => end - start < 300 * MS);

@@ -118,16 +118,16 @@ export function followAddress(page: PageState, sessions: Session[]): void {
     );
     return `#${parts.join("&")}`;
   };
-  const read = (): void => {
+  const read = (isFirst: boolean): void => {
     const parameters = new URLSearchParams(location.hash.slice(1));
     for (const field of fields) {
       const text = parameters.get(field.key) ?? "";
       // A slice may be on its way, and must then be called off.
-      if (text !== field.get() || field.key.endsWith("slice")) field.set(text);
+      if (isFirst || text !== field.get() || field.key.endsWith("slice")) field.set(text);
     }
   };
-  read();
-  addEventListener("popstate", read);
+  read(true);
+  addEventListener("popstate", () => read(false));
 
   let timer = 0;
   let isJumping = false;

@@ -43,12 +43,12 @@ export function remark(...children: Child[]): HTMLElement {
   return element("p", "remark", ...children);
 }
 
-export function copyButton(text: string, label = "copy"): HTMLButtonElement {
+export function copyButton(text: string): HTMLButtonElement {
   const say = (word: string): void => {
     made.textContent = word;
-    setTimeout(() => (made.textContent = label), 1500);
+    setTimeout(() => (made.textContent = "copy"), 1500);
   };
-  const made = element("button", "copy", label);
+  const made = element("button", "copy", "copy");
   made.addEventListener("click", (event) => {
     event.stopPropagation();
     navigator.clipboard.writeText(text).then(
@@ -56,7 +56,7 @@ export function copyButton(text: string, label = "copy"): HTMLButtonElement {
       () => say("not allowed"),
     );
   });
-  return titled(made, "Copy the full name");
+  return titled(made, "Copy it in full");
 }
 
 /** Buttons of which one is pressed. */

@@ -1,7 +1,7 @@
 // The page of one run.
 
 import { followAddress } from "./address";
-import { type Outline, hasWork, tracksOf } from "./data/model";
+import { hasWork } from "./data/model";
 import type { Analysis } from "./data/report";
 import type { Source } from "./data/source";
 import { choice, element } from "./dom";
@@ -25,23 +25,12 @@ function tableTabs(session: Session): Tab[] {
   }));
 }
 
-/** A log whose times have no zone is lined up with a trace as if they were UTC. */
-function isLogApart(outline: Outline): boolean {
-  const { start, end } = outline.gpuSpan;
-  const peaks = tracksOf(outline).flatMap(({ kind, peak }) => (kind === "plot" && peak) || []);
-  return (
-    outline.clock?.kind === "local" &&
-    hasWork(outline) &&
-    peaks.some((peak) => peak.end < start || peak.start > end)
-  );
-}
-
 function showNotices(session: Session, analysis: Analysis): void {
   if (analysis.selection)
     notices.append(
       banner("selection", `The page covers only the work ${typeset(analysis.selection)}.`),
     );
-  if (isLogApart(session.outline)) {
+  if (session.outline.clock?.kind === "local" && hasWork(session.outline)) {
     const text =
       "The log's times have no zone, and are taken as UTC. If its machine had another, its plots lie that many hours from the work.";
     notices.append(banner("selection", text));
