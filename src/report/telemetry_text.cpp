@@ -92,8 +92,8 @@ std::string title_of(const Telemetry& gpu, const std::vector<Telemetry>& all) {
                 gpu.file.empty() ? "" : concat(" of ", file_name(gpu.file)));
 }
 
-std::vector<std::pair<std::string, std::string>> describe_telemetry(const Telemetry& gpu) {
-  std::vector<std::pair<std::string, std::string>> facts;
+Facts describe_telemetry(const Telemetry& gpu) {
+  Facts facts;
   const auto fact = [&](std::string_view label, std::string text) {
     facts.emplace_back(label, std::move(text));
   };

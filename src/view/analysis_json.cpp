@@ -17,17 +17,6 @@
 namespace warptrace {
 namespace {
 
-void write_texts(JsonWriter& json, std::string_view key, const std::vector<std::string>& texts) {
-  json.key(key).array([&] {
-    for (const std::string& text : texts) json.value(text);
-  });
-}
-
-void write_span(JsonWriter& json, Interval span) {
-  json.field("start", span.start);
-  json.field("end", span.end);
-}
-
 void write_place_lines(JsonWriter& json, const std::vector<PlaceLine>& lines) {
   json.key("places").objects(lines, [&](const PlaceLine& said) {
     json.field("lead", said.lead);
@@ -65,7 +54,7 @@ void write_finding_cards(JsonWriter& json, const Scene& scene, const Report& rep
                                                       : describe_places(finding.where));
     json.field("subject", describe_subject(scene, report, evidence, device));
     json.field("device", device);
-    write_span(json, evidence.worst);
+    write_span(json, evidence.worst, 0);
   });
 }
 
@@ -86,7 +75,7 @@ void write_failure_card(JsonWriter& json, const RunFailure& failure) {
   }
   write_place_lines(json, lines);
   json.key("span");
-  failure.span ? json.object([&, span = *failure.span] { write_span(json, span); })
+  failure.span ? json.object([&, span = *failure.span] { write_span(json, span, 0); })
                : json.value(std::nullopt);
   json.field("file", failure.file);
   json.field("memory", failure.memory ? describe_shares(*failure.memory) : "");
@@ -95,7 +84,7 @@ void write_failure_card(JsonWriter& json, const RunFailure& failure) {
 void write_step_times(JsonWriter& json, const LoopSummary& loop) {
   const auto write_step = [&json](const TimedStep& step) {
     json.field("number", step.number);
-    write_span(json, step);
+    write_span(json, step, 0);
   };
   json.field("count", loop.steps.count);
   json.field("median", loop.steps.median);

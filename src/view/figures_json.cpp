@@ -285,8 +285,7 @@ void write_figures(JsonWriter& json, const Scene& scene, const Report& report,
   }
   json.key("spans").objects(spans, [&](const auto& entry) {
     json.field("device", entry.first);
-    json.field("start", entry.second.start - scene.trace.origin);
-    json.field("end", entry.second.end - scene.trace.origin);
+    write_span(json, entry.second, scene.trace.origin);
   });
   const std::vector<ListedGap> gaps = longest_gaps(scene, spans);
   json.field("gpuCount", work.devices.size());

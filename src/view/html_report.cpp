@@ -144,9 +144,7 @@ class Embedder {
 
   void write_exact_windows(JsonWriter& json, std::string_view key, const IntervalSet& exact) const {
     json.key(key).objects(exact.parts(), [&](Interval whole) {
-      const Interval part = overlap(whole, window_);
-      json.field("start", part.start - scene_.trace.origin);
-      json.field("end", part.end - scene_.trace.origin);
+      write_span(json, overlap(whole, window_), scene_.trace.origin);
     });
   }
 
@@ -169,7 +167,7 @@ class Embedder {
           json.field("id", id);
           write_label(json, scene_.labels, id);
           write_full_name(json, scene_.labels, id);
-          write_terms(json, scene_.labels.terms(id));
+          write_texts(json, "terms", scene_.labels.terms(id));
           json.field("count", counts[id]);
         });
       }

@@ -13,10 +13,7 @@ namespace warptrace {
 namespace {
 
 void write_interval(JsonWriter& json, std::string_view key, Interval interval, Time origin) {
-  json.key(key).object([&] {
-    json.field("start", interval.start - origin);
-    json.field("end", interval.end - origin);
-  });
+  json.key(key).object([&] { write_span(json, interval, origin); });
 }
 
 // The first of a plot's highest values.
@@ -75,10 +72,15 @@ std::string json_line(const std::function<void(JsonWriter&)>& write_members) {
   return json.text();
 }
 
-void write_terms(JsonWriter& json, std::span<const std::string> terms) {
-  json.key("terms").array([&] {
-    for (const std::string& term : terms) json.value(term);
+void write_texts(JsonWriter& json, std::string_view key, std::span<const std::string> texts) {
+  json.key(key).array([&] {
+    for (const std::string& text : texts) json.value(text);
   });
+}
+
+void write_span(JsonWriter& json, Interval span, Time origin) {
+  json.field("start", span.start - origin);
+  json.field("end", span.end - origin);
 }
 
 std::string outline_json(const Scene& scene, const ShownRun& run) {
@@ -124,7 +126,7 @@ std::string stacks_json(const TraceView& view) {
       json.field("name", cut_name(line.function, kLongestLabel));
       if (is_operator(frame)) {
         json.field("kind", frame.kind == CallFrameKind::kBackward ? "backward" : "operator");
-        return write_terms(json, std::array{term_for(TermKind::kOperator, line.function)});
+        return write_texts(json, "terms", std::array{term_for(TermKind::kOperator, line.function)});
       }
       json.field("kind", sites.is_users(stack) ? "user" : "other");
       json.field("place", cut_name(line.short_name(), kLongestLabel));
@@ -135,7 +137,7 @@ std::string stacks_json(const TraceView& view) {
     });
     json.key("lines").objects(sites.lines(), [&](const SourceLine& line) {
       json.field("label", cut_name(line.label(), kLongestLabel));
-      write_terms(json, terms_for(line));
+      write_texts(json, "terms", terms_for(line));
     });
     const auto write_column = [&](std::string_view key, const auto& value_of) {
       json.key(key).array([&] {
@@ -165,8 +167,7 @@ void write_slice(JsonWriter& json, const Scene& scene, Place place) {
   const Slice slice = scene.lane(place.lane).at(place.index);
   json.field("lane", place.lane);
   json.field("index", place.index);
-  json.field("start", slice.start - scene.trace.origin);
-  json.field("end", slice.end - scene.trace.origin);
+  write_span(json, {slice.start, slice.end}, scene.trace.origin);
   const Track& track = scene.track_of(place.lane);
   if (!track.is_plot()) return write_label(json, scene.labels, static_cast<LabelId>(slice.tag));
   json.field("text", track.name);

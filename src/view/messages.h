@@ -27,7 +27,8 @@ std::string stacks_json(const TraceView& view);
 // These add members to the current object.
 void write_label(JsonWriter& json, const Labels& labels, LabelId id);
 void write_full_name(JsonWriter& json, const Labels& labels, LabelId id);
-void write_terms(JsonWriter& json, std::span<const std::string> terms);
+void write_texts(JsonWriter& json, std::string_view key, std::span<const std::string> texts);
+void write_span(JsonWriter& json, Interval span, Time origin);
 void write_slice(JsonWriter& json, const Scene& scene, Place place);
 void write_details(JsonWriter& json, const Details& details);
 

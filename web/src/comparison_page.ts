@@ -4,7 +4,7 @@ import { followAddress } from "./address";
 import { type Interval, type Outline, hasWork, isLog, lengthOf } from "./data/model";
 import type { Analysis, Comparison } from "./data/report";
 import type { Source } from "./data/source";
-import { element, factList, remark, titled } from "./dom";
+import { element, remark, titled } from "./dom";
 import { typeset } from "./format";
 import { banner, notices, showFrame } from "./frame";
 import { Drawer, type Tab, textTab } from "./panels/drawer";
@@ -12,6 +12,7 @@ import { findingCards } from "./panels/findings";
 import { flamePane } from "./panels/flame";
 import { reportTable } from "./panels/report_tables";
 import { selectionPane } from "./panels/selection_pane";
+import { typesetFacts } from "./panels/summary";
 import { FLAME_TAB, PageState, SELECTION_TAB, Session, padded } from "./session";
 import { Signal } from "./signal";
 import { Timeline } from "./timeline/timeline";
@@ -77,7 +78,7 @@ function changesColumn(sessions: Session[], analyses: Analysis[], diff: Comparis
       "verdict",
       element("h2", "", title),
       element("p", "headline", typeset(change)),
-      factList(facts.map(([label, text]) => [label, typeset(text)])),
+      typesetFacts(facts),
     ),
     ...analyses.flatMap((analysis, n) =>
       isLog(sessions[n].outline)

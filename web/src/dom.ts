@@ -100,7 +100,9 @@ export function rove(
   });
 }
 
-export function factList(facts: [Child, Child][]): HTMLElement {
+export type Fact = [name: Child, value: Child];
+
+export function factList(facts: Fact[]): HTMLElement {
   const rows = facts.flatMap(([name, value]) => [
     element("dt", "", name),
     element("dd", "", value),

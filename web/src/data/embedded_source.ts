@@ -1,5 +1,12 @@
 import { formatCount, formatDuration } from "../format";
-import { type Blocks, type Grid, NUMBERS_PER_BLOCK, type Picture, unpack } from "./blocks";
+import {
+  type Blocks,
+  type Grid,
+  NUMBERS_PER_BLOCK,
+  type Picture,
+  labelsIn,
+  unpack,
+} from "./blocks";
 import { lanesFrom, regroup } from "./embedded_blocks";
 import { EmbeddedLedger } from "./embedded_ledger";
 import { labelMatcher, matchingStacks } from "./matching";
@@ -89,11 +96,11 @@ export class EmbeddedSource implements Source {
     this.rows = rowsOf(JSON.parse(this.lines[0]) as Outline);
     this.allStacks = new Stacks(JSON.parse(this.lines[2]) as StackTables);
     this.header = JSON.parse(this.lines[3]) as Header;
-    const { blockCounts, labels } = this.header;
+    const { blockCounts } = this.header;
     const count = NUMBERS_PER_BLOCK * blockCounts.reduce((a, b) => a + b, 0);
     this.lanes = lanesFrom(new Float64Array(plain, offset, count), blockCounts, this.rows);
     this.ledgerBytes = new Uint8Array(plain, offset + 8 * count).slice();
-    this.labels = new Map(labels.map((label) => [label.id, label]));
+    this.labels = labelsIn(this.header);
     this.caveat = caveatOf(this.header);
   }
 

@@ -8,7 +8,7 @@ import {
   lengthOf,
   mainLaneOf,
 } from "../data/model";
-import { type Child, element, factList, remark, swatch, titled } from "../dom";
+import { type Child, type Fact, element, factList, remark, swatch, titled } from "../dom";
 import { formatCount, formatDuration, formatShare, formatValue } from "../format";
 import { IDLE_CAUSES, colourOf } from "../palette";
 import type { Session } from "../session";
@@ -20,7 +20,6 @@ const MOST_ROWS = 200;
 const MOST_GROUPS = 16;
 const SUMMED: Measure[] = ["work", "call", "running", "busy", "idle-cause"];
 
-type Fact = [Child, Child];
 type NamedTotal = Label & Pick<Total, "count" | "time">;
 
 function byLabel(totals: Total[], { labels }: Sums): NamedTotal[] {

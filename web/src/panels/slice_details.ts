@@ -1,13 +1,20 @@
 import { type Details, type Slice, lengthOf } from "../data/model";
-import { type Child, button, copyButton, element, factList, swatch, titled } from "../dom";
+import {
+  type Child,
+  type Fact,
+  button,
+  copyButton,
+  element,
+  factList,
+  swatch,
+  titled,
+} from "../dom";
 import { formatBytes, formatDuration, formatValue, typeset } from "../format";
 import { IDLE_CAUSES, colourOf } from "../palette";
 import type { Session } from "../session";
 import { stackList } from "./stack_list";
 
 const MOST_OWNERS = 12;
-
-type Fact = [Child, Child];
 
 function whereIs({ rows }: Session, lane: number): string {
   const { group, track } = rows[lane];

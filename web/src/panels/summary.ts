@@ -2,7 +2,17 @@
 
 import { type Facts, isLog } from "../data/model";
 import type { Analysis, Figures, Gpu } from "../data/report";
-import { type Child, button, element, factList, fill, remark, swatch, titled } from "../dom";
+import {
+  type Child,
+  type Fact,
+  button,
+  element,
+  factList,
+  fill,
+  remark,
+  swatch,
+  titled,
+} from "../dom";
 import { counted, formatDuration, formatShare, typeset } from "../format";
 import { IDLE_CAUSES, LEGEND, colourOf } from "../palette";
 import type { Session } from "../session";
@@ -11,7 +21,7 @@ import { findingCards, verdictCards } from "./findings";
 
 const MOST_SENSORS = 64;
 
-function typesetFacts(facts: Facts): HTMLElement {
+export function typesetFacts(facts: Facts): HTMLElement {
   return factList(facts.map(([label, text]) => [label, typeset(text)]));
 }
 
@@ -28,7 +38,7 @@ function gpuCard(session: Session, gpu: Gpu): HTMLElement {
   });
   const shares = causes
     .filter(({ time }) => time > recorded / 200)
-    .map(({ cause, time, colour, meaning }): [Child, Child] => [
+    .map(({ cause, time, colour, meaning }): Fact => [
       titled(element("span", "", swatch(colour), `idle: ${cause}`), meaning),
       `${formatDuration(time)} · ${formatShare(time, recorded)}`,
     ]);
