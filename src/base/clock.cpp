@@ -6,17 +6,6 @@
 #include "base/clock_pair.h"
 
 namespace warptrace {
-namespace {
-
-std::uint64_t read_cycles() {
-#ifdef __x86_64__
-  return __builtin_ia32_rdtsc();
-#else
-  return 0;
-#endif
-}
-
-}  // namespace
 
 TraceClock TraceClock::start() {
   const auto [cycles, origin] = read_together(read_cycles, monotonic_time);
@@ -27,7 +16,7 @@ TraceClock TraceClock::start() {
 }
 
 void TraceClock::calibrate() {
-  const bool uses_cycles = cycle_origin != 0 && cycle_counter_is_reliable();
+  const bool uses_cycles = cycle_counter_is_reliable();
   if (uses_cycles) sleep_for(monotonic_origin + 10 * kMillisecond - monotonic_time());
   const TraceClock before = std::exchange(*this, start());
   if (!uses_cycles) return;

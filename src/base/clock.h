@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/cycle_counter.h"
 #include "base/cycle_line.h"
 #include "base/system.h"
 
@@ -34,9 +35,7 @@ struct TraceClock {
   void steer(bool may_jump = false) const;
 
   Time now() const {
-#ifdef __x86_64__
-    if (nanoseconds_per_cycle != 0) return line().at(__builtin_ia32_rdtsc()) - monotonic_origin;
-#endif
+    if (nanoseconds_per_cycle != 0) return line().at(read_cycles()) - monotonic_origin;
     return monotonic_time() - monotonic_origin;
   }
 

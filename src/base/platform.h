@@ -18,15 +18,19 @@ struct Platform {
   std::string name() const { return (is_windows() ? "windows-" : "linux-") + cpu; }
 };
 
-inline Platform own_platform() {
-#if defined(_WIN32)
-  return {OperatingSystem::kWin32, "x86_64"};
+#ifdef __aarch64__
+constexpr bool kAarch64 = true;
 #elif defined(__x86_64__)
-  return {OperatingSystem::kLinux, "x86_64"};
-#elif defined(__aarch64__)
-  return {OperatingSystem::kLinux, "aarch64"};
+constexpr bool kAarch64 = false;
 #else
 #error "CUDA 12 runs on x86-64 and AArch64 only"
+#endif
+
+inline Platform own_platform() {
+#ifdef _WIN32
+  return {OperatingSystem::kWin32, "x86_64"};
+#else
+  return {OperatingSystem::kLinux, kAarch64 ? "aarch64" : "x86_64"};
 #endif
 }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/text.h"
+#include "collector/store_order.h"
 #include "trace/chunk.h"
 #include "trace/properties.h"
 
@@ -23,12 +24,19 @@ cupti::Kind plain(std::uint32_t kind) {
   return static_cast<cupti::Kind>(kind & ~cupti::kUnfinishedBit);
 }
 
+bool looks_finished(const Buffer& buffer, std::size_t offset) {
+  const std::uint32_t kind = kind_at(buffer, offset);
+  return (kind & cupti::kUnfinishedBit) == 0 &&
+         !Translator::lacks_end_time(plain(kind), buffer.data() + offset);
+}
+
 }  // namespace
 
 BufferReader::BufferReader(const cupti::Functions& cupti, Translator& translator)
     : cupti_(cupti), translator_(translator) {
   for (std::uint32_t kind = 1; kind < sizes_.size(); ++kind) sizes_[kind] = cupti.record_size(kind);
-  if (size_of(static_cast<std::uint32_t>(cupti::Kind::kConcurrentKernel)) < sizeof(cupti::Kernel)) {
+  if (size_of(static_cast<std::uint32_t>(cupti::Kind::kConcurrentKernel)) < sizeof(cupti::Kernel) ||
+      !await_earlier_stores()) {
     stop_reading_early();
   }
 }
@@ -56,10 +64,11 @@ bool BufferReader::has_settled(Buffer& buffer, std::size_t offset, Time now) con
   return true;
 }
 
-bool BufferReader::read_if_finished(Buffer& buffer, std::size_t offset, Time now) {
+bool BufferReader::read_if_finished(Buffer& buffer, Seen seen, Time now) {
+  const std::size_t offset = seen.offset;
   const std::uint32_t kind = kind_at(buffer, offset);
   const std::uint8_t* record = buffer.data() + offset;
-  if ((kind & cupti::kUnfinishedBit) != 0 || Translator::lacks_end_time(plain(kind), record)) {
+  if (!seen.looked_finished) {
     translator_.add_unfinished(plain(kind), record);
     return false;
   }
@@ -70,21 +79,32 @@ bool BufferReader::read_if_finished(Buffer& buffer, std::size_t offset, Time now
   return true;
 }
 
-void BufferReader::read_early(Buffer& buffer, Time now) {
-  if (!reads_early_) return;
-  translator_.start_buffer(buffer.borrower);
+// Those that were unfinished at the last look, and then the new ones.
+void BufferReader::find_unread(Buffer& buffer) {
   Buffer::Progress& progress = buffer.progress;
-  std::erase_if(progress.unfinished,
-                [&](std::size_t offset) { return read_if_finished(buffer, offset, now); });
-
+  seen_.clear();
+  for (const std::size_t offset : progress.unfinished)
+    seen_.push_back({offset, looks_finished(buffer, offset)});
   for (std::size_t& offset = progress.scanned;;) {
     const std::size_t size = size_of(kind_at(buffer, offset));
     if (size == 0 || offset + size > Buffer::kSize) return;
     // The newest record may be half written, unless it was there at the last look too.
     if (kind_at(buffer, offset + size) == 0 && std::exchange(progress.tail, offset) != offset)
       return;
-    if (!read_if_finished(buffer, offset, now)) progress.unfinished.push_back(offset);
+    seen_.push_back({offset, looks_finished(buffer, offset)});
     offset += size;
+  }
+}
+
+void BufferReader::read_early(Buffer& buffer, Time now) {
+  if (!reads_early_) return;
+  translator_.start_buffer(buffer.borrower);
+  find_unread(buffer);
+  if (seen_.empty()) return;
+  await_earlier_stores();  // a record's fields may arrive after the signs that it is finished
+  buffer.progress.unfinished.clear();
+  for (const Seen& seen : seen_) {
+    if (!read_if_finished(buffer, seen, now)) buffer.progress.unfinished.push_back(seen.offset);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "collector/buffer_pool.h"
 #include "collector/translator.h"
@@ -30,16 +31,23 @@ class BufferReader {
   std::uint64_t count_unread(const Buffer& buffer) const;
 
  private:
+  struct Seen {
+    std::size_t offset;
+    bool looked_finished;
+  };
+
   template <class Visit>
   bool for_each_record(const Buffer& buffer, const Visit& visit) const;
   std::size_t size_of(std::uint32_t kind) const;
   bool has_settled(Buffer& buffer, std::size_t offset, Time now) const;
-  bool read_if_finished(Buffer& buffer, std::size_t offset, Time now);
+  void find_unread(Buffer& buffer);
+  bool read_if_finished(Buffer& buffer, Seen seen, Time now);
   void stop_reading_early();
 
   const cupti::Functions& cupti_;
   Translator& translator_;
   std::array<std::size_t, 128> sizes_{};  // by kind
+  std::vector<Seen> seen_;
   bool reads_early_ = true;
 };
 

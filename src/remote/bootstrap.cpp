@@ -78,12 +78,12 @@ std::optional<std::string> next_answer(Transport& transport, std::string* chatte
 }
 
 Error unsupported(const std::string& label, const Platform& platform) {
-  const bool is_shipped = platform.cpu == "x86_64";
-  return Error(
-      concat("this warptrace has no agent for ", label, ", which is ", platform.name()),
-      is_shipped
-          ? "Use a release archive, which has those for Linux and Windows; ./dev dist makes one."
-          : "That CPU is not supported from here. If it runs CUDA, build warptrace there.");
+  const bool is_shipped =
+      platform.cpu == "x86_64" || platform == Platform{OperatingSystem::kLinux, "aarch64"};
+  return Error(concat("this warptrace has no agent for ", label, ", which is ", platform.name()),
+               is_shipped ? "Use a release's wheel or archive, which has those for Linux on x86-64 "
+                            "and Arm, and for Windows; ./dev dist makes them."
+                          : "warptrace runs on Linux for x86-64 and aarch64, and on Windows for x86-64.");
 }
 
 Platform platform_from_uname(const std::string& label, const std::string& uname) {

@@ -5,8 +5,18 @@
 #include <cmath>
 #include <random>
 
+#include "base/cycle_counter.h"
+#include "base/system.h"
+
 namespace warptrace {
 namespace {
+
+// Whatever the system thinks of it, over so short a time it is steady enough.
+TEST(CycleCounter, Advances) {
+  const std::uint64_t before = read_cycles();
+  sleep_for(2 * kMillisecond);
+  EXPECT_GT(read_cycles() - before, 20'000U);  // the slowest counts at 19 MHz
+}
 
 // The counter's rate was measured 30 ppm wrong, and wanders with the room's temperature.
 TEST(CycleLine, StaysWithTheSystemsClockForAWeekAndNeverSteps) {

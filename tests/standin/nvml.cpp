@@ -4,7 +4,7 @@
 //                          throttled: at half its clock; lose: GPU 1 goes after 5 readings;
 //                          stuck: PCIe readings take a minute; shuffled: CUDA's GPU comes last;
 //                          mig: only its two instances tell memory and processes; mps: it has a
-//                          client
+//                          client; unified: as a DGX Spark, no memory and no power limit
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -105,12 +105,12 @@ STANDIN_EXPORT Status nvmlDeviceGetUtilizationRates(const int* device, Utilizati
 STANDIN_EXPORT Status nvmlDeviceGetMemoryInfo_v2(const int* device, MemoryV2* memory) {
   if (needs_privileges(device)) return Status::kNoPermission;
   return answer(device, memory, {.total = 8ULL << 30, .used = 1ULL << 30},
-                !is("old") && memory->version == MemoryV2{}.version);
+                !is("old") && !is("unified") && memory->version == MemoryV2{}.version);
 }
 
 STANDIN_EXPORT Status nvmlDeviceGetMemoryInfo(const int* device, MemoryV1* memory) {
   if (needs_privileges(device)) return Status::kNoPermission;
-  return answer(device, memory, {.total = 8ULL << 30, .used = 1100ULL << 20});
+  return answer(device, memory, {.total = 8ULL << 30, .used = 1100ULL << 20}, !is("unified"));
 }
 
 STANDIN_EXPORT Status nvmlDeviceGetTemperature(const int* device, unsigned /*sensor*/,
@@ -123,7 +123,7 @@ STANDIN_EXPORT Status nvmlDeviceGetPowerUsage(const int* device, unsigned* milli
 }
 
 STANDIN_EXPORT Status nvmlDeviceGetEnforcedPowerLimit(const int* device, unsigned* milliwatts) {
-  return answer(device, milliwatts, 300'000U);
+  return answer(device, milliwatts, 300'000U, !is("unified"));
 }
 
 STANDIN_EXPORT Status nvmlDeviceGetClockInfo(const int* device, unsigned clock,
@@ -159,7 +159,8 @@ STANDIN_EXPORT Status nvmlDeviceGetComputeRunningProcesses_v2(const int* device,
                                                               ProcessInfo* processes) {
   if (needs_privileges(device)) return Status::kNoPermission;
   *count = 1;
-  return answer(device, processes, {warptrace::process_id(), is("old") ? UINT64_MAX : 512U << 20});
+  return answer(device, processes,
+                {warptrace::process_id(), is("old") || is("unified") ? UINT64_MAX : 512U << 20});
 }
 
 STANDIN_EXPORT Status nvmlDeviceGetMPSComputeRunningProcesses_v2(const int* device, unsigned* count,

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "base/paths.h"
+#include "base/platform.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "process/subprocess.h"
@@ -50,6 +51,10 @@ std::vector<std::string> stuck_lines(const DumpedThread& thread) {
 // For each build of stuck_program.cpp.
 class DumpedThreads : public testing::TestWithParam<const char*> {
  protected:
+  void SetUp() override {
+    if (kAarch64) GTEST_SKIP() << "these need ptrace and the threads' own /proc, which qemu lacks";
+  }
+
   void start(std::vector<std::string> threads) {
     threads.insert(threads.begin(), concat(WARPTRACE_STUCK_PROGRAMS "/stuck-", GetParam()));
     program_ = std::make_unique<Subprocess>(Command{.words = threads},

@@ -103,8 +103,9 @@ Time monotonic_time() {
 }
 
 bool cycle_counter_is_reliable() {
-  return read_proc_file("/sys/devices/system/clocksource/clocksource0/current_clocksource") ==
-         "tsc\n";
+  const std::string source =
+      read_proc_file("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+  return source == "tsc\n" || source == "arch_sys_counter\n";
 }
 
 void sleep_for(Time duration) {

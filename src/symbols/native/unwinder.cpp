@@ -11,7 +11,7 @@ namespace warptrace {
     const Known& known = known_[candidate];
     const ReturnAddress* frames = known.frames.data();
     std::size_t frame = known.shared;
-    while (frame < known.frames.size() && *frames[frame].slot == frames[frame].value) ++frame;
+    while (frame < known.frames.size() && *frames[frame].slot == frames[frame].saved) ++frame;
     if (frame == known.frames.size()) return {candidate, frame};
     const std::uintptr_t actual = *frames[frame].slot;
     const auto next = known.others.find({frame, actual});
@@ -41,7 +41,7 @@ std::optional<std::uint32_t> StackMemo::find(const void* anchor) const {
     Known& before = known_[candidate];
     if (equal_frames == before.frames.size()) return;
     const auto is_same = [](const ReturnAddress& one, const ReturnAddress& other) {
-      return one.slot == other.slot && one.value == other.value;
+      return one.slot == other.slot && one.saved == other.saved;
     };
     added.shared = static_cast<std::size_t>(
         std::ranges::mismatch(stack, before.frames, is_same).in1 - stack.begin());

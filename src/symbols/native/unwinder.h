@@ -16,6 +16,7 @@ constexpr std::size_t kMaxNativeFrames = 192;
 struct ReturnAddress {
   std::uintptr_t value = 0;
   const std::uintptr_t* slot = nullptr;  // where on the stack it lies, if that is known
+  std::uintptr_t saved = 0;              // what lies there, which on Arm may be signed
 };
 
 // The innermost first: those of the frames from the one at `anchor` outwards, up to the first that

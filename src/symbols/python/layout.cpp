@@ -4,6 +4,8 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/platform.h"
+#include "base/system.h"
 #include "base/text.h"
 
 namespace warptrace::python {
@@ -13,18 +15,15 @@ constexpr std::uint32_t kOldestMinor = 9;
 constexpr std::uint32_t kFirstSelfDescribing = 13;
 
 // These lie behind mutexes, whose size differs between platforms.
-constexpr std::uint32_t on_x86_linux(std::uint32_t offset) {
-#if defined(__x86_64__) && !defined(_WIN32)
-  return offset;
-#else
-  return offset | kAbsent;
-#endif
+constexpr std::uint32_t on_linux(std::uint32_t x86_64, std::uint32_t aarch64) {
+  if (kWindows) return kAbsent;
+  return kAarch64 ? aarch64 : x86_64;
 }
 
 constexpr Layout layout_of_3_9_or_10(std::uint32_t minor) {
   return {.minor = minor,
-          .runtime = {.first_interpreter = 32, .gil_holder = on_x86_linux(568)},
-          .interpreter = {.first_thread = 8, .is_collecting = on_x86_linux(816)},
+          .runtime = {.first_interpreter = 32, .gil_holder = on_linux(568, 584)},
+          .interpreter = {.first_thread = 8, .is_collecting = on_linux(816, 816)},
           .thread = {.frame = 24, .pthread = 176},
           .frame = {.previous = 24, .code = 32, .instruction = minor == 9 ? 104U : 96U},
           .code = {.file = 104, .name = 112, .first_line = 40, .line_table = 120},
@@ -34,8 +33,8 @@ constexpr Layout layout_of_3_9_or_10(std::uint32_t minor) {
 constexpr std::array kFixedLayouts = {
     layout_of_3_9_or_10(9), layout_of_3_9_or_10(10),
     Layout{.minor = 11,
-           .runtime = {.first_interpreter = 40, .gil_holder = on_x86_linux(576)},
-           .interpreter = {.first_thread = 16, .is_collecting = on_x86_linux(848)},
+           .runtime = {.first_interpreter = 40, .gil_holder = on_linux(576, 592)},
+           .interpreter = {.first_thread = 16, .is_collecting = on_linux(848, 848)},
            .thread = {.frame = 56, .frame_in_cframe = 8, .tid = 160},
            .frame = {.previous = 48, .code = 32, .instruction = 56},
            .code = {.file = 112, .name = 120, .first_line = 72, .line_table = 136, .bytecode = 184},
@@ -43,8 +42,8 @@ constexpr std::array kFixedLayouts = {
     Layout{.minor = 12,
            .runtime = {.first_interpreter = 40},
            .interpreter = {.first_thread = 72,
-                           .is_collecting = on_x86_linux(312),
-                           .gil_holder = on_x86_linux(1048)},
+                           .is_collecting = on_linux(312, 312),
+                           .gil_holder = on_linux(1048, 1048)},
            .thread = {.frame = 56, .frame_in_cframe = 0, .tid = 144},
            .frame = {.previous = 8, .code = 0, .instruction = 56, .owner = 70},
            .code = {.file = 112,

@@ -1,17 +1,13 @@
 #include "symbols/native/linux/remote_unwinder.h"
 
+#include "base/platform.h"
 #include "symbols/dwarf_cursor.h"
 #include "symbols/native/linux/frame_pointer.h"
+#include "symbols/native/linux/frame_records.h"
 #include "symbols/native/unwinder.h"
 
 namespace warptrace {
 namespace {
-
-#ifdef __x86_64__
-constexpr bool kKnowsRegisters = true;
-#else
-constexpr bool kKnowsRegisters = false;
-#endif
 
 // DW_OP_*: those of signal frames, realigned stacks and procedure linkage tables.
 enum ExpressionOpcode : std::uint8_t {
@@ -128,7 +124,12 @@ std::vector<Address> unwind_remote(const Memory& memory, const ModuleMap& module
     const ModuleMap::Code* code = modules.find(instruction);
     if (code == nullptr) break;
     frames.push_back(instruction);
-    if (!kKnowsRegisters || code->eh_frame_header == 0) break;
+    if (kAarch64) {
+      const std::vector<Address> calls = calls_by_frame_records(memory, modules, *stack_pointer);
+      frames.insert(frames.end(), calls.begin(), calls.end());
+      break;
+    }
+    if (code->eh_frame_header == 0) break;
     const auto rules = frame_rules_at(memory, code->eh_frame_header, instruction);
     if (!rules) break;
     MaybeAddress& frame_pointer = registers.values[Registers::kFramePointer];

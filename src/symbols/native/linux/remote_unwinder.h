@@ -1,4 +1,5 @@
-// Takes the native stack of a thread of another process, by .eh_frame. It knows x86-64 only.
+// Takes the native stack of a thread of another process, by .eh_frame on x86-64 and by frame
+// records on Arm.
 //
 // Debian's static libunwind cannot serve: it is not position-independent, and it replaces the
 // functions with which libgcc throws exceptions.
@@ -19,7 +20,7 @@ struct Registers {
   static constexpr std::size_t kStackPointer = 7;
   static constexpr std::size_t kInstruction = 16;
 
-  std::array<std::optional<Address>, kUnwoundRegisters> values;  // by DWARF's numbers
+  std::array<std::optional<Address>, kUnwoundRegisters> values;  // by x86-64's DWARF numbers
 };
 
 // An address within the present instruction of each frame, the innermost first. It ends early at

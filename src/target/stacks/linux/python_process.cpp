@@ -3,6 +3,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/platform.h"
 #include "base/text.h"
 #include "target/stacks/linux/proc_files.h"
 
@@ -14,11 +15,7 @@ constexpr std::size_t kMaxCodes = 8192;
 constexpr Time kLongLived = kSecond;
 
 // Where glibc keeps a thread's id, from its pthread_t. A wrong id is not one of the process's.
-#ifdef __aarch64__
-constexpr Address kTidInPthread = 208;
-#else
-constexpr Address kTidInPthread = 720;
-#endif
+constexpr Address kTidInPthread = kAarch64 ? 208 : 720;
 
 }  // namespace
 
