@@ -141,7 +141,8 @@ def test_signals_in_quick_succession_arrive_once_each(warptrace):
 
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
 def test_waiting_for_jobs_ends_at_a_signal_unless_it_is_ignored(warptrace, number):
-    job = app("init repeat:15 launch:k:1:100ms sync done")
+    os.mkfifo(gate := warptrace.folder / "gate")
+    job = app("init say-file:gate launch:k:1:1ms sync")
     process = warptrace.start_recording(
         "sh",
         "-c",
@@ -151,7 +152,10 @@ def test_waiting_for_jobs_ends_at_a_signal_unless_it_is_ignored(warptrace, numbe
         preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
     )
     assert "waiting" in process.stderr.readline()
-    process.send_signal(number)
+    with gate.open("w"):  # the job goes on once this is closed
+        process.send_signal(number)
+        if number == signal.SIGTERM:
+            process.wait(60)
     assert ("left-running" in warptrace.finish(process).warnings) == (number == signal.SIGTERM)
 
 
