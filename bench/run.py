@@ -17,6 +17,7 @@ import recording
 import remote
 import savings
 import scaling
+import tables
 import viewing
 from results import Results
 from support.places import WARPTRACE
@@ -50,6 +51,7 @@ NEED_NO_GPU: dict[str, Benchmark] = {
     "pieces": large.pieces,
     "hours": large.hours,
     "scaling": scaling.scaling,
+    "arrow": tables.arrow,
     "view": viewing.view,
     "smi": reading.smi,
 }

@@ -33,6 +33,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 sees overlaps in std::string concatenation that are not there (its bug 105329).
   add_compile_options(-Wno-restrict)
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # As on x86-64, so that a trace gives the same report on both.
+  add_compile_options(-fsigned-char -ffp-contract=off)
+  # Grace's kernels have 64 KiB pages.
+  add_link_options(LINKER:-z,max-page-size=65536,-z,common-page-size=65536)
+endif()
 if(WIN32)
   add_compile_options(-Wa,-mbig-obj)  # templates make more sections than plain COFF holds
   add_link_options(-static -s)
@@ -43,7 +49,7 @@ else()
   add_link_options(LINKER:--gc-sections)
 endif()
 if(WARPTRACE_SELF_CONTAINED)
-  add_link_options(-static-libstdc++ -static-libgcc -s)
+  add_link_options(-static-libstdc++ -static-libgcc)
 endif()
 # Archives that only name their objects are written much faster.
 set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> qcsT <TARGET> <OBJECTS>")
@@ -122,12 +128,20 @@ namespace @namespace@ {
   target_sources(${library} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/table_files.cpp)
 endfunction()
 
-# For what runs on target machines, which may have nothing but a C library.
-function(warptrace_part name)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPTRACE_PARTS_DIRECTORY}
-                                           LIBRARY_OUTPUT_DIRECTORY ${WARPTRACE_PARTS_DIRECTORY})
+# For what must load anywhere: on a machine with nothing but a C library, or in another's process.
+function(warptrace_shipped name)
   if(NOT WIN32 AND NOT WARPTRACE_SANITIZE)
     target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
   endif()
+  if(WARPTRACE_SELF_CONTAINED)
+    target_link_options(${name} PRIVATE -s)
+  endif()
+endfunction()
+
+# For what runs on target machines.
+function(warptrace_part name)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPTRACE_PARTS_DIRECTORY}
+                                           LIBRARY_OUTPUT_DIRECTORY ${WARPTRACE_PARTS_DIRECTORY})
+  warptrace_shipped(${name})
   install(TARGETS ${name} DESTINATION lib/warptrace)
 endfunction()

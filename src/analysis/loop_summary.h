@@ -50,6 +50,8 @@ struct LoopSummary {
   StartUp start_up;
   StepTimes times;
 
+  std::optional<TimedStep> typical_step() const { return times.typical(steps.median); }
+
   // So few steps say less about a run than the start-up that took longer than all of them.
   bool start_up_leads() const {
     constexpr std::uint64_t kFewSteps = 8;

@@ -12,6 +12,7 @@ namespace warptrace {
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   value(name);
+  if (max_rows_ != kAllRows && !scopes_.empty()) scopes_.back().key = name;
   out_ += layout_ == Layout::kIndented ? ": " : ":";
   after_key_ = true;
   return *this;
@@ -50,17 +51,27 @@ void JsonWriter::value(double number) {
   literal({buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), number).ptr});
 }
 
+bool JsonWriter::leaves_out_object() {
+  if (after_key_ || scopes_.empty() || scopes_.back().rows++ < max_rows_) return false;
+  std::string path;
+  for (const Scope& scope : scopes_) {
+    if (!scope.key.empty()) path.append(path.empty() ? "" : ".").append(scope.key);
+  }
+  ++omitted_rows_[path];
+  return true;
+}
+
 void JsonWriter::open(char bracket) {
   literal({&bracket, 1});
-  ++depth_;
+  scopes_.emplace_back();
   first_in_scope_ = true;
 }
 
 void JsonWriter::close(char bracket) {
-  --depth_;
+  scopes_.pop_back();
   if (!std::exchange(first_in_scope_, false)) break_line();
   out_ += bracket;
-  if (depth_ > 0) return;
+  if (!scopes_.empty()) return;
   out_ += '\n';
   flush();
 }
@@ -73,13 +84,13 @@ void JsonWriter::literal(std::string_view text) {
 }
 
 void JsonWriter::start_value() {
-  if (std::exchange(after_key_, false) || depth_ == 0) return;
+  if (std::exchange(after_key_, false) || scopes_.empty()) return;
   if (!std::exchange(first_in_scope_, false)) out_ += ',';
   break_line();
 }
 
 void JsonWriter::break_line() {
-  if (layout_ == Layout::kIndented) out_.append("\n").append(2 * depth_, ' ');
+  if (layout_ == Layout::kIndented) out_.append("\n").append(2 * scopes_.size(), ' ');
 }
 
 void JsonWriter::flush() {

@@ -2,13 +2,18 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace warptrace {
+
+constexpr std::size_t kAllRows = SIZE_MAX;
 
 // Writes JSON. Strings come out as valid UTF-8 with no control characters, whatever
 // went in.
@@ -26,6 +31,7 @@ class JsonWriter {
 
   template <std::invocable Body>
   void object(const Body& body) {
+    if (leaves_out_object()) return;
     open('{');
     body();
     close('}');
@@ -71,10 +77,21 @@ class JsonWriter {
     content ? value(*content) : value(std::nullopt);
   }
 
+  // From now on, an array takes at most so many objects.
+  void limit_rows(std::size_t most) { max_rows_ = most; }
+  // How many were left out, by the keys that lead to their arrays, such as "memory.owners".
+  const std::map<std::string, std::uint64_t>& omitted_rows() const { return omitted_rows_; }
+
   // Of a writer without a sink.
   const std::string& text() const { return out_; }
 
  private:
+  struct Scope {
+    std::string key;  // the latest, in an object
+    std::size_t rows = 0;
+  };
+
+  bool leaves_out_object();
   void open(char bracket);
   void close(char bracket);
   void literal(std::string_view text);
@@ -85,7 +102,9 @@ class JsonWriter {
   Layout layout_;
   Sink sink_;
   std::string out_;
-  std::size_t depth_ = 0;
+  std::vector<Scope> scopes_;
+  std::size_t max_rows_ = kAllRows;
+  std::map<std::string, std::uint64_t> omitted_rows_;
   bool first_in_scope_ = true;
   bool after_key_ = false;
 };

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
+
+#include "base/interruption.h"
 
 namespace warptrace {
 
@@ -9,15 +12,20 @@ namespace warptrace {
 template <class Value>
 class Lazy {
  public:
-  // The arguments are those of its constructor.
+  // The arguments are those of its constructor. If that throws, the next call tries again.
   const Value& get(const auto&... arguments) const {
+    if (const Value* made = made_.load(std::memory_order_acquire)) return *made;
     const std::scoped_lock lock(mutex_);
-    return value_ ? *value_ : value_.emplace(arguments...);
+    throw_if_interrupted();
+    const Value& value = value_ ? *value_ : value_.emplace(arguments...);
+    made_.store(&value, std::memory_order_release);
+    return value;
   }
 
  private:
   mutable std::mutex mutex_;
   mutable std::optional<Value> value_;
+  mutable std::atomic<const Value*> made_ = nullptr;
 };
 
 }  // namespace warptrace

@@ -6,6 +6,8 @@
 #include <future>
 #include <vector>
 
+#include "base/interruption.h"
+
 namespace warptrace {
 
 // State that a thread writes all the time must not share a line with what another one reads.
@@ -15,8 +17,12 @@ constexpr std::size_t kCacheLine = 64;
 // would make the peak of memory depend on the machine.
 inline void run_in_parallel(const std::vector<std::function<void()>>& tasks) {
   std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < tasks.size(); index = next++) tasks[index]();
+  const auto work = [&, flag = interrupt_flag()] {
+    const InterruptibleScope scope(flag);
+    for (std::size_t index = next++; index < tasks.size(); index = next++) {
+      throw_if_interrupted();
+      tasks[index]();
+    }
   };
   auto other = std::async(work);
   work();

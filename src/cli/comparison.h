@@ -3,20 +3,18 @@
 
 #include <array>
 
-#include "analysis/diff.h"
-#include "cli/timeline_run.h"
+#include "analysis/compared_runs.h"
+#include "cli/file_arguments.h"
+#include "view/timeline_run.h"
 
 namespace warptrace {
 
 // The arguments for one of the two runs. Throws Error unless there are two.
 std::array<FileArguments, 2> split_comparison(const FileArguments& both, std::string_view usage);
 
-// Throws Error if it has neither GPU work nor samples.
-void require_work(const FileArguments& run, const Report& report);
-
-// Throws Error if they have nothing in common, or with `needs_work` only readings.
-Diff compare_runs(const std::array<FileArguments, 2>& runs, const Report& before,
-                  const Report& after, bool needs_work);
+inline ComparedRun compared(const FileArguments& run, const Report& report) {
+  return {run.names.front(), run.selection, report};
+}
 
 // With its report.
 TimelineRun load_compared_timeline(const FileArguments& run, const TraceFiles& files);

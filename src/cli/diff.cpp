@@ -45,12 +45,13 @@ class DiffCommand : public Subcommand {
     std::array<TimelineRun, 2> loaded = {load(runs[0], files[0]), load(runs[1], files[1])};
     const Report& before = loaded[0].analysed(Depth::kCauses);
     const Report& after = loaded[1].analysed(Depth::kCauses);
-    require_work(runs[0], before);
+    require_work(compared(runs[0], before));
     if (limit_ && after.failure && after.devices.empty()) {
       if (page) tell_user("the later run has no GPU work, so there is no page to write");
       return refuse_failed(*after.failure);
     }
-    const Diff diff = compare_runs(runs, before, after, limit_.has_value());
+    const Diff diff =
+        compare_runs(compared(runs[0], before), compared(runs[1], after), limit_.has_value());
     if (html_ != "-")
       print_result(json_ ? json_diff(diff) : text_diff(diff, terminal_style(Output::kStdout)));
     if (page) {

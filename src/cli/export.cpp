@@ -50,13 +50,6 @@ Messages convert_to_wtr(TraceFiles files, OutputFile& out) {
   return messages;
 }
 
-std::vector<std::string> table_names() {
-  const TraceView empty({});
-  std::vector<std::string> names;
-  for (const DataTable& table : trace_tables(empty)) names.emplace_back(table.name);
-  return names;
-}
-
 class ExportCommand : public Subcommand {
  public:
   void declare(Options& options) override {
@@ -65,7 +58,7 @@ class ExportCommand : public Subcommand {
         "--format", {"wtr", "perfetto", "sqlite", "csv", "folded"},
         [this](std::size_t index) { format_ = kExportFormats[index]; },
         "Default: by the output's extension");
-    const std::vector<std::string> tables = table_names();
+    const std::vector<std::string> tables = trace_table_names();
     options.choice(
         "--table", tables, [this, tables](std::size_t index) { table_ = tables[index]; },
         "What a CSV file holds (default kernels, or samples if there are only those)");

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "base/paths.h"
-#include "base/system.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -31,34 +29,8 @@ TraceFiles FileArguments::find() const {
     throw Error("--step and --no-steps contradict each other", "Give one of them.");
   if (selection.from >= selection.to) throw Error("--from must come before --to");
   TraceFiles files = find_trace_files(names, fields);
-  for (const auto& [folder, count, example] : files.skipped) {
-    tell_user(concat("skipped ", count_of(count, "file"), " in ", folder,
-                     " that held no trace of the run, such as ", example));
-  }
+  for (const TraceFiles::Skipped& skipped : files.skipped) tell_user(skipped.describe());
   return files;
-}
-
-std::string FileArguments::title() const {
-  std::string_view first = names.front();
-  while (first.size() > 1 && first.ends_with('/')) first.remove_suffix(1);
-  return concat(first == "-" ? "standard input" : file_name(std::string(first)),
-                names.size() == 1 ? "" : concat(" and ", names.size() - 1, " more"));
-}
-
-MemoryLimit users_memory_limit(double times_events) {
-  MemoryLimit limit{
-      .times_events = times_events,
-      .advice =
-          "A single .wtr file of any size is read in pieces, and warptrace export makes one of any "
-          "traces. Or set WARPTRACE_MEMORY_MIB to a higher limit."};
-  const std::string text = environment("WARPTRACE_MEMORY_MIB");
-  if (text.empty()) return limit;
-  const auto mebibytes = parse_number<std::uint32_t>(trim(text));
-  if (!mebibytes)
-    throw Error(concat("WARPTRACE_MEMORY_MIB is '", text, "', which is no number of MiB"),
-                "Write it as a whole number, such as 2048.");
-  limit.bytes = std::uint64_t{*mebibytes} << 20;
-  return limit;
 }
 
 Loader loader_with(ProgressBar& bar, double share, double times_events) {
@@ -75,6 +47,12 @@ void protect_inputs(const std::vector<std::string>& files, const std::string& ou
     if (is_regular_file(input) && is_same_file(input, output == "-" ? "/dev/stdout" : output))
       throw Error(concat("the output ", output, " is also an input"), "Choose another name.");
   }
+}
+
+void write_page(OutputFile& out, const std::string& name, const std::string& page) {
+  out.write(page);
+  out.commit();
+  if (name != "-") tell_user(concat("wrote ", name, " (", format_bytes(page.size()), ")"));
 }
 
 }  // namespace warptrace

@@ -7,6 +7,7 @@
 
 #include "cli/options.h"
 #include "cli/progress_bar.h"
+#include "export/output_file.h"
 #include "loader/loader.h"
 
 namespace warptrace {
@@ -27,19 +28,16 @@ struct FileArguments {
 
   // Checks the options, and tells the user what is skipped in folders. Throws Error.
   TraceFiles find() const;
-
-  // What to call the files in a heading.
-  std::string title() const;
 };
 
-// Throws Error if WARPTRACE_MEMORY_MIB cannot be read.
-MemoryLimit users_memory_limit(double times_events = MemoryLimit::kForReport);
-
-// A loader with that limit, which moves the bar from 0 to `share`.
+// A loader with the user's memory limit, which moves the bar from 0 to `share`.
 Loader loader_with(ProgressBar& bar, double share = 1,
                    double times_events = MemoryLimit::kForReport);
 
 // Throws Error if writing to `output`, where "-" is stdout, would overwrite one of the files.
 void protect_inputs(const std::vector<std::string>& files, const std::string& output);
+
+// Commits it, and tells the user.
+void write_page(OutputFile& out, const std::string& name, const std::string& page);
 
 }  // namespace warptrace

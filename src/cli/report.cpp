@@ -2,11 +2,12 @@
 
 #include "base/terminal.h"
 #include "cli/commands.h"
-#include "cli/timeline_run.h"
+#include "cli/file_arguments.h"
 #include "export/output_file.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
 #include "view/html_report.h"
+#include "view/timeline_run.h"
 
 namespace warptrace {
 namespace {
@@ -17,7 +18,7 @@ class ReportCommand : public Subcommand {
     options.flag("--json", json_, "Print every figure as JSON");
     options.text("--html", "OUT", html_, "Write one file with the report and the timeline");
     options.flag("--no-findings", figures_only_, "Only the figures, in about half the time");
-    options.number("--top", top_, 1, "Rows in each table (default 10)");
+    options.number("--top", top_, 1, "Rows in each table (default 10, and all in JSON)");
     files_.declare(options);
     files_.declare_steps(options);
   }
@@ -30,9 +31,10 @@ class ReportCommand : public Subcommand {
     if (!html_.empty() && !json_) return 0;
     if (json_) {
       JsonWriter json(print_result);
-      write_report(json, report);
+      write_report(json, report, top_ == 0 ? kAllRows : top_);
     } else {
-      print_result(text_report(report, terminal_style(Output::kStdout), top_));
+      print_result(
+          text_report(report, terminal_style(Output::kStdout), top_ == 0 ? kUsualRows : top_));
     }
     return 0;
   }
@@ -49,7 +51,8 @@ class ReportCommand : public Subcommand {
     protect_inputs(files.paths, html_);
     OutputFile out(html_, OutputKind::kHtml);
     std::optional<ProgressBar> bar(std::in_place);
-    TimelineRun run = load_timeline(files_, files, depth, *bar, 0.4);
+    TimelineRun run = load_timeline(loader_with(*bar, 0.4, MemoryLimit::kForTimeline), files,
+                                    files_.selection, depth);
     bar->step("analysing", 0.4, 0.4);
     Report& report = run.analysed(depth);
     run.settle_on_typical_step(files_.selection);
@@ -62,7 +65,7 @@ class ReportCommand : public Subcommand {
 
   std::string html_;
   FileArguments files_;
-  std::uint32_t top_ = 10;
+  std::uint32_t top_ = 0;  // if it is not given
   bool json_ = false;
   bool figures_only_ = false;
 };

@@ -57,7 +57,8 @@ class ViewCommand : public Subcommand {
   void serve_run(HttpServer& server) {
     const TraceFiles files = files_.find();
     std::optional<ProgressBar> bar(std::in_place);
-    const TimelineRun& run = runs_[0] = load_timeline(files_, files, Depth::kCauses, *bar, 0.9);
+    const TimelineRun& run = runs_[0] = load_timeline(
+        loader_with(*bar, 0.9, MemoryLimit::kForTimeline), files, files_.selection, Depth::kCauses);
     bar->step("indexing", 0.9, 0.9);
     if (run.parts && run.report)
       parts_.emplace(source_of_parts(*run.parts, files_.selection), *run.report, run.title);
@@ -74,8 +75,8 @@ class ViewCommand : public Subcommand {
     const auto arguments = split_comparison(files_, "warptrace view --diff BEFORE AFTER");
     for (std::size_t at = 0; at < runs_.size(); ++at)
       runs_[at] = load_compared_timeline(arguments[at], arguments[at].find());
-    const Diff diff = compare_runs(arguments, runs_[0].analysed(Depth::kCauses),
-                                   runs_[1].analysed(Depth::kCauses), false);
+    const Diff diff = compare_runs(compared(arguments[0], runs_[0].analysed(Depth::kCauses)),
+                                   compared(arguments[1], runs_[1].analysed(Depth::kCauses)));
     for (TimelineRun& run : runs_) run.settle_on_typical_step(files_.selection);
     Viewer& before = viewers_[0].emplace(runs_[0].shown());
     Viewer& after = viewers_[1].emplace(runs_[1].shown());

@@ -1,13 +1,8 @@
 // The library's exports. The driver's or NVTX's may be called first, and NVTX's many times.
+#include "base/export.h"
 #include "collector/collector.h"
 #include "collector/guard.h"
 #include "collector/nvtx_hooks.h"
-
-#ifdef _WIN32
-#define WARPTRACE_EXPORT extern "C" __declspec(dllexport)
-#else
-#define WARPTRACE_EXPORT extern "C" __attribute__((visibility("default")))
-#endif
 
 // NOLINTBEGIN(readability-identifier-naming): NVIDIA chose these names
 

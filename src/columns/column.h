@@ -1,5 +1,5 @@
-// One description of a table's columns, from which CSV, SQLite, JSON, the terminal and the page all
-// write it.
+// One description of a table's columns, from which CSV, SQLite, Arrow, JSON, the terminal and the
+// page all write it.
 //
 //   Columns<CallTotal>()
 //       .add("failed", &CallTotal::failed)                                  // in files only
@@ -51,7 +51,9 @@ struct Column {
   std::string_view heading;  // on screens; "" if it is not shown
   Unit unit = Unit::kText;
   Screens screens = Screens::kBoth;
-  ColumnType type = ColumnType::kText;  // follows from what its getter returns
+  // These follow from what its getter returns.
+  ColumnType type = ColumnType::kText;
+  bool makes_text = false;  // anew for each row, where others point to the trace's own
 
   bool is_on(Screens screen) const {
     return !heading.empty() && (screens == Screens::kBoth || screens == screen);
@@ -60,11 +62,26 @@ struct Column {
 
 using TakeRow = std::function<void(std::span<const Cell>)>;
 
+// Some rows, for those who take a table by columns. Different columns may be got at the same time.
+struct RowBlock {
+  static constexpr std::size_t kFullSize = std::size_t{1} << 15;  // of all but the last
+
+  std::size_t size = 0;
+  // Fills `cells` from row `first` on. Text lasts as long as the block, or if the column makes it,
+  // is kept in `made`, which is as long as `cells`.
+  std::function<void(std::size_t column, std::size_t first, std::span<Cell> cells,
+                     std::string* made)>
+      get;
+};
+
+using TakeBlock = std::function<void(const RowBlock&)>;
+
 // It refers to its rows, which must outlive it.
 struct DataTable {
   std::string_view name;
   std::vector<Column> columns;
   std::function<void(const TakeRow&)> for_each_row;
+  std::function<void(const TakeBlock&)> for_each_block;
   std::size_t size_hint = 0;  // for a progress bar
 };
 
@@ -81,20 +98,27 @@ inline std::optional<std::string_view> known(std::string_view text) {
 template <class Row>
 class Columns {
  public:
+  // It calls its argument with each row.
+  using ForEachRow = std::function<void(const std::function<void(const Row&)>&)>;
+
   // `get` is a member or a function of the row. It gives a number, an Extent or text, or an
   // optional one of these.
   template <class Get>
   Columns& add(Column column, Get get) {
     using Result = std::invoke_result_t<const Get&, const Row&>;
     column.type = type_of(std::type_identity<std::remove_cvref_t<Result>>());
+    column.makes_text = std::is_same_v<Result, std::string>;
     columns_.push_back(column);
-    getters_.emplace_back([get = std::move(get)](const Row& row, std::string& made) {
-      if constexpr (std::is_same_v<Result, std::string>) {
-        return to_cell(made = std::invoke(get, row));
-      } else {
-        return to_cell(std::invoke(get, row));
-      }
-    });
+    getters_.emplace_back(
+        [get = std::move(get)](std::span<const Row> rows, Cell* cells, std::string* made) {
+          for (const Row& row : rows) {
+            if constexpr (std::is_same_v<Result, std::string>) {
+              *cells++ = to_cell(*made++ = std::invoke(get, row));
+            } else {
+              *cells++ = to_cell(std::invoke(get, row));
+            }
+          }
+        });
     return *this;
   }
 
@@ -103,19 +127,11 @@ class Columns {
     return add(Column{.key = key}, std::move(get));
   }
 
-  // `for_each` calls its argument with each row.
-  template <class ForEach>
-  DataTable table(std::string_view name, ForEach for_each, std::size_t size_hint) const {
+  DataTable table(std::string_view name, const ForEachRow& for_each, std::size_t size_hint) const {
+    const auto getters = std::make_shared<const std::vector<Getter>>(getters_);
     return {name, columns_,
-            [getters = getters_, for_each = std::move(for_each)](const TakeRow& take) {
-              std::vector<Cell> cells(getters.size());
-              std::vector<std::string> made(getters.size());
-              for_each([&](const Row& row) {
-                for (std::size_t at = 0; at < cells.size(); ++at)
-                  cells[at] = getters[at](row, made[at]);
-                take(cells);
-              });
-            },
+            [getters, for_each](const TakeRow& take) { by_rows(*getters, for_each, take); },
+            [getters, for_each](const TakeBlock& take) { by_blocks(*getters, for_each, take); },
             size_hint};
   }
 
@@ -127,6 +143,36 @@ class Columns {
   }
 
  private:
+  using Getter = std::function<void(std::span<const Row> rows, Cell* cells, std::string* made)>;
+
+  static void by_rows(const std::vector<Getter>& getters, const ForEachRow& for_each,
+                      const TakeRow& take) {
+    std::vector<Cell> cells(getters.size());
+    std::vector<std::string> made(getters.size());
+    for_each([&](const Row& row) {
+      for (std::size_t at = 0; at < cells.size(); ++at)
+        getters[at]({&row, 1}, &cells[at], &made[at]);
+      take(cells);
+    });
+  }
+
+  static void by_blocks(const std::vector<Getter>& getters, const ForEachRow& for_each,
+                        const TakeBlock& take) {
+    std::vector<Row> rows;
+    const auto send = [&] {
+      take({rows.size(),
+            [&](std::size_t column, std::size_t first, std::span<Cell> cells, std::string* made) {
+              getters[column]({&rows[first], cells.size()}, cells.data(), made);
+            }});
+      rows.clear();
+    };
+    for_each([&](const Row& row) {
+      rows.push_back(row);
+      if (rows.size() == RowBlock::kFullSize) send();
+    });
+    if (!rows.empty()) send();
+  }
+
   template <class Value>
   static constexpr ColumnType type_of(std::type_identity<Value> /*value*/) {
     if constexpr (std::integral<Value>) return ColumnType::kInteger;
@@ -156,7 +202,7 @@ class Columns {
   }
 
   std::vector<Column> columns_;
-  std::vector<std::function<Cell(const Row&, std::string& made)>> getters_;
+  std::vector<Getter> getters_;
 };
 
 }  // namespace warptrace

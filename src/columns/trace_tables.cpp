@@ -369,6 +369,13 @@ std::vector<DataTable> trace_tables(const TraceView& view, const Report* report,
           collective_table(view, ids)};
 }
 
+std::vector<std::string> trace_table_names() {
+  const TraceView empty({});
+  std::vector<std::string> names;
+  for (const DataTable& table : trace_tables(empty)) names.emplace_back(table.name);
+  return names;
+}
+
 bool is_about_whole_run(const DataTable& table) {
   constexpr std::string_view kNames[] = {"processes", "streams", "warnings",
                                          "findings",  "frames",  "memory_owners"};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "analysis/report.h"
@@ -14,6 +15,8 @@ namespace warptrace {
 // those of `report`, or without one the view's own. Ids are given for a piece.
 std::vector<DataTable> trace_tables(const TraceView& view, const Report* report = nullptr,
                                     const RowIds* given = nullptr);
+
+std::vector<std::string> trace_table_names();
 
 // Of a recording in pieces, such a table is taken from the last, and any other from each.
 bool is_about_whole_run(const DataTable& table);

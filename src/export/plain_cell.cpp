@@ -10,10 +10,10 @@
 namespace warptrace {
 
 PlainCell to_plain(const Cell& cell, std::string& made) {
+  if (!has_plain_value(cell)) return {};
   return std::visit(
       [&made]<class Value>(const Value& value) -> PlainCell {
         if constexpr (std::is_same_v<Value, std::string_view>) {
-          if (value.empty()) return {};
           const bool is_ascii =
               (std::reduce(value.begin(), value.end(), '\0', std::bit_or<char>()) & 0x80) == 0;
           return is_ascii ? value : std::string_view(made = valid_utf8(value));

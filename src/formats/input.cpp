@@ -18,7 +18,8 @@ class FileStream : public ByteStream {
   std::size_t produce(std::span<char> buffer) override {
     const std::size_t count = file_.read(buffer);
     done_ += count;
-    if (size_ > 0) progress_(static_cast<double>(done_) / static_cast<double>(size_));
+    // Also of a pipe, whose size is unknown, since that is when the caller can stop us.
+    progress_(size_ > 0 ? static_cast<double>(done_) / static_cast<double>(size_) : 0);
     return count;
   }
 

@@ -66,8 +66,10 @@ class Loader {
   // Leaves out each file that has the same events as another, and returns a warning for it.
   std::vector<Warning> remove_repeats(TraceFiles& files) const;
 
- private:
+  // For work that the caller does with open_in_pieces().
   Progress step(std::string label, double from, double to) const;
+
+ private:
   void read_into(BoundedBuilder& builder, const TraceFiles& files, std::size_t index,
                  Progress progress) const;
   // It may leave out what the selection does.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/machine_memory.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -20,6 +21,22 @@ std::uint64_t MemoryLimit::for_events() const {
 void MemoryLimit::refuse(const std::string& file) const {
   throw OverMemoryLimit(
       concat("cannot read ", file, ": it needs over ", format_bytes(bytes), " of memory"), advice);
+}
+
+MemoryLimit users_memory_limit(double times_events) {
+  MemoryLimit limit{
+      .times_events = times_events,
+      .advice =
+          "A single .wtr file of any size is read in pieces, and warptrace export makes one of any "
+          "traces. Or set WARPTRACE_MEMORY_MIB to a higher limit."};
+  const std::string text = environment("WARPTRACE_MEMORY_MIB");
+  if (text.empty()) return limit;
+  const auto mebibytes = parse_number<std::uint32_t>(trim(text));
+  if (!mebibytes)
+    throw Error(concat("WARPTRACE_MEMORY_MIB is '", text, "', which is no number of MiB"),
+                "Write it as a whole number, such as 2048.");
+  limit.bytes = std::uint64_t{*mebibytes} << 20;
+  return limit;
 }
 
 }  // namespace warptrace

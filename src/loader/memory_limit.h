@@ -32,6 +32,9 @@ struct MemoryLimit {
   [[noreturn]] void refuse(const std::string& file) const;
 };
 
+// Throws Error if WARPTRACE_MEMORY_MIB cannot be read.
+MemoryLimit users_memory_limit(double times_events = MemoryLimit::kForReport);
+
 // Refuses in good time what would otherwise get us, or someone else's job, killed.
 class BoundedBuilder : public TraceBuilder {
  public:

@@ -77,19 +77,35 @@ Trace PieceReader::read_next(Time start, Time end, std::uint64_t& bytes) {
   limit_.refuse(path_);
 }
 
+PieceReader::Cursor::Cursor(PieceReader& reader, const Selection& selection)
+    : reader_(reader),
+      selected_{selection.from, selection.to},
+      start_(selection.from),
+      piece_bytes_(std::min(reader.limit_.for_events() / 4 * 3, kLargestPiece)),
+      cutter_(selection) {}
+
+std::optional<Piece> PieceReader::Cursor::next() {
+  if (has_ended_) return std::nullopt;
+  Trace trace = reader_.read_next(start_, selected_.end, piece_bytes_);
+  const Time origin = trace.origin;
+  has_ended_ = trace.loaded.end == shifted(Interval{start_, selected_.end}, origin).end;
+  Piece piece = cutter_.cut(std::move(trace), has_ended_);
+  if (!has_ended_) start_ = std::max(start_ + 1, shifted(cutter_.next_start(), -origin));
+  return piece;
+}
+
+double PieceReader::Cursor::share_done() const {
+  return static_cast<double>(reader_.recording_.bytes_in({selected_.start, start_})) /
+         static_cast<double>(reader_.recording_.bytes_in(selected_) + 1);
+}
+
 void PieceReader::for_each_piece(const Selection& selection, const Progress& progress,
                                  const Visit& visit) {
-  const auto all = static_cast<double>(recording_.bytes_in({selection.from, selection.to}) + 1);
-  std::uint64_t bytes = std::min(limit_.for_events() / 4 * 3, kLargestPiece);
-  PieceCutter cutter(selection);
-  for (Time start = selection.from;;) {
-    if (progress) progress(static_cast<double>(recording_.bytes_in({selection.from, start})) / all);
-    Trace trace = read_next(start, selection.to, bytes);
-    const Time origin = trace.origin;
-    const bool is_last = trace.loaded.end == shifted(Interval{start, selection.to}, origin).end;
-    visit(cutter.cut(std::move(trace), is_last));
-    if (is_last) return;
-    start = std::max(start + 1, shifted(cutter.next_start(), -origin));
+  for (Cursor cursor(*this, selection);;) {
+    if (progress) progress(cursor.share_done());
+    const std::optional<Piece> piece = cursor.next();
+    if (!piece) return;
+    visit(*piece);
   }
 }
 

@@ -19,6 +19,25 @@ class PieceReader {
  public:
   using Visit = std::function<void(const Piece&)>;
 
+  // A walk through a selection's pieces, for those who take one at a time.
+  class Cursor {
+   public:
+    // The reader must outlive it.
+    Cursor(PieceReader& reader, const Selection& selection);
+
+    // Nothing after the last. It throws what for_each_piece() does.
+    std::optional<Piece> next();
+    double share_done() const;
+
+   private:
+    PieceReader& reader_;
+    Interval selected_;
+    Time start_;
+    std::uint64_t piece_bytes_;
+    PieceCutter cutter_;
+    bool has_ended_ = false;
+  };
+
   // `start` is 0, or a RecordingFile's offset.
   PieceReader(const std::string& path, MemoryLimit limit, std::uint64_t start = 0);
 

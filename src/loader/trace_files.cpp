@@ -6,6 +6,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "base/whole_files.h"
 #include "formats/foreign_files.h"
 #include "formats/import.h"
@@ -67,7 +68,19 @@ std::vector<std::string> traces_in(const std::string& folder, TraceFiles& files)
   return traces;
 }
 
+std::string title_of(const std::vector<std::string>& names) {
+  std::string_view first = names.front();
+  while (first.size() > 1 && first.ends_with('/')) first.remove_suffix(1);
+  return concat(first == "-" ? "standard input" : file_name(std::string(first)),
+                names.size() == 1 ? "" : concat(" and ", names.size() - 1, " more"));
+}
+
 }  // namespace
+
+std::string TraceFiles::Skipped::describe() const {
+  return concat("skipped ", count_of(count, "file"), " in ", folder,
+                " that held no trace of the run, such as ", example);
+}
 
 bool TraceFiles::has_pipe() const {
   return std::ranges::any_of(paths, [](const std::string& path) {
@@ -76,7 +89,9 @@ bool TraceFiles::has_pipe() const {
 }
 
 TraceFiles find_trace_files(const std::vector<std::string>& names, std::string fields) {
-  TraceFiles files{.fields = std::move(fields)};
+  if (names.empty())
+    throw Error("the list of files is empty", "Name a trace, or a folder of them.");
+  TraceFiles files{.fields = std::move(fields), .title = title_of(names)};
   std::set<std::string> seen;
   for (const std::string& name : names) {
     const bool is_folder = name != "-" && is_directory(name);

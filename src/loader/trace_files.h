@@ -17,12 +17,15 @@ struct TraceFiles {
     std::string folder;
     std::size_t count = 0;
     std::string example;
+
+    std::string describe() const;
   };
 
   std::vector<std::string> paths;       // "-" is standard input
   std::string fields;                   // the columns of an nvidia-smi CSV that has no header
   std::vector<std::string> unfinished;  // traces in a folder that end before their first event
   std::vector<Skipped> skipped;
+  std::string title;  // what to call them in a heading
 
   // Whether any of them can be read only once.
   bool has_pipe() const;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "base/paths.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -125,6 +126,17 @@ Paths from_wheels() {
   return files;
 }
 
+// What the extras of our own wheel bring, also if its environment is not the active one. This code
+// is in PREFIX/bin, or in PREFIX/libexec/warptrace.
+Paths beside_warptrace() {
+  const std::string own = module_at(reinterpret_cast<std::uintptr_t>(&beside_warptrace)).path;
+  const std::string above = parent_path(parent_path(own));
+  const Paths prefix = {file_name(above) == "libexec" ? parent_path(above) : above};
+  Paths files = in_python_prefixes(prefix);
+  append(files, in_site_packages(prefix));  // pip --target
+  return files;
+}
+
 Paths from_conda() {
   Paths prefixes = environment_paths("CONDA_PREFIX");
   append(prefixes, prefixes_on_path());
@@ -175,8 +187,8 @@ std::vector<std::string> cuda_toolkits() {
 
 bool search_cupti_files(const std::function<bool(const std::string&)>& accept) {
   std::set<std::string> offered;
-  for (const auto source :
-       {already_loaded, program_own, from_toolkits, from_wheels, from_conda, lent}) {
+  for (const auto source : {already_loaded, program_own, from_toolkits, from_wheels, from_conda,
+                            beside_warptrace, lent}) {
     for (const std::string& path : source()) {
       if (offered.insert(real_path(path)).second && accept(path)) return true;
     }

@@ -81,9 +81,10 @@ Error unsupported(const std::string& label, const Platform& platform) {
   const bool is_shipped =
       platform.cpu == "x86_64" || platform == Platform{OperatingSystem::kLinux, "aarch64"};
   return Error(concat("this warptrace has no agent for ", label, ", which is ", platform.name()),
-               is_shipped ? "Use a release's wheel or archive, which has those for Linux on x86-64 "
-                            "and Arm, and for Windows; ./dev dist makes them."
-                          : "warptrace runs on Linux for x86-64 and aarch64, and on Windows for x86-64.");
+               is_shipped
+                   ? "Use a release's wheel or archive, which has those for Linux on x86-64 "
+                     "and Arm, and for Windows; ./dev dist makes them."
+                   : "warptrace runs on Linux for x86-64 and aarch64, and on Windows for x86-64.");
 }
 
 Platform platform_from_uname(const std::string& label, const std::string& uname) {
@@ -101,11 +102,12 @@ Error explain_sh_failure(Transport& transport, const std::string& answer) {
   const std::string& label = transport.label();
   const std::string words = transport.stderr_tail();
   if (!answer.starts_with(kFailed)) {
-    return Error(concat("the agent does not run on ", label, its_words(words)),
-                 contains(words, "GLIBC")
-                     ? "Its C library is older than this machine's. Use a release archive, whose "
-                       "agent needs only glibc 2.17; ./dev dist makes one."
-                     : "It needs a Linux with glibc.");
+    return Error(
+        concat("the agent does not run on ", label, its_words(words)),
+        contains(words, "GLIBC")
+            ? "Its C library is older than this machine's. Use a release's wheel or archive, whose "
+              "agent needs only glibc 2.17; ./dev dist makes one."
+            : "It needs a Linux with glibc.");
   }
   const std::string_view rest = std::string_view(answer).substr(kFailed.size());
   std::string_view cause = "cannot be written";

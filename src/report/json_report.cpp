@@ -337,7 +337,7 @@ void write_source_line(JsonWriter& json, const SourceLine& line) {
   json.field("function", line.function);
 }
 
-void write_report(JsonWriter& json, const Report& report) {
+void write_report(JsonWriter& json, const Report& report, std::size_t top) {
   constexpr std::size_t kTablesBeforeFindings = 4;  // new keys go at the end
   const std::vector<ReportTable> tables = report_tables(report);
   json.object([&] {
@@ -347,6 +347,7 @@ void write_report(JsonWriter& json, const Report& report) {
       json.field("id", warning.id);
       json.field("message", warning.message);
     });
+    json.limit_rows(top);
     write_if_any(json.key("run"), report.run, write_run);
     json.key("processes").objects(report.processes, [&](const ProcessSummary& process) {
       write_process(json, process);
@@ -378,6 +379,9 @@ void write_report(JsonWriter& json, const Report& report) {
     json.key("ranks").objects(report.ranks,
                               [&](const RankSummary& rank) { write_rank(json, rank); });
     write_work_in_steps(json.key("in_steps"), report);
+    json.key("omitted").object([&] {
+      for (const auto& [list, count] : json.omitted_rows()) json.field(list, count);
+    });
   });
 }
 

@@ -10,7 +10,8 @@ namespace warptrace {
 
 // Scripts depend on these keys: add to them, but never rename or remove one.
 std::string json_report(const Report& report);
-void write_report(JsonWriter& json, const Report& report);
+// Every list of objects but the warnings has at most `top`.
+void write_report(JsonWriter& json, const Report& report, std::size_t top = kAllRows);
 
 // Adds its members to the current object.
 void write_source_line(JsonWriter& json, const SourceLine& line);

@@ -1,7 +1,7 @@
 find_package(ZLIB REQUIRED)
 find_program(ESBUILD esbuild REQUIRED)
 
-warptrace_library(wt_view USES wt_report wt_http ZLIB::ZLIB)
+warptrace_library(wt_view USES wt_http wt_loader wt_report ZLIB::ZLIB)
 find_path(PROTOZERO_INCLUDE_DIR protozero/varint.hpp REQUIRED)
 target_include_directories(wt_view SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 

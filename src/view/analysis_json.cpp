@@ -91,7 +91,7 @@ void write_step_times(JsonWriter& json, const LoopSummary& loop) {
   json.field("stride", loop.times.stride());
   json.field("file", loop.steps.file);
   json.key("kept").objects(loop.times.kept(), write_step);
-  const std::optional<TimedStep> typical = loop.times.typical(loop.steps.median);
+  const std::optional<TimedStep> typical = loop.typical_step();
   json.key("typical");
   typical ? json.object([&, step = *typical] { write_step(step); }) : json.value(std::nullopt);
 }

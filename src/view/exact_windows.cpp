@@ -9,8 +9,7 @@ namespace {
 std::vector<Interval> places_of_interest(const Scene& scene, const Report& report) {
   std::vector<Interval> places;
   if (const std::optional<LoopSummary>& loop = report.loop) {
-    if (const std::optional<TimedStep> typical = loop->times.typical(loop->steps.median))
-      places.push_back(*typical);
+    if (const std::optional<TimedStep> typical = loop->typical_step()) places.push_back(*typical);
   }
   if (report.failure && report.failure->span) {
     constexpr std::ptrdiff_t kLastOperations = 1000;

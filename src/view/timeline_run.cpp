@@ -1,8 +1,5 @@
-#include "cli/timeline_run.h"
+#include "view/timeline_run.h"
 
-#include "base/terminal.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "view/overview.h"
 
 namespace warptrace {
@@ -14,9 +11,7 @@ Report& TimelineRun::analysed(Depth depth) {
 void TimelineRun::settle_on_typical_step(const Selection& selection) {
   constexpr std::uint64_t kMostBytes = 16 << 20;  // of events, which is about what a page holds
   if (!parts || !report) return;
-  const std::optional<LoopSummary>& loop = report->loop;
-  const std::optional<TimedStep> step =
-      loop ? loop->times.typical(loop->steps.median) : std::nullopt;
+  const std::optional<TimedStep> step = report->loop ? report->loop->typical_step() : std::nullopt;
   const std::optional<Interval> around =
       step ? parts->window_around(*step, kMostBytes) : std::nullopt;
   const Interval window = overlap(around.value_or(kNoTime), {selection.from, selection.to});
@@ -37,29 +32,21 @@ void TimelineRun::settle_on_typical_step(const Selection& selection) {
        "the time around a typical step. For the rest, use warptrace view, or --from and --to."});
 }
 
-TimelineRun load_timeline(const FileArguments& arguments, const TraceFiles& files, Depth depth,
-                          ProgressBar& bar, double share, int runs) {
-  const Selection& selection = arguments.selection;
-  const Loader loader = loader_with(bar, share, MemoryLimit::kForTimeline * runs);
+TimelineRun load_timeline(const Loader& loader, const TraceFiles& files, const Selection& selection,
+                          Depth depth) {
   try {
     return {loader.view_with_report(files, selection, depth, SharedGpus::kOnceForEachFile), nullptr,
-            arguments.title()};
+            files.title};
   } catch (const OverMemoryLimit&) {
     TimelineRun run{
-        .parts = loader.open_in_pieces(files), .title = arguments.title(), .held = Held::kOverview};
+        .parts = loader.open_in_pieces(files), .title = files.title, .held = Held::kOverview};
     if (!run.parts) throw;
     Overview overview(overlap(run.parts->recording().extent(), {selection.from, selection.to}));
-    run.report = run.parts->report(selection, depth, bar.step("making an overview", 0, share),
+    run.report = run.parts->report(selection, depth, loader.step("making an overview", 0, 1),
                                    [&](const Piece& piece) { overview.add(piece); });
     run.view = std::make_unique<const TraceView>(std::move(overview).finish());
     return run;
   }
-}
-
-void write_page(OutputFile& out, const std::string& name, const std::string& page) {
-  out.write(page);
-  out.commit();
-  if (name != "-") tell_user(concat("wrote ", name, " (", format_bytes(page.size()), ")"));
 }
 
 }  // namespace warptrace

@@ -3,8 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "cli/file_arguments.h"
-#include "export/output_file.h"
+#include "loader/loader.h"
 #include "view/scene.h"
 
 namespace warptrace {
@@ -23,11 +22,8 @@ struct TimelineRun : LoadedRun {
   void settle_on_typical_step(const Selection& selection);
 };
 
-// It moves the bar from 0 to `share`. `runs` are held at once, and share the memory limit.
-TimelineRun load_timeline(const FileArguments& arguments, const TraceFiles& files, Depth depth,
-                          ProgressBar& bar, double share, int runs = 1);
-
-// Commits it, and tells the user.
-void write_page(OutputFile& out, const std::string& name, const std::string& page);
+// The loader's limit should be that for a timeline.
+TimelineRun load_timeline(const Loader& loader, const TraceFiles& files, const Selection& selection,
+                          Depth depth);
 
 }  // namespace warptrace

@@ -38,6 +38,23 @@ def test_an_old_driver_and_a_stuck_slow_call(warptrace):
     assert (row["mem_used_mib"], row["pcie_rx_mb_s"], row["energy_j"]) == ("1100", "", "")
 
 
+def test_memory_that_the_gpu_shares_with_the_cpu_stays_unknown(warptrace):
+    warptrace.environment["STANDIN_NVML"] = "unified"
+    row = rows_until(warptrace.start(*QUICKLY), lambda rows: len(rows) == 3)[-1]
+    assert (row["util_pct"], row["mem_used_mib"], row["mem_total_mib"]) == ("75", "", "")
+    steps = "init allocate:4096 launch:k:1:1200ms sync"
+    report = warptrace.record(*app(steps), options=["--sample", "10ms"]).report
+    (gpu,) = report["telemetry"]
+    assert (gpu["util_pct"]["max"], gpu["mem_used_mib"], gpu["power_limit_w"]) == (75, None, None)
+    assert [process["max_mem_used_mib"] for process in gpu["processes"]] == [None]
+    peak = report["memory"]["at_peak"]
+    assert (peak["live_bytes"], peak["context_bytes"], peak["other_process_bytes"]) == (
+        4096,
+        None,
+        None,
+    )
+
+
 def test_a_lost_gpu_is_shown_and_the_other_goes_on(warptrace):
     warptrace.environment |= {"STANDIN_NVML": "lose", "STANDIN_GPUS": "90,90"}
     rows = rows_until(warptrace.start(*QUICKLY), lambda rows: len(rows) == 40)

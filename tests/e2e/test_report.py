@@ -4,7 +4,7 @@ import pty
 
 import pytest
 
-from support.places import ROOT
+from support.places import REAL, ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures"
 RECORDING = FIXTURES / "format-1.0.wtr"
@@ -68,3 +68,25 @@ def test_colour_only_on_a_terminal(warptrace, no_color):
     assert (b"\x1b[1m" in os.read(ours, 65536)) == (not no_color)
     os.close(ours)
     os.close(theirs)
+
+
+def lists_of_objects(value, path=""):
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from lists_of_objects(member, f"{path}.{key}".lstrip("."))
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        yield path, value
+        for row in value:
+            yield from lists_of_objects(row, path)
+
+
+def test_top_bounds_every_list_of_the_json_and_counts_the_rest(warptrace):
+    whole, bounded = (warptrace.report(REAL / "fsdp-slow", *top) for top in [[], ["--top", 2]])
+    lengths = {len(rows) for path, rows in lists_of_objects(bounded) if path != "warnings"}
+    assert (max(lengths), whole["omitted"]) == (2, {})
+    for key in ["warnings", "verdict"]:
+        assert bounded[key] == whole[key]
+    assert bounded["kernels"] == whole["kernels"][:2]
+    assert bounded["omitted"]["kernels"] == len(whole["kernels"]) - 2
+    assert bounded["omitted"]["in_steps.calls"] == len(whole["in_steps"]["calls"]) - 2
+    assert bounded["omitted"]["ranks"] == 1

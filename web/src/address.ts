@@ -127,6 +127,8 @@ export function followAddress(page: PageState, sessions: Session[]): void {
     }
   };
   read(true);
+  // In a notebook's frame, the address and the history are not ours.
+  if (window.parent !== window) return;
   addEventListener("popstate", () => read(false));
 
   let timer = 0;

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "base/interruption.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "formats/nsys/nsys_importer.h"
-#include "process/child_process.h"
+#include "process/subprocess.h"
 
 namespace warptrace {
 namespace {
@@ -24,14 +25,9 @@ std::vector<std::string> export_command(const std::string& nsys, const std::stri
   return words;
 }
 
-// Its chatter goes to `log`, since our stdout is for results.
-int run_quietly(const std::vector<std::string>& words, const std::string& log) {
-  Command command{.words = {"/bin/sh", "-c", R"(exec "$@" </dev/null >"$0" 2>&1)", log}};
-  command.words.insert(command.words.end(), words.begin(), words.end());
-  ChildProcess child(command);
-  std::optional<ExitStatus> status;
-  while (!(status = child.status())) child.wait(kSecond);
-  return status->code;
+Captured run_export(std::vector<std::string> words) {
+  Subprocess nsys({.words = std::move(words)}, {.error = Streams::Kind::kWithOutput});
+  return capture(nsys, kForever, [] { throw_if_interrupted(); });
 }
 
 }  // namespace
@@ -53,17 +49,17 @@ void import_nsys_report(Input& input, BatchSink& sink) {
   }
   const TemporaryDirectory folder;
   const std::string output = folder.path() + "/trace.sqlite";
-  const std::string log = folder.path() + "/log";
   const std::string report = real_path(input.path_on_disk(".nsys-rep"));
+  Captured attempt;
   const auto exports = [&](bool with_payloads) {
     remove_path(output);
-    return run_quietly(export_command(nsys, report, output, with_payloads), log) == 0 &&
-           path_exists(output);
+    attempt = run_export(export_command(nsys, report, output, with_payloads));
+    return attempt.succeeded() && path_exists(output);
   };
   // The payloads have NCCL's arguments, but an older nsys refuses the option.
   if (!exports(true) && !exports(false)) {
     constexpr std::size_t kShown = 300;
-    const std::string said = replace_all(read_file(log), "\n", " ");
+    const std::string said = replace_all(attempt.output, "\n", " ");
     throw Error(concat("it is an Nsight Systems report, and nsys export failed on it: ",
                        trim(said.substr(said.size() - std::min(said.size(), kShown)))),
                 "It takes an nsys at least as new as the report; " + advice);

@@ -42,8 +42,10 @@ std::uintptr_t place_of_return_address(FramePlace callee, FramePlace caller) {
   if (own.stack_pointer <= unwinding.anchor) return _URC_NO_REASON;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): so the unwinder gives it
   const auto* slot = reinterpret_cast<const std::uintptr_t*>(place_of_return_address(callee, own));
-  const bool is_there = slot != nullptr && (*slot == address || without_signature(*slot) == address);
-  unwinding.frames.push_back(is_there ? ReturnAddress{address, slot, *slot} : ReturnAddress{address});
+  const bool is_there =
+      slot != nullptr && (*slot == address || without_signature(*slot) == address);
+  unwinding.frames.push_back(is_there ? ReturnAddress{address, slot, *slot}
+                                      : ReturnAddress{address});
   return unwinding.boundary.holds(address) || unwinding.frames.size() == kMaxNativeFrames
              ? _URC_END_OF_STACK
              : _URC_NO_REASON;

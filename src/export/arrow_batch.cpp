@@ -1,0 +1,176 @@
+#include "export/arrow_batch.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <string>
+#include <unordered_map>
+
+#include "base/hash_factor.h"
+#include "base/parallel.h"
+#include "export/plain_cell.h"
+
+namespace warptrace {
+namespace {
+
+constexpr std::size_t kRowsInWord = 64;
+static_assert(RowBlock::kFullSize % kRowsInWord == 0);
+
+class alignas(kCacheLine) ColumnBuilder {
+ public:
+  ColumnBuilder(std::size_t index, ArrowType type) : index_(index) {
+    column_.type = type;
+    column_.text_offsets.push_back(0);
+  }
+
+  void add(const RowBlock& block) {
+    recent_.fill({});
+    for (std::size_t first = 0; first < block.size; first += kRowsInWord) {
+      const std::span cells = std::span(cells_).first(std::min(kRowsInWord, block.size - first));
+      block.get(index_, first, cells, made_.data());
+      const std::uint64_t valid = add_values(cells);
+      column_.validity.push_back(valid);
+      column_.nulls += cells.size() - static_cast<std::size_t>(std::popcount(valid));
+      rows_ += cells.size();
+    }
+  }
+
+  std::uint64_t bytes() const {
+    const std::size_t width = column_.type == ArrowType::kDictionary ? 4 : 8;
+    return rows_ * width + column_.text.size() + index_of_text_.size() * kBytesPerEntry;
+  }
+
+  std::shared_ptr<const ArrowColumn> finish() && {
+    return std::make_shared<const ArrowColumn>(std::move(column_));
+  }
+
+ private:
+  static constexpr std::size_t kBytesPerEntry = 200;
+  static constexpr int kRecentBits = 11;
+
+  struct Recent {
+    std::string_view text;
+    std::int32_t index = 0;
+  };
+
+  // These return a bit for each cell that has a value.
+
+  std::uint64_t add_values(std::span<const Cell> cells) {
+    switch (column_.type) {
+      case ArrowType::kInt64:
+        return store(cells, column_.integers, [](const Cell& cell) {
+          const auto* natural = std::get_if<std::uint64_t>(&cell);
+          return natural != nullptr ? static_cast<std::int64_t>(*natural)
+                                    : std::get<std::int64_t>(cell);
+        });
+      case ArrowType::kFloat64:
+        return store(cells, column_.reals, [](const Cell& cell) { return std::get<double>(cell); });
+      case ArrowType::kDictionary:
+        return store(cells, column_.indices, [this](const Cell& cell) {
+          return look_up(std::get<std::string_view>(cell));
+        });
+      case ArrowType::kLargeText:
+        return add_texts(cells);
+    }
+    return 0;
+  }
+
+  // A missing value is not written, so that a column without any takes no memory.
+  template <class Value>
+  std::uint64_t store(std::span<const Cell> cells, Table<Value>& values, const auto& value_of) {
+    values.resize(rows_ + cells.size());
+    Value* const out = &values[rows_];
+    std::uint64_t valid = 0;
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      if (!has_plain_value(cells[row])) continue;
+      out[row] = value_of(cells[row]);
+      valid |= std::uint64_t{1} << row;
+    }
+    return valid;
+  }
+
+  std::uint64_t add_texts(std::span<const Cell> cells) {
+    std::uint64_t valid = 0;
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      const bool has_text = has_plain_value(cells[row]);
+      append_text(has_text ? plain_text(cells[row]) : std::string_view());
+      valid |= std::uint64_t{has_text} << row;
+    }
+    return valid;
+  }
+
+  std::string_view plain_text(const Cell& cell) {
+    return std::get<std::string_view>(to_plain(cell, mended_));
+  }
+
+  void append_text(std::string_view text) {
+    const std::size_t start = column_.text.size();
+    column_.text.resize(start + text.size());
+    std::ranges::copy(text, column_.text.begin() + start);
+    column_.text_offsets.push_back(static_cast<std::int64_t>(column_.text.size()));
+  }
+
+  // Within a block, text at the same address is the same text, so it need not be read.
+  std::int32_t look_up(std::string_view text) {
+    Recent& recent =
+        recent_[reinterpret_cast<std::uintptr_t>(text.data()) * kHashFactor >> (64 - kRecentBits)];
+    if (recent.text.data() != text.data() || recent.text.size() != text.size())
+      recent = {text, find_or_add(text)};
+    return recent.index;
+  }
+
+  std::int32_t find_or_add(std::string_view text) {
+    wanted_ = plain_text(text);
+    const auto [entry, is_new] =
+        index_of_text_.try_emplace(wanted_, static_cast<std::int32_t>(index_of_text_.size()));
+    if (is_new) append_text(wanted_);
+    return entry->second;
+  }
+
+  std::size_t index_;
+  std::size_t rows_ = 0;
+  ArrowColumn column_;
+  std::array<Cell, kRowsInWord> cells_;
+  std::array<std::string, kRowsInWord> made_;
+  std::string mended_;
+  std::string wanted_;
+  std::array<Recent, std::size_t{1} << kRecentBits> recent_;
+  std::unordered_map<std::string, std::int32_t> index_of_text_;
+};
+
+struct BatchTooLarge : std::exception {};
+
+}  // namespace
+
+ArrowType arrow_type_of(const Column& column) {
+  if (column.type == ColumnType::kInteger) return ArrowType::kInt64;
+  if (column.type == ColumnType::kReal) return ArrowType::kFloat64;
+  return column.type == ColumnType::kText && !column.makes_text ? ArrowType::kDictionary
+                                                                : ArrowType::kLargeText;
+}
+
+std::optional<ArrowBatch> make_arrow_batch(const DataTable& table,
+                                           std::span<const std::size_t> columns,
+                                           std::uint64_t max_bytes) try {
+  std::vector<ColumnBuilder> builders;
+  builders.reserve(columns.size());
+  for (const std::size_t index : columns)
+    builders.emplace_back(index, arrow_type_of(table.columns[index]));
+  ArrowBatch batch;
+  table.for_each_block([&](const RowBlock& block) {
+    std::vector<std::function<void()>> tasks;
+    tasks.reserve(builders.size());
+    for (ColumnBuilder& builder : builders) tasks.emplace_back([&] { builder.add(block); });
+    run_in_parallel(tasks);
+    batch.rows += block.size;
+    std::uint64_t bytes = 0;
+    for (const ColumnBuilder& builder : builders) bytes += builder.bytes();
+    if (bytes > max_bytes) throw BatchTooLarge();
+  });
+  for (ColumnBuilder& builder : builders) batch.columns.push_back(std::move(builder).finish());
+  return batch;
+} catch (const BatchTooLarge&) {
+  return std::nullopt;
+}
+
+}  // namespace warptrace

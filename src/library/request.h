@@ -1,0 +1,23 @@
+// One call from Python into the library: how to stop it, and how it went.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/interruption.h"
+
+namespace warptrace {
+
+struct Request {
+  InterruptFlag is_interrupted = false;
+  std::string answer;
+  std::vector<std::string> warnings;
+  // JSON with the warnings, and if it failed, with the "kind", "cause" and "fix" of that.
+  std::string outcome;
+
+  // No exception leaves it, since that would end the interpreter.
+  void run(const std::function<void()>& work) noexcept;
+};
+
+}  // namespace warptrace
