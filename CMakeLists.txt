@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(warptrace VERSION 0.1.0 LANGUAGES CXX)
+project(warptrace VERSION 0.2.0 LANGUAGES CXX)
 
 option(WARPTRACE_TESTS "Build the tests and their stand-in libraries" OFF)
 set(WARPTRACE_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined")
@@ -17,6 +17,9 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
 include(cmake/packaging.cmake)
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+endif()
 if(NOT WIN32)
   add_subdirectory(bench)
 endif()

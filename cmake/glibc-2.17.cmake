@@ -1,7 +1,15 @@
-# Builds for any x86-64 Linux since CentOS 7, with the toolchain from conda-forge in the folder that
-# the variable WARPTRACE_TOOLCHAIN names. scripts/dist.sh sets it up.
-set(CMAKE_CXX_COMPILER $ENV{WARPTRACE_TOOLCHAIN}/bin/x86_64-conda-linux-gnu-g++)
-set(CMAKE_EXE_LINKER_FLAGS_INIT -specs=$ENV{WARPTRACE_TOOLCHAIN}/no-rpath.specs)
-set(CMAKE_MODULE_LINKER_FLAGS_INIT ${CMAKE_EXE_LINKER_FLAGS_INIT})
-set(CMAKE_SKIP_RPATH ON)
+# Builds for any Linux since CentOS 7, on the CPU that WARPTRACE_CPU names. The compiler is
+# conda-forge's, which scripts/dist.sh installs and links to beside the build folder.
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES WARPTRACE_CPU WARPTRACE_TOOLCHAIN)
+set(WARPTRACE_TOOLCHAIN ${CMAKE_BINARY_DIR}-toolchain CACHE PATH "")
+set(triplet ${WARPTRACE_CPU}-conda-linux-gnu)
+if(WARPTRACE_CPU STREQUAL aarch64)
+  set(CMAKE_SYSTEM_NAME Linux)
+  set(CMAKE_SYSTEM_PROCESSOR aarch64)
+  set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64-static -L ${WARPTRACE_TOOLCHAIN}/${triplet}/sysroot)
+endif()
+set(CMAKE_CXX_COMPILER ${WARPTRACE_TOOLCHAIN}/bin/${triplet}-g++)
+foreach(kind EXE SHARED MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT -specs=${WARPTRACE_TOOLCHAIN}/no-rpath.specs)
+endforeach()
 include(${CMAKE_CURRENT_LIST_DIR}/own_dependencies.cmake)

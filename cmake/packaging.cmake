@@ -1,6 +1,6 @@
 # What `cmake --install` and CPack put beside the programs.
 set(docs share/doc/warptrace)
-install(FILES README.md LICENSE DESTINATION ${docs})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${docs})
 install(DIRECTORY docs DESTINATION ${docs})
 install(FILES data/compat/README.md DESTINATION ${docs}/data/compat)
 install(DIRECTORY data/monitoring DESTINATION share/warptrace)
@@ -11,26 +11,24 @@ if(WARPTRACE_LICENCES)
   install(DIRECTORY ${WARPTRACE_LICENCES}/ DESTINATION ${docs}/licences)
 endif()
 
-# The agent and collector for the other system, if they have been put there.
-if(WIN32)
-  set(other_platform linux-x86_64)
-else()
-  set(other_platform windows-x86_64)
-endif()
-install(DIRECTORY ${WARPTRACE_PARTS_DIRECTORY}/${other_platform} DESTINATION lib/warptrace
-        USE_SOURCE_PERMISSIONS OPTIONAL)
+# The agents and collectors for other platforms, if they have been put there.
+string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} own_platform)
+set(other_platforms linux-x86_64 linux-aarch64 windows-x86_64)
+list(REMOVE_ITEM other_platforms ${own_platform})
+list(TRANSFORM other_platforms PREPEND ${WARPTRACE_PARTS_DIRECTORY}/ OUTPUT_VARIABLE other_parts)
+install(DIRECTORY ${other_parts} DESTINATION lib/warptrace USE_SOURCE_PERMISSIONS OPTIONAL)
 
 # Installs what warptrace prints for the arguments.
 function(install_output destination name)
   set(file ${CMAKE_BINARY_DIR}/share/${name})
   install(CODE "
     file(MAKE_DIRECTORY \"${CMAKE_BINARY_DIR}/share\")
-    execute_process(COMMAND \"$<TARGET_FILE:warptrace>\" ${ARGN} OUTPUT_FILE \"${file}\"
-                    COMMAND_ERROR_IS_FATAL ANY)")
+    execute_process(COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} \"$<TARGET_FILE:warptrace>\" ${ARGN}
+                    OUTPUT_FILE \"${file}\" COMMAND_ERROR_IS_FATAL ANY)")
   install(FILES ${file} DESTINATION ${destination})
 endfunction()
 
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT WIN32)
   install_output(share/man/man1 warptrace.1 --manual)
   install_output(share/bash-completion/completions warptrace --completion bash)
   install_output(share/zsh/vendor-completions _warptrace --completion zsh)
@@ -49,7 +47,10 @@ if(WARPTRACE_SELF_CONTAINED)
 else()
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 endif()
-string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} CPACK_SYSTEM_NAME)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+endif()
+set(CPACK_SYSTEM_NAME ${own_platform})
 if(WIN32)
   set(CPACK_GENERATOR ZIP)
 else()

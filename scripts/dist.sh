@@ -1,20 +1,49 @@
 #!/usr/bin/env bash
-# Builds the archives and the Debian package into dist/. Run it as ./dev dist.
+# Builds the wheels, the archives and the Debian packages into dist/. Run it as ./dev dist.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/packages.sh
 source scripts/packages.sh
 
-need_packages "${BUILD_PACKAGES[@]}" "${WINDOWS_PACKAGES[@]}" pci.ids
-WARPTRACE_TOOLCHAIN=$(need_old_glibc_toolchain)
-export WARPTRACE_TOOLCHAIN
-linux_tools=$WARPTRACE_TOOLCHAIN/bin/x86_64-conda-linux-gnu
+need_packages "${BUILD_PACKAGES[@]}" "${WINDOWS_PACKAGES[@]}" "${ARM_PACKAGES[@]}" pci.ids
+wheel_tools=$(need_wheel_tools)
 
-# Without this, the toolchain's own folder would be built into every program as its rpath.
-sed 's/%{!static:-rpath [^}]*}//' "$WARPTRACE_TOOLCHAIN"/lib/gcc/x86_64-conda-linux-gnu/*/specs \
-  >"$WARPTRACE_TOOLCHAIN/no-rpath.specs"
+declare -A PLATFORMS=([dist-linux]=linux-x86_64 [dist-arm]=linux-aarch64 [dist-windows]=windows-x86_64)
+declare -A WHEEL_TAGS=([dist-linux]=manylinux_2_17_x86_64 [dist-arm]=manylinux_2_17_aarch64
+  [dist-windows]=win_amd64)
 
-# Of all that is linked in, on either system: each archive holds the other's agent too.
+# prepare_linux PRESET CPU CONDA_PLATFORM
+prepare_linux() {
+  local toolchain triplet=$2-conda-linux-gnu
+  toolchain=$(need_old_glibc_toolchain "$3")
+  # Without this, the toolchain's own folder would be built into every program as its rpath.
+  sed 's/%{!static:-rpath [^}]*}//' "$toolchain/lib/gcc/$triplet"/*/specs >"$toolchain/no-rpath.specs"
+  ln -sfn "$toolchain" "build/$1-toolchain"
+  scripts/dependencies.sh "build/$1-deps" "$toolchain/bin/$triplet"-{gcc,ar}
+}
+
+# Debian's own builds. The system's apt settings stay as they are.
+add_test_libraries_for_arm() {
+  local deps=$PWD/build/dist-arm-deps tools=$PWD/build/dist-arm-toolchain/bin/aarch64-conda-linux-gnu
+  [[ ! -e $deps/lib/librapidcheck.a ]] || return 0
+  mkdir -p "$deps/apt/partial"
+  local for_arm=(-oAPT::Architecture{,s}"=arm64" -oDir::{State::Lists,Cache}"=$deps/apt")
+  apt-get -qq "${for_arm[@]}" update
+  unpack_packages "$deps/unpacked" lib{gtest,gmock,rapidcheck}-dev "${for_arm[@]}"
+  cp -r "$deps"/unpacked/usr/include "$deps"
+  # They ask for this hint of glibc 2.32, and 0 is always safe.
+  echo 'char __libc_single_threaded;' | "$tools-gcc" -fPIC -c -x c -o "$deps/unpacked/hint.o" -
+  "$tools-ar" r "$deps"/unpacked/usr/lib/aarch64-linux-gnu/librapidcheck.a "$deps/unpacked/hint.o"
+  cp "$deps"/unpacked/usr/lib/aarch64-linux-gnu/*.a "$deps/lib"
+}
+
+# By the back end that pip uses, in the folder where all is compiled already.
+build_wheel() {
+  _PYTHON_HOST_PLATFORM=${WHEEL_TAGS[$1]} quietly "$wheel_tools/bin/python" -m build --wheel \
+    --no-isolation --outdir dist -Cbuild-dir="build/$1" -Cinstall.strip=false
+}
+
+# Of all that is linked in, on any platform: each package holds the others' agents too.
 collect_licences() {
   local folder=build/licences entry
   rm -rf "$folder" && mkdir -p "$folder"
@@ -30,18 +59,23 @@ collect_licences() {
 }
 
 collect_licences
-scripts/dependencies.sh build/dist-linux-deps "$linux_tools-gcc" "$linux_tools-ar"
+prepare_linux dist-linux x86_64 linux-64
+prepare_linux dist-arm aarch64 linux-aarch64
+add_test_libraries_for_arm
 scripts/dependencies.sh build/dist-windows-deps x86_64-w64-mingw32-{gcc-posix,ar}
-for preset in dist-linux dist-windows; do
-  cmake --preset "$preset" -DWARPTRACE_LICENCES="$PWD/build/licences" >/dev/null
-  cmake --build --preset "$preset" --target warptrace
+for preset in "${!PLATFORMS[@]}"; do
+  quietly cmake --preset "$preset" -DWARPTRACE_LICENCES="$PWD/build/licences"
+  cmake --build --preset "$preset"
+  for other in "${!PLATFORMS[@]}"; do
+    [[ $other == "$preset" ]] || share_parts "build/$preset" "${PLATFORMS[$preset]}" "build/$other"
+  done
 done
-share_parts build/dist-windows windows-x86_64 build/dist-linux
-share_parts build/dist-linux linux-x86_64 build/dist-windows
 
 rm -rf dist
-for preset in dist-linux dist-windows; do
-  cpack --config "build/$preset/CPackConfig.cmake" -B "build/$preset/packages" >/dev/null
+for preset in "${!PLATFORMS[@]}"; do
+  rm -rf "build/$preset/packages"
+  quietly cpack --config "build/$preset/CPackConfig.cmake" -B "build/$preset/packages"
   install -D -m 644 -t dist "build/$preset"/packages/warptrace*
+  build_wheel "$preset"
 done
 (cd dist && sha256sum warptrace* | tee SHA256SUMS)

@@ -8,7 +8,16 @@ HEAVY_TEST_PACKAGES=(openmpi-bin python3-protobuf chromium tmux zsh fish tcsh wi
   libgmp10 gdb clang man-db)
 SSH_TEST_PACKAGES=(openssh-client libwrap0 libnss-wrapper libuid-wrapper)
 WINDOWS_PACKAGES=(g++-mingw-w64-x86-64-posix gcc-mingw-w64-x86-64-posix lld)
+# The cross compiler itself is conda-forge's, which lacks libbacktrace.
+ARM_PACKAGES=(libgcc-12-dev-arm64-cross qemu-user-static)
 FUZZ_PACKAGES=(clang-22 libclang-rt-22-dev)
+PYTHON_VERSIONS=(3.9 3.10 3.11 3.12 3.13 3.13t 3.14 3.14t 3.15)
+
+# quietly COMMAND...: shows what it printed only if it fails.
+quietly() {
+  local log
+  log=$("$@" 2>&1) || { echo "$log" >&2 && return 1; }
+}
 
 as_root() {
   if [[ $EUID == 0 ]]; then "$@"; else sudo "$@"; fi
@@ -61,7 +70,7 @@ need_sshd() {
 # need_conda NAME SPEC...: prints the folder of an environment from conda-forge.
 need_conda() {
   local folder=${XDG_CACHE_HOME:-$HOME/.cache}/warptrace/$1 tool
-  if [[ ! -d $folder/bin ]]; then
+  if [[ ! -s $folder/conda-meta/history ]]; then
     tool=$(command -v micromamba mamba conda | head -n 1) || true
     [[ -n $tool ]] || { echo "Install micromamba or conda, which is needed for: ${*:2}" >&2 && return 1; }
     "$tool" create -y -q -p "$folder" --override-channels -c conda-forge "${@:2}" >&2 || return 1
@@ -79,14 +88,41 @@ need_test_programs() {
   PATH=$PWD/build/programs:$PATH
 }
 
+# need_python VERSION: prints the path of that CPython, such as 3.9 or 3.14t.
+need_python() {
+  local build=cp${1/./} folder
+  case $1 in 3.9 | 3.10 | 3.11 | 3.12) build=cpython ;; esac
+  folder=$(need_conda "python-$1" "python=${1%t}=*_$build") && echo "$folder/bin/python"
+}
+
+# For building wheels, and checking them.
+need_wheel_tools() {
+  need_conda wheel-tools python=3.13 scikit-build-core python-build pip auditwheel wheel
+}
+
+# The oldest and the newest Python, and one for each other platform.
+need_pythons_for_wheels() {
+  WARPTRACE_TEST_PYTHONS=$(need_python "${PYTHON_VERSIONS[0]}"):$(need_python "${PYTHON_VERSIONS[-1]}")
+  WARPTRACE_TEST_WHEEL_TOOLS=$(need_wheel_tools)
+  WARPTRACE_TEST_ARM_PYTHON=$(CONDA_OVERRIDE_GLIBC=2.17 need_conda python-aarch64 \
+    --platform linux-aarch64 --no-pyc python=3.11)/bin/python
+  WARPTRACE_TEST_WINDOWS_PYTHON=$(CONDA_OVERRIDE_WIN=10 need_conda python-windows \
+    --platform win-64 --no-pyc python=3.11)/python.exe
+  export WARPTRACE_TEST_{PYTHONS,WHEEL_TOOLS,ARM_PYTHON,WINDOWS_PYTHON}
+}
+
+# Has the tests read tables with the real libraries.
+need_notebook_tools() {
+  local folder
+  folder=$(need_conda notebook python=3.13 pandas polars python-duckdb pyarrow nbclient ipykernel)
+  export WARPTRACE_TEST_NOTEBOOK_PYTHON=$folder/bin/python
+}
+
 # Has the tests read the stacks of each CPython, and the operators of several PyTorch releases.
 need_pythons() {
   local version pythons=() with_torch=()
-  for version in 3.9 3.10 3.11 3.12; do
-    pythons+=("$(need_conda "python-$version" "python=$version=*_cpython")/bin/python")
-  done
-  for version in 3.13 3.13t 3.14 3.14t 3.15; do
-    pythons+=("$(need_conda "python-$version" "python=${version%t}=*_cp${version/./}")/bin/python")
+  for version in "${PYTHON_VERSIONS[@]}"; do
+    pythons+=("$(need_python "$version")")
   done
   for version in 2.4.1 2.7.1 2.10.0 2.13.0; do
     with_torch+=("$(need_conda "pytorch-$version" "pytorch=$version=cpu_generic*" numpy)/bin/python")
@@ -95,8 +131,9 @@ need_pythons() {
   export WARPTRACE_TEST_PYTHONS="${pythons[*]}" WARPTRACE_TEST_TORCH_PYTHONS="${with_torch[*]}"
 }
 
+# need_old_glibc_toolchain CONDA_PLATFORM
 need_old_glibc_toolchain() {
-  need_conda toolchain-gcc14-glibc2.17 gxx_linux-64=14 sysroot_linux-64=2.17
+  need_conda "gcc14-glibc2.17-$1" "gxx_$1=14" "sysroot_$1=2.17"
 }
 
 # For the preset "windows". SQLite serves only its tests, so it is not optimised.

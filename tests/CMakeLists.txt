@@ -8,6 +8,11 @@ endif()
 add_subdirectory(standin)
 
 find_package(GTest REQUIRED)
+if(NOT TARGET GTest::gmock)  # it was found without its CMake package
+  find_library(GMOCK_LIBRARY gmock REQUIRED)
+  add_library(GTest::gmock INTERFACE IMPORTED)
+  target_link_libraries(GTest::gmock INTERFACE ${GMOCK_LIBRARY} GTest::gtest)
+endif()
 find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 

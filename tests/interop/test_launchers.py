@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.live_jobs import wait_for
-from support.places import WARPTRACE
+from support.places import ROOT, WARPTRACE
 from support.slurm import LOOPBACK_UP, Slurm
 from support.standins import APP
 
@@ -108,6 +108,15 @@ def test_slurm(warptrace, slurm):
     submit(slurm, "mkdir -p traces\nsrun warptrace record -q -o traces/%r.wtr -- ./train")
     slurm.await_empty_queue()
     expect_late_rank(warptrace, "traces")
+
+
+@pytest.mark.full
+def test_the_batch_recipe(warptrace, slurm):
+    script = ROOT / "examples/recipes/batch_job.sh"
+    job = slurm.run(f"sbatch --parsable --ntasks=3 {script} ./train").stdout.strip()
+    slurm.await_empty_queue()
+    assert "straggler" in (warptrace.folder / f"slurm-{job}.out").read_text()
+    assert "straggler" in (warptrace.folder / f"traces-{job}.html").read_text()
 
 
 @pytest.mark.full
