@@ -1,3 +1,6 @@
+from errno import ENOENT
+
+
 class Error(Exception):
     """A file or a request that warptrace cannot serve. Its text is the cause, and then the fix."""
 
@@ -7,6 +10,8 @@ class Error(Exception):
 
 class MissingFileError(Error, FileNotFoundError):
     """There is no file of that name."""
+
+    errno = ENOENT
 
 
 class UnknownRangeError(Error, LookupError):

@@ -9,13 +9,14 @@ import sys
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from ctypes import POINTER, c_bool, c_char_p, c_size_t, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from warptrace._errors import TraceWarning, error_of
+from warptrace._interruption import run_interruptibly
 
 # In the order of the struct Interpreter.
 INTERPRETER_FUNCTIONS = [
@@ -56,7 +57,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "report": (None, c_void_p, c_void_p, c_bool, c_size_t),
     "text": (None, c_void_p, c_void_p, c_bool),
     "html": (None, c_void_p, c_void_p, c_bool),
-    "diff": (None, c_void_p, c_void_p, c_void_p),
+    "diff": (None, c_void_p, c_void_p, c_void_p, c_size_t),
     "table_names": (None, c_void_p),
     "table": (c_void_p, c_void_p, c_void_p, c_char_p, POINTER(c_char_p)),
 }
@@ -68,7 +69,9 @@ functions = {
     name: ctypes.CFUNCTYPE(*signature)((f"warptrace_{name}", library))
     for name, signature in SIGNATURES.items()
 }
-new_stream_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p)(("warptrace_stream", library))
+stream = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_uint32)(
+    ("warptrace_stream", library)
+)
 
 VERSION: str = functions["version"]().decode()
 functions["attach"](
@@ -113,27 +116,8 @@ def c_list(texts: Iterable[str | bytes]) -> ctypes.Array[c_char_p]:
     return (c_char_p * len(encoded))(*encoded)
 
 
-def run_interruptibly(work: Callable[[], None], interrupt: Callable[[], object]) -> None:
-    """Python acts on Ctrl+C only while its main thread runs Python, so that one only waits."""
-    if threading.current_thread() is not threading.main_thread():
-        work()
-        return
-    done = threading.Event()
-
-    def work_and_tell() -> None:
-        try:
-            work()
-        finally:
-            done.set()
-
-    try:
-        # No daemon, so that the library is not torn down under work that has yet to stop.
-        threading.Thread(target=work_and_tell, name="warptrace").start()
-        while not done.wait(0.1):  # on Windows, Ctrl+C does not end a wait
-            pass
-    except BaseException:
-        interrupt()
-        raise
+def new_stream_capsule(table: Handle) -> object:
+    return stream(table, threading.main_thread().native_id or 0)
 
 
 def call(name: str, *arguments: object, free: str = "") -> Reply:

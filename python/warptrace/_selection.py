@@ -16,7 +16,8 @@ def as_text(time: Time) -> str:
     if isinstance(time, str):
         return time
     if isinstance(time, timedelta):
-        return f"{time // timedelta(microseconds=1)}us"
+        below_microsecond = getattr(time, "nanoseconds", 0)  # which pandas has
+        return f"{time // timedelta(microseconds=1) * 1000 + below_microsecond}ns"
     if isinstance(time, bool) or not isinstance(time, SupportsIndex):
         raise TypeError(
             f'a time is a whole number of nanoseconds or text like "1.5s", not {time!r}'

@@ -15,6 +15,12 @@ FileName = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
 Files = Union[FileName, Iterable[FileName]]
 
 
+def rows_of(top: int | None) -> int:
+    if top is not None and not 1 <= operator.index(top) < 2**32:
+        raise ValueError(f"top must be from 1 to {2**32 - 1}, not {top}")
+    return 0 if top is None else operator.index(top)
+
+
 class Trace:
     """One run, or a part of it. It never changes, and any threads may use it. open() makes one.
 
@@ -46,11 +52,8 @@ class Trace:
         Without findings it takes about half the time. `top` cuts each list to so many rows, and the
         key "omitted" then counts the others.
         """
-        if top is not None and not 1 <= operator.index(top) < 2**32:
-            raise ValueError(f"top must be from 1 to {2**32 - 1}, not {top}")
-        rows = 0 if top is None else operator.index(top)
         report: dict[str, Any] = json.loads(
-            _native.call("report", self._handle, bool(findings), rows).text
+            _native.call("report", self._handle, bool(findings), rows_of(top)).text
         )
         return report
 
@@ -108,6 +111,8 @@ def open(
     Raises:
         Error: With the cause and the fix.
     """
+    if hasattr(files, "read"):
+        raise TypeError("open() takes the name of a file, not an open one")
     listed = [files] if isinstance(files, (str, bytes, os.PathLike)) else files
     names = _native.c_list(os.path.expanduser(os.fsdecode(name)) for name in listed)
     selection = Selection().changed(start, end, range, step, steps)
@@ -117,8 +122,8 @@ def open(
     return Trace(reply.text, selection, reply.handle)
 
 
-def diff(before: Trace | Files, after: Trace | Files) -> dict[str, Any]:
+def diff(before: Trace | Files, after: Trace | Files, *, top: int | None = None) -> dict[str, Any]:
     """What changed between two runs, as `warptrace diff --json` prints it."""
     handles = [(run if isinstance(run, Trace) else open(run))._handle for run in (before, after)]
-    changes: dict[str, Any] = json.loads(_native.call("diff", *handles).text)
+    changes: dict[str, Any] = json.loads(_native.call("diff", *handles, rows_of(top)).text)
     return changes

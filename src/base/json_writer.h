@@ -77,8 +77,8 @@ class JsonWriter {
     content ? value(*content) : value(std::nullopt);
   }
 
-  // From now on, an array takes at most so many objects.
-  void limit_rows(std::size_t most) { max_rows_ = most; }
+  // From now on, an array takes at most so many objects. Returns the limit before.
+  std::size_t limit_rows(std::size_t most) { return std::exchange(max_rows_, most); }
   // How many were left out, by the keys that lead to their arrays, such as "memory.owners".
   const std::map<std::string, std::uint64_t>& omitted_rows() const { return omitted_rows_; }
 

@@ -17,6 +17,7 @@ class DiffCommand : public Subcommand {
  public:
   void declare(Options& options) override {
     options.flag("--json", json_, "Print every change as JSON");
+    options.number("--top", top_, 1, "Rows in each list of the JSON (default all)");
     options.text("--html", "OUT", html_, "Write one file with the changes and both timelines");
     options.option(
         "--fail-above", "PERCENT",
@@ -34,6 +35,8 @@ class DiffCommand : public Subcommand {
     const std::array<FileArguments, 2> runs =
         split_comparison(files_, "warptrace diff BEFORE AFTER");
     if (gate_ && !limit_) throw Error("--gate needs a limit", "Add one, such as --fail-above 5%.");
+    if (top_ != 0 && !json_)
+      throw Error("--top is for --json", "Leave it out: the text is short anyway.");
     if (json_ && html_ == "-")
       throw Error("--json and --html - would both write to stdout", "Name a file for --html.");
     const std::array<TraceFiles, 2> files = {runs[0].find(), runs[1].find()};
@@ -53,7 +56,8 @@ class DiffCommand : public Subcommand {
     const Diff diff =
         compare_runs(compared(runs[0], before), compared(runs[1], after), limit_.has_value());
     if (html_ != "-")
-      print_result(json_ ? json_diff(diff) : text_diff(diff, terminal_style(Output::kStdout)));
+      print_result(json_ ? json_diff(diff, top_ == 0 ? kAllRows : top_)
+                         : text_diff(diff, terminal_style(Output::kStdout)));
     if (page) {
       for (TimelineRun& run : loaded) run.settle_on_typical_step(files_.selection);
       write_page(*page, html_,
@@ -104,6 +108,7 @@ class DiffCommand : public Subcommand {
   FileArguments files_;
   std::optional<double> limit_;
   std::optional<Gate> gate_;
+  std::uint32_t top_ = 0;  // if it is not given
   bool json_ = false;
 };
 

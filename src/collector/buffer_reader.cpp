@@ -68,7 +68,7 @@ bool BufferReader::read_if_finished(Buffer& buffer, Seen seen, Time now) {
   const std::size_t offset = seen.offset;
   const std::uint32_t kind = kind_at(buffer, offset);
   const std::uint8_t* record = buffer.data() + offset;
-  if (!seen.looked_finished) {
+  if (!seen.looked_finished || !looks_finished(buffer, offset)) {
     translator_.add_unfinished(plain(kind), record);
     return false;
   }

@@ -41,11 +41,12 @@ class alignas(kCacheLine) ColumnBuilder {
   }
 
   std::shared_ptr<const ArrowColumn> finish() && {
+    write_dictionary();
     return std::make_shared<const ArrowColumn>(std::move(column_));
   }
 
  private:
-  static constexpr std::size_t kBytesPerEntry = 200;
+  static constexpr std::size_t kBytesPerEntry = 400;  // with its text, twice
   static constexpr int kRecentBits = 11;
 
   struct Recent {
@@ -121,10 +122,22 @@ class alignas(kCacheLine) ColumnBuilder {
 
   std::int32_t find_or_add(std::string_view text) {
     wanted_ = plain_text(text);
-    const auto [entry, is_new] =
-        index_of_text_.try_emplace(wanted_, static_cast<std::int32_t>(index_of_text_.size()));
-    if (is_new) append_text(wanted_);
-    return entry->second;
+    return index_of_text_.try_emplace(wanted_, static_cast<std::int32_t>(index_of_text_.size()))
+        .first->second;
+  }
+
+  // In order, since pandas sorts such a column by its dictionary.
+  void write_dictionary() {
+    std::vector<std::pair<std::string_view, std::int32_t>> entries(index_of_text_.begin(),
+                                                                   index_of_text_.end());
+    std::ranges::sort(entries);
+    std::vector<std::int32_t> place(entries.size());
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      append_text(entries[at].first);
+      place[static_cast<std::size_t>(entries[at].second)] = static_cast<std::int32_t>(at);
+    }
+    if (std::ranges::is_sorted(place)) return;
+    for (std::int32_t& index : column_.indices) index = place[static_cast<std::size_t>(index)];
   }
 
   std::size_t index_;

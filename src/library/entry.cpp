@@ -43,6 +43,8 @@ Selection selection_of(const SelectionOptions& options) {
   return selection;
 }
 
+std::size_t rows_of(std::size_t top) { return top == 0 ? kAllRows : top; }
+
 template <class Make>
 auto* new_object(Request* request, const Make& make) {
   decltype(make()) object;
@@ -86,13 +88,12 @@ WARPTRACE_EXPORT OpenTrace* warptrace_select(Request* request, const OpenTrace* 
                     [&] { return std::make_unique<OpenTrace>(*trace, selection_of(*options)); });
 }
 
-// A `top` of 0 is all rows.
 WARPTRACE_EXPORT void warptrace_report(Request* request, const OpenTrace* trace, bool has_findings,
                                        std::size_t top) {
   request->run([&] {
     JsonWriter json(JsonWriter::Layout::kOneLine);
     write_report(json, trace->report(has_findings ? Depth::kCauses : Depth::kFigures),
-                 top == 0 ? kAllRows : top);
+                 rows_of(top));
     request->answer = json.text();
   });
 }
@@ -111,12 +112,13 @@ WARPTRACE_EXPORT void warptrace_html(Request* request, const OpenTrace* trace, b
 }
 
 WARPTRACE_EXPORT void warptrace_diff(Request* request, const OpenTrace* before,
-                                     const OpenTrace* after) {
+                                     const OpenTrace* after, std::size_t top) {
   const auto compared = [](const OpenTrace& trace) {
     return ComparedRun{trace.files().title, trace.selection(), trace.report()};
   };
-  request->run(
-      [&] { request->answer = json_diff(compare_runs(compared(*before), compared(*after))); });
+  request->run([&] {
+    request->answer = json_diff(compare_runs(compared(*before), compared(*after)), rows_of(top));
+  });
 }
 
 // This and the next answer with names between spaces.
@@ -135,8 +137,10 @@ WARPTRACE_EXPORT OpenTable* warptrace_table(Request* request, const OpenTrace* t
 }
 
 // The only one that is called with the GIL. Null is out of memory.
-WARPTRACE_EXPORT void* warptrace_stream(const OpenTable* table) try {
-  return stream_capsule(table->columns, table->start_reading());
+WARPTRACE_EXPORT void* warptrace_stream(const OpenTable* table, std::uint32_t main_thread) try {
+  NextBatch next = table->start_reading();
+  if (table->comes_in_pieces) next = polite_to_python(std::move(next), main_thread);
+  return stream_capsule(table->columns, std::move(next));
 } catch (const std::exception&) {
   return nullptr;
 }

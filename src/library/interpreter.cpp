@@ -1,6 +1,7 @@
 #include "library/interpreter.h"
 
 #include "base/interruption.h"
+#include "base/system.h"
 
 namespace warptrace {
 namespace {
@@ -49,13 +50,18 @@ void destroy_capsule(void* capsule) {
 
 void attach_interpreter(const Interpreter& interpreter) { python_api = interpreter; }
 
-void* stream_capsule(std::vector<Column> columns, NextBatch next) {
-  std::unique_ptr<ArrowArrayStream, ReleaseStream> stream(new ArrowArrayStream());
-  *stream = make_arrow_stream(std::move(columns), [next = std::move(next)] {
+NextBatch polite_to_python(NextBatch next, std::uint32_t main_thread) {
+  return [next = std::move(next), main_thread] {
+    if (thread_id() != main_thread) return next();
     const WithoutGil scope;
     if (scope.was_interrupted()) throw Interrupted();
     return next();
-  });
+  };
+}
+
+void* stream_capsule(std::vector<Column> columns, NextBatch next) {
+  std::unique_ptr<ArrowArrayStream, ReleaseStream> stream(new ArrowArrayStream());
+  *stream = make_arrow_stream(std::move(columns), std::move(next));
   void* capsule = python_api.new_capsule(stream.get(), kCapsuleName, destroy_capsule);
   if (capsule != nullptr) std::ignore = stream.release();
   return capsule;

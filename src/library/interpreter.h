@@ -21,8 +21,12 @@ struct Interpreter {
 // Once, before the following.
 void attach_interpreter(const Interpreter& interpreter);
 
-// A PyCapsule, as __arrow_c_stream__ returns it. Whoever reads the stream, on whichever thread,
-// `next` runs without the GIL, and Ctrl+C ends the stream before its next batch.
+// For batches that take long. On Python's main thread, they are then made without the GIL, and
+// Ctrl+C ends the stream before the next. Any other thread may outlive the interpreter, so it
+// leaves the GIL alone.
+NextBatch polite_to_python(NextBatch next, std::uint32_t main_thread);
+
+// A PyCapsule, as __arrow_c_stream__ returns it.
 void* stream_capsule(std::vector<Column> columns, NextBatch next);
 
 }  // namespace warptrace

@@ -12,12 +12,6 @@
 namespace warptrace {
 namespace {
 
-std::vector<std::string> real_paths_of(const TraceFiles& files) {
-  std::vector<std::string> paths(files.paths.size());
-  std::ranges::transform(files.paths, paths.begin(), real_path);
-  return paths;
-}
-
 Progress heed_interrupts(const std::string& /*label*/, double /*from*/, double /*to*/) {
   throw_if_interrupted();
   return [flag = interrupt_flag()](double /*share*/) { throw_if_interrupted(flag); };
@@ -32,10 +26,14 @@ std::function<NextBatch()> all_at_once(ArrowBatch batch) {
 // A batch for each piece. The file is opened when the first is asked for.
 class PieceBatches {
  public:
-  PieceBatches(std::string path, Selection selection, ChosenTable table)
-      : path_(std::move(path)), selection_(std::move(selection)), table_(std::move(table)) {}
+  PieceBatches(std::string path, FileVersions version, Selection selection, ChosenTable table)
+      : path_(std::move(path)),
+        version_(std::move(version)),
+        selection_(std::move(selection)),
+        table_(std::move(table)) {}
 
   std::optional<ArrowBatch> next() {
+    version_.require_unchanged();
     if (!cursor_)
       cursor_.emplace(reader_.emplace(path_, users_memory_limit(MemoryLimit::kForTimeline)),
                       selection_);
@@ -50,6 +48,7 @@ class PieceBatches {
 
  private:
   std::string path_;
+  FileVersions version_;
   Selection selection_;
   ChosenTable table_;
   std::optional<PieceReader> reader_;
@@ -59,8 +58,8 @@ class PieceBatches {
 
 std::function<NextBatch()> piece_by_piece(const std::string& path, const Selection& selection,
                                           const ChosenTable& table) {
-  return [path, selection, table]() -> NextBatch {
-    return [batches = std::make_shared<PieceBatches>(path, selection, table)] {
+  return [path, version = FileVersions(std::vector{path}), selection, table]() -> NextBatch {
+    return [batches = std::make_shared<PieceBatches>(path, version, selection, table)] {
       return batches->next();
     };
   };
@@ -70,45 +69,43 @@ std::function<NextBatch()> piece_by_piece(const std::string& path, const Selecti
 
 OpenTrace::OpenTrace(const std::vector<std::string>& names, const std::string& fields,
                      Selection selection)
-    : files_(find_trace_files(names, fields)),
-      real_paths_(real_paths_of(files_)),
-      selection_(std::move(selection)) {
-  read();
+    : files_(find_trace_files(names, fields)), selection_(std::move(selection)) {
+  FileVersions opened(files_.paths);
+  if (is_one_file()) {
+    read_one_file();
+  } else {
+    report();  // so that a bad file shows now. It takes the memory of one.
+  }
+  versions_ = std::move(opened);  // only now, since the first reading may be of growing files
 }
 
 OpenTrace::OpenTrace(const OpenTrace& other, Selection selection)
     : files_(other.files_),
-      real_paths_(other.real_paths_),
+      versions_(other.versions_),
       selection_(std::move(selection)),
       whole_(other.whole_) {
   if (whole_) {
     view_ = std::make_unique<const TraceView>(*whole_, selection_);
   } else if (files_.has_pipe()) {
     throw Error("a pipe cannot be read again", "Open it without a selection, and then select.");
-  } else {
-    read();
+  } else if (is_one_file()) {
+    read_one_file();
   }
 }
 
-void OpenTrace::read() {
-  if (files_.paths.size() > 1 || !files_.unfinished.empty()) {
-    report();  // so that a bad file shows now. It takes the memory of one.
-    return;
-  }
+void OpenTrace::read_one_file() {
+  const Loader reading = loader();
   try {
-    view_ = loader().view(files_, selection_);
+    view_ = reading.view(files_, selection_);
     if (selection_.is_everything()) whole_ = view_->trace();
   } catch (const OverMemoryLimit&) {
-    is_in_pieces_ = loader().open_in_pieces(files_) != nullptr;
+    is_in_pieces_ = reading.open_in_pieces(files_) != nullptr;
     if (!is_in_pieces_) throw;
   }
 }
 
 Loader OpenTrace::loader(double times_events) const {
-  if (!files_.has_pipe() && real_paths_of(files_) != real_paths_) {
-    throw Error(concat(files_.title, " must be read again, and its name now leads elsewhere"),
-                "Go back to the folder in which it was opened, or open it again.");
-  }
+  versions_.require_unchanged();
   return Loader({users_memory_limit(times_events), heed_interrupts});
 }
 
@@ -164,7 +161,8 @@ OpenTable OpenTrace::table(const std::string& name, const std::vector<std::strin
   }
   if (batch) return {chosen.columns(), all_at_once(*std::move(batch))};
   if (!chosen.is_about_whole_run() && loader().open_in_pieces(files_))
-    return {chosen.columns(), piece_by_piece(real_paths_.front(), selection_, chosen)};
+    return {chosen.columns(), piece_by_piece(real_path(files_.paths.front()), selection_, chosen),
+            true};
   throw OverMemoryLimit(
       concat("the table ", name, " of ", files_.title, " takes over ", format_bytes(max_bytes)),
       "Name the columns that you need, select a part, or set WARPTRACE_MEMORY_MIB to a higher "

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "export/arrow_stream.h"
+#include "library/file_versions.h"
 #include "loader/loader.h"
 #include "view/html_report.h"
 
@@ -20,6 +21,7 @@ namespace warptrace {
 struct OpenTable {
   std::vector<Column> columns;
   std::function<NextBatch()> start_reading;
+  bool comes_in_pieces = false;
 };
 
 class OpenTrace {
@@ -52,14 +54,15 @@ class OpenTrace {
     std::unique_ptr<const TraceView> view;
   };
 
-  void read();
+  bool is_one_file() const { return files_.paths.size() == 1 && files_.unfinished.empty(); }
+  void read_one_file();
   Loader loader(double times_events = MemoryLimit::kForReport) const;
   const Analysis& analysis(Depth depth) const;
   // Unless it is read in pieces.
   const TraceView& view() const { return view_ ? *view_ : *joined_.get(*this).view; }
 
   TraceFiles files_;
-  std::vector<std::string> real_paths_;
+  FileVersions versions_;
   Selection selection_;
   std::optional<Trace> whole_;  // if it has been read without a selection
   std::unique_ptr<const TraceView> view_;

@@ -187,8 +187,9 @@ std::string text_diff(const Diff& diff, TerminalStyle style) {
   return page.text();
 }
 
-std::string json_diff(const Diff& diff) {
+std::string json_diff(const Diff& diff, std::size_t top) {
   JsonWriter json;
+  json.limit_rows(top);
   const auto write_pair = [&](const auto& before, const auto& after) {
     json.field("before", before);
     json.field("after", after);
@@ -221,10 +222,7 @@ std::string json_diff(const Diff& diff) {
       json.field("what", difference.what);
       write_pair(difference.before, difference.after);
     });
-    json.key("warnings").objects(diff.warnings, [&](const Warning& warning) {
-      json.field("id", warning.id);
-      json.field("message", warning.message);
-    });
+    write_warnings(json, diff.warnings);
     json.key("steps");
     diff.steps ? json.object([&] { write_step_diff(json, *diff.steps); })
                : json.value(std::nullopt);
@@ -238,6 +236,7 @@ std::string json_diff(const Diff& diff) {
     diff.peak_memory
         ? json.object([&, peak = *diff.peak_memory] { write_pair(peak.before, peak.after); })
         : json.value(std::nullopt);
+    write_omitted(json);
   });
   return json.text();
 }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "analysis/diff.h"
+#include "base/json_writer.h"
 #include "base/terminal.h"
 #include "report/page.h"
 #include "report/wording.h"
@@ -24,6 +25,6 @@ std::vector<Page::Row> describe_readings(const Diff& diff);
 std::string text_diff(const Diff& diff, TerminalStyle style);
 
 // Scripts depend on these keys: add to them, but never rename or remove one.
-std::string json_diff(const Diff& diff);
+std::string json_diff(const Diff& diff, std::size_t top = kAllRows);
 
 }  // namespace warptrace

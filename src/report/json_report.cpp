@@ -337,17 +337,29 @@ void write_source_line(JsonWriter& json, const SourceLine& line) {
   json.field("function", line.function);
 }
 
+void write_warnings(JsonWriter& json, std::span<const Warning> warnings) {
+  const std::size_t limit = json.limit_rows(kAllRows);
+  json.key("warnings").objects(warnings, [&](const Warning& warning) {
+    json.field("id", warning.id);
+    json.field("message", warning.message);
+  });
+  json.limit_rows(limit);
+}
+
+void write_omitted(JsonWriter& json) {
+  json.key("omitted").object([&] {
+    for (const auto& [list, count] : json.omitted_rows()) json.field(list, count);
+  });
+}
+
 void write_report(JsonWriter& json, const Report& report, std::size_t top) {
   constexpr std::size_t kTablesBeforeFindings = 4;  // new keys go at the end
   const std::vector<ReportTable> tables = report_tables(report);
+  json.limit_rows(top);
   json.object([&] {
     json.field("schema", 1);
     json.field("complete", report.complete);
-    json.key("warnings").objects(report.warnings, [&](const Warning& warning) {
-      json.field("id", warning.id);
-      json.field("message", warning.message);
-    });
-    json.limit_rows(top);
+    write_warnings(json, report.warnings);
     write_if_any(json.key("run"), report.run, write_run);
     json.key("processes").objects(report.processes, [&](const ProcessSummary& process) {
       write_process(json, process);
@@ -379,9 +391,7 @@ void write_report(JsonWriter& json, const Report& report, std::size_t top) {
     json.key("ranks").objects(report.ranks,
                               [&](const RankSummary& rank) { write_rank(json, rank); });
     write_work_in_steps(json.key("in_steps"), report);
-    json.key("omitted").object([&] {
-      for (const auto& [list, count] : json.omitted_rows()) json.field(list, count);
-    });
+    write_omitted(json);
   });
 }
 

@@ -32,7 +32,7 @@ class Cells {
 
   // Returns false once there is nothing left to join.
   bool coarsen() {
-    if (++doublings_ > std::bit_width(std::uint64_t{kFinestCells})) return false;
+    if (std::cmp_greater(++doublings_, std::bit_width(std::uint64_t{kFinestCells}))) return false;
     length_ = std::min(length_, kForever) * 2;
     return true;
   }

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.places import REAL
+from support.places import REAL, ROOT
 from support.standins import app
 
 
@@ -123,3 +123,14 @@ def test_kernels_of_one_short_name_are_told_apart(warptrace):
     changes = diff(warptrace, "a", "b")[1]["changes"]
     kernels = {c["name"]: c["delta_ns"] for c in changes if c["kind"] == "kernel"}
     assert kernels == {"a::k()": 20_000_000, "b::k()": -20_000_000}
+
+
+def test_top_bounds_the_json(warptrace):
+    runs = [ROOT / f"examples/image_classifier/{name}.wtr" for name in ["before", "after"]]
+    whole, bounded = (
+        json.loads(warptrace.run("diff", "--json", *runs, *top).stdout)
+        for top in [[], ["--top", 2]]
+    )
+    assert bounded["steps"]["changes"] == whole["steps"]["changes"][:2]
+    assert bounded["omitted"]["steps.changes"] == len(whole["steps"]["changes"]) - 2
+    assert warptrace.run("diff", *runs, "--top", 2).returncode == 2

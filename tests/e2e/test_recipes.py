@@ -35,3 +35,5 @@ def test_the_gate_judges_a_checkout_against_its_base(warptrace, change, status, 
     assert (result.returncode, words in result.stderr) == (status, True), result.stderr
     assert (program.parent / "gate-results" / "changes.html").exists()
     assert len(run("git", "worktree", "list").stdout.splitlines()) == 1
+    broken = run(ROOT / "examples/recipes/gate.sh", "HEAD", "false")
+    assert (broken.returncode, "fails in HEAD" in broken.stderr) == (2, True)

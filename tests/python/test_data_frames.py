@@ -98,6 +98,15 @@ def test_ctrl_c_and_a_lost_file_end_a_stream_with_an_error(large, python):
     assert (raised, "interrupted" in again, "run.wtr" in lost) == ("interrupted", True, True)
 
 
+def test_python_ends_while_duckdb_still_reads_ahead(large, python):
+    script = """
+        import duckdb
+        kernels = warptrace.open("run.wtr").table("kernels")
+        show(duckdb.sql("select name from kernels limit 2").fetchall())
+    """
+    assert run_script(large, script, python=python) == [[["a"], ["a"]]]
+
+
 def test_the_libraries_agree_with_the_report(warptrace, python):
     script = """
         import gc, duckdb, pandas, polars, pyarrow
@@ -112,7 +121,7 @@ def test_the_libraries_agree_with_the_report(warptrace, python):
             show(dict(totals.fetchall()))
         del kernels, frame, totals
         gc.collect()
-        show(sorted(set(column.to_pylist())))
+        show(column.chunk(0).dictionary.to_pylist())
     """
     *sums, names = run_script(warptrace, script, BEFORE, python=python)
     expected = {}

@@ -92,10 +92,12 @@ def test_lists_bounds_and_diff(warptrace):
         before, after, ranks = map(Path, sys.argv[1:])
         show(warptrace.open(sorted(ranks.glob("*.wtr"))).report(top=1, findings=False))
         show(warptrace.diff(warptrace.open(before), after))
+        show(warptrace.diff(before, after, top=1))
     """
     assert run_script(warptrace, script, BEFORE, AFTER, RANKS) == [
         warptrace.report(*sorted(RANKS.glob("*.wtr")), "--top", 1, "--no-findings"),
         json.loads(warptrace.run("diff", "--json", BEFORE, AFTER).stdout),
+        json.loads(warptrace.run("diff", "--json", BEFORE, AFTER, "--top", 1).stdout),
     ]
 
 
@@ -111,6 +113,7 @@ def test_a_recording_beyond_the_memory_limit(large):
     [
         ("open('missing.wtr')", "MissingFileError FileNotFoundError", "missing.wtr"),
         ("open([good, 'missing.wtr'])", "MissingFileError", "missing.wtr"),
+        ("open(sys.stdin)", "TypeError", "not an open one"),
         ("open([])", "Error", "is empty"),
         ("open(good, range='none')", "UnknownRangeError LookupError", "no range"),
         ("open(good).select(step='none').report()", "UnknownRangeError", "no range"),
@@ -209,6 +212,30 @@ def test_other_files_of_the_same_names_are_not_taken_for_the_opened_ones(warptra
             show(error.cause)
     """
     assert "leads elsewhere" in run_script(warptrace, script, RANKS)[0]
+
+
+def test_a_file_that_was_replaced_is_not_mixed_with_the_opened_one(warptrace):
+    script = """
+        import shutil
+        shutil.copy(sys.argv[1], "run.wtr")
+        whole, part = warptrace.open("run.wtr"), warptrace.open("run.wtr", start="1s")
+        shutil.copy(sys.argv[2], "run.wtr")
+        show(whole.select(start="1s").report() == part.report())
+        try:
+            part.select(start="2s")
+        except warptrace.Error as error:
+            show(error.cause)
+    """
+    is_same, cause = run_script(warptrace, script, BEFORE, AFTER)
+    assert (is_same, "has changed" in cause) == (True, True)
+
+
+def test_python_can_end_after_ctrl_c_on_a_silent_pipe(warptrace):
+    os.mkfifo(warptrace.folder / "silent")
+    process = start_script(warptrace, "warptrace.open('silent')")
+    with (warptrace.folder / "silent").open("w"):
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == -signal.SIGINT
 
 
 def test_python_goes_on_while_it_reads_and_ctrl_c_stops_it(warptrace):
