@@ -294,6 +294,21 @@ TEST_F(MemoryTest, AContextThatCameBetweenTwoSamplesCounts) {
   EXPECT_EQ(run_out(20 * kGiB).shares.other(), 600 * kMiB);
 }
 
+TEST_F(MemoryTest, ASingleSampleInTheMiddleOfAnAllocationIsNoOtherMemory) {
+  sketch.rows().samples.push_back({.stream = gpu(), .memory_used = 20'000});
+  for (const std::uint64_t address : {next_address, next_address + kGiB}) {
+    sketch.rows().allocations.push_back({.time = program.now += kMs,
+                                         .address = address,
+                                         .bytes = kGiB,
+                                         .stream = gpu(),
+                                         .kind = MemoryKind::kDevice});
+  }
+  for (const Time time : {program.now - 1, program.now + 100 * kMs})
+    sketch.rows().samples.push_back({.time = time, .stream = gpu(), .memory_used = 2'648'000});
+  allocate(2 * kGiB, keeps);
+  EXPECT_EQ(run_out(20 * kGiB).shares.other(), 600 * kMiB);
+}
+
 TEST_F(MemoryTest, BuildingTooLargeAModelIsNoLeak) {
   const auto constructor = [this](std::uint32_t number) {
     return sketch.add_frame({.caller = line(number),

@@ -46,9 +46,13 @@ class SampledMemory {
         std::max(std::ranges::upper_bound(all, time, {}, &Sample::time), all.begin() + 1);
     const auto with_context = std::ranges::lower_bound(all, first_block_, {}, &Sample::time);
     const std::span<const Sample*> before(std::min(with_context, end - 1), end);
-    // Without a sample since the first block, the context may not have been there yet.
-    if (with_context == end && end != all.end() && taken_at((*end)->time) > 0)
-      return std::max(unexplained_in(*before.back()), unexplained_in(**end));
+    // Before the first block, the context may not have been there yet. A single sample since then
+    // is too few for a median, so its neighbours bound it.
+    if (end - with_context <= 1 && end != all.end() && taken_at((*end)->time) > 0) {
+      const auto earlier = std::max(std::min(with_context, end), all.begin() + 1) - 1;
+      const std::uint64_t around = std::max(unexplained_in(**earlier), unexplained_in(**end));
+      return with_context < end ? std::min(around, unexplained_in(**with_context)) : around;
+    }
     std::vector<std::uint64_t> amounts;
     for (const Sample* sample : before.last(std::min(before.size(), kSamplesCompared)))
       amounts.push_back(unexplained_in(*sample));
