@@ -1,4 +1,5 @@
-// node view.js FILE: drives the viewer in Chromium, and prints its timings as JSON.
+// node view.js FILE [--first]: drives the viewer in Chromium, and prints its timings as JSON. With
+// --first it ends at the first picture.
 
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -46,6 +47,11 @@ const viewer = await startViewer(process.argv[2]);
 await tab.goTo(viewer.url);
 await tab.run(waitFor, DRAWN);
 const first_picture_s = seconds();
+if (process.argv[3] === "--first") {
+  console.log(JSON.stringify({ first_picture_s }));
+  await Promise.all([tab.close(), viewer.stop()]);
+  process.exit();
+}
 await tab.run(waitFor, ".summary[aria-busy=false]");
 const findings_s = seconds();
 await tab.run(waitFor, DRAWN);
