@@ -14,7 +14,13 @@ class Lazy {
  public:
   // The arguments are those of its constructor. If that throws, the next call tries again.
   const Value& get(const auto&... arguments) const {
-    if (const Value* made = made_.load(std::memory_order_acquire)) return *made;
+    const Value* made = made_.load(std::memory_order_acquire);
+    return made != nullptr ? *made : make(arguments...);
+  }
+
+ private:
+  // Apart, so that get() is inlined into loops over millions of rows.
+  [[gnu::noinline]] const Value& make(const auto&... arguments) const {
     const std::scoped_lock lock(mutex_);
     throw_if_interrupted();
     const Value& value = value_ ? *value_ : value_.emplace(arguments...);
@@ -22,7 +28,6 @@ class Lazy {
     return value;
   }
 
- private:
   mutable std::mutex mutex_;
   mutable std::optional<Value> value_;
   mutable std::atomic<const Value*> made_ = nullptr;

@@ -11,15 +11,17 @@ namespace warptrace {
 // The row's stack, with the line and the operator that it stands for.
 template <class Row, class StackOf>
 void add_stack(Columns<Row>& columns, const TraceView& view, StackOf stack_of) {
-  const auto line_of = [&view, stack_of](const Row& row) -> const SourceLine& {
-    static const SourceLine unknown;
-    const Index line = view.call_sites().line_of(std::invoke(stack_of, row));
-    return line == kNone ? unknown : view.call_sites().lines()[line];
+  const auto of_line = [&view, stack_of](auto member) {
+    return [&view, stack_of, member](const Row& row) {
+      const CallSites& sites = view.call_sites();
+      const Index line = sites.line_of(std::invoke(stack_of, row));
+      return line == kNone ? std::nullopt : known(sites.lines()[line].*member);
+    };
   };
   columns.add("stack_id", [stack_of](const Row& row) { return known(std::invoke(stack_of, row)); })
-      .add("source_file", [line_of](const Row& row) { return known(line_of(row).file); })
-      .add("source_line", [line_of](const Row& row) { return known(line_of(row).line); })
-      .add("function", [line_of](const Row& row) { return known(line_of(row).function); })
+      .add("source_file", of_line(&SourceLine::file))
+      .add("source_line", of_line(&SourceLine::line))
+      .add("function", of_line(&SourceLine::function))
       .add("operator", [&view, stack_of](const Row& row) {
         return known(view.trace().text(view.call_sites().operator_of(std::invoke(stack_of, row))));
       });

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <cstring>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "base/hash_factor.h"
 #include "base/parallel.h"
@@ -13,13 +14,29 @@
 namespace warptrace {
 namespace {
 
-constexpr std::size_t kRowsInWord = 64;
 static_assert(RowBlock::kFullSize % kRowsInWord == 0);
+
+template <class Held, class Value>
+bool read_as(const Cell& cell, Value& out) {
+  const auto* held = std::get_if<Held>(&cell);
+  if (held != nullptr) out = static_cast<Value>(*held);
+  return held != nullptr;
+}
+
+// Pages that are left zero take no memory.
+template <class Value>
+void repeat_first(Table<Value>& values, std::size_t rows) {
+  if (values.empty()) return;
+  const Value first = values[0];
+  values.resize(rows);
+  if (first != Value{}) std::ranges::fill(values, first);
+}
 
 class alignas(kCacheLine) ColumnBuilder {
  public:
   ColumnBuilder(std::size_t index, ArrowType type) : index_(index) {
     column_.type = type;
+    column_.is_constant = type != ArrowType::kLargeText;
     column_.text_offsets.push_back(0);
   }
 
@@ -28,20 +45,25 @@ class alignas(kCacheLine) ColumnBuilder {
     for (std::size_t first = 0; first < block.size; first += kRowsInWord) {
       const std::span cells = std::span(cells_).first(std::min(kRowsInWord, block.size - first));
       block.get(index_, first, cells, made_.data());
-      const std::uint64_t valid = add_values(cells);
-      column_.validity.push_back(valid);
-      column_.nulls += cells.size() - static_cast<std::size_t>(std::popcount(valid));
+      column_.validity.push_back(add_values(cells));
       rows_ += cells.size();
     }
   }
 
   std::uint64_t bytes() const {
     const std::size_t width = column_.type == ArrowType::kDictionary ? 4 : 8;
-    return rows_ * width + column_.text.size() + index_of_text_.size() * kBytesPerEntry;
+    return (column_.is_constant ? std::min(rows_, kRowsInArray) : rows_) * width +
+           column_.text.size() + index_of_text_.size() * kBytesPerEntry;
   }
 
   std::shared_ptr<const ArrowColumn> finish() && {
     write_dictionary();
+    if (column_.is_constant) {
+      const std::size_t rows = std::min(rows_, kRowsInArray);
+      repeat_first(column_.integers, rows);
+      repeat_first(column_.reals, rows);
+      repeat_first(column_.indices, rows);
+    }
     return std::make_shared<const ArrowColumn>(std::move(column_));
   }
 
@@ -59,16 +81,17 @@ class alignas(kCacheLine) ColumnBuilder {
   std::uint64_t add_values(std::span<const Cell> cells) {
     switch (column_.type) {
       case ArrowType::kInt64:
-        return store(cells, column_.integers, [](const Cell& cell) {
-          const auto* natural = std::get_if<std::uint64_t>(&cell);
-          return natural != nullptr ? static_cast<std::int64_t>(*natural)
-                                    : std::get<std::int64_t>(cell);
+        return store(cells, column_.integers, [](const Cell& cell, std::int64_t& out) {
+          return read_as<std::int64_t>(cell, out) || read_as<std::uint64_t>(cell, out);
         });
       case ArrowType::kFloat64:
-        return store(cells, column_.reals, [](const Cell& cell) { return std::get<double>(cell); });
+        return store(cells, column_.reals, read_as<double, double>);
       case ArrowType::kDictionary:
-        return store(cells, column_.indices, [this](const Cell& cell) {
-          return look_up(std::get<std::string_view>(cell));
+        return store(cells, column_.indices, [this](const Cell& cell, std::int32_t& out) {
+          const auto* text = std::get_if<std::string_view>(&cell);
+          if (text == nullptr || text->empty()) return false;
+          out = look_up(*text);
+          return true;
         });
       case ArrowType::kLargeText:
         return add_texts(cells);
@@ -76,17 +99,30 @@ class alignas(kCacheLine) ColumnBuilder {
     return 0;
   }
 
-  // A missing value is not written, so that a column without any takes no memory.
+  // Fresh memory costs more than all else here, and in most traces a third of the columns never
+  // change.
   template <class Value>
-  std::uint64_t store(std::span<const Cell> cells, Table<Value>& values, const auto& value_of) {
-    values.resize(rows_ + cells.size());
-    Value* const out = &values[rows_];
+  std::uint64_t store(std::span<const Cell> cells, Table<Value>& values, const auto& read_cell) {
+    const bool was_constant = column_.is_constant;
+    const Value first = values.empty() ? Value{} : values[0];
+    if (!was_constant) values.resize(rows_ + cells.size());
+    std::array<Value, kRowsInWord> held;
+    const std::span added(was_constant ? held.data() : &values[rows_], cells.size());
     std::uint64_t valid = 0;
-    for (std::size_t row = 0; row < cells.size(); ++row) {
-      if (!has_plain_value(cells[row])) continue;
-      out[row] = value_of(cells[row]);
-      valid |= std::uint64_t{1} << row;
+    for (std::size_t row = cells.size(); row-- > 0;) {
+      Value value = first;
+      valid = valid * 2 + (read_cell(cells[row], value) ? 1 : 0);
+      added[row] = value;
     }
+    if (!was_constant) return valid;
+    if (values.empty()) values.push_back(added[0]);
+    if (added[0] == values[0] &&
+        std::memcmp(added.data(), added.data() + 1, added.size_bytes() - sizeof(Value)) == 0)
+      return valid;
+    column_.is_constant = false;
+    repeat_first(values, rows_);
+    values.resize(rows_ + added.size());
+    std::ranges::copy(added, &values[rows_]);
     return valid;
   }
 
@@ -120,7 +156,7 @@ class alignas(kCacheLine) ColumnBuilder {
     return recent.index;
   }
 
-  std::int32_t find_or_add(std::string_view text) {
+  [[gnu::noinline]] std::int32_t find_or_add(std::string_view text) {
     wanted_ = plain_text(text);
     return index_of_text_.try_emplace(wanted_, static_cast<std::int32_t>(index_of_text_.size()))
         .first->second;

@@ -17,10 +17,15 @@ enum class ArrowType { kInt64, kFloat64, kLargeText, kDictionary };
 
 ArrowType arrow_type_of(const Column& column);
 
+// A batch is handed out in arrays of at most so many rows, which readers can share among threads.
+constexpr std::size_t kRowsInArray = std::size_t{1} << 20;
+constexpr std::size_t kRowsInWord = 64;
+
 // Only those buffers are filled that its type needs.
 struct ArrowColumn {
   ArrowType type = ArrowType::kInt64;
-  std::size_t nulls = 0;
+  // Its integers, reals or indices are all the same, so there are only those for one array.
+  bool is_constant = true;
   Table<std::uint64_t> validity;  // a bit for each row
   Table<std::int64_t> integers;
   Table<double> reals;

@@ -1,5 +1,6 @@
 #include "export/arrow_stream.h"
 
+#include <bit>
 #include <cerrno>
 #include <deque>
 #include <string>
@@ -81,9 +82,9 @@ ArrowSchema schema_of(const std::vector<Column>& columns) {
 
 // Some consumers follow the pointer even to a buffer of no bytes.
 template <class Value>
-const void* buffer_of(const Table<Value>& values) {
+const void* buffer_of(const Table<Value>& values, std::size_t first = 0) {
   alignas(64) static constexpr std::int64_t kNothing = 0;
-  return values.data() != nullptr ? static_cast<const void*>(values.data()) : &kNothing;
+  return values.data() != nullptr ? static_cast<const void*>(values.data() + first) : &kNothing;
 }
 
 ArrowArray plain_array(std::size_t length, std::size_t nulls, std::unique_ptr<ArrayData> data) {
@@ -101,40 +102,60 @@ ArrowArray dictionary_of(const std::shared_ptr<const ArrowColumn>& column) {
   return plain_array(column->text_offsets.size() - 1, 0, std::move(data));
 }
 
-ArrowArray array_of(const std::shared_ptr<const ArrowColumn>& column, std::size_t rows) {
+// `first` is a multiple of kRowsInArray.
+ArrowArray array_of(const std::shared_ptr<const ArrowColumn>& column, std::size_t first,
+                    std::size_t rows) {
+  const std::span words(column->validity.data() + first / kRowsInWord,
+                        (rows + kRowsInWord - 1) / kRowsInWord);
+  std::size_t nulls = rows;
+  for (const std::uint64_t word : words) nulls -= static_cast<std::size_t>(std::popcount(word));
+  const void* validity = nulls == 0 ? nullptr : words.data();
+  const std::size_t first_value = column->is_constant ? 0 : first;
   auto data = std::make_unique<ArrayData>();
   data->column = column;
-  const void* validity = column->nulls == 0 ? nullptr : column->validity.data();
   switch (column->type) {
     case ArrowType::kInt64:
-      data->buffers = {validity, buffer_of(column->integers)};
+      data->buffers = {validity, buffer_of(column->integers, first_value)};
       break;
     case ArrowType::kFloat64:
-      data->buffers = {validity, buffer_of(column->reals)};
+      data->buffers = {validity, buffer_of(column->reals, first_value)};
       break;
     case ArrowType::kLargeText:
-      data->buffers = {validity, buffer_of(column->text_offsets), buffer_of(column->text)};
+      data->buffers = {validity, buffer_of(column->text_offsets, first), buffer_of(column->text)};
       break;
     case ArrowType::kDictionary:
-      data->buffers = {validity, buffer_of(column->indices)};
+      data->buffers = {validity, buffer_of(column->indices, first_value)};
       data->add_dictionary(dictionary_of(column));
       break;
   }
-  return plain_array(rows, column->nulls, std::move(data));
+  return plain_array(rows, nulls, std::move(data));
 }
 
-ArrowArray array_of(const ArrowBatch& batch) {
+ArrowArray array_of(const ArrowBatch& batch, std::size_t first) {
+  const std::size_t rows = std::min(batch.rows - first, kRowsInArray);
   auto data = std::make_unique<ArrayData>();
   data->buffers = {nullptr};
-  for (const auto& column : batch.columns) data->add_child(array_of(column, batch.rows));
-  return plain_array(batch.rows, 0, std::move(data));
+  for (const auto& column : batch.columns) data->add_child(array_of(column, first, rows));
+  return plain_array(rows, 0, std::move(data));
 }
 
 struct StreamData {
   std::vector<Column> columns;
   NextBatch next;
+  std::optional<ArrowBatch> batch;
+  std::size_t next_row = 0;
   int failure = 0;  // it stays, since the rows after it would pass for the whole rest
   std::string message;
+
+  ArrowArray next_array() {
+    if (!batch || next_row >= batch->rows) {
+      batch.reset();  // before the next takes as much
+      batch = next();
+      next_row = 0;
+    }
+    return batch ? array_of(*batch, std::exchange(next_row, next_row + kRowsInArray))
+                 : ArrowArray();
+  }
 
   static StreamData& of(ArrowArrayStream* stream) {
     return *static_cast<StreamData*>(stream->private_data);
@@ -171,10 +192,7 @@ ArrowArrayStream make_arrow_stream(std::vector<Column> columns, NextBatch next) 
       .get_next =
           [](ArrowArrayStream* stream, ArrowArray* out) {
             StreamData& data = StreamData::of(stream);
-            return data.attempt([&] {
-              const std::optional<ArrowBatch> batch = data.next();
-              *out = batch ? array_of(*batch) : ArrowArray();
-            });
+            return data.attempt([&] { *out = data.next_array(); });
           },
       .get_last_error =
           [](ArrowArrayStream* stream) { return StreamData::of(stream).message.c_str(); }};

@@ -4,6 +4,7 @@
 
 #include "analysis/compared_runs.h"
 #include "base/export.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "columns/trace_tables.h"
@@ -129,7 +130,11 @@ WARPTRACE_EXPORT void warptrace_table_names(Request* request) {
 WARPTRACE_EXPORT OpenTable* warptrace_table(Request* request, const OpenTrace* trace,
                                             const char* name, const char* const* columns) {
   return new_object(request, [&] {
-    auto table = std::make_unique<OpenTable>(trace->table(name, list_of(columns)));
+    auto table = std::make_unique<OpenTable>();
+    run_in_parallel({[&] { *table = trace->table(name, list_of(columns)); },
+                     [&] {
+                       if (trace->is_held()) trace->warnings();
+                     }});
     for (const Column& column : table->columns) request->answer += concat(column.key, " ");
     for (const Warning& warning : trace->warnings()) request->warnings.push_back(warning.message);
     return table;

@@ -32,6 +32,7 @@ class OpenTrace {
 
   const TraceFiles& files() const { return files_; }
   const Selection& selection() const { return selection_; }
+  bool is_held() const { return view_ != nullptr; }
 
   const Report& report(Depth depth = Depth::kCauses) const { return analysis(depth).report; }
   std::string html(HtmlLimits limits) const;

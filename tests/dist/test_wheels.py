@@ -5,6 +5,7 @@ import email
 import json
 import os
 import shutil
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -112,7 +113,9 @@ def test_the_arm_wheel_names_a_python_line(warptrace):
 def test_the_windows_wheel_under_wine(linux, tmp_path):
     python = Path(os.environ["WARPTRACE_TEST_WINDOWS_PYTHON"])
     with contextlib.closing(Wine(tmp_path / "wine")) as wine:
-        options = {"cwd": tmp_path, "env": {**os.environ, **wine.environment}}
+        # Under Wine, Python cannot use a stream that is a file of Linux's.
+        streams = {"input": "", "stderr": subprocess.PIPE}
+        options = {"cwd": tmp_path, "env": {**os.environ, **wine.environment}, **streams}
         output(WINE, python, "-m", "venv", "env", **options)
         ours = [WINE, "env/Scripts/python.exe"]
         output(*ours, "-m", "pip", *OFFLINE, f"Z:{package('*win_amd64.whl')}", **options)
