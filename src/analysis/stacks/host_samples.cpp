@@ -55,9 +55,7 @@ HostSamples::HostSamples(const Trace& trace, const CallSites& sites)
     : trace_(trace),
       sites_(sites),
       by_thread_(trace.threads.size()),
-      threads_(trace.processes.size()),
-      main_threads_(trace.processes.size(), kNone),
-      trains_(trace.processes.size()) {
+      threads_(trace.processes.size()) {
   if (empty()) return;
   for (const StackSample& sample : trace.stack_samples) {
     if (by_thread_[sample.thread].empty())
@@ -65,7 +63,6 @@ HostSamples::HostSamples(const Trace& trace, const CallSites& sites)
     by_thread_[sample.thread].push_back(&sample);
   }
   classify_stacks();
-  find_main_threads();
 }
 
 // The outermost sign tells the purpose: a compiler imports, and a data set may log.
@@ -88,22 +85,26 @@ void HostSamples::classify_stacks() {
   }
 }
 
-void HostSamples::find_main_threads() {
-  std::vector<std::uint64_t> calls(trace_.threads.size());
-  for (const Call& call : trace_.calls) {
-    if (sites_.is_in_backward_pass(call.stack)) {
-      trains_[trace_.process_of(call)] = true;
+HostSamples::Callers::Callers(const HostSamples& samples)
+    : main_threads(samples.threads_.size(), kNone), trains(samples.threads_.size()) {
+  if (samples.empty()) return;
+  const Trace& trace = samples.trace_;
+  std::vector<std::uint64_t> calls(trace.threads.size());
+  for (const Call& call : trace.calls) {
+    if (samples.sites_.is_in_backward_pass(call.stack)) {
+      trains[trace.process_of(call)] = true;
     } else {
       ++calls[call.thread];
     }
   }
-  for (Index process = 0; process < threads_.size(); ++process) {
-    const std::uint32_t pid = trace_.processes[process].identity.pid;
-    const auto main = std::ranges::max_element(threads_[process], {}, [&](Index thread) {
-      return std::pair(calls[thread], trace_.threads[thread].id == pid);
+  for (Index process = 0; process < main_threads.size(); ++process) {
+    const std::uint32_t pid = trace.processes[process].identity.pid;
+    const std::vector<Index>& threads = samples.threads_[process];
+    const auto main = std::ranges::max_element(threads, {}, [&](Index thread) {
+      return std::pair(calls[thread], trace.threads[thread].id == pid);
     });
-    if (main != threads_[process].end() && by_thread_[*main].front()->pid == pid)
-      main_threads_[process] = *main;
+    if (main != threads.end() && samples.by_thread_[*main].front()->pid == pid)
+      main_threads[process] = *main;
   }
 }
 
@@ -116,7 +117,7 @@ Activity HostSamples::activity_of(const StackSample& sample) const {
 
 Index HostSamples::thread_behind(const Call& call) const {
   return by_thread_[call.thread].empty() || sites_.is_in_backward_pass(call.stack)
-             ? main_threads_[trace_.process_of(call)]
+             ? main_thread(trace_.process_of(call))
              : call.thread;
 }
 

@@ -9,6 +9,7 @@
 
 #include "analysis/intervals.h"
 #include "analysis/stacks/call_sites.h"
+#include "base/lazy.h"
 
 namespace warptrace {
 
@@ -98,7 +99,7 @@ class HostSamples {
   // The sampled thread that made the call. Autograd's and XLA's threads run no Python, and work for
   // the one that makes most of the process's calls. kNone if there is neither.
   Index thread_behind(const Call& call) const;
-  Index main_thread(Index process) const { return main_threads_[process]; }
+  Index main_thread(Index process) const { return callers().main_threads[process]; }
   // With those of its workers.
   std::span<const Index> threads_of(Index process) const { return threads_[process]; }
 
@@ -124,19 +125,26 @@ class HostSamples {
                      bool with_rests = false) const;
 
   // Whether it has made calls in a backward pass. It is then no server.
-  bool trains(Index process) const { return trains_[process]; }
+  bool trains(Index process) const { return callers().trains[process]; }
 
  private:
+  // By process. It takes a pass over all calls, for which the viewer's first frame need not wait.
+  struct Callers {
+    explicit Callers(const HostSamples& samples);
+
+    std::vector<Index> main_threads;
+    std::vector<bool> trains;
+  };
+
   void classify_stacks();
-  void find_main_threads();
+  const Callers& callers() const { return callers_.get(*this); }
 
   const Trace& trace_;
   const CallSites& sites_;
   std::vector<Activity> by_stack_;
   std::vector<std::vector<const StackSample*>> by_thread_;
   std::vector<std::vector<Index>> threads_;  // by process
-  std::vector<Index> main_threads_;
-  std::vector<bool> trains_;
+  Lazy<Callers> callers_;
 };
 
 }  // namespace warptrace

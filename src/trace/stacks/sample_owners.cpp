@@ -1,6 +1,7 @@
 #include "trace/stacks/sample_owners.h"
 
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -14,11 +15,27 @@ ProcessKey key_for(const Identity& source, std::uint32_t pid) {
   return {source.host, source.wall_origin, pid};
 }
 
+// By process. The first few operations mostly settle it.
+std::vector<bool> programs_with_work(const TraceDraft& trace) {
+  std::set<Index> undecided;
+  for (const Stream& stream : trace.streams) {
+    if (trace.processes[stream.process].identity.role == Role::kProgram)
+      undecided.insert(stream.process);
+  }
+  std::vector<bool> has_work(trace.processes.size());
+  for (const Operation& operation : trace.operations) {
+    if (undecided.empty()) break;
+    const Index process = trace.process_of(operation);
+    if (has_work[process]) continue;
+    has_work[process] = true;
+    undecided.erase(process);
+  }
+  return has_work;
+}
+
 class SampleOwners {
  public:
-  explicit SampleOwners(TraceDraft& trace) : trace_(trace), uses_gpu_(trace.processes.size()) {
-    for (const Operation& operation : trace.operations)
-      uses_gpu_[trace.process_of(operation)] = true;
+  explicit SampleOwners(TraceDraft& trace) : trace_(trace), uses_gpu_(programs_with_work(trace)) {
     for (Index index = 0; index < trace.processes.size(); ++index) {
       const Identity& identity = trace.processes[index].identity;
       if (identity.role == Role::kProgram) traced_[key_for(identity, identity.pid)] = index;
