@@ -16,16 +16,6 @@
 #include "report/text_report.h"
 
 namespace warptrace {
-
-// Null is an option that is not given.
-struct SelectionOptions {
-  const char* from;
-  const char* to;
-  const char* range;
-  const char* step;
-  bool ignores_steps;
-};
-
 namespace {
 
 std::vector<std::string> list_of(const char* const* texts) {

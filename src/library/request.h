@@ -1,4 +1,4 @@
-// One call from Python into the library: how to stop it, and how it went.
+// One call from Python into the library: its options, how to stop it, and how it went.
 #pragma once
 
 #include <functional>
@@ -8,6 +8,15 @@
 #include "base/interruption.h"
 
 namespace warptrace {
+
+// Null is an option that is not given.
+struct SelectionOptions {
+  const char* from;
+  const char* to;
+  const char* range;
+  const char* step;
+  bool ignores_steps;
+};
 
 struct Request {
   InterruptFlag is_interrupted = false;
