@@ -102,9 +102,9 @@ def test_python_ends_while_duckdb_still_reads_ahead(large, python):
     script = """
         import duckdb
         kernels = warptrace.open("run.wtr").table("kernels")
-        show(duckdb.sql("select name from kernels limit 2").fetchall())
+        show(duckdb.sql("select kind from kernels limit 2").fetchall())
     """
-    assert run_script(large, script, python=python) == [[["a"], ["a"]]]
+    assert run_script(large, script, python=python) == [[["kernel"], ["kernel"]]]
 
 
 def test_the_libraries_agree_with_the_report(warptrace, python):
