@@ -53,7 +53,7 @@ def test_changed_host_key(laptop, box):
 @pytest.mark.parametrize(
     ("command", "script", "words"),
     [
-        ("uname", "echo Linux ppc64le", ["linux-ppc64le", "CPU is not supported"]),
+        ("uname", "echo Linux ppc64le", ["linux-ppc64le", "x86-64 and aarch64"]),
         ("uname", "echo Darwin arm64", ["Darwin", "Linux or Windows"]),
         ("head", 'exec /usr/bin/head "$@" >/dev/full', ["No space left", "Free some space"]),
     ],
