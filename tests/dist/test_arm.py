@@ -31,8 +31,14 @@ def test_the_unit_tests():
 
 @pytest.mark.parametrize("page_size", [4096, 65536])
 def test_it_records_all_up_to_an_exit_that_skips_the_handlers(on_arm, page_size):
-    if page_size != 4096:  # qemu then cannot load glibc 2.17 for any program, so take Debian's
-        on_arm.environment |= {"QEMU_PAGESIZE": str(page_size), "QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu"}
+    if page_size != 4096:
+        # With such pages, qemu 7 crashes any program that has glibc 2.17, or that copies a
+        # library's name with SVE.
+        on_arm.environment |= {
+            "QEMU_PAGESIZE": str(page_size),
+            "QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu",
+            "QEMU_CPU": "neoverse-n1",
+        }
     recording = on_arm.record(APP, *f"init repeat:200 {STEP} done _exit:3".split())
     assert (recording.status, recording.kernel_counts) == (3, {"a": 1200, "b": 200})
     assert (recording.report["complete"], recording.warnings) == (True, {})
