@@ -9,6 +9,7 @@ import {
   expectText,
   filledHeight,
   folder,
+  inAddress,
   inBothModes,
   open,
   pointIn,
@@ -217,6 +218,7 @@ test("a recording that exceeds the memory limit has an overview, and loads what 
   await page.keyboard.press("/");
   await page.keyboard.type("kernel3");
   await page.keyboard.press("Enter");
+  await inAddress(page, "slice"); // the table of kernels has that name before the search has ended
   await page.locator(".drawer", { hasText: "kernel3" }).waitFor();
 
   const first = page.url().split("#")[0];
