@@ -52,7 +52,8 @@ void JsonWriter::value(double number) {
 }
 
 bool JsonWriter::leaves_out_object() {
-  if (after_key_ || scopes_.empty() || scopes_.back().rows++ < max_rows_) return false;
+  if (max_rows_ == kAllRows || after_key_ || scopes_.empty()) return false;
+  if (scopes_.back().rows++ < max_rows_) return false;
   std::string path;
   for (const Scope& scope : scopes_) {
     if (!scope.key.empty()) path.append(path.empty() ? "" : ".").append(scope.key);

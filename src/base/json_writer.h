@@ -13,7 +13,7 @@
 
 namespace warptrace {
 
-constexpr std::size_t kAllRows = SIZE_MAX;
+constexpr std::size_t kAllRows = 0;  // as a limit on rows
 
 // Writes JSON. Strings come out as valid UTF-8 with no control characters, whatever
 // went in.

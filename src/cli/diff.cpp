@@ -56,7 +56,7 @@ class DiffCommand : public Subcommand {
     const Diff diff =
         compare_runs(compared(runs[0], before), compared(runs[1], after), limit_.has_value());
     if (html_ != "-")
-      print_result(json_ ? json_diff(diff, top_ == 0 ? kAllRows : top_)
+      print_result(json_ ? json_diff(diff, top_)
                          : text_diff(diff, terminal_style(Output::kStdout)));
     if (page) {
       for (TimelineRun& run : loaded) run.settle_on_typical_step(files_.selection);

@@ -31,7 +31,7 @@ class ReportCommand : public Subcommand {
     if (!html_.empty() && !json_) return 0;
     if (json_) {
       JsonWriter json(print_result);
-      write_report(json, report, top_ == 0 ? kAllRows : top_);
+      write_report(json, report, top_);
     } else {
       print_result(
           text_report(report, terminal_style(Output::kStdout), top_ == 0 ? kUsualRows : top_));

@@ -24,16 +24,18 @@ ChosenTable::ChosenTable(const std::string& name, const std::vector<std::string>
   const DataTable table = trace_tables(empty)[table_];
   is_about_whole_run_ = warptrace::is_about_whole_run(table);
   std::vector<std::string> keys;
-  for (const Column& column : table.columns) {
-    if (!column.key.empty()) keys.emplace_back(column.key);
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < table.columns.size(); ++place) {
+    if (table.columns[place].key.empty()) continue;
+    keys.emplace_back(table.columns[place].key);
+    places.push_back(place);
   }
   for (const std::string& key : columns.empty() ? keys : columns) {
-    index_among(keys, key, "column");
-    const auto column = std::ranges::find(table.columns, key, &Column::key);
-    if (std::ranges::count(columns_, key, &Column::key) > 0)
+    const std::size_t place = places[index_among(keys, key, "column")];
+    if (std::ranges::count(indices_, place) > 0)
       throw Error(concat("the column '", key, "' is named twice"), "Name each once.");
-    indices_.push_back(static_cast<std::size_t>(column - table.columns.begin()));
-    columns_.push_back(*column);
+    indices_.push_back(place);
+    columns_.push_back(table.columns[place]);
   }
 }
 

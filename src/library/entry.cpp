@@ -34,8 +34,6 @@ Selection selection_of(const SelectionOptions& options) {
   return selection;
 }
 
-std::size_t rows_of(std::size_t top) { return top == 0 ? kAllRows : top; }
-
 template <class Make>
 auto* new_object(Request* request, const Make& make) {
   decltype(make()) object;
@@ -83,8 +81,7 @@ WARPTRACE_EXPORT void warptrace_report(Request* request, const OpenTrace* trace,
                                        std::size_t top) {
   request->run([&] {
     JsonWriter json(JsonWriter::Layout::kOneLine);
-    write_report(json, trace->report(has_findings ? Depth::kCauses : Depth::kFigures),
-                 rows_of(top));
+    write_report(json, trace->report(has_findings ? Depth::kCauses : Depth::kFigures), top);
     request->answer = json.text();
   });
 }
@@ -107,9 +104,8 @@ WARPTRACE_EXPORT void warptrace_diff(Request* request, const OpenTrace* before,
   const auto compared = [](const OpenTrace& trace) {
     return ComparedRun{trace.files().title, trace.selection(), trace.report()};
   };
-  request->run([&] {
-    request->answer = json_diff(compare_runs(compared(*before), compared(*after)), rows_of(top));
-  });
+  request->run(
+      [&] { request->answer = json_diff(compare_runs(compared(*before), compared(*after)), top); });
 }
 
 // This and the next answer with names between spaces.

@@ -11,9 +11,9 @@ from support.packages import ARM_BUILD, ON_ARM, arm_environment
 from support.places import CASES, REAL, ROOT
 from support.runner import Runner
 from support.sshd import Sshd, write_script
+from support.standins import STEP
 
 APP = ARM_BUILD / "standin" / "standin-app"
-STEP = "push:step launch:a:1:20us:6 launch:b:2:50us allocate:4096 upload:64 sync free pop"
 
 
 @pytest.fixture

@@ -7,9 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from support.standins import app
+from support.standins import STEP, app
 
-STEP = "push:step launch:a:1:20us:6 launch:b:2:50us allocate:4096 upload:64 sync free pop"
 STEPS = 4000
 
 

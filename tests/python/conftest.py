@@ -3,9 +3,7 @@
 import pytest
 
 from support.runner import Runner
-from support.standins import app, library_path
-
-STEP = "push:step launch:a:1:20us:6 launch:b:2:50us allocate:4096 upload:64 sync free pop"
+from support.standins import STEP, app, library_path
 
 
 @pytest.fixture

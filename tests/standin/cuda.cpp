@@ -174,7 +174,7 @@ void standin_attach(standin::Tool* attached) { tool = attached; }
 
 // NOLINTBEGIN(readability-identifier-naming): NVIDIA chose these names
 
-STANDIN_EXPORT Result cuInit(unsigned /*flags*/) {
+WARPTRACE_EXPORT Result cuInit(unsigned /*flags*/) {
   if (has_fault("no-gpu")) return warptrace::cuda::kErrorNoDevice;
   const std::string injection = warptrace::environment("CUDA_INJECTION64_PATH");
   int (*initialize)() = nullptr;
@@ -183,68 +183,70 @@ STANDIN_EXPORT Result cuInit(unsigned /*flags*/) {
   return 0;
 }
 
-STANDIN_EXPORT Result cuDriverGetVersion(int* version) {
+WARPTRACE_EXPORT Result cuDriverGetVersion(int* version) {
   return answer(
       version,
       warptrace::parse_number<int>(warptrace::environment("STANDIN_DRIVER")).value_or(13000));
 }
-STANDIN_EXPORT Result cuGetErrorName(Result /*error*/, const char** name) {
+WARPTRACE_EXPORT Result cuGetErrorName(Result /*error*/, const char** name) {
   return answer(name, "CUDA_ERROR_UNKNOWN");
 }
-STANDIN_EXPORT Result cuGetErrorString(Result /*error*/, const char** text) {
+WARPTRACE_EXPORT Result cuGetErrorString(Result /*error*/, const char** text) {
   return answer(text, "unknown error");
 }
-STANDIN_EXPORT Result cuDeviceGetCount(int* count) { return answer(count, 1); }
-STANDIN_EXPORT Result cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
-STANDIN_EXPORT Result cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
+WARPTRACE_EXPORT Result cuDeviceGetCount(int* count) { return answer(count, 1); }
+WARPTRACE_EXPORT Result cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
+WARPTRACE_EXPORT Result cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
   return answer(bytes, kCapacity);
 }
-STANDIN_EXPORT Result cuDevicePrimaryCtxRetain(void** context, int /*device*/) {
+WARPTRACE_EXPORT Result cuDevicePrimaryCtxRetain(void** context, int /*device*/) {
   return answer(context, &gpu());
 }
-STANDIN_EXPORT Result cuDevicePrimaryCtxRelease_v2(int /*device*/) { return 0; }
-STANDIN_EXPORT Result cuCtxSetCurrent(void* /*context*/) { return only_traced("cuCtxSetCurrent"); }
-STANDIN_EXPORT Result cuModuleLoadData(void** module, const void* /*image*/) {
+WARPTRACE_EXPORT Result cuDevicePrimaryCtxRelease_v2(int /*device*/) { return 0; }
+WARPTRACE_EXPORT Result cuCtxSetCurrent(void* /*context*/) {
+  return only_traced("cuCtxSetCurrent");
+}
+WARPTRACE_EXPORT Result cuModuleLoadData(void** module, const void* /*image*/) {
   return answer(module, &gpu());
 }
-STANDIN_EXPORT Result cuProfilerStart() { return only_traced("cuProfilerStart"); }
-STANDIN_EXPORT Result cuProfilerStop() { return only_traced("cuProfilerStop"); }
+WARPTRACE_EXPORT Result cuProfilerStart() { return only_traced("cuProfilerStart"); }
+WARPTRACE_EXPORT Result cuProfilerStop() { return only_traced("cuProfilerStop"); }
 
-STANDIN_EXPORT Result cuDeviceGetName(char* name, int size, int /*device*/) {
+WARPTRACE_EXPORT Result cuDeviceGetName(char* name, int size, int /*device*/) {
   std::strncpy(name, "Stand-in GPU", static_cast<std::size_t>(size));
   return 0;
 }
 
-STANDIN_EXPORT Result cuDeviceGetUuid_v2(warptrace::cupti::Uuid* uuid, int /*device*/) {
+WARPTRACE_EXPORT Result cuDeviceGetUuid_v2(warptrace::cupti::Uuid* uuid, int /*device*/) {
   *uuid = {0xAB, 0xCD, 0xEF, 0x01, 0x23};
   return 0;
 }
 
-STANDIN_EXPORT Result cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
+WARPTRACE_EXPORT Result cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   if (attribute == warptrace::cuda::kMultiprocessorCount) return answer(value, 4);
   return answer(value, attribute == warptrace::cuda::kComputeMajor ? 9 : 0);
 }
 
-STANDIN_EXPORT Result cuModuleGetFunction(const void** function, void* /*module*/,
-                                          const char* name) {
+WARPTRACE_EXPORT Result cuModuleGetFunction(const void** function, void* /*module*/,
+                                            const char* name) {
   const std::lock_guard lock(gpu().mutex);
   return answer(function, gpu().names.emplace(name).first->c_str());
 }
 
-STANDIN_EXPORT Result cuStreamCreate(const void** stream, unsigned flags) {
+WARPTRACE_EXPORT Result cuStreamCreate(const void** stream, unsigned flags) {
   const auto entry = gpu().stream_ends.emplace(++gpu().last_stream, 0).first;
   if (tool != nullptr)
     tool->stream_created(entry->first, flags == warptrace::cuda::kStreamNonBlocking);
   return answer(stream, &entry->first);
 }
 
-STANDIN_EXPORT Result cuCtxSynchronize() {
+WARPTRACE_EXPORT Result cuCtxSynchronize() {
   Call call("cuCtxSynchronize");
   wait_for_gpu();
   return call.fail_after_a_fault();
 }
 
-STANDIN_EXPORT Result cuStreamQuery(void* stream) {
+WARPTRACE_EXPORT Result cuStreamQuery(void* stream) {
   if (gpu().capturing && capture_mode != warptrace::cuda::kCaptureModeRelaxed) std::abort();
   if (has_faulted()) return kIllegalAddress;
   const std::lock_guard lock(gpu().mutex);
@@ -252,22 +254,22 @@ STANDIN_EXPORT Result cuStreamQuery(void* stream) {
   return monotonic_time() < end || end == gpu().fault_time ? warptrace::cuda::kErrorNotReady : 0;
 }
 
-STANDIN_EXPORT Result cuStreamIsCapturing(void* /*stream*/, int* status) {
+WARPTRACE_EXPORT Result cuStreamIsCapturing(void* /*stream*/, int* status) {
   return answer(status, gpu().capturing ? 1 : 0);
 }
 
-STANDIN_EXPORT Result cuThreadExchangeStreamCaptureMode(int* mode) {
+WARPTRACE_EXPORT Result cuThreadExchangeStreamCaptureMode(int* mode) {
   std::swap(*mode, capture_mode);
   return 0;
 }
 
-STANDIN_EXPORT Result cuStreamSynchronize(void* /*stream*/) {
+WARPTRACE_EXPORT Result cuStreamSynchronize(void* /*stream*/) {
   Call call("cuStreamSynchronize");
   wait_for_gpu();
   return call.fail_after_a_fault();
 }
 
-STANDIN_EXPORT Result cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
+WARPTRACE_EXPORT Result cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
   const std::pair arguments(address, bytes);
   Call call("cuMemAlloc_v2", &arguments);
   if (bytes > kCapacity - gpu().allocated) return static_cast<Result>(call.result = kOutOfMemory);
@@ -279,7 +281,7 @@ STANDIN_EXPORT Result cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
   return 0;
 }
 
-STANDIN_EXPORT Result cuMemFree_v2(std::uint64_t address) {
+WARPTRACE_EXPORT Result cuMemFree_v2(std::uint64_t address) {
   const Call call("cuMemFree_v2");
   const std::size_t bytes = gpu().memory.extract(address).mapped().second;
   gpu().allocated -= bytes;
@@ -287,29 +289,29 @@ STANDIN_EXPORT Result cuMemFree_v2(std::uint64_t address) {
   return 0;
 }
 
-STANDIN_EXPORT Result cuMemAllocHost_v2(void** host, std::size_t bytes) {
+WARPTRACE_EXPORT Result cuMemAllocHost_v2(void** host, std::size_t bytes) {
   std::vector<char> block(bytes);
   *host = block.data();
   gpu().pinned.emplace(*host, std::move(block));
   return 0;
 }
 
-STANDIN_EXPORT Result cuMemFreeHost(void* host) { return gpu().pinned.erase(host) == 1 ? 0 : 1; }
+WARPTRACE_EXPORT Result cuMemFreeHost(void* host) { return gpu().pinned.erase(host) == 1 ? 0 : 1; }
 
-STANDIN_EXPORT Result cuMemcpyHtoD_v2(std::uint64_t to, const void* from, std::size_t bytes) {
+WARPTRACE_EXPORT Result cuMemcpyHtoD_v2(std::uint64_t to, const void* from, std::size_t bytes) {
   return copy("cuMemcpyHtoD_v2", on_gpu<char>(to), from, bytes, true);
 }
 
-STANDIN_EXPORT Result cuMemcpyDtoH_v2(void* to, std::uint64_t from, std::size_t bytes) {
+WARPTRACE_EXPORT Result cuMemcpyDtoH_v2(void* to, std::uint64_t from, std::size_t bytes) {
   return copy("cuMemcpyDtoH_v2", to, on_gpu<char>(from), bytes, false);
 }
 
 // Apart from the self-test's own two, a kernel runs for as many nanoseconds as its first argument.
-STANDIN_EXPORT Result cuLaunchKernel(const char* function, unsigned /*grid_x*/, unsigned /*grid_y*/,
-                                     unsigned /*grid_z*/, unsigned /*block_x*/,
-                                     unsigned /*block_y*/, unsigned /*block_z*/,
-                                     unsigned /*shared*/, void* stream, void** arguments,
-                                     void** /*extra*/) {
+WARPTRACE_EXPORT Result cuLaunchKernel(const char* function, unsigned /*grid_x*/,
+                                       unsigned /*grid_y*/, unsigned /*grid_z*/,
+                                       unsigned /*block_x*/, unsigned /*block_y*/,
+                                       unsigned /*block_z*/, unsigned /*shared*/, void* stream,
+                                       void** arguments, void** /*extra*/) {
   const warptrace::cuda::LaunchArguments given{.stream = stream};
   Call call("cuLaunchKernel", &given, function);
   if (const Result error = call.fail_after_a_fault()) return error;
@@ -337,17 +339,17 @@ STANDIN_EXPORT Result cuLaunchKernel(const char* function, unsigned /*grid_x*/, 
 }
 
 // There is one graph, so these take no handles.
-STANDIN_EXPORT Result cuStreamBeginCapture_v2() {
+WARPTRACE_EXPORT Result cuStreamBeginCapture_v2() {
   gpu().capturing = true;
   return only_traced("cuStreamBeginCapture_v2");
 }
 
-STANDIN_EXPORT Result cuStreamEndCapture() {
+WARPTRACE_EXPORT Result cuStreamEndCapture() {
   gpu().capturing = false;
   return only_traced("cuStreamEndCapture");
 }
 
-STANDIN_EXPORT Result cuGraphInstantiate() {
+WARPTRACE_EXPORT Result cuGraphInstantiate() {
   for (GpuWork& node : gpu().captured) {
     const std::uint64_t original = node.graph_node;
     node.graph_node += std::uint64_t{1} << 32;
@@ -358,7 +360,7 @@ STANDIN_EXPORT Result cuGraphInstantiate() {
   return 0;
 }
 
-STANDIN_EXPORT Result cuGraphLaunch() {
+WARPTRACE_EXPORT Result cuGraphLaunch() {
   const Call call("cuGraphLaunch");
   std::vector<GpuWork> nodes = gpu().captured;
   for (GpuWork& node : nodes) node = schedule(node, call);

@@ -163,38 +163,38 @@ constexpr auto kInvalidParameter = static_cast<Result>(1);
 
 // NOLINTBEGIN(readability-identifier-naming): NVIDIA chose these names
 
-STANDIN_EXPORT Result cuptiGetVersion(std::uint32_t* version) {
+WARPTRACE_EXPORT Result cuptiGetVersion(std::uint32_t* version) {
   if (warptrace::environment("STANDIN_CUPTI") == "crashes") std::abort();
   return set(*version, STANDIN_CUPTI_VERSION);
 }
-STANDIN_EXPORT Result cuptiGetResultString(Result /*result*/, const char** text) {
+WARPTRACE_EXPORT Result cuptiGetResultString(Result /*result*/, const char** text) {
   return set(*text, "CUPTI_ERROR_NOT_INITIALIZED");
 }
-STANDIN_EXPORT Result cuptiGetGraphNodeId(const std::uint64_t* node, std::uint64_t* id) {
+WARPTRACE_EXPORT Result cuptiGetGraphNodeId(const std::uint64_t* node, std::uint64_t* id) {
   return set(*id, *node);
 }
-STANDIN_EXPORT Result cuptiSetThreadIdType(std::uint32_t type) {
+WARPTRACE_EXPORT Result cuptiSetThreadIdType(std::uint32_t type) {
   return set(cupti().system_thread_ids, type == kSystemThreadIds);
 }
-STANDIN_EXPORT Result cuptiActivitySetAttribute(Attribute attribute, std::size_t* /*size*/,
-                                                void* /*value*/) {
+WARPTRACE_EXPORT Result cuptiActivitySetAttribute(Attribute attribute, std::size_t* /*size*/,
+                                                  void* /*value*/) {
   if (attribute != Attribute::kPerThreadBuffers) return Result::kSuccess;
   return STANDIN_CUPTI_VERSION < 21 ? kInvalidParameter : set(cupti().buffers.per_thread, true);
 }
-STANDIN_EXPORT Result cuptiActivityConfigureUnifiedMemoryCounter(CounterConfig* /*config*/,
-                                                                 std::uint32_t /*count*/) {
+WARPTRACE_EXPORT Result cuptiActivityConfigureUnifiedMemoryCounter(CounterConfig* /*config*/,
+                                                                   std::uint32_t /*count*/) {
   return kInvalidParameter;
 }
-STANDIN_EXPORT Result cuptiActivityDisable(Kind kind) {
+WARPTRACE_EXPORT Result cuptiActivityDisable(Kind kind) {
   return set(cupti().kinds.at(static_cast<std::size_t>(kind)), false);
 }
 
-STANDIN_EXPORT Result cuptiGetCallbackName(Domain domain, std::uint32_t id, const char** name) {
+WARPTRACE_EXPORT Result cuptiGetCallbackName(Domain domain, std::uint32_t id, const char** name) {
   if (domain != Domain::kDriver || id >= kCallNames.size()) return kInvalidParameter;
   return set(*name, kCallNames[id].data());
 }
 
-STANDIN_EXPORT Result cuptiSubscribe(Subscriber* subscriber, Callback callback, void* /*user*/) {
+WARPTRACE_EXPORT Result cuptiSubscribe(Subscriber* subscriber, Callback callback, void* /*user*/) {
   if (warptrace::environment("STANDIN_CUPTI") == "refuses") return Result::kNotInitialized;
   if (cupti().callback != nullptr) return Result::kMultipleSubscribers;
   cupti().callback = callback;
@@ -202,24 +202,24 @@ STANDIN_EXPORT Result cuptiSubscribe(Subscriber* subscriber, Callback callback, 
   return set(*subscriber, &cupti());
 }
 
-STANDIN_EXPORT Result cuptiEnableCallback(std::uint32_t on, Subscriber /*subscriber*/,
-                                          Domain domain, std::uint32_t id) {
+WARPTRACE_EXPORT Result cuptiEnableCallback(std::uint32_t on, Subscriber /*subscriber*/,
+                                            Domain domain, std::uint32_t id) {
   return domain == Domain::kDriver ? set(cupti().call_callbacks.at(id), on != 0) : Result::kSuccess;
 }
 
-STANDIN_EXPORT Result cuptiActivityRegisterTimestampCallback(Timestamp clock) {
+WARPTRACE_EXPORT Result cuptiActivityRegisterTimestampCallback(Timestamp clock) {
   cupti().clock = clock;
   const auto [theirs, ours] = warptrace::read_together(clock, monotonic_time);
   return set(cupti().clock_offset, theirs - ours);
 }
 
-STANDIN_EXPORT Result cuptiActivityRegisterCallbacks(BufferRequested request,
-                                                     BufferCompleted complete) {
+WARPTRACE_EXPORT Result cuptiActivityRegisterCallbacks(BufferRequested request,
+                                                       BufferCompleted complete) {
   cupti().buffers.request = request;
   return set(cupti().buffers.complete, complete);
 }
 
-STANDIN_EXPORT Result cuptiActivityEnable(Kind kind) {
+WARPTRACE_EXPORT Result cuptiActivityEnable(Kind kind) {
   if (kind == Kind::kDevice) {
     cupti().buffers.add(Device{
         .kind = kind,
@@ -239,21 +239,21 @@ STANDIN_EXPORT Result cuptiActivityEnable(Kind kind) {
 }
 
 #if STANDIN_CUPTI_VERSION >= 23
-STANDIN_EXPORT Result cuptiActivityEnableRuntimeApi(std::uint32_t /*id*/, std::uint8_t /*on*/) {
+WARPTRACE_EXPORT Result cuptiActivityEnableRuntimeApi(std::uint32_t /*id*/, std::uint8_t /*on*/) {
   return kInvalidParameter;
 }
-STANDIN_EXPORT Result cuptiActivityEnableDriverApi(std::uint32_t id, std::uint8_t on) {
+WARPTRACE_EXPORT Result cuptiActivityEnableDriverApi(std::uint32_t id, std::uint8_t on) {
   return set(cupti().traced_calls.at(id), on != 0);
 }
 #endif
 
-STANDIN_EXPORT Result cuptiActivityFlushAll(std::uint32_t flags) {
+WARPTRACE_EXPORT Result cuptiActivityFlushAll(std::uint32_t flags) {
   cupti().buffers.flush(flags == kFlushForced);
   return Result::kSuccess;
 }
 
-STANDIN_EXPORT Result cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid_size,
-                                                 std::uint8_t** record) {
+WARPTRACE_EXPORT Result cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid_size,
+                                                   std::uint8_t** record) {
   const auto size_at = [](const std::uint8_t* place) {
     return standin::record_size(*reinterpret_cast<const std::uint32_t*>(place));
   };
@@ -262,8 +262,9 @@ STANDIN_EXPORT Result cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size
   return size_at(next) == 0 ? kInvalidParameter : set(*record, next);
 }
 
-STANDIN_EXPORT Result cuptiActivityGetNumDroppedRecords(void* /*context*/, std::uint32_t /*stream*/,
-                                                        std::size_t* dropped) {
+WARPTRACE_EXPORT Result cuptiActivityGetNumDroppedRecords(void* /*context*/,
+                                                          std::uint32_t /*stream*/,
+                                                          std::size_t* dropped) {
   return set(*dropped, cupti().buffers.take_dropped());
 }
 

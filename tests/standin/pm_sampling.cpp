@@ -43,69 +43,71 @@ constexpr Status kOk = Status::kSuccess;
 
 // NOLINTBEGIN(readability-identifier-naming)
 
-STANDIN_EXPORT Status cuptiProfilerHostInitialize(OpenHost* /*call*/) { return kOk; }
-STANDIN_EXPORT Status cuptiProfilerHostDeinitialize(CloseHost* /*call*/) { return kOk; }
-STANDIN_EXPORT Status cuptiProfilerHostGetConfigImage(GetConfig* /*call*/) { return kOk; }
-STANDIN_EXPORT Status cuptiDeviceGetChipName(GetChipName* /*call*/) { return kOk; }
-STANDIN_EXPORT Status cuptiPmSamplingGetCounterAvailability(GetAvailability* /*call*/) {
+WARPTRACE_EXPORT Status cuptiProfilerHostInitialize(OpenHost* /*call*/) { return kOk; }
+WARPTRACE_EXPORT Status cuptiProfilerHostDeinitialize(CloseHost* /*call*/) { return kOk; }
+WARPTRACE_EXPORT Status cuptiProfilerHostGetConfigImage(GetConfig* /*call*/) { return kOk; }
+WARPTRACE_EXPORT Status cuptiDeviceGetChipName(GetChipName* /*call*/) { return kOk; }
+WARPTRACE_EXPORT Status cuptiPmSamplingGetCounterAvailability(GetAvailability* /*call*/) {
   return kOk;
 }
-STANDIN_EXPORT Status cuptiPmSamplingCounterDataImageInitialize(ClearData* /*call*/) { return kOk; }
-STANDIN_EXPORT Status cuptiPmSamplingStop(SessionCommand* /*call*/) { return kOk; }
-STANDIN_EXPORT Status cuptiPmSamplingDisable(SessionCommand* /*call*/) { return kOk; }
+WARPTRACE_EXPORT Status cuptiPmSamplingCounterDataImageInitialize(ClearData* /*call*/) {
+  return kOk;
+}
+WARPTRACE_EXPORT Status cuptiPmSamplingStop(SessionCommand* /*call*/) { return kOk; }
+WARPTRACE_EXPORT Status cuptiPmSamplingDisable(SessionCommand* /*call*/) { return kOk; }
 
-STANDIN_EXPORT Status cuptiProfilerInitialize(Initialize* /*call*/) {
+WARPTRACE_EXPORT Status cuptiProfilerInitialize(Initialize* /*call*/) {
   if (is("slow")) warptrace::sleep_for(warptrace::kSecond);
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiProfilerDeviceSupported(DeviceSupported* call) {
+WARPTRACE_EXPORT Status cuptiProfilerDeviceSupported(DeviceSupported* call) {
   call->architecture = call->virtual_gpu = call->confidential_computing = kSupported;
   call->overall = call->wsl = is("wsl") ? 1 : kSupported;
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiProfilerHostConfigAddMetrics(AddMetrics* call) {
+WARPTRACE_EXPORT Status cuptiProfilerHostConfigAddMetrics(AddMetrics* call) {
   const auto is_missing = [](std::string_view metric) { return metric.starts_with("nvl"); };
   return std::any_of(call->metrics, call->metrics + call->metric_count, is_missing)
              ? Status::kNotSupported
              : kOk;
 }
 
-STANDIN_EXPORT Status cuptiProfilerHostGetConfigImageSize(GetConfigSize* call) {
+WARPTRACE_EXPORT Status cuptiProfilerHostGetConfigImageSize(GetConfigSize* call) {
   call->config_size = 1;
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiProfilerHostGetNumOfPasses(CountPasses* call) {
+WARPTRACE_EXPORT Status cuptiProfilerHostGetNumOfPasses(CountPasses* call) {
   call->passes = 1;
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiPmSamplingEnable(Enable* call) {
+WARPTRACE_EXPORT Status cuptiPmSamplingEnable(Enable* call) {
   call->session = &hardware;
   return static_cast<Status>(
       warptrace::parse_number<std::uint32_t>(warptrace::environment("STANDIN_COUNTERS"))
           .value_or(0));
 }
 
-STANDIN_EXPORT Status cuptiPmSamplingSetConfig(SetConfig* call) {
+WARPTRACE_EXPORT Status cuptiPmSamplingSetConfig(SetConfig* call) {
   hardware.interval = static_cast<Time>(call->interval);
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiPmSamplingGetCounterDataSize(GetDataSize* call) {
+WARPTRACE_EXPORT Status cuptiPmSamplingGetCounterDataSize(GetDataSize* call) {
   call->data_size = hardware.room = call->max_samples;
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiPmSamplingStart(SessionCommand* /*call*/) {
+WARPTRACE_EXPORT Status cuptiPmSamplingStart(SessionCommand* /*call*/) {
   hardware.first = monotonic_time();
   hardware.decoded = 0;
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiPmSamplingDecodeData(Decode* call) {
+WARPTRACE_EXPORT Status cuptiPmSamplingDecodeData(Decode* call) {
   if (++hardware.decodes > 2 && is("fails")) return Status::kHardwareBusy;
   call->has_overflowed = hardware.decodes == 2 && is("overflows") ? 1 : 0;
   hardware.first += static_cast<Time>(hardware.decoded) * hardware.interval;
@@ -115,19 +117,19 @@ STANDIN_EXPORT Status cuptiPmSamplingDecodeData(Decode* call) {
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiPmSamplingGetCounterDataInfo(CountSamples* call) {
+WARPTRACE_EXPORT Status cuptiPmSamplingGetCounterDataInfo(CountSamples* call) {
   call->completed = hardware.decoded;
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiPmSamplingCounterDataGetSampleInfo(GetSampleTimes* call) {
+WARPTRACE_EXPORT Status cuptiPmSamplingCounterDataGetSampleInfo(GetSampleTimes* call) {
   const Time start = hardware.first + static_cast<Time>(call->sample) * hardware.interval;
   call->start = standin::cupti_time(start);
   call->end = standin::cupti_time(start + hardware.interval);
   return kOk;
 }
 
-STANDIN_EXPORT Status cuptiProfilerHostEvaluateToGpuValues(Evaluate* call) {
+WARPTRACE_EXPORT Status cuptiProfilerHostEvaluateToGpuValues(Evaluate* call) {
   std::transform(call->metrics, call->metrics + call->metric_count, call->values, value_of);
   return kOk;
 }

@@ -4,13 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/export.h"
 #include "nvidia/cupti_abi.h"
-
-#ifdef _WIN32
-#define STANDIN_EXPORT extern "C" __declspec(dllexport)
-#else
-#define STANDIN_EXPORT extern "C" __attribute__((visibility("default")))
-#endif
 
 namespace standin {
 
@@ -46,4 +41,4 @@ constexpr std::uint32_t kDefaultStream = 7;
 
 }  // namespace standin
 
-STANDIN_EXPORT void standin_attach(standin::Tool* tool);
+WARPTRACE_EXPORT void standin_attach(standin::Tool* tool);

@@ -22,4 +22,4 @@ void c10::reportOutOfMemoryToProfiler(std::int64_t /*bytes*/, std::size_t /*live
   ++reports;
 }
 
-STANDIN_EXPORT std::size_t standin_reports() { return reports; }
+WARPTRACE_EXPORT std::size_t standin_reports() { return reports; }

@@ -47,7 +47,7 @@ Allocator& allocator() {
 
 }  // namespace
 
-STANDIN_EXPORT void* standin_allocate(std::int64_t bytes) {
+WARPTRACE_EXPORT void* standin_allocate(std::int64_t bytes) {
   Allocator& own = allocator();
   const std::lock_guard lock(own.mutex);
   void* address = own.take(static_cast<std::size_t>(bytes));
@@ -60,7 +60,7 @@ STANDIN_EXPORT void* standin_allocate(std::int64_t bytes) {
   return address;
 }
 
-STANDIN_EXPORT void standin_free(void* address, std::int64_t bytes) {
+WARPTRACE_EXPORT void standin_free(void* address, std::int64_t bytes) {
   Allocator& own = allocator();
   const std::lock_guard lock(own.mutex);
   own.cache.emplace(bytes, address);
@@ -68,7 +68,7 @@ STANDIN_EXPORT void standin_free(void* address, std::int64_t bytes) {
   c10::reportMemoryUsageToProfiler(address, -bytes, own.live, own.reserved, kGpu);
 }
 
-STANDIN_EXPORT void standin_empty_cache() {
+WARPTRACE_EXPORT void standin_empty_cache() {
   const std::lock_guard lock(allocator().mutex);
   allocator().empty_cache();
 }
