@@ -211,7 +211,7 @@ void check_hosts(const Trace& trace, Warnings& warnings) {
       ranks_without_host.insert(process.identity.rank);
     }
   }
-  if (hosts.size() + ranks_without_host.size() < 2) return;
+  if (hosts.size() + ranks_without_host.size() < 2 || !wall_start(trace)) return;
   warnings.push_back(
       {"clocks", concat("Its ", ranks_without_host.empty() ? format_count(hosts.size()) : "unnamed",
                         " hosts are lined up by wall clock. ", kWallClockCaveat)});

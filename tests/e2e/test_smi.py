@@ -334,3 +334,9 @@ def test_logs_of_clusters_containers_and_jetsons(warptrace, name, expected):
     assert ("tegrastats" in said) == (name == "table-jetson-orin")
     if name == "table-compose-prefix":
         assert [row["time"] for row in rows] == [f"2025-03-04T10:00:0{at}.000" for at in "05"]
+
+
+@pytest.mark.parametrize(("name", "has_times"), [("csv-pdsh", False), ("table-srun-label", True)])
+def test_only_hosts_with_times_are_lined_up(warptrace, name, has_times):
+    report = warptrace.report(ROOT / "tests" / "fixtures" / "logs" / f"{name}.txt")
+    assert ("clocks" in [warning["id"] for warning in report["warnings"]]) == has_times
