@@ -122,16 +122,22 @@ class FailureFinder {
           "If it meant to use that GPU, there was no room for its context. nvidia-smi lists who "
           "holds the memory."};
     }
-    return RunFailure{
-        kBadExit, concat("The program ", ending_.describe(), "."),
-        ending_.was_killed()
-            ? "If nobody killed it, the system or a scheduler did, often for its use of "
-              "host memory or time. dmesg or the job's log says."
-            : "No CUDA call shows why, so read the program's own output.",
-        std::nullopt};
+    return RunFailure{kBadExit, concat("The program ", ending_.describe(), "."), fix_for_bad_exit(),
+                      std::nullopt};
   }
 
  private:
+  std::string fix_for_bad_exit() const {
+    if (ending_.was_killed())
+      return "If nobody killed it, the system or a scheduler did, often for its use of host memory "
+             "or time. dmesg or the job's log says.";
+    if (trace_.lacks_end())
+      return "This is a part of its recording. The report on the whole may show why.";
+    if (ending_.has_window())
+      return "Only a part of the run was recorded, so read the program's own output.";
+    return "No CUDA call shows why, so read the program's own output.";
+  }
+
   // Beyond a selection's end, the work is unknown that would show that nothing hung.
   bool lacks_end() const { return trace_.lacks_end() || view_.selection().to != kForever; }
 
@@ -168,7 +174,8 @@ class FailureFinder {
           return trace_.threads[row.thread].id == pid && row.state == ThreadState::kRunning;
         });
     if (main_thread_runs) return Remedy::kHostStillRuns;
-    return where.empty() ? Remedy::kHostHang : Remedy::kHostHangAtLine;
+    if (!where.empty()) return Remedy::kHostHangAtLine;
+    return trace_.thread_stacks.empty() ? Remedy::kHostHang : Remedy::kHostHangWithThreads;
   }
 
   // A server is stopped where it has rested between its requests all along.

@@ -24,15 +24,16 @@ class FailureTest : public testing::Test {
     program.call(name).sketch.rows().calls.back().result = result;
   }
 
+  void note(std::string_view key, std::string_view value) {
+    recorder.rows().properties.push_back({recorder.string(key), recorder.string(value)});
+  }
+
   // `ending` is a signal's name or an exit status. A signal ends it without a last flush, unless
   // it is handled.
   Report end(std::string_view ending, Time after = kMs, bool is_handled = false) {
     const bool is_signal = ending.starts_with("SIG");
-    Sketch recorder(2);
     recorder.rows().identities[0].role = Role::kRecorder;
-    recorder.rows().properties.push_back(
-        {recorder.string(is_signal ? property::kExitSignal : property::kExitStatus),
-         recorder.string(ending)});
+    note(is_signal ? property::kExitSignal : property::kExitStatus, ending);
     recorder.rows().samples.push_back(
         {.time = program.now + after, .stream = recorder.stream({.device = 0})});
     TraceBuilder builder;
@@ -46,7 +47,12 @@ class FailureTest : public testing::Test {
     return report.failure.value_or(RunFailure()).id;
   }
 
+  static std::string fix_of(const Report& report) {
+    return report.failure.value_or(RunFailure()).fix;
+  }
+
   Program program;
+  Sketch recorder{2};
 };
 
 TEST_F(FailureTest, ANonZeroExitComesBeforeEverythingElse) {
@@ -54,6 +60,11 @@ TEST_F(FailureTest, ANonZeroExitComesBeforeEverythingElse) {
   EXPECT_EQ(id_of(report), "exit-status");
   EXPECT_TRUE(first_screen(report, {})
                   .starts_with("Failed: exit-status. The program exited with status 3."));
+}
+
+TEST_F(FailureTest, AWindowCannotTellThatNoCallShowsWhy) {
+  note(property::kWindow, "--duration 1s");
+  EXPECT_TRUE(fix_of(end("3")).starts_with("Only a part of the run was recorded"));
 }
 
 TEST_F(FailureTest, ACrashIsOne) { EXPECT_EQ(id_of(end("SIGSEGV")), "exit-status"); }
@@ -68,6 +79,13 @@ TEST_F(FailureTest, ASlowShutdownAfterControlCIsNoHang) {
 
 TEST_F(FailureTest, ASilenceOfManyStepsBeforeAKillIsAHang) {
   EXPECT_EQ(id_of(end("SIGTERM", 4 * kSecond)), "host-hang");
+}
+
+TEST_F(FailureTest, AHangWhoseThreadsAreSavedNeedsNoDebugger) {
+  recorder.rows().thread_stacks.push_back(
+      {.time = program.now + 4 * kSecond, .thread = recorder.thread(7), .pid = 7});
+  const std::string fix = fix_of(end("SIGTERM", 4 * kSecond));
+  EXPECT_NE(fix.find("this snapshot's threads"), std::string::npos) << fix;
 }
 
 TEST_F(FailureTest, ASilenceThatEarlierStepsHadTooIsNoHang) {

@@ -200,6 +200,13 @@ def test_kinetos_memory_events_fill_the_same_table(warptrace):
     assert report["failure"]["memory"]["requested_bytes"] == 900 * MIB
 
 
+def test_a_part_before_the_refusal_points_to_the_whole(warptrace):
+    whole = ROOT / "examples" / "out_of_memory" / "run.wtr"
+    warptrace.run("export", whole, "--from", "12s", "--to", "13s", "-o", "part.wtr")
+    failure = warptrace.report("part.wtr")["failure"]
+    assert (failure["id"], "on the whole" in failure["fix"]) == ("exit-status", True)
+
+
 def test_the_manual_shows_what_its_example_gives(warptrace):
     text = warptrace.run("report", ROOT / "examples" / "out_of_memory" / "run.wtr").stdout
     failure = text.split("\n\n")[0]

@@ -249,6 +249,9 @@ constexpr Wordings kWordings[] = {
     {.remedy = Remedy::kHostHangAtLine,
      .any = "Find what should have let that line go on. Threads that wait for each other's locks "
             "must take them in one order."},
+    {.remedy = Remedy::kHostHangWithThreads,
+     .any = "Unless it was only waiting for input, look among this snapshot's threads for a lock "
+            "or a read that never returns. A build with -g gives their lines."},
     {.remedy = Remedy::kHostStillRuns,
      .any = "Its main thread is running, so this may be long work on the host and no hang. Another "
             "snapshot shows whether it moves on."},

@@ -59,6 +59,7 @@ enum class Remedy : std::uint8_t {
   kCompileModel,
   kHostHang,
   kHostHangAtLine,
+  kHostHangWithThreads,
   kHostStillRuns,
   kOutOfMemory,
   kKeepLess,
