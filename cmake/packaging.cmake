@@ -1,6 +1,6 @@
 # What `cmake --install` and CPack put beside the programs.
 set(docs share/doc/warptrace)
-install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${docs})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION ${docs})
 install(DIRECTORY docs DESTINATION ${docs})
 install(FILES data/compat/README.md DESTINATION ${docs}/data/compat)
 install(DIRECTORY data/monitoring DESTINATION share/warptrace)
