@@ -75,7 +75,7 @@ def launches(results: Results, rounds: int | None, mode: str) -> None:
         "floor": tools.floor,
         "warptrace": tools.warptrace,
     }
-    if mode == "storm":
+    if mode != "graph":
         entrants["no stacks"] = tools.with_stacks("none")
     # Single runs differ by more than the margin that is asked for, so this takes many rounds.
     slowdown = race(mode, known(mode), entrants, rounds or 21, kernels=200_000)
@@ -85,7 +85,7 @@ def launches(results: Results, rounds: int | None, mode: str) -> None:
     del entrants["floor"]
     if entrants.pop("no stacks", None):
         results.at_most(
-            "storm: over no stacks", slowdown["warptrace"] / slowdown["no stacks"], 1.01
+            f"{mode}: over no stacks", slowdown["warptrace"] / slowdown["no stacks"], 1.01
         )
     if mode == "storm" and "nsys" in (entrants := with_nsys(entrants)):
         slowdown = race(mode, known(mode), entrants, rounds or 9, kernels=200_000)
@@ -138,10 +138,9 @@ def answer(results: Results, rounds: int | None) -> None:
     for _ in range(rounds or 3):
         output = tools.warptrace(workload, path).run()
         waits.append(time.time() - tools.figure("ended", output))
-        if (
-            f"{kernels:,} kernels" not in output
-            or tools.report_of(path)["calls"][0]["count"] != kernels
-        ):
+        report = tools.report_of(path)
+        held = report["devices"][0]["kernels"], report["calls"][0]["count"]
+        if "\nKernels " not in output or held != (kernels, kernels):
             raise RuntimeError(f"the report lacks kernels or launches:\n{output}")
     results.at_most("storm 1000000: bytes per kernel", Path(path).stat().st_size / kernels, 6)
     results.at_most("storm 1000000: seconds to the report", statistics.median(waits), 0.5)

@@ -107,6 +107,8 @@ def find_nsys() -> str | None:
 
 
 def nsys_export(stem: str) -> int:
+    if not Path(f"{stem}.nsys-rep").exists():
+        raise RuntimeError("nsys wrote no report. Nsight Compute's copy needs libdw1 and libelf1.")
     export = [str(find_nsys()), "export", "-t", "sqlite", "-o", f"{stem}.sqlite"]
     Launch([*export, f"{stem}.nsys-rep"]).run()
     database = sqlite3.connect(f"{stem}.sqlite")
