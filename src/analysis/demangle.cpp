@@ -19,6 +19,8 @@ namespace {
 // A mangled name refers back to its own parts, so its plain form can double with every 10 bytes.
 constexpr std::size_t kMaxPlainBytes = std::size_t{64} << 10;
 
+constexpr std::size_t kMaxMangledBytes = 1024;  // the demangler's own limit, for its stack's sake
+
 class TooLong : public std::exception {};
 
 // Throws TooLong.
@@ -32,16 +34,38 @@ std::optional<std::string> plain_form(const std::string& mangled) {
   return plain;
 }
 
+// For a pack expansion ("Dp"), the demangler searches the whole type before it prints any of it. So
+// first it gets the name with qualifiers in their place, for which it only prints.
+std::optional<std::string> quick_plain_form(const std::string& mangled) {
+  if (contains(mangled, "Dp")) plain_form(replace_all(mangled, "Dp", "rV"));
+  return plain_form(mangled);
+}
+
+// CUTLASS's names are often over the limit. Up to the end of a list ("E"), such a name is one too,
+// once the lists still open are closed. The rest stays mangled, and keeps kernels apart.
+std::optional<std::string> partly_plain_form(std::string_view mangled) {
+  constexpr std::size_t kMostOpenLists = 32;
+  // A cut inside a word or a lambda's name cannot be closed, so earlier ones are tried too.
+  for (std::size_t most = kMaxMangledBytes - kMostOpenLists; most > kMostOpenLists; most /= 2) {
+    const std::size_t cut = mangled.rfind("EE", most);
+    if (cut == std::string_view::npos) break;
+    for (std::size_t open = 1; open <= kMostOpenLists; ++open) {
+      if (auto plain = quick_plain_form(concat(mangled.substr(0, cut), std::string(open, 'E'))))
+        return plain->insert(plain->find_last_not_of(">) ") + 1,
+                             concat("...", mangled.substr(cut)));
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string demangle(std::string_view name) {
   std::string mangled(name);
   if (!name.starts_with("_Z")) return mangled;
   try {
-    // For a pack expansion ("Dp"), the demangler searches the whole type before it prints any of
-    // it. So first it gets the name with qualifiers in their place, for which it only prints.
-    if (contains(name, "Dp")) plain_form(replace_all(mangled, "Dp", "rV"));
-    return plain_form(mangled).value_or(mangled);
+    return (name.size() > kMaxMangledBytes ? partly_plain_form(name) : quick_plain_form(mangled))
+        .value_or(mangled);
   } catch (const TooLong&) {
     return mangled;
   }

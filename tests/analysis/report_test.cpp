@@ -51,6 +51,19 @@ TEST(Names, KeepWhatTellsKernelsApart) {
   }
 }
 
+TEST(Names, TooLongForTheDemanglerStillBeginInPlain) {
+  std::string tiles;
+  for (int tile = 0; tile < 80; ++tile) tiles += concat("N2ns4TileILi", tile, "EEE");
+  const auto label = [&](std::string_view last) {
+    return shorten(demangle(concat("_ZN2ns6KernelINS_4GemmIJ", tiles, last, "EEEEEvT_")));
+  };
+  EXPECT_TRUE(label("f").starts_with("Kernel<Gemm<Tile<0>, Tile<1>, ")) << label("f");
+  EXPECT_NE(label("f"), label("d"));
+  EXPECT_EQ(shorten(demangle("_Z4spin" + tiles)), "spin");
+  const std::string broken = "_Z" + std::string(2000, 'E');
+  EXPECT_EQ(demangle(broken), broken);
+}
+
 TEST(Totals, PercentilesAreByNearestRank) {
   Sketch sketch;
   for (Time i = 0; i < 200; ++i) sketch.kernel("k", 1000 * i, 1000 * i + (i * 7 % 200) + 1);
