@@ -6,48 +6,11 @@
 namespace warptrace {
 namespace {
 
-// One GPU's work other than collectives.
-class OwnWork {
- public:
-  void add(const Operation& operation, bool is_compute) {
-    operations_.push_back(&operation);
-    if (!is_compute) return;
-    const Interval added = coverage_.add(operation.start, operation.end);
-    if (duration(added) > 0) computing_.push_back({added, coverage_.total()});
-  }
-
-  // For how long kernels have run before that moment.
-  Time computed_by(Time moment) const {
-    const Stretch* last = last_before(moment);
-    return last == nullptr ? 0 : last->total - std::max<Time>(last->time.end - moment, 0);
-  }
-
-  // When the last kernel before that moment ended, or the moment itself if one is running.
-  Time idle_since(Time moment) const {
-    const Stretch* last = last_before(moment);
-    return last == nullptr ? -kForever : std::min(last->time.end, moment);
-  }
-
-  const Operation* first_from(Time moment) const {
-    const auto next = std::ranges::lower_bound(operations_, moment, {}, &Operation::start);
-    return next == operations_.end() ? nullptr : *next;
-  }
-
- private:
-  struct Stretch {
-    Interval time;
-    Time total = 0;  // with all before it
-  };
-
-  const Stretch* last_before(Time moment) const {
-    const auto next = std::ranges::lower_bound(computing_, moment, {},
-                                               [](const Stretch& one) { return one.time.start; });
-    return next == computing_.begin() ? nullptr : &next[-1];
-  }
-
-  std::vector<const Operation*> operations_;
-  std::vector<Stretch> computing_;
-  Coverage coverage_;
+// A GPU's work other than collectives, as seen from one moment.
+struct OwnWork {
+  Time computed = 0;                // for how long kernels have run before it
+  Time idle_since = -kForever;      // when the last of those ended, or the moment if one is running
+  const Operation* next = nullptr;  // the first to start from then on
 };
 
 class CollectiveTimer {
@@ -57,13 +20,7 @@ class CollectiveTimer {
         dependencies_(rank.dependencies()),
         classes_(rank.kernel_classes()),
         collectives_(rank.collectives().among(trace_.operations)),
-        own_work_(trace_.devices.size()),
         timings_(collectives_.size()) {
-    for (const Operation& operation : trace_.operations) {
-      if (!classes_.communicates(operation))
-        own_work_[trace_.device_of(operation)].add(operation,
-                                                   computes(trace_.work_of(operation).kind));
-    }
     for (const Call& call : trace_.calls) {
       if (dependencies_.call_kinds[call.name] == CallKind::kWait)
         host_waits_.add(call.start, call.end);
@@ -85,6 +42,48 @@ class CollectiveTimer {
 
   Index index_of(const Operation& operation) const {
     return static_cast<Index>(&operation - trace_.operations.data());
+  }
+
+  std::vector<Index> rows_by_device_and(const auto& moment_of) const {
+    std::vector<Index> rows(collectives_.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::stable_sort(rows, {}, [&](Index row) {
+      return std::pair(trace_.device_of(*collectives_[row].kernel), moment_of(row));
+    });
+    return rows;
+  }
+
+  // Calls visit(row, OwnWork) for a moment of each collective, in one pass that stores nothing for
+  // the other operations, which are far more.
+  void for_each_own_work(std::span<const Index> rows, const auto& moment_of,
+                         const auto& visit) const {
+    struct Gpu {
+      std::span<const Index> rows;  // still to come
+      Coverage computing;
+      Time until = -kForever;
+    };
+    std::vector<Gpu> gpus(trace_.devices.size());
+    for (Index device = 0; device < gpus.size(); ++device) {
+      gpus[device].rows = std::ranges::equal_range(
+          rows, device, {}, [&](Index row) { return trace_.device_of(*collectives_[row].kernel); });
+    }
+    const auto visit_up_to = [&](Gpu& gpu, const Operation* next) {
+      for (; !gpu.rows.empty(); gpu.rows = gpu.rows.subspan(1)) {
+        const Time moment = moment_of(gpu.rows.front());
+        if (next != nullptr && moment > next->start) return;
+        const Time ahead = gpu.until > moment ? gpu.until - moment : 0;
+        visit(gpu.rows.front(), OwnWork{gpu.computing.total() - ahead, gpu.until - ahead, next});
+      }
+    };
+    for (const Operation& operation : trace_.operations) {
+      if (classes_.communicates(operation)) continue;
+      Gpu& gpu = gpus[trace_.device_of(operation)];
+      visit_up_to(gpu, &operation);
+      if (computes(trace_.work_of(operation).kind) &&
+          duration(gpu.computing.add(operation.start, operation.end)) > 0)
+        gpu.until = operation.end;
+    }
+    for (Gpu& gpu : gpus) visit_up_to(gpu, nullptr);
   }
 
   // One that was queued behind another was ready once the work that it waits for by events was
@@ -119,8 +118,10 @@ class CollectiveTimer {
                                    timings_[row_of(trace_.operations[before])].ready}),
                          kernel.start)
               : kernel.start;
-      timings_[row].computed = own_work_[trace_.device_of(kernel)].computed_by(timings_[row].ready);
     }
+    const auto ready = [this](Index row) { return timings_[row].ready; };
+    for_each_own_work(rows_by_device_and(ready), ready,
+                      [this](Index row, OwnWork own) { timings_[row].computed = own.computed; });
   }
 
   // From when the rank had a reason to wait for a collective that ran alone during `alone`.
@@ -143,11 +144,10 @@ class CollectiveTimer {
     std::vector<IntervalSet> communicating(trace_.devices.size());
     for (const Collective& row : collectives_)
       communicating[trace_.device_of(*row.kernel)].add(row.kernel->start, row.kernel->end);
-    std::vector<std::size_t> by_end(collectives_.size());
-    std::iota(by_end.begin(), by_end.end(), 0);
-    std::ranges::stable_sort(by_end, {}, [this](std::size_t row) {
-      return std::pair(trace_.device_of(*collectives_[row].kernel), collectives_[row].kernel->end);
-    });
+    const auto end = [this](Index row) { return collectives_[row].kernel->end; };
+    const std::vector<Index> by_end = rows_by_device_and(end);
+    std::vector<OwnWork> at_end(collectives_.size());
+    for_each_own_work(by_end, end, [&](Index row, OwnWork own) { at_end[row] = own; });
     std::vector<Time> counted_until(trace_.devices.size(), -kForever);
     for (std::size_t at = 0; at < by_end.size(); ++at) {
       const std::size_t row = by_end[at];
@@ -156,14 +156,14 @@ class CollectiveTimer {
       const Index device = trace_.device_of(kernel);
       const Interval stretch = *std::prev(std::ranges::upper_bound(
           communicating[device].parts(), kernel.start, {}, &Interval::start));
-      const Operation* next = own_work_[device].first_from(kernel.end);
+      const Operation* next = at_end[row].next;
       // If it is not the last of its stretch, the next to end is on the same GPU.
       if (stretch.end > kernel.end &&
           (next == nullptr || next->start - kernel.end > kLongestOwnPause ||
            collectives_[by_end[at + 1]].kernel->end <= next->start))
         continue;
       const Time since = std::max(
-          {stretch.start, counted_until[device], own_work_[device].idle_since(kernel.end)});
+          {stretch.start, counted_until[device], at_end[row].idle_since});
       const Time blocked = kernel.end - awaited_from({since, kernel.end}, next);
       // It may just have ended between two kernels.
       if (blocked >= std::min(duration(kernel) / 2, kLongestOwnPause / 2))
@@ -176,7 +176,6 @@ class CollectiveTimer {
   const Dependencies& dependencies_;
   const KernelClasses& classes_;
   std::span<const Collective> collectives_;
-  std::vector<OwnWork> own_work_;  // by device
   IntervalSet host_waits_;
   std::vector<CollectiveTiming> timings_;
 };
