@@ -11,7 +11,7 @@ namespace {
 
 class LedgerWalk {
  public:
-  LedgerWalk(const Scene& scene, Interval window, Measures measures, bool is_summed,
+  LedgerWalk(const Scene& scene, Interval window, Measures measures, const std::function<bool(Interval)>& is_summed,
              const std::function<void(const LedgerEntry&)>& visit)
       : scene_(scene),
         trace_(scene.trace),
@@ -119,7 +119,7 @@ class LedgerWalk {
       IdleTimes times;
       std::ranges::transform(from_start, from_end, times.begin(), std::minus{});
       const Time middle = std::min(std::midpoint(part.start, part.end), submitted - 1);
-      const bool is_enough = !meets(part) || (is_summed_ && overlap(part, window_) == part) ||
+      const bool is_enough = !meets(part) || is_summed_(part) ||
                              duration(part) < std::max(kShortestPart, duration(gap) / kMostParts) ||
                              std::ranges::max(times) >= duration(part) / 100 * 99;
       if (!is_enough && middle > part.start) {
@@ -156,7 +156,7 @@ class LedgerWalk {
   const Trace& trace_;
   Interval window_;
   Measures measures_;
-  bool is_summed_;
+  const std::function<bool(Interval)>& is_summed_;
   const std::function<void(const LedgerEntry&)>& visit_;
 };
 
@@ -167,7 +167,7 @@ std::size_t LedgerKey::hash() const {
   return ((std::uint64_t{stack} << 32 | tag) * kHashFactor >> 16) + owner * kHashFactor;
 }
 
-void for_each_entry(const Scene& scene, Interval window, Measures measures, bool is_summed,
+void for_each_entry(const Scene& scene, Interval window, Measures measures, const std::function<bool(Interval)>& is_summed,
                     const std::function<void(const LedgerEntry&)>& visit) {
   LedgerWalk(scene, window, measures, is_summed, visit).run();
 }
@@ -176,7 +176,9 @@ std::vector<LedgerEntry> sum_entries(const Scene& scene, Interval window, Measur
   std::vector<LedgerEntry> sums;
   const auto hash = [](const LedgerKey& key) { return key.hash(); };
   std::unordered_map<LedgerKey, std::size_t, decltype(hash)> positions;
-  for_each_entry(scene, window, measures, true, [&](const LedgerEntry& entry) {
+  const Interval summed = overlap(window, scene.window);
+  const auto is_summed = [summed](Interval part) { return overlap(part, summed) == part; };
+  for_each_entry(scene, window, measures, is_summed, [&](const LedgerEntry& entry) {
     const auto [position, is_new] = positions.try_emplace(entry.key, sums.size());
     if (is_new) sums.push_back({window, entry.key, 0, 0});
     LedgerEntry& sum = sums[position->second];

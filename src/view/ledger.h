@@ -52,8 +52,9 @@ struct LedgerEntry : Interval {
 };
 
 // Those that meet the window, as far as they are selected. The idle ones need Scene::complete().
-// With `is_summed`, detail is spared that the sums over this window do not need.
-void for_each_entry(const Scene& scene, Interval window, Measures measures, bool is_summed,
+// No detail is worked out within a stretch that `is_summed` by the caller anyway.
+void for_each_entry(const Scene& scene, Interval window, Measures measures,
+                    const std::function<bool(Interval)>& is_summed,
                     const std::function<void(const LedgerEntry&)>& visit);
 
 // One entry for each key.

@@ -57,6 +57,8 @@ class EntryJoiner {
     }
   }
 
+  bool joins(Interval span) const { return cells_.of(span).has_value(); }
+
   std::vector<LedgerEntry> entries;
 
  private:
@@ -168,7 +170,7 @@ PackedLedger pack_ledger(const Scene& scene, const IntervalSet& exact, Interval 
                          std::size_t most) {
   const Cells cells(scene.extent, exact, span);
   EntryJoiner joiner(cells, most);
-  for_each_entry(scene, kAllTime, Measures().set(), false,
+  for_each_entry(scene, kAllTime, Measures().set(), [&](Interval part) { return joiner.joins(part); },
                  [&](const LedgerEntry& entry) { joiner.add(entry); });
   std::vector<LedgerEntry>& entries = joiner.entries;
   // Neighbours then resemble each other.
