@@ -61,7 +61,8 @@ class DiffCommand : public Subcommand {
     if (page) {
       for (TimelineRun& run : loaded) run.settle_on_typical_step(files_.selection);
       write_page(*page, html_,
-                 html_comparison(loaded[0].shown(), before, loaded[1].shown(), after, diff));
+                 html_comparison(loaded[0].shown(), before, loaded[1].shown(), after, diff,
+                                 loaded[0].page_limits));
     }
     return limit_ ? judge(diff, before, after, *limit_) : 0;
   }

@@ -57,7 +57,7 @@ class ReportCommand : public Subcommand {
     Report& report = run.analysed(depth);
     run.settle_on_typical_step(files_.selection);
     bar->step("drawing", 0.7, 0.7);
-    const std::string page = html_report(run.shown(), report);
+    const std::string page = html_report(run.shown(), report, run.page_limits);
     bar.reset();
     write_page(out, html_, page);
     return std::move(report);

@@ -43,6 +43,8 @@ class Loader {
  public:
   explicit Loader(LoadSettings settings = {}) : settings_(std::move(settings)) {}
 
+  const MemoryLimit& limit() const { return settings_.limit; }
+
   // All files on one clock.
   Trace trace(const TraceFiles& files) const;
   // The same, but it may skip reading what the selection leaves out.

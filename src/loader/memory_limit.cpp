@@ -11,9 +11,13 @@ namespace warptrace {
 
 std::uint64_t default_memory_limit() { return machine_memory() / 8 * 7; }
 
+std::uint64_t MemoryLimit::for_page() const {
+  return std::clamp<std::uint64_t>(bytes / 4, 24 << 20, 1 << 30);
+}
+
 std::uint64_t MemoryLimit::for_events() const {
   // The program itself, the chunks on their way in, and a page. A limit below that cannot be kept.
-  const std::uint64_t fixed = times_events < kForTimeline ? 40 << 20 : 64 << 20;
+  const std::uint64_t fixed = (40 << 20) + (times_events < kForTimeline ? 0 : for_page());
   const std::uint64_t rest = std::max(bytes - std::min(bytes, fixed), bytes / 2);
   return static_cast<std::uint64_t>(static_cast<double>(rest) / times_events);
 }

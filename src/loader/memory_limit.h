@@ -29,6 +29,7 @@ struct MemoryLimit {
   std::string advice;  // the fix of OverMemoryLimit
 
   std::uint64_t for_events() const;
+  std::uint64_t for_page() const;  // for making an HTML file, beside the events
   [[noreturn]] void refuse(const std::string& file) const;
 };
 

@@ -204,6 +204,13 @@ HtmlLimits room_in(const PageContent& page, HtmlLimits limits, std::size_t runs)
 
 }  // namespace
 
+HtmlLimits HtmlLimits::within(std::uint64_t memory) const {
+  constexpr std::uint64_t kPerSlice = 2600;  // mostly its details, until they are compressed
+  constexpr std::uint64_t kPerPlotStep = 400;
+  return {std::min<std::size_t>(slices, memory / kPerSlice), bytes,
+          std::min<std::size_t>(plot_steps, memory / kPerPlotStep)};
+}
+
 std::string html_report(const ShownRun& run, const Report& report, HtmlLimits limits) {
   PageContent page{.plain_text = page_text(report)};
   page.runs.push_back(Embedder(run, report).data(room_in(page, limits, 1)));
@@ -211,9 +218,10 @@ std::string html_report(const ShownRun& run, const Report& report, HtmlLimits li
 }
 
 std::string html_comparison(const ShownRun& before, const Report& report_before,
-                            const ShownRun& after, const Report& report_after, const Diff& diff) {
+                            const ShownRun& after, const Report& report_after, const Diff& diff,
+                            HtmlLimits limits) {
   PageContent page{.comparison = embed(comparison_json(diff)), .plain_text = text_diff(diff, {})};
-  const HtmlLimits each = room_in(page, {}, 2);
+  const HtmlLimits each = room_in(page, limits, 2);
   page.runs.push_back(Embedder(before, report_before).data(each));
   page.runs.push_back(Embedder(after, report_after).data(each));
   return viewer_page(page);

@@ -11,7 +11,8 @@ namespace {
 
 class LedgerWalk {
  public:
-  LedgerWalk(const Scene& scene, Interval window, Measures measures, const std::function<bool(Interval)>& is_summed,
+  LedgerWalk(const Scene& scene, Interval window, Measures measures,
+             const std::function<bool(Interval)>& is_summed,
              const std::function<void(const LedgerEntry&)>& visit)
       : scene_(scene),
         trace_(scene.trace),
@@ -167,7 +168,8 @@ std::size_t LedgerKey::hash() const {
   return ((std::uint64_t{stack} << 32 | tag) * kHashFactor >> 16) + owner * kHashFactor;
 }
 
-void for_each_entry(const Scene& scene, Interval window, Measures measures, const std::function<bool(Interval)>& is_summed,
+void for_each_entry(const Scene& scene, Interval window, Measures measures,
+                    const std::function<bool(Interval)>& is_summed,
                     const std::function<void(const LedgerEntry&)>& visit) {
   LedgerWalk(scene, window, measures, is_summed, visit).run();
 }

@@ -170,8 +170,9 @@ PackedLedger pack_ledger(const Scene& scene, const IntervalSet& exact, Interval 
                          std::size_t most) {
   const Cells cells(scene.extent, exact, span);
   EntryJoiner joiner(cells, most);
-  for_each_entry(scene, kAllTime, Measures().set(), [&](Interval part) { return joiner.joins(part); },
-                 [&](const LedgerEntry& entry) { joiner.add(entry); });
+  for_each_entry(
+      scene, kAllTime, Measures().set(), [&](Interval part) { return joiner.joins(part); },
+      [&](const LedgerEntry& entry) { joiner.add(entry); });
   std::vector<LedgerEntry>& entries = joiner.entries;
   // Neighbours then resemble each other.
   std::ranges::stable_sort(entries, {}, [](const LedgerEntry& entry) { return entry.key.measure; });

@@ -9,11 +9,11 @@ Report& TimelineRun::analysed(Depth depth) {
 }
 
 void TimelineRun::settle_on_typical_step(const Selection& selection) {
-  constexpr std::uint64_t kMostBytes = 16 << 20;  // of events, which is about what a page holds
+  constexpr std::uint64_t kEventBytesPerSlice = 40;
   if (!parts || !report) return;
   const std::optional<TimedStep> step = report->loop ? report->loop->typical_step() : std::nullopt;
   const std::optional<Interval> around =
-      step ? parts->window_around(*step, kMostBytes) : std::nullopt;
+      step ? parts->window_around(*step, kEventBytesPerSlice * page_limits.slices) : std::nullopt;
   const Interval window = overlap(around.value_or(kNoTime), {selection.from, selection.to});
   std::optional<Trace> part = around ? parts->read(window) : std::nullopt;
   if (!part) {
@@ -34,12 +34,15 @@ void TimelineRun::settle_on_typical_step(const Selection& selection) {
 
 TimelineRun load_timeline(const Loader& loader, const TraceFiles& files, const Selection& selection,
                           Depth depth) {
+  const HtmlLimits page_limits = HtmlLimits().within(loader.limit().for_page());
   try {
     return {loader.view_with_report(files, selection, depth, SharedGpus::kOnceForEachFile), nullptr,
-            files.title};
+            files.title, Held::kAll, page_limits};
   } catch (const OverMemoryLimit&) {
-    TimelineRun run{
-        .parts = loader.open_in_pieces(files), .title = files.title, .held = Held::kOverview};
+    TimelineRun run{.parts = loader.open_in_pieces(files),
+                    .title = files.title,
+                    .held = Held::kOverview,
+                    .page_limits = page_limits};
     if (!run.parts) throw;
     Overview overview(overlap(run.parts->recording().extent(), {selection.from, selection.to}));
     run.report = run.parts->report(selection, depth, loader.step("making an overview", 0, 1),

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "loader/loader.h"
+#include "view/html_report.h"
 #include "view/scene.h"
 
 namespace warptrace {
@@ -14,6 +15,7 @@ struct TimelineRun : LoadedRun {
   std::unique_ptr<PieceReader> parts;  // if it is an overview
   std::string title;
   Held held = Held::kAll;
+  HtmlLimits page_limits;
 
   ShownRun shown() const { return {*view, title, file_of_process, held}; }
   // It makes the report, unless loading has.

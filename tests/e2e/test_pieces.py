@@ -29,6 +29,15 @@ def counted(report, table, *keys):
     }
 
 
+def test_a_page_holds_less_where_memory_is_short(large):
+    def size_within(mebibytes):
+        large.environment["WARPTRACE_MEMORY_MIB"] = str(mebibytes)
+        assert large.report("run.wtr", "--html", "page.html")["pieces"] == 1
+        return (large.folder / "page.html").stat().st_size
+
+    assert size_within(128) < size_within(4096) / 2
+
+
 def test_the_report_has_the_same_totals_and_says_that_it_was_read_in_pieces(large):
     whole = large.report("run.wtr")
     limit(large)

@@ -162,8 +162,7 @@ class CollectiveTimer {
           (next == nullptr || next->start - kernel.end > kLongestOwnPause ||
            collectives_[by_end[at + 1]].kernel->end <= next->start))
         continue;
-      const Time since = std::max(
-          {stretch.start, counted_until[device], at_end[row].idle_since});
+      const Time since = std::max({stretch.start, counted_until[device], at_end[row].idle_since});
       const Time blocked = kernel.end - awaited_from({since, kernel.end}, next);
       // It may just have ended between two kernels.
       if (blocked >= std::min(duration(kernel) / 2, kLongestOwnPause / 2))
