@@ -139,8 +139,8 @@ def answer(results: Results, rounds: int | None) -> None:
         output = tools.warptrace(workload, path).run()
         waits.append(time.time() - tools.figure("ended", output))
         report = tools.report_of(path)
-        held = report["devices"][0]["kernels"], report["calls"][0]["count"]
-        if "\nKernels " not in output or held != (kernels, kernels):
+        counts = report["devices"][0]["kernels"], report["calls"][0]["count"]
+        if "\nKernels " not in output or counts != (kernels, kernels):
             raise RuntimeError(f"the report lacks kernels or launches:\n{output}")
     results.at_most("storm 1000000: bytes per kernel", Path(path).stat().st_size / kernels, 6)
     results.at_most("storm 1000000: seconds to the report", statistics.median(waits), 0.5)
