@@ -24,6 +24,6 @@ std::string html_report(const ShownRun& run, const Report& report, HtmlLimits li
 // The same for two runs, which share the limits, with what changed.
 std::string html_comparison(const ShownRun& before, const Report& report_before,
                             const ShownRun& after, const Report& report_after, const Diff& diff,
-                            HtmlLimits limits = {});
+                            HtmlLimits limits);
 
 }  // namespace warptrace
