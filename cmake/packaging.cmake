@@ -2,9 +2,17 @@
 set(docs share/doc/warptrace)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION ${docs})
 install(DIRECTORY docs DESTINATION ${docs})
+install(DIRECTORY data/monitoring examples DESTINATION share/warptrace)
+
+# What the pages link to, placed as in a checkout. A zip holds no symbolic links.
 install(FILES data/compat/README.md DESTINATION ${docs}/data/compat)
-install(DIRECTORY data/monitoring DESTINATION share/warptrace)
-install(DIRECTORY examples DESTINATION share/warptrace)
+install(DIRECTORY data/analysis DESTINATION ${docs}/data)
+if(WIN32)
+  install(DIRECTORY examples DESTINATION ${docs})
+else()
+  install(CODE "file(CREATE_LINK ../../warptrace/examples
+                     \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${docs}/examples\" SYMBOLIC)")
+endif()
 
 set(WARPTRACE_LICENCES "" CACHE PATH "A folder with the licences of what is linked in")
 if(WARPTRACE_LICENCES)

@@ -27,6 +27,25 @@ def test_it_finds_its_parts_through_a_link(warptrace, prefix):
     assert (prefix / "lib/warptrace/windows-x86_64/warptrace-agent.exe").exists()
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_in_the_docs_leads_somewhere(prefix):
+    links = [
+        (page.name, page.parent / (name or page.name), anchor)
+        for page in (prefix / "share/doc/warptrace").rglob("*.md")
+        for name, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]+))?\)", page.read_text())
+    ]
+    assert "examples" in {part for _, target, _ in links for part in target.parts}
+    assert [
+        (page, target.name, anchor)
+        for page, target, anchor in links
+        if not target.exists() or (anchor and anchor not in anchors_of(target))
+    ] == []
+
+
 def test_the_manual_has_every_option_and_no_faults(warptrace, prefix):
     command = ["man", "--warnings", "-l", prefix / "share/man/man1/warptrace.1"]
     page = subprocess.run(command, capture_output=True, text=True, check=True)
