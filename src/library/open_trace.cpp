@@ -133,7 +133,7 @@ const OpenTrace::Analysis& OpenTrace::analysis(Depth depth) const {
 }
 
 std::string OpenTrace::html(HtmlLimits limits) const {
-  limits = limits.within(users_memory_limit().for_page());
+  limits = limits.within(users_memory_limit());
   if (view_) return html_report({*view_, files_.title}, report(), limits);
   TimelineRun run =
       load_timeline(loader(MemoryLimit::kForTimeline), files_, selection_, Depth::kCauses);

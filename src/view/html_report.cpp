@@ -204,9 +204,10 @@ HtmlLimits room_in(const PageContent& page, HtmlLimits limits, std::size_t runs)
 
 }  // namespace
 
-HtmlLimits HtmlLimits::within(std::uint64_t memory) const {
+HtmlLimits HtmlLimits::within(const MemoryLimit& limit) const {
   constexpr std::uint64_t kPerSlice = 2600;  // mostly its details, until they are compressed
   constexpr std::uint64_t kPerPlotStep = 400;
+  const std::uint64_t memory = limit.for_page();
   return {std::min<std::size_t>(slices, memory / kPerSlice), bytes,
           std::min<std::size_t>(plot_steps, memory / kPerPlotStep)};
 }

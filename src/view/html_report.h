@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 
 #include "analysis/diff.h"
+#include "loader/memory_limit.h"
 #include "view/scene.h"
 
 namespace warptrace {
@@ -14,8 +14,8 @@ struct HtmlLimits {
   std::size_t bytes = 19'000'000;
   std::size_t plot_steps = 500'000;  // with more, plots are coarser while slices stay exact
 
-  // The same, or as much less as it takes to make the page in that much memory.
-  HtmlLimits within(std::uint64_t memory) const;
+  // The same, or as much less as it takes to make the page within that limit.
+  HtmlLimits within(const MemoryLimit& limit) const;
 };
 
 // One file with the report and the timeline.

@@ -34,7 +34,7 @@ void TimelineRun::settle_on_typical_step(const Selection& selection) {
 
 TimelineRun load_timeline(const Loader& loader, const TraceFiles& files, const Selection& selection,
                           Depth depth) {
-  const HtmlLimits page_limits = HtmlLimits().within(loader.limit().for_page());
+  const HtmlLimits page_limits = HtmlLimits().within(loader.limit());
   try {
     return {loader.view_with_report(files, selection, depth, SharedGpus::kOnceForEachFile), nullptr,
             files.title, Held::kAll, page_limits};
