@@ -52,21 +52,25 @@ def compare(results: Results, title: str, before: Command, after: Command, round
     results.at_most(f"{title}: error of the saving", abs(promised - saved) / abs(saved), 0.2)
 
 
-def is_near_a_real_saving(name: str, folder: Path) -> bool:
+def is_near_a_real_saving(name: str, folder: Path) -> bool | None:
+    """None if the planted fault is found, by a rule that predicts no saving."""
     paths = [run.result_in(folder) for run in ordinary.runs_of(name, True)]
     faulty, fixed = (report_on(path) for path in paths[:2])
     slow, fast = (json.loads(path.read_text())["step_ms"] for path in paths[2:])
     planted = ordinary.PROGRAMS[name].finding
-    savings = [own["step_saving_ns"] or 0 for own in faulty["findings"] if own["id"] == planted]
-    predicted = sum(savings) / 1e6
+    found = [own for own in faulty["findings"] if own["id"] == planted]
     traced = (faulty["steps"]["mean_ns"] - fixed["steps"]["mean_ns"]) / 1e6
+    title = f"  {name:18} {planted:19}"
+    reals = f"real {traced:7.3f} traced and {slow - fast:7.3f} untraced"
+    if found and all(own["step_saving_ns"] is None for own in found):
+        print(f"{title} {'no prediction,':28} {reals}")
+        return None
+    predicted = sum(own["step_saving_ns"] or 0 for own in found) / 1e6
     is_near = any(abs(predicted - real) <= 0.2 * real for real in [traced, slow - fast])
-    if any(own["saving_is_lower_bound"] for own in faulty["findings"] if own["id"] == planted):
+    if any(own["saving_is_lower_bound"] for own in found):
         is_near = 0 < predicted <= traced
-    print(
-        f"  {name:18} {planted:16} predicted {predicted:7.3f} ms a step, real {traced:7.3f} traced"
-        f" and {slow - fast:7.3f} untraced{'' if is_near else '  off by over 20%'}"
-    )
+    remark = "" if is_near else "  off by over 20%"
+    print(f"{title} predicted {predicted:7.3f} ms a step, {reals}{remark}")
     return is_near
 
 
@@ -77,8 +81,9 @@ def ordinary_programs(results: Results) -> None:
         folder = ordinary.KEPT or Path(scratch)
         if failures := ordinary.run_missing(runs, folder):
             raise RuntimeError(failures[0])
-        misses = sum(not is_near_a_real_saving(name, folder) for name in names)
-    results.at_most("ordinary programs: share of savings off by over 20%", misses / len(names), 0.1)
+        near = [is_near_a_real_saving(name, folder) for name in names]
+    share = near.count(False) / (len(near) - near.count(None))
+    results.at_most("ordinary programs: share of predictions off by over 20%", share, 0.1)
 
 
 def savings(results: Results, rounds: int | None) -> None:
