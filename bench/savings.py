@@ -25,6 +25,8 @@ FINDINGS = [
     "host-gaps",
     "alloc-in-loop",
 ]
+# Their saving depends on the kernel's code. From any other rule, no prediction is a miss.
+PREDICT_NO_SAVING = {"small-grid", "low-occupancy"}
 
 
 def report_on(path: Path, *options: str) -> Any:
@@ -62,7 +64,7 @@ def is_near_a_real_saving(name: str, folder: Path) -> bool | None:
     traced = (faulty["steps"]["mean_ns"] - fixed["steps"]["mean_ns"]) / 1e6
     title = f"  {name:18} {planted:19}"
     reals = f"real {traced:7.3f} traced and {slow - fast:7.3f} untraced"
-    if found and all(own["step_saving_ns"] is None for own in found):
+    if found and planted in PREDICT_NO_SAVING:
         print(f"{title} {'no prediction,':28} {reals}")
         return None
     predicted = sum(own["step_saving_ns"] or 0 for own in found) / 1e6
