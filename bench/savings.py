@@ -68,9 +68,10 @@ def is_near_a_real_saving(name: str, folder: Path) -> bool | None:
         print(f"{title} {'no prediction,':28} {reals}")
         return None
     predicted = sum(own["step_saving_ns"] or 0 for own in found) / 1e6
-    is_near = any(abs(predicted - real) <= 0.2 * real for real in [traced, slow - fast])
     if any(own["saving_is_lower_bound"] for own in found):
         is_near = 0 < predicted <= traced
+    else:
+        is_near = any(0 < 0.8 * real <= predicted <= 1.2 * real for real in [traced, slow - fast])
     remark = "" if is_near else "  off by over 20%"
     print(f"{title} predicted {predicted:7.3f} ms a step, {reals}{remark}")
     return is_near
