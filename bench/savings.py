@@ -61,13 +61,13 @@ def is_near_a_real_saving(name: str, folder: Path) -> bool | None:
     slow, fast = (json.loads(path.read_text())["step_ms"] for path in paths[2:])
     planted = ordinary.PROGRAMS[name].finding
     found = [own for own in faulty["findings"] if own["id"] == planted]
-    traced = (faulty["steps"]["mean_ns"] - fixed["steps"]["mean_ns"]) / 1e6
+    traced: float = (faulty["steps"]["mean_ns"] - fixed["steps"]["mean_ns"]) / 1e6
     title = f"  {name:18} {planted:19}"
     reals = f"real {traced:7.3f} traced and {slow - fast:7.3f} untraced"
     if found and planted in PREDICT_NO_SAVING:
         print(f"{title} {'no prediction,':28} {reals}")
         return None
-    predicted = sum(own["step_saving_ns"] or 0 for own in found) / 1e6
+    predicted: float = sum(own["step_saving_ns"] or 0 for own in found) / 1e6
     if any(own["saving_is_lower_bound"] for own in found):
         is_near = 0 < predicted <= traced
     else:
